@@ -1,0 +1,104 @@
+//! Durations as Go writes them: `300ms`, `.5s`, `1h30m`.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct GoDuration(pub Duration);
+
+const UNITS: [(&str, u128); 8] = [
+    ("h", 3_600_000_000_000),
+    ("m", 60_000_000_000),
+    ("s", 1_000_000_000),
+    ("ms", 1_000_000),
+    ("us", 1_000),
+    ("ns", 1),
+    ("µs", 1_000),
+    ("μs", 1_000),
+];
+
+fn nanoseconds(text: &str) -> Option<i64> {
+    let mut rest = text.strip_prefix('+').unwrap_or(text);
+    if rest == "0" {
+        return Some(0);
+    }
+    let numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
+    let mut total = 0u128;
+    loop {
+        let (number, tail) = rest.split_at(rest.find(|letter| !numeric(letter))?);
+        let (unit, tail) = tail.split_at(tail.find(numeric).unwrap_or(tail.len()));
+        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+        if (whole.is_empty() && fraction.is_empty()) || fraction.contains('.') {
+            return None;
+        }
+        let scale = UNITS.iter().find(|(name, _)| *name == unit)?.1;
+        let fraction = &fraction[..fraction.len().min(18)];
+        let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
+        total = total.checked_add(digits.checked_mul(scale)? / 10u128.pow(fraction.len() as u32))?;
+        if tail.is_empty() {
+            return total.try_into().ok();
+        }
+        rest = tail;
+    }
+}
+
+impl FromStr for GoDuration {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match nanoseconds(text) {
+            Some(nanos) => Ok(Self(Duration::from_nanos(nanos.unsigned_abs()))),
+            None if text.starts_with('-') => Err(format!("the duration {text:?} is negative")),
+            None => {
+                Err(format!("{text:?} is not a duration such as 300ms, 1.5s or 1h30m (units: ns, us, ms, s, m, h)"))
+            }
+        }
+    }
+}
+
+impl fmt::Display for GoDuration {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let nanos = self.0.as_nanos();
+        match UNITS.iter().find(|(_, scale)| nanos > 0 && nanos.is_multiple_of(*scale)) {
+            Some((unit, scale)) => write!(out, "{}{unit}", nanos / scale),
+            None => out.write_str("0s"),
+        }
+    }
+}
+
+impl TryFrom<String> for GoDuration {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<GoDuration> for String {
+    fn from(duration: GoDuration) -> Self {
+        duration.to_string()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn go_spellings_parse_and_print() {
+        for (text, shown) in [("0", "0s"), (".5s", "500ms"), ("1h30m", "90m"), ("+1.s", "1s"), ("3µs", "3us")] {
+            assert_eq!(text.parse::<GoDuration>().unwrap().to_string(), shown);
+        }
+    }
+
+    #[test]
+    fn other_spellings_are_refused() {
+        for text in ["", "5", "1d", "s", ".s", "1..2s", "1 s", "-1s", "1s2", "9999999999h"] {
+            assert!(text.parse::<GoDuration>().is_err(), "{text}");
+        }
+    }
+}

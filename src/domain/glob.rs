@@ -1,0 +1,129 @@
+//! Globs as Go's `path.Match` reads them: `*`, `?`, `[a-z]`, `[^a]` and `\` escapes.
+
+use std::str::{Chars, FromStr};
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Glob {
+    source: String,
+    tokens: Vec<Token>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Token {
+    Star,
+    Class { negated: bool, ranges: Vec<(char, char)> },
+}
+
+fn class(letters: &mut Chars) -> Option<Token> {
+    fn skip(letters: &mut Chars, wanted: char) -> bool {
+        letters.as_str().starts_with(wanted) && letters.next().is_some()
+    }
+    fn member(letters: &mut Chars) -> Option<char> {
+        match letters.next()? {
+            '\\' => letters.next(),
+            '-' | ']' => None,
+            letter => Some(letter),
+        }
+    }
+    let negated = skip(letters, '^');
+    let mut ranges = Vec::new();
+    while ranges.is_empty() || !skip(letters, ']') {
+        let low = member(letters)?;
+        ranges.push((low, if skip(letters, '-') { member(letters)? } else { low }));
+    }
+    Some(Token::Class { negated, ranges })
+}
+
+impl FromStr for Glob {
+    type Err = String;
+
+    fn from_str(source: &str) -> Result<Self, String> {
+        if source.is_empty() {
+            return Err("a glob must not be empty".into());
+        }
+        let only = |negated, letter| Token::Class { negated, ranges: vec![(letter, letter)] };
+        let (mut letters, mut tokens) = (source.chars(), Vec::new());
+        while let Some(letter) = letters.next() {
+            let token = match letter {
+                '*' => Some(Token::Star),
+                '?' => Some(only(true, '/')),
+                '[' => class(&mut letters),
+                '\\' => letters.next().map(|letter| only(false, letter)),
+                _ => Some(only(false, letter)),
+            };
+            tokens.push(token.ok_or_else(|| format!("the glob {source:?} has a malformed [class] or escape"))?);
+        }
+        Ok(Self { source: source.into(), tokens })
+    }
+}
+
+impl Glob {
+    pub fn as_str(&self) -> &str {
+        &self.source
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        let letters: Vec<char> = name.chars().collect();
+        // reached[n]: the tokens so far can take exactly the first n letters.
+        let mut reached = vec![false; letters.len() + 1];
+        reached[0] = true;
+        for token in &self.tokens {
+            match token {
+                Token::Star => (0..letters.len()).for_each(|n| reached[n + 1] |= reached[n] && letters[n] != '/'),
+                Token::Class { negated, ranges } => {
+                    for n in (0..letters.len()).rev() {
+                        let listed = ranges.iter().any(|&(low, high)| (low..=high).contains(&letters[n]));
+                        reached[n + 1] = reached[n] && listed != *negated;
+                    }
+                    reached[0] = false;
+                }
+            }
+        }
+        reached[letters.len()]
+    }
+}
+
+impl TryFrom<String> for Glob {
+    type Error = String;
+
+    fn try_from(source: String) -> Result<Self, String> {
+        source.parse()
+    }
+}
+
+impl From<Glob> for String {
+    fn from(glob: Glob) -> Self {
+        glob.source
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_follow_go() {
+        for (glob, name, matches) in [
+            ("AWS_*", "AWS_KEY", true),
+            ("*", "a/b", false),
+            ("a?c", "aéc", true),
+            ("[^A]", "B", true),
+            ("[!A]", "B", false),
+            ("[!A]", "!", true),
+            ("{a,b}", "a", false),
+            (r"\*[a-c\]]", "*]", true),
+        ] {
+            assert_eq!(glob.parse::<Glob>().unwrap().matches(name), matches, "{glob} on {name}");
+        }
+    }
+
+    #[test]
+    fn malformed_globs_are_refused() {
+        for glob in ["", "[", "[]", "[a", "[a-]", "[-a]", "a\\"] {
+            assert!(glob.parse::<Glob>().is_err(), "{glob}");
+        }
+    }
+}

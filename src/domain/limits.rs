@@ -1,0 +1,12 @@
+//! The sizes past which input is refused.
+
+const MIB: usize = 1 << 20;
+
+pub const SCENARIO_BYTES: usize = 64 * MIB;
+pub const STEPS: usize = 100_000;
+pub const NESTING: usize = 64;
+pub const INPUT_BYTES: usize = 256 * MIB;
+pub const CAPTURED_BYTES: u64 = 1 << 30;
+
+pub const INPUT_TOO_LARGE: &str = "the input is larger than the limit of 256 MiB";
+pub const CAPTURE_TOO_LARGE: &str = "the captured files are larger than the limit of 1 GiB; try --no-files";

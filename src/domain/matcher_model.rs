@@ -1,0 +1,86 @@
+//! Compares the matcher with a reference model that follows the documented rules literally.
+
+use fastrand::Rng;
+
+use super::journal::{Entry, Fact};
+use super::matcher::{Call, Decision, Matcher};
+use super::plan::Layout;
+use super::scenario::{Bounds, Content, Expectation, Group, Meta, Order, Scenario, Step};
+use super::variables::{Places, Variables};
+
+const ANY: &str = "{{ .any }}";
+
+fn pick(random: &mut Rng, words: &[&'static str]) -> &'static str {
+    words[random.usize(..words.len())]
+}
+
+fn random_scenario(random: &mut Rng) -> Scenario {
+    let mut steps = Vec::new();
+    for number in 1..=random.u32(1..8) {
+        let group = random.bool().then(|| Group::unnamed(number));
+        for _ in 0..if group.is_some() { random.usize(1..7) } else { 1 } {
+            let min = random.u64(..3);
+            let expectation = Expectation {
+                argv: vec![pick(random, &["up", "down"]).into(), pick(random, &["a", "b", ANY]).into()],
+                stdin: (random.u8(..5) == 0).then(|| Content::Inline(pick(random, &["x", "y"]).into())),
+                calls: Bounds { min, max: (random.u8(..8) > 0).then(|| min + random.u64(..2)) },
+                group: group.clone(),
+                ..Expectation::default()
+            };
+            steps.push(Step { expectation, ..Step::default() });
+        }
+    }
+    let order = [Order::Strict, Order::PerCommand, Order::Any][random.usize(..3)];
+    Scenario { meta: Meta { order, ..Meta::default() }, steps }
+}
+
+fn model(scenario: &Scenario, taken: &[usize], call: &Call) -> Option<usize> {
+    let order = scenario.meta.order;
+    let step = |index: usize| &scenario.steps[index].expectation;
+    let count = |index| taken.iter().filter(|&&earlier| earlier == index).count() as u64;
+    let in_lane = |index: &usize| order != Order::PerCommand || step(*index).command() == call.command();
+    let together = |a: usize, b: usize| {
+        a == b || order == Order::Any || (step(a).group.is_some() && step(a).group == step(b).group)
+    };
+    let position = taken.iter().copied().rfind(in_lane);
+    (0..scenario.steps.len()).filter(in_lane).find(|&index| {
+        let not_passed = position.is_none_or(|position| index >= position || together(index, position));
+        let earlier_met = (0..index)
+            .filter(in_lane)
+            .all(|earlier| together(earlier, index) || count(earlier) >= step(earlier).calls.min);
+        let argv_fits =
+            step(index).argv.iter().zip(&call.argv).all(|(wanted, got)| wanted == got || **wanted == *ANY.as_bytes());
+        let stdin_fits = step(index).stdin.is_none() || step(index).stdin == call.stdin.clone().map(Content::Inline);
+        not_passed && earlier_met && step(index).calls.has_room(count(index)) && argv_fits && stdin_fits
+    })
+}
+
+#[test]
+fn the_matcher_agrees_with_the_model() {
+    let mut matched = 0;
+    for seed in 0..500 {
+        let random = &mut Rng::with_seed(seed);
+        let scenario = random_scenario(random);
+        let plan = (scenario.clone(), Layout::of(&scenario));
+        let places = Places::default();
+        let variables = Variables::new(&scenario.meta, &places, &[]);
+        let (mut progress, mut taken) = (Vec::new(), Vec::new());
+        for _ in 0..60 {
+            let argv = vec![pick(random, &["up", "down"]).into(), pick(random, &["a", "b", "c"]).into()];
+            let call = Call { argv, cwd: "/".into(), stdin: Some(pick(random, &["x", "y"]).into()) };
+            let matcher =
+                Matcher { plan: &plan, progress: &progress, variables: &variables, fixtures: &[], call: &call };
+            let found = match matcher.decide().unwrap() {
+                Decision::Matched(found) => Some(found),
+                _ => None,
+            };
+            assert_eq!(found.as_ref().map(|found| found.step as usize), model(&scenario, &taken, &call), "seed {seed}");
+            if let Some(found) = found {
+                taken.push(found.step as usize);
+                progress.push(Entry { cells: found.cells, ..Fact::Bound.into() });
+            }
+        }
+        matched += taken.len();
+    }
+    assert!(matched > 5000, "the random calls should often match, but only {matched} did");
+}

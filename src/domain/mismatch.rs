@@ -1,0 +1,229 @@
+//! Explains why no step took a call. The result is plain data, kept in the journal for the report.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
+
+use super::bytes::{Bytes, command_line};
+use super::journal::Cell;
+use super::matcher::{Matcher, Misfit};
+use super::pattern::{self, Part, Scope, without_line_end_differences};
+use super::plan::Key;
+use super::redaction::Redactor;
+use super::scenario::{Content, Expectation, Order};
+
+const MOST_EXAMINED: usize = 200;
+const MOST_SHOWN: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mismatch {
+    /// The step that fits best among those that could be called now.
+    pub expected: Option<Near>,
+    /// Other steps that resemble the call.
+    pub others: Vec<Near>,
+}
+
+impl Mismatch {
+    /// The texts that came from the call.
+    pub fn texts(&mut self) -> Vec<&mut Bytes> {
+        let reasons = self.expected.iter_mut().chain(&mut self.others).map(|near| &mut near.reason);
+        let texts = reasons.filter_map(|reason| match reason {
+            Reason::Argument { difference, .. } | Reason::Cwd(difference) | Reason::Env { difference, .. } => {
+                difference.received.as_mut()
+            }
+            Reason::Stdin { received, .. } => Some(received),
+            _ => None,
+        });
+        texts.collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Near {
+    pub step: u32,
+    pub line: u32,
+    pub argv: Vec<Bytes>,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reason {
+    Argument {
+        position: usize,
+        difference: Difference,
+    },
+    /// The elements before `position` fit, but a `.rest` among them hides which argument is at fault.
+    AfterRest {
+        position: usize,
+    },
+    Cwd(Difference),
+    Env {
+        name: String,
+        difference: Difference,
+    },
+    /// Both texts, from a little before the first line that differs.
+    Stdin {
+        first_line: usize,
+        expected: Bytes,
+        received: Bytes,
+    },
+    UsedUp {
+        max: u64,
+    },
+    TooEarly,
+    AlreadyPassed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Difference {
+    /// With variables and captures filled in. `None` where nothing was expected.
+    pub expected: Option<Bytes>,
+    pub is_pattern: bool,
+    pub received: Option<Bytes>,
+}
+
+pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
+    let Matcher { plan, call, progress, .. } = matcher;
+    let window = matcher.lane()?.map_or(0..0, |(_, cursor)| cursor.window);
+    let mut steps: BTreeSet<u32> = (window.start.saturating_sub(20)..plan.step_count()).take(MOST_EXAMINED).collect();
+    for key in [Key::Literal(&call.argv), Key::Patterned(call.command())] {
+        for mut from in [0, window.start] {
+            for _ in 0..MOST_SHOWN {
+                let Some(step) = plan.next_indexed(key.hash(), from)? else { break };
+                steps.insert(step);
+                from = step + 1;
+            }
+        }
+    }
+
+    let stored = |name: &str| progress.capture(name);
+    let mut examiner = Examiner { matcher, redactor, scope: Scope::new(matcher.variables, &stored) };
+    let short = |argv: &[Bytes]| command_line(argv).chars().take(200).collect::<String>();
+    let mut ranked = Vec::new();
+    for step in steps {
+        let expectation = plan.expectation(step)?.0;
+        let (calls, count) = (expectation.calls, progress.cell(Cell::count(step))?);
+        let same_command = expectation.command() == call.command();
+        let in_lane = same_command || matcher.variables.meta.order != Order::PerCommand;
+        let open = in_lane && window.contains(&step) && calls.has_room(count);
+        if !open && !same_command {
+            continue;
+        }
+        let misfit = matcher.misfit(&mut examiner.scope, &expectation)?;
+        let likeness = match misfit {
+            Some(Misfit::Argv) => strsim::normalized_levenshtein(&short(&expectation.argv), &short(&call.argv)),
+            _ => 2.0,
+        };
+        if open || likeness > 0.7 {
+            ranked.push((likeness, step, open, count, expectation));
+        }
+    }
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.abs_diff(window.start).cmp(&b.1.abs_diff(window.start))));
+
+    let expected = ranked.iter().position(|(_, _, open, ..)| *open).map(|best| ranked.remove(best));
+    let mut explain = |(_, step, _, count, expectation): (f64, u32, bool, u64, Expectation)| -> Result<Near> {
+        let reason = match (examiner.reason(&expectation)?, expectation.calls.max) {
+            (Some(reason), _) => reason,
+            (None, Some(max)) if count >= max => Reason::UsedUp { max },
+            (None, _) if step < window.start => Reason::AlreadyPassed,
+            (None, _) => Reason::TooEarly,
+        };
+        Ok(Near { step, line: expectation.line.0, argv: redactor.mask_all(&expectation.argv), reason })
+    };
+    Ok(Mismatch {
+        expected: expected.map(&mut explain).transpose()?,
+        others: ranked.into_iter().take(MOST_SHOWN).map(explain).collect::<Result<_>>()?,
+    })
+}
+
+struct Examiner<'a> {
+    matcher: &'a Matcher<'a>,
+    redactor: &'a Redactor,
+    scope: Scope<'a>,
+}
+
+impl Examiner<'_> {
+    fn reason(&mut self, expectation: &Expectation) -> Result<Option<Reason>> {
+        let call = self.matcher.call;
+        Ok(Some(match self.matcher.misfit(&mut self.scope, expectation)? {
+            None | Some(Misfit::UnreadStdin) => return Ok(None),
+            Some(Misfit::Argv) => self.argument(&expectation.argv)?,
+            Some(Misfit::Cwd) => Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&call.cwd))?),
+            Some(Misfit::Env(name)) => {
+                let received = self.matcher.variables.environment.var(&name);
+                Reason::Env { difference: self.difference(expectation.env.get(&name), received.as_ref())?, name }
+            }
+            Some(Misfit::Stdin) => {
+                let received = call.stdin.as_deref().unwrap_or_default();
+                match &expectation.stdin {
+                    Some(Content::File(path)) => self.stdin(&self.matcher.fixtures.read(path)?, received),
+                    Some(Content::Inline(pattern)) => self.stdin(
+                        &without_line_end_differences(&filled_in(&self.scope, pattern)?.0),
+                        &without_line_end_differences(received),
+                    ),
+                    _ => return Ok(None),
+                }
+            }
+        }))
+    }
+
+    fn argument(&mut self, patterns: &[Bytes]) -> Result<Reason> {
+        let argv = &self.matcher.call.argv;
+        let mut fits = |length: usize| {
+            self.scope.bound.clear();
+            self.scope.matches_argv(&[&patterns[..length], &["{{ .rest }}".into()]].concat(), argv).unwrap_or(false)
+        };
+        let position = (1..=patterns.len()).collect::<Vec<_>>().partition_point(|&length| fits(length));
+        // Once more, to leave the captures of the fitting elements in scope.
+        fits(position);
+        if patterns[..position].iter().any(|pattern| pattern::is_rest(pattern)) {
+            return Ok(Reason::AfterRest { position: position.min(patterns.len() - 1) });
+        }
+        Ok(Reason::Argument { position, difference: self.difference(patterns.get(position), argv.get(position))? })
+    }
+
+    fn difference(&self, pattern: Option<&Bytes>, received: Option<&Bytes>) -> Result<Difference> {
+        let filled = pattern.map(|pattern| filled_in(&self.scope, pattern)).transpose()?;
+        Ok(Difference {
+            is_pattern: filled.as_ref().is_some_and(|(_, is_pattern)| *is_pattern),
+            expected: filled.map(|(text, _)| self.redactor.mask(&text)),
+            received: received.map(|text| self.redactor.mask(text)),
+        })
+    }
+
+    fn stdin(&self, expected: &[u8], received: &[u8]) -> Reason {
+        let (expected, received) = (self.redactor.mask(expected), self.redactor.mask(received));
+        let same = expected.iter().zip(received.iter()).take_while(|(a, b)| a == b).count();
+        let context = expected[..same].rfind_iter("\n").nth(2).map_or(0, |at| at + 1).max(same.saturating_sub(400));
+        let excerpt = |text: &[u8]| Bytes::shortened(&text[context..], 2000);
+        let first_line = expected[..context].find_iter("\n").count() + 1;
+        Reason::Stdin { first_line, expected: excerpt(&expected), received: excerpt(&received) }
+    }
+}
+
+/// A pattern with its known values filled in, and whether anything in it still varies.
+pub fn filled_in(scope: &Scope, source: &[u8]) -> Result<(Bytes, bool)> {
+    let parts = pattern::parse(source, scope.variables.meta);
+    let (mut text, mut varies) = (Vec::new(), false);
+    for part in &parts {
+        let known = match *part {
+            Part::Text(literal) => Some(literal.into()),
+            Part::Braces(braces) => Some(braces.into()),
+            Part::Variable(name) => Some(scope.variables.value(name)),
+            Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => scope.capture(id)?,
+            Part::Any | Part::Bind(_) | Part::Regex(_) => None,
+        };
+        varies |= known.is_none();
+        text.extend_from_slice(&known.unwrap_or_else(|| match *part {
+            Part::Regex(regex) if parts.len() == 1 => regex.into(),
+            Part::Regex(regex) | Part::Vary { regex, .. } => format!("<regex {regex}>").into(),
+            Part::Capture(id) => format!("<capture {id}, not set yet>").into(),
+            Part::Temp(_) => "<a temporary path not seen before>".into(),
+            _ => "<any>".into(),
+        }));
+    }
+    Ok((Bytes(text), varies))
+}

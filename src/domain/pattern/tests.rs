@@ -1,0 +1,110 @@
+use super::*;
+use crate::domain::bytes::Bytes;
+use crate::domain::variables::{Places, Variables};
+
+/// The captures that a match binds, as `name=value` words, or `None` for no match.
+fn bound(patterns: &[&str], argv: &[&str]) -> Option<String> {
+    let meta = Meta { vars: [("ns".into(), "prod".into())].into(), ..Meta::default() };
+    let places = Places { workdir: vec!["/link".into(), "/real".into()], ..Places::default() };
+    let variables = Variables::new(&meta, &places, &[]);
+    let mut scope = Scope::new(&variables, &|name| Ok((name == "old").then(|| "r-9".into())));
+    let bytes = |texts: &[&str]| texts.iter().map(|&text| text.into()).collect::<Vec<Bytes>>();
+    let matched = scope.matches_argv(&bytes(patterns), &bytes(argv)).unwrap();
+    let shown =
+        scope.bound.iter().filter(|(name, _)| is_identifier(name)).map(|(name, value)| format!("{name}={value}"));
+    matched.then(|| shown.collect::<Vec<_>>().join(" "))
+}
+
+#[test]
+fn each_part_matches_its_own_kind_of_text() {
+    for (pattern, good, captures, bad) in [
+        ("a/{{ .ns }}", "a/prod", "", "a/test"),
+        ("{{.capture.old}}", "r-9", "", "r-8"),
+        ("{{ .CLI_REPLAY_WORKDIR }}/a", "/real/a", "", "/other/a"),
+        (r#"--out={{ .bind "d" }}/plan"#, "--out=a/plan/plan", "d=a/plan", "--out=a/plans"),
+        (r#"{{ .regex "b(?P<n>\d+)" }}"#, "ab12c", "n=12", "abc"),
+        (r#"v{{ .regex "^(?P<n>\d+)$" }}!"#, "v12!", "n=12", "v12x!"),
+        (r#"{{ .regex "a|ab" }}c"#, "abc", "", "aac"),
+        (r#"{{ .regex "say "hi"" }}"#, r#"say "hi""#, "", "say hi"),
+        (r#"{{ "{{" }} .any }}"#, "{{ .any }}", "", "x"),
+        ("{{{ .ns }}}", "{prod}", "", "prod"),
+        ("--format={{.Id}}", "--format={{.Id}}", "", "--format=7"),
+        ("{{ .ns }}", "{{ .ns }}", "", "{{.ns}}"),
+        ("*", "*", "", "a"),
+        (r#"{{ .bind "a" }}:{{ .capture.a }}"#, "x:y:x:y", "a=x:y", "x:y"),
+        (r#"{{ .temp "t" }}/plan"#, "/tmp/tmp.k7/plan", "t=/tmp/tmp.k7", "/etc/plan"),
+        (r#"{{ .vary "n" "\d+" }}-{{ .vary "n" "\d+" }}"#, "12-12", "n=12", "12-13"),
+    ] {
+        assert_eq!(bound(&[pattern], &[good]).as_deref(), Some(captures), "{pattern}");
+        assert_eq!(bound(&[pattern], &[bad]), None, "{pattern}");
+    }
+}
+
+#[test]
+fn a_wildcard_stays_inside_its_argument() {
+    assert_eq!(bound(&["{{ .any }}"], &["a", "b"]), None);
+    assert_eq!(bound(&["{{ .any }}"], &[]), None);
+    assert!(bound(&["{{ .any }}"], &[""]).is_some());
+}
+
+#[test]
+fn an_unset_capture_matches_nothing() {
+    assert_eq!(bound(&["{{ .capture.new }}"], &[""]), None);
+}
+
+#[test]
+fn two_temporary_paths_must_differ() {
+    let patterns = [r#"{{ .temp "a" }}"#, r#"{{ .temp "b" }}"#];
+    assert!(bound(&patterns, &["/tmp/x1", "/tmp/x2"]).is_some());
+    assert_eq!(bound(&patterns, &["/tmp/x1", "/tmp/x1"]), None);
+}
+
+#[test]
+fn rest_backtracks_to_a_capture_that_recurs() {
+    let patterns = ["{{ .rest }}", r#"{{ .bind "a" }}"#, "{{ .rest }}", "{{ .capture.a }}"];
+    assert_eq!(bound(&patterns, &["x", "y", "z", "y"]).as_deref(), Some("a=y"));
+}
+
+#[test]
+fn many_wildcards_do_not_explode() {
+    let text = "a".repeat(3000);
+    for part in ["{{ .any }}a", r#"{{ .bind "x" }}"#] {
+        assert_eq!(bound(&[&(part.repeat(60) + "b")], &[&text]), None);
+    }
+    assert_eq!(bound(&[&(r#"{{ .regex "a*" }}"#.repeat(30) + "b")], &[&text[..100]]), None);
+    let patterns = [["{{ .rest }}", "{{ .any }}"].repeat(50), vec!["b"]].concat();
+    assert_eq!(bound(&patterns, &["a"; 1000]), None);
+}
+
+#[test]
+fn wildcards_agree_with_a_naive_matcher() {
+    fn naive(pattern: &[u8], text: &[u8]) -> bool {
+        match pattern {
+            [] => text.is_empty(),
+            [b'R', b' ', tail @ ..] => {
+                (0..=text.len()).any(|n| (n == 0 || text[n - 1] == b' ') && naive(tail, &text[n..]))
+            }
+            [b'*', tail @ ..] => (0..=text.len()).any(|n| !text[..n].contains(&b' ') && naive(tail, &text[n..])),
+            [first, tail @ ..] => text.first() == Some(first) && naive(tail, &text[1..]),
+        }
+    }
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..5000 {
+        let mut words = |pieces: &[&str]| -> Vec<String> {
+            (0..random.usize(..5))
+                .map(|_| (0..random.usize(..4)).map(|_| pieces[random.usize(..pieces.len())]).collect())
+                .collect()
+        };
+        let (mut patterns, argv) = (words(&["a", "b", "*", "*", "R"]), words(&["a", "b"]));
+        patterns.iter_mut().filter(|word| word.contains('R')).for_each(|word| *word = "R".into());
+        let spaced = |words: &[String]| words.iter().map(|word| format!("{word} ")).collect::<String>();
+        let wanted = naive(spaced(&patterns).as_bytes(), spaced(&argv).as_bytes());
+        let real: Vec<_> =
+            patterns.iter().map(|word| word.replace('*', "{{ .any }}").replace('R', "{{ .rest }}")).collect();
+        let found = bound(
+            &real.iter().map(|word| &**word).collect::<Vec<_>>(),
+            &argv.iter().map(|word| &**word).collect::<Vec<_>>(),
+        );
+        assert_eq!(found.is_some(), wanted, "{patterns:?} on {argv:?}");
+    }
+}

@@ -1,0 +1,119 @@
+//! What a recorder saw of one call.
+
+use std::collections::BTreeSet;
+use std::io::{self, Cursor, Read};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::bytes::Bytes;
+use crate::domain::exit::Exit;
+use crate::domain::glob::Glob;
+use crate::domain::scenario::FileEffect;
+use crate::domain::variables::Places;
+
+/// What a recorder looks out for besides the streams.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Watch {
+    pub named_files: bool,
+    pub file_globs: Vec<Glob>,
+    pub redact_env: Vec<Glob>,
+}
+
+/// The facts about a run that tell a varying value from a constant. Times count from the Unix epoch.
+#[derive(Default)]
+pub struct Surroundings {
+    pub places: Places,
+    /// The names in the temporary folders before the run.
+    pub old_temporary_names: BTreeSet<Bytes>,
+    /// The text of the scripts that the command line names.
+    pub sources: Vec<u8>,
+    pub began: Duration,
+    pub ended: Duration,
+    pub interrupted_at: Duration,
+    /// Seconds east of UTC.
+    pub utc_offset: i64,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct CallStart {
+    pub id: String,
+    pub at: Duration,
+    pub argv: Vec<Bytes>,
+    pub cwd: Bytes,
+    pub stdin_pipe: Option<u64>,
+    pub output_pipes: Vec<u64>,
+    /// Stdout and stderr went to one place, so their order matters.
+    pub merged: bool,
+    pub secret_variables: Vec<(String, Bytes)>,
+    /// Values in the environment that mention a temporary folder.
+    pub temporary_mentions: Vec<Bytes>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct CallEnd {
+    pub id: String,
+    pub at: Duration,
+    pub exit: Exit,
+    pub signalled: bool,
+    /// How many bytes at the end of the stdin frames the tool was offered but left.
+    pub unread: usize,
+    /// A `From` here names a blob in the spool.
+    pub files: Vec<FileEffect>,
+}
+
+pub struct RecordedCall {
+    pub start: CallStart,
+    /// `None` when the call was killed outright.
+    pub end: Option<CallEnd>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Channel {
+    Stdin,
+    Stdout,
+    Stderr,
+    StdinEnd,
+    Signal,
+}
+
+/// Input is framed when it is offered to the tool, so it always precedes the output that it causes.
+pub struct Frame {
+    pub channel: Channel,
+    /// Since the start of the call.
+    pub at: Duration,
+    pub data: Vec<u8>,
+}
+
+pub type Frames = Box<dyn Iterator<Item = io::Result<Frame>>>;
+
+/// The bulk data of a recording, which may be larger than memory.
+pub trait Spool {
+    fn frames(&self, call: &str) -> Result<Frames>;
+    fn blob(&self, name: &Bytes) -> Result<Box<dyn Read>>;
+
+    /// The bytes of one channel.
+    fn stream(&self, call: &str, channel: Channel) -> Result<Box<dyn Read>> {
+        Ok(Box::new(ChannelReader { frames: self.frames(call)?, channel, current: Cursor::default() }))
+    }
+}
+
+struct ChannelReader {
+    frames: Frames,
+    channel: Channel,
+    current: Cursor<Vec<u8>>,
+}
+
+impl Read for ChannelReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.current.position() == self.current.get_ref().len() as u64 {
+            match self.frames.next().transpose()? {
+                Some(frame) if frame.channel == self.channel => self.current = Cursor::new(frame.data),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        self.current.read(buffer)
+    }
+}

@@ -1,0 +1,84 @@
+//! Assembles the steps of a recording into a scenario.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use anyhow::{Result, ensure};
+use regex::bytes::Regex;
+
+use super::generalise::Generaliser;
+use super::step::StepWriter;
+use super::{Channel, FixtureSink, RecordedCall, Spool, Surroundings, groups};
+use crate::domain::bytes::Bytes;
+use crate::domain::limits;
+use crate::domain::redaction::Redactor;
+use crate::domain::scenario::{FileSource, Group, Meta, Order, Scenario, Template};
+
+pub struct Recipe {
+    /// Its `intercept` holds every command that was watched.
+    pub meta: Meta,
+    pub redactor: Redactor,
+    /// The `--vary` regexes as written and compiled. `None` keeps every value exact.
+    pub vary: Option<Vec<(String, Regex)>>,
+    pub timing: bool,
+}
+
+pub struct Composition {
+    pub scenario: Scenario,
+    pub generalised: BTreeMap<String, Bytes>,
+    pub redacted: BTreeSet<String>,
+}
+
+pub fn compose(
+    calls: &[RecordedCall],
+    spool: &dyn Spool,
+    run: &Surroundings,
+    recipe: Recipe,
+    sink: &mut dyn FixtureSink,
+) -> Result<Composition> {
+    let Recipe { mut meta, mut redactor, vary, timing } = recipe;
+    ensure!(calls.len() <= limits::STEPS, "the recording has more than the limit of 100,000 steps");
+    learn_secrets(calls, spool, &mut redactor)?;
+    meta.template = Template::None;
+    meta.name = redactor.mask_text(&meta.name);
+    meta.description = meta.description.map(|text| redactor.mask_text(&text));
+    meta.intercept.retain(|name| !calls.iter().any(|call| *call.start.argv[0] == *name.as_bytes()));
+
+    // A script that never changes folder is left free to run from any.
+    let with_cwd = vary.is_some() && calls.iter().any(|call| !run.places.workdir.contains(&call.start.cwd));
+    let generaliser = Generaliser::new(run, &meta, vary.as_deref());
+    let mut writer = StepWriter { spool, sink, redactor: &redactor, generaliser, timing };
+    let (mut steps, mut groups) = (Vec::new(), 0);
+    for block in groups::blocks(calls, |_| run.ended) {
+        let is_group = block.len() > 1 && meta.order != Order::Any;
+        groups += u32::from(is_group);
+        writer.generaliser.block += 1;
+        for call in &calls[block] {
+            let mut step = writer.step(call, with_cwd)?;
+            step.expectation.group = is_group.then(|| Group::unnamed(groups));
+            steps.push(step);
+        }
+    }
+    let Generaliser { generalised, redacted, .. } = writer.generaliser;
+    Ok(Composition { scenario: Scenario { meta, steps }, generalised, redacted })
+}
+
+/// A secret that one call gives away must be left out of all, the earlier ones too.
+fn learn_secrets(calls: &[RecordedCall], spool: &dyn Spool, redactor: &mut Redactor) -> Result<()> {
+    let mut captured = 0;
+    for RecordedCall { start, end } in calls {
+        redactor.add_variables(&start.secret_variables);
+        start.argv.iter().try_for_each(|argument| redactor.learn(&**argument))?;
+        for channel in [Channel::Stdin, Channel::Stdout, Channel::Stderr] {
+            redactor.learn(spool.stream(&start.id, channel)?)?;
+        }
+        for file in end.iter().flat_map(|end| &end.files) {
+            if let FileSource::From(blob) = &file.source {
+                captured += io::copy(&mut spool.blob(blob)?, &mut io::sink())?;
+                ensure!(captured <= limits::CAPTURED_BYTES, limits::CAPTURE_TOO_LARGE);
+                redactor.learn(spool.blob(blob)?)?;
+            }
+        }
+    }
+    Ok(())
+}

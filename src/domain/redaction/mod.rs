@@ -1,0 +1,193 @@
+//! Finds secrets, for the recorder to leave out and for diagnostics to mask.
+
+mod detectors;
+mod encodings;
+mod json_fields;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::bytes::Bytes;
+use super::glob::Glob;
+use super::variables::Environment;
+
+const PLACEHOLDER: &str = "REDACTED";
+
+/// A shorter value turns up by chance, so it is a secret only as a whole word.
+const SHORTEST_ANYWHERE: usize = 4;
+/// A shorter value is not looked for outside the context that gave it away.
+const SHORTEST_LEARNT: usize = 8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Secret {
+    pub span: Range<usize>,
+    /// What gave it away, for the summary.
+    pub kind: String,
+    /// It is a JSON value other than a string, so its placeholder needs quotes.
+    pub bare_json: bool,
+}
+
+impl Secret {
+    fn new(span: Range<usize>, kind: impl Into<String>) -> Self {
+        Self { span, kind: kind.into(), bare_json: false }
+    }
+
+    /// What stands in its place. `same_length` is for content whose framing counts its bytes.
+    pub fn mask(&self, same_length: bool) -> String {
+        match (same_length, self.bare_json) {
+            (true, true) => format!("0{}", " ".repeat(self.span.len().saturating_sub(1))),
+            (true, false) => "*".repeat(self.span.len()),
+            (false, true) => format!("\"{PLACEHOLDER}\""),
+            (false, false) => PLACEHOLDER.into(),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Redactor {
+    pub detectors: bool,
+    pub regexes: Vec<Regex>,
+    pub json_fields: Vec<String>,
+    /// Every form of every known value, with its kind.
+    known: BTreeMap<encodings::Form, String>,
+}
+
+impl Redactor {
+    /// The detectors, and the values of the variables that `globs` name.
+    pub fn for_replay(globs: &[Glob], environment: &dyn Environment) -> Self {
+        let mut redactor = Self { detectors: true, ..Self::default() };
+        redactor.add_variables(&secret_variables(globs, environment));
+        redactor
+    }
+
+    pub fn add_variables(&mut self, variables: &[(String, Bytes)]) {
+        variables.iter().for_each(|(name, value)| self.add_value(value, &format!("${name}")));
+    }
+
+    fn add_value(&mut self, value: &[u8], kind: &str) {
+        for form in encodings::forms(value) {
+            self.known.entry(form).or_insert_with(|| kind.into());
+        }
+    }
+
+    /// Remembers the secrets that a context gives away in this text, to find them elsewhere without it.
+    pub fn learn(&mut self, text: impl Read) -> io::Result<()> {
+        let mut learnt = BTreeMap::new();
+        self.in_windows(text, |window, _| {
+            for secret in self.by_context(window) {
+                let cut_off = secret.span.end == window.len() && window.len() >= Self::WINDOW;
+                if secret.span.len() >= SHORTEST_LEARNT && !secret.bare_json && !cut_off {
+                    learnt.insert(window[secret.span].to_vec(), secret.kind);
+                }
+            }
+        })?;
+        learnt.iter().for_each(|(value, kind)| self.add_value(value, kind));
+        Ok(())
+    }
+
+    fn by_context(&self, text: &[u8]) -> Vec<Secret> {
+        let mut secrets = if self.detectors { detectors::find(text) } else { Vec::new() };
+        for field in &self.json_fields {
+            secrets.extend(json_fields::find(text, field));
+        }
+        for regex in &self.regexes {
+            let found = regex.find_iter(text).filter(|found| !found.is_empty());
+            secrets.extend(found.map(|found| Secret::new(found.range(), "a --redact pattern")));
+        }
+        secrets
+    }
+
+    /// The secrets in order, those that overlap merged.
+    pub fn find(&self, text: &[u8]) -> Vec<Secret> {
+        let mut secrets = Vec::new();
+        for (form, kind) in &self.known {
+            for start in text.find_iter(&form.bytes) {
+                let span = start..start + form.bytes.len();
+                if span.len() >= SHORTEST_ANYWHERE || is_whole_word(text, &span) {
+                    secrets.push(Secret::new(form.widened(text, span), kind));
+                }
+            }
+        }
+        secrets.extend(self.by_context(text));
+        merged(secrets)
+    }
+
+    /// Like [`Self::find`], for text of any size.
+    pub fn find_in_stream(&self, text: impl Read) -> io::Result<Vec<Secret>> {
+        let mut secrets = Vec::new();
+        self.in_windows(text, |window, offset| {
+            let moved =
+                |secret: Secret| Secret { span: secret.span.start + offset..secret.span.end + offset, ..secret };
+            secrets.extend(self.find(window).into_iter().map(moved));
+        })?;
+        Ok(merged(secrets))
+    }
+
+    const WINDOW: usize = 1 << 20;
+
+    /// Windows overlap, so that a secret that straddles two of them lies whole in one.
+    fn in_windows(&self, mut text: impl Read, mut visit: impl FnMut(&[u8], usize)) -> io::Result<()> {
+        let overlap = self.known.keys().map(|form| form.bytes.len()).fold(64 << 10, usize::max);
+        let (mut window, mut offset) = (Vec::new(), 0);
+        loop {
+            let added = text.by_ref().take(Self::WINDOW as u64).read_to_end(&mut window)?;
+            visit(&window, offset);
+            if added < Self::WINDOW {
+                return Ok(());
+            }
+            offset += window.drain(..window.len().saturating_sub(overlap)).len();
+        }
+    }
+
+    pub fn mask(&self, text: &[u8]) -> Bytes {
+        let (mut masked, mut copied) = (Vec::with_capacity(text.len()), 0);
+        for secret in self.find(text) {
+            masked.extend(&text[copied..secret.span.start]);
+            masked.extend(secret.mask(false).bytes());
+            copied = secret.span.end;
+        }
+        masked.extend(&text[copied..]);
+        Bytes(masked)
+    }
+
+    pub fn mask_all(&self, texts: &[Bytes]) -> Vec<Bytes> {
+        texts.iter().map(|text| self.mask(text)).collect()
+    }
+
+    pub fn mask_text(&self, text: &str) -> String {
+        self.mask(text.as_bytes()).to_str_lossy().into_owned()
+    }
+
+    /// The masked start of a text. Masking comes first, since a secret that is cut in two is not found.
+    pub fn excerpt(&self, text: &[u8], most: usize) -> Bytes {
+        Bytes::shortened(&self.mask(&text[..text.len().min(most + Self::WINDOW)]), most)
+    }
+}
+
+pub fn secret_variables(globs: &[Glob], environment: &dyn Environment) -> Vec<(String, Bytes)> {
+    let mut variables = if globs.is_empty() { Vec::new() } else { environment.vars() };
+    variables.retain(|(name, value)| !value.is_empty() && globs.iter().any(|glob| glob.matches(name)));
+    variables
+}
+
+fn is_whole_word(text: &[u8], span: &Range<usize>) -> bool {
+    ![text[..span.start].last(), text.get(span.end)].into_iter().flatten().any(u8::is_ascii_alphanumeric)
+}
+
+fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
+    secrets.sort_by_key(|secret| (secret.span.start, usize::MAX - secret.span.end));
+    secrets.dedup_by(|later, earlier| {
+        let overlaps = later.span.start < earlier.span.end;
+        if overlaps {
+            earlier.span.end = earlier.span.end.max(later.span.end);
+        }
+        overlaps
+    });
+    secrets
+}
