@@ -1,0 +1,271 @@
+//! The command line as typed. The doc comments are the help text.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::adapters::shells::Shell;
+use crate::domain::duration::GoDuration;
+use crate::domain::glob::Glob;
+use crate::domain::scenario::{Keyword, Order};
+use crate::ports::Backend;
+
+pub const DEFAULT_MAX_DELAY: &str = "5m";
+
+fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::WORDS.iter().map(|(word, _)| word)).try_map(|word| T::from_word(&word))
+}
+
+/// Record the commands that a script runs, replay them without the real tools, and verify the calls
+#[derive(Parser)]
+#[command(name = "cli-replay", bin_name = "cli-replay", version, max_term_width = 110)]
+#[command(
+    after_help = "Example:\n  cli-replay record -o deploy.yaml -c kubectl -- ./deploy.sh\n  cli-replay exec deploy.yaml -- ./deploy.sh"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run a command against a scenario, verify its calls and clean up
+    #[command(after_help = "Example:\n  cli-replay exec --report-file junit.xml deploy.yaml -- ./deploy.sh")]
+    Exec(Box<Exec>),
+    /// Run a command for real and write its calls to a scenario
+    #[command(after_help = "Example:\n  cli-replay record -o deploy.yaml -c git -c kubectl -- ./deploy.sh")]
+    Record(Box<Record>),
+    /// Start a session in the current shell
+    #[command(after_help = "Example:\n  eval \"$(cli-replay run deploy.yaml)\"")]
+    Run(Run),
+    /// Check that a session had the right calls
+    #[command(after_help = "Example:\n  cli-replay verify deploy.yaml --format json")]
+    Verify(Verify),
+    /// Remove a session, and whatever killed runs left behind
+    #[command(after_help = "Example:\n  cli-replay clean --ttl 1h --recursive .")]
+    Clean(Clean),
+    /// Check scenario files without running anything
+    #[command(after_help = "Example:\n  cli-replay validate scenarios/*.yaml")]
+    Validate(Validate),
+    /// Print the JSON Schema of scenario files
+    #[command(after_help = "Example:\n  cli-replay schema > scenario.schema.json")]
+    Schema,
+    /// Print a completion script
+    #[command(after_help = "Example:\n  source <(cli-replay completion bash)")]
+    Completion {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Junit,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ValidateFormat {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum InstallerKind {
+    Symlink,
+    Copy,
+    Cmd,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum RecordMode {
+    None,
+    Missing,
+    All,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct StateDir {
+    /// Keep state and intercepts here [default: .cli-replay beside the scenario] [env: CLI_REPLAY_STATE_DIR]
+    #[arg(long, value_name = "DIR")]
+    pub state_dir: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Install {
+    #[command(flatten)]
+    pub state: StateDir,
+    /// How intercepts are made [default: symlink on Unix, copy on Windows]
+    #[arg(long, value_name = "KIND")]
+    pub installer: Option<InstallerKind>,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Replay {
+    /// Refuse a scenario that intercepts any command but these
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub allowed_commands: Option<Vec<String>>,
+    /// Refuse a scenario with a longer delay or sleep [default: 5m]
+    #[arg(long, value_name = "DURATION")]
+    pub max_delay: Option<GoDuration>,
+    /// Show the steps, and change and run nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Where progress is stored [default: file] [env: CLI_REPLAY_STATE_BACKEND]
+    #[arg(long, value_name = "BACKEND", value_parser = keyword::<Backend>())]
+    pub state_backend: Option<Backend>,
+    #[command(flatten)]
+    pub install: Install,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// The scenario file
+    pub scenario: PathBuf,
+    /// The shell to print code for [default: the one that started us]
+    #[arg(long, value_parser = keyword::<Shell>())]
+    pub shell: Option<Shell>,
+    /// Resume this session, or create it
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// Leave the session in place when the shell exits
+    #[arg(long)]
+    pub no_trap: bool,
+    #[command(flatten)]
+    pub replay: Replay,
+}
+
+#[derive(Args)]
+pub struct Exec {
+    /// The scenario file
+    pub scenario: PathBuf,
+    /// The command to run, after --
+    #[arg(last = true, value_name = "COMMAND", required_unless_present = "dry_run")]
+    pub argv: Vec<OsString>,
+    /// The format of the report [default: by the report file's extension, else text]
+    #[arg(long, ignore_case = true)]
+    pub format: Option<Format>,
+    /// Write the report to this file
+    #[arg(long, value_name = "FILE")]
+    pub report_file: Option<PathBuf>,
+    /// Pass only if the command exits with this code
+    #[arg(long, value_name = "N")]
+    pub expect_exit: Option<u8>,
+    /// Do not fail for calls that no step takes
+    #[arg(long)]
+    pub allow_unexpected: bool,
+    #[command(flatten)]
+    pub replay: Replay,
+    /// Record instead of replaying: never, if the scenario is missing or empty, or always [default: none] [env: CLI_REPLAY_RECORD]
+    #[arg(long, value_name = "WHEN")]
+    pub record: Option<RecordMode>,
+    #[command(flatten, next_help_heading = "Recording")]
+    pub recording: Recording,
+}
+
+#[derive(Args)]
+pub struct Record {
+    /// The scenario file to write
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+    /// The command to run
+    #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
+    pub argv: Vec<OsString>,
+    #[command(flatten)]
+    pub recording: Recording,
+    #[command(flatten)]
+    pub install: Install,
+}
+
+#[derive(Args)]
+pub struct Recording {
+    /// Intercept this command; repeatable. '*' is all but the standard utilities [default: record COMMAND itself]
+    #[arg(short, long = "command", value_name = "NAME", value_delimiter = ',')]
+    pub commands: Vec<String>,
+    /// The scenario's name [default: that of its file]
+    #[arg(short, long)]
+    pub name: Option<String>,
+    /// The scenario's description
+    #[arg(short, long, value_name = "TEXT")]
+    pub description: Option<String>,
+    /// The order that replay demands
+    #[arg(long, default_value = "strict", value_parser = keyword::<Order>())]
+    pub order: Order,
+    /// Leave out the values of the variables with such names; repeatable
+    #[arg(long, value_name = "GLOB")]
+    pub redact_env: Vec<Glob>,
+    /// Leave out text that matches; repeatable
+    #[arg(long, value_name = "REGEX")]
+    pub redact: Vec<String>,
+    /// Leave out the values of this JSON field, at any depth; repeatable
+    #[arg(long, value_name = "FIELD")]
+    pub redact_json: Vec<String>,
+    /// Do not look for well-known credentials
+    #[arg(long)]
+    pub no_default_redaction: bool,
+    /// Also capture the files that match, when a call creates or changes them; repeatable
+    #[arg(long, value_name = "GLOB", conflicts_with = "no_files")]
+    pub capture_files: Vec<Glob>,
+    /// Capture no files
+    #[arg(long)]
+    pub no_files: bool,
+    /// Treat text that matches as a value that differs between runs; repeatable
+    #[arg(long, value_name = "REGEX", conflicts_with = "exact")]
+    pub vary: Vec<String>,
+    /// Keep temporary paths, folders and timestamps as they are
+    #[arg(long)]
+    pub exact: bool,
+    /// Keep the pauses in the output
+    #[arg(long)]
+    pub timing: bool,
+}
+
+#[derive(Args)]
+pub struct Existing {
+    /// The session [env: CLI_REPLAY_SESSION]
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    #[command(flatten)]
+    pub state: StateDir,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// The scenario file [env: CLI_REPLAY_SCENARIO]
+    pub scenario: Option<PathBuf>,
+    /// Text goes to stderr, the others to stdout
+    #[arg(long, default_value = "text", ignore_case = true)]
+    pub format: Format,
+    /// Do not fail for calls that no step takes
+    #[arg(long)]
+    pub allow_unexpected: bool,
+    #[command(flatten)]
+    pub existing: Existing,
+}
+
+#[derive(Args)]
+pub struct Clean {
+    /// The scenario file [env: CLI_REPLAY_SCENARIO], or with --recursive a folder [default: .]
+    pub path: Option<PathBuf>,
+    /// Remove the sessions that have been idle for longer, instead of the current one
+    #[arg(long, value_name = "DURATION", conflicts_with = "session")]
+    pub ttl: Option<GoDuration>,
+    /// Clean every .cli-replay folder under PATH; needs --ttl
+    #[arg(long, requires = "ttl")]
+    pub recursive: bool,
+    #[command(flatten)]
+    pub existing: Existing,
+}
+
+#[derive(Args)]
+pub struct Validate {
+    /// The scenario files
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Text goes to stderr, JSON to stdout
+    #[arg(long, default_value = "text", ignore_case = true)]
+    pub format: ValidateFormat,
+}

@@ -1,0 +1,41 @@
+//! Fixture files on disk.
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::domain::bytes::Bytes;
+use crate::domain::fixtures::Fixtures;
+
+#[derive(Clone)]
+pub struct FixtureFolder(PathBuf);
+
+impl FixtureFolder {
+    pub fn beside(scenario: &Path) -> Self {
+        Self(scenario.parent().unwrap_or(scenario).into())
+    }
+
+    pub fn resolve(&self, path: &Bytes) -> PathBuf {
+        self.0.join(path.path())
+    }
+
+    fn metadata(&self, path: &Bytes) -> Result<fs::Metadata> {
+        fs::metadata(self.resolve(path))
+            .with_context(|| format!("cannot read {path} (relative to {})", self.0.display()))
+    }
+}
+
+impl Fixtures for FixtureFolder {
+    fn open(&self, path: &Bytes) -> Result<Box<dyn BufRead>> {
+        // Opening a FIFO would hang, and a device may have no end.
+        ensure!(self.metadata(path)?.is_file(), "{path} is not a regular file");
+        let file = File::open(self.resolve(path)).with_context(|| format!("cannot read {path}"))?;
+        Ok(Box::new(BufReader::with_capacity(64 << 10, file)))
+    }
+
+    fn locate(&self, path: &Bytes) -> Result<()> {
+        if self.metadata(path)?.is_dir() { Ok(()) } else { self.open(path).map(drop) }
+    }
+}

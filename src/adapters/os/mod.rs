@@ -1,0 +1,61 @@
+//! Everything that differs between Unix and Windows. Both modules export the same names.
+
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
+
+#[cfg(unix)]
+pub use unix::*;
+#[cfg(windows)]
+pub use windows::*;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standard {
+    Input,
+    Output,
+    Error,
+}
+
+impl From<crate::domain::scenario::Stream> for Standard {
+    fn from(stream: crate::domain::scenario::Stream) -> Self {
+        match stream {
+            crate::domain::scenario::Stream::Stdout => Self::Output,
+            crate::domain::scenario::Stream::Stderr => Self::Error,
+        }
+    }
+}
+
+/// What stdin is connected to.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Source {
+    File,
+    /// A pipe or a socket.
+    Stream,
+    /// A terminal or another device.
+    Device,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wake {
+    Input,
+    Signal(i32),
+    /// Nobody reads stdout any more.
+    ReaderGone,
+    Timeout,
+}
+
+/// What a wait watches besides trapped signals.
+#[derive(Clone, Copy, Default)]
+pub struct Interest {
+    pub input: bool,
+    pub reader: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    /// The command of `exec` or `record`. What it leaves running is ended.
+    Script,
+    /// A real tool that an intercept stands in front of, as invisibly as it can.
+    Tool,
+}

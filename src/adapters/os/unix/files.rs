@@ -1,0 +1,67 @@
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
+use std::io;
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
+use std::os::unix::fs::{DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use crate::adapters::os::Standard;
+
+/// A standard stream without the buffering of `std::io`, which reads ahead and hides a closed stream.
+pub fn standard(stream: Standard) -> ManuallyDrop<File> {
+    // SAFETY: descriptors 0 to 2 stay open for the life of the process, and this file never closes them.
+    ManuallyDrop::new(unsafe { File::from_raw_fd(stream as i32) })
+}
+
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    file.read_exact_at(buffer, offset)
+}
+
+pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    file.write_all_at(bytes, offset)
+}
+
+pub fn private_folder() -> DirBuilder {
+    let mut builder = DirBuilder::new();
+    builder.mode(0o700);
+    builder
+}
+
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true).mode(0o600).custom_flags(libc::O_NOFOLLOW);
+    options
+}
+
+pub fn mode_of(metadata: &Metadata) -> Option<u32> {
+    Some(metadata.mode() & 0o777)
+}
+
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    fs::set_permissions(path, Permissions::from_mode(mode))
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    std::os::unix::fs::symlink(target, link)
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
+}
+
+/// Equal for two names of one file.
+pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
+    Some((metadata.dev(), metadata.ino()))
+}
+
+/// Equal for the two ends of a pipe, on systems that give them one inode.
+pub fn pipe_id(stream: Standard) -> Option<u64> {
+    standard(stream).metadata().ok().filter(|metadata| metadata.file_type().is_fifo()).map(|metadata| metadata.ino())
+}
+
+pub fn outputs_are_merged() -> bool {
+    let [stdout, stderr] = [Standard::Output, Standard::Error].map(|stream| standard(stream).metadata().ok());
+    let is_discarded =
+        |metadata: &Metadata| metadata.file_type().is_char_device() && !io::IsTerminal::is_terminal(&io::stdout());
+    stdout.zip(stderr).is_some_and(|(stdout, stderr)| identity(&stdout) == identity(&stderr) && !is_discarded(&stdout))
+}

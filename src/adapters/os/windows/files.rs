@@ -1,0 +1,73 @@
+use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::mem::ManuallyDrop;
+use std::os::windows::io::{AsRawHandle, FromRawHandle};
+use std::path::Path;
+
+use crate::adapters::os::Standard;
+
+/// A standard stream without the buffering of `std::io`, which reads ahead.
+pub fn standard(stream: Standard) -> ManuallyDrop<File> {
+    let handle = match stream {
+        Standard::Input => io::stdin().as_raw_handle(),
+        Standard::Output => io::stdout().as_raw_handle(),
+        Standard::Error => io::stderr().as_raw_handle(),
+    };
+    // SAFETY: the standard handles stay open for the life of the process, and this file never closes them.
+    ManuallyDrop::new(unsafe { File::from_raw_handle(handle) })
+}
+
+pub fn read_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(buffer))
+}
+
+pub fn write_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes))
+}
+
+/// Access is inherited from the parent folder.
+pub fn private_folder() -> DirBuilder {
+    DirBuilder::new()
+}
+
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.read(true).write(true);
+    options
+}
+
+pub fn mode_of(_: &Metadata) -> Option<u32> {
+    None
+}
+
+/// Only the owner's write permission has a counterpart.
+pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
+    let mut permissions = fs::metadata(path)?.permissions();
+    permissions.set_readonly(mode & 0o200 == 0);
+    fs::set_permissions(path, permissions)
+}
+
+pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
+    if link.parent().is_some_and(|folder| folder.join(target).is_dir()) {
+        std::os::windows::fs::symlink_dir(target, link)
+    } else {
+        std::os::windows::fs::symlink_file(target, link)
+    }
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    let has_ending = |name: &std::ffi::OsStr| super::command_name(name) != name.to_string_lossy().to_lowercase();
+    path.file_name().is_some_and(has_ending) && path.is_file()
+}
+
+pub fn identity(_: &Metadata) -> Option<(u64, u64)> {
+    None
+}
+
+pub fn pipe_id(_: Standard) -> Option<u64> {
+    None
+}
+
+pub fn outputs_are_merged() -> bool {
+    io::stdout().as_raw_handle() == io::stderr().as_raw_handle()
+}

@@ -1,0 +1,115 @@
+//! Runs a child inside a Job Object, which ends its whole tree when we finish or are killed.
+
+use std::ffi::OsStr;
+use std::io;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+use std::ptr::{null, null_mut};
+use std::time::{Duration, Instant};
+
+use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
+use windows_sys::Win32::Foundation::HANDLE;
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicAccountingInformation, JobObjectExtendedLimitInformation, QueryInformationJobObject,
+    SetInformationJobObject, TerminateJobObject,
+};
+use windows_sys::Win32::System::Threading::CREATE_SUSPENDED;
+
+use crate::adapters::os::Role;
+use crate::domain::exit::Exit;
+
+#[link(name = "ntdll")]
+unsafe extern "system" {
+    /// `Command` does not give out the handle of the main thread, which `ResumeThread` would need.
+    fn NtResumeProcess(process: HANDLE) -> i32;
+}
+
+pub struct Supervisor {
+    job: OwnedHandle,
+    ctrl_c: CtrlC,
+    ctrl_break: CtrlBreak,
+}
+
+pub struct Child(tokio::process::Child);
+
+fn check(succeeded: bool) -> io::Result<()> {
+    if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+impl Supervisor {
+    /// Must be called inside a runtime.
+    pub fn new(role: Role) -> io::Result<Self> {
+        // SAFETY: the handle is checked and then owned, and the limits are passed with their size.
+        let job = unsafe {
+            let job = CreateJobObjectW(null(), null());
+            check(!job.is_null())?;
+            let mut limits: JOBOBJECT_EXTENDED_LIMIT_INFORMATION = std::mem::zeroed();
+            // A daemon that a tool starts belongs to the script's job, not to the intercept's.
+            let breakaway = if role == Role::Tool { JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK } else { 0 };
+            limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | breakaway;
+            let size = size_of_val(&limits) as u32;
+            check(
+                SetInformationJobObject(job, JobObjectExtendedLimitInformation, (&raw const limits).cast(), size) != 0,
+            )?;
+            OwnedHandle::from_raw_handle(job)
+        };
+        Ok(Self { job, ctrl_c: ctrl_c()?, ctrl_break: ctrl_break()? })
+    }
+
+    /// The child starts suspended, so that it can start nothing before it is in the job.
+    pub fn spawn(&self, mut command: Command, _name: &OsStr) -> io::Result<Child> {
+        command.creation_flags(CREATE_SUSPENDED);
+        let child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+        let process = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
+        // SAFETY: both handles are open.
+        unsafe {
+            check(AssignProcessToJobObject(self.job.as_raw_handle(), process) != 0)?;
+            check(NtResumeProcess(process) >= 0)?;
+        }
+        Ok(Child(child))
+    }
+
+    /// The console sends Ctrl-C to the child itself. A second one ends the child.
+    pub async fn wait(&mut self, mut child: Child, on_stop: &dyn Fn()) -> io::Result<Exit> {
+        let mut asked = false;
+        loop {
+            tokio::select! {
+                biased;
+                _ = self.ctrl_c.recv() => {}
+                _ = self.ctrl_break.recv() => {}
+                status = child.0.wait() => return Ok(Exit::Code(status?.code().unwrap_or(1))),
+            }
+            on_stop();
+            if std::mem::replace(&mut asked, true) {
+                child.0.start_kill()?;
+            }
+        }
+    }
+
+    /// Ends what a script left running, and waits, since a running program cannot be deleted.
+    pub fn finish(self, _intercepts: &Path) {
+        let (job, began) = (self.job.as_raw_handle(), Instant::now());
+        // SAFETY: the job is open, and the accounts are passed with their size.
+        unsafe {
+            TerminateJobObject(job, 1);
+            let mut accounts: JOBOBJECT_BASIC_ACCOUNTING_INFORMATION = std::mem::zeroed();
+            let size = size_of_val(&accounts) as u32;
+            while QueryInformationJobObject(
+                job,
+                JobObjectBasicAccountingInformation,
+                (&raw mut accounts).cast(),
+                size,
+                null_mut(),
+            ) != 0
+                && accounts.ActiveProcesses > 0
+                && began.elapsed() < Duration::from_secs(10)
+            {
+                std::thread::sleep(Duration::from_millis(2));
+            }
+        }
+    }
+}

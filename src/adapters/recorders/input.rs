@@ -1,0 +1,126 @@
+//! Gives a tool our stdin, and takes from it only what the tool reads.
+//!
+//! A file is handed over, and its offset compared. A pipe or socket is peeked at and offered piece by
+//! piece through a pipe of ours. A terminal goes straight to the tool, and is not recorded.
+
+use std::io::{self, ErrorKind, Seek};
+use std::process::Command;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::{Context, Result};
+
+use super::log::Log;
+use super::tape::{self, Tape};
+use crate::adapters::os::{self, Feed, Interest, Peeker, Source, Standard};
+use crate::domain::recording::Channel;
+
+const PIECE: usize = 4096;
+
+pub enum InputTap {
+    Device,
+    File { from: u64, tape: Tape },
+    Stream(Arc<Mutex<Offer>>),
+}
+
+/// Shared with the feeding thread, which holds it only for work that cannot block.
+pub struct Offer {
+    peeker: Peeker,
+    /// `None` once the input has ended or the tool has.
+    feed: Option<Arc<Feed>>,
+    /// Offered to the tool, but not yet taken from our stdin.
+    length: usize,
+}
+
+fn lock(offer: &Mutex<Offer>) -> MutexGuard<'_, Offer> {
+    offer.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl InputTap {
+    /// Must be called inside a runtime.
+    pub fn attach(command: &mut Command, log: &Log, call: &str, tape: &Arc<Tape>) -> Result<Self> {
+        Ok(match os::source_of_stdin() {
+            Source::Device => Self::Device,
+            Source::File => Self::File {
+                from: os::standard(Standard::Input).stream_position()?,
+                tape: Tape::new(log.clone(), tape::early_name(call)),
+            },
+            Source::Stream => {
+                let (feed, reader) = Feed::new()?;
+                command.stdin(reader);
+                let offer =
+                    Arc::new(Mutex::new(Offer { peeker: Peeker::new(PIECE)?, feed: Some(feed.into()), length: 0 }));
+                let (shared, tape) = (offer.clone(), tape.clone());
+                tokio::task::spawn_blocking(move || {
+                    // The tool sees a stdin that fails as one that ends.
+                    if feed_tool(&shared, &tape).is_err() {
+                        lock(&shared).feed = None;
+                    }
+                });
+                Self::Stream(offer)
+            }
+        })
+    }
+
+    /// Returns how many of the bytes on the tape the tool left unread.
+    pub fn finish(self) -> Result<usize> {
+        match self {
+            Self::Device => Ok(0),
+            Self::File { from, tape } => copy_consumed(from, &tape).map(|()| 0).context("cannot read stdin"),
+            Self::Stream(offer) => {
+                let mut offer = lock(&offer);
+                let unread = offer.feed.take().map_or(offer.length, |feed| feed.unread().min(offer.length));
+                let consumed = std::mem::take(&mut offer.length) - unread;
+                offer.peeker.take(consumed).context("cannot read stdin").map(|()| unread)
+            }
+        }
+    }
+}
+
+fn copy_consumed(mut from: u64, tape: &Tape) -> io::Result<()> {
+    let mut stdin = os::standard(Standard::Input);
+    let (reached, length) = (stdin.stream_position()?, stdin.metadata()?.len());
+    while from < reached.min(length) {
+        let mut piece = vec![0; (reached.min(length) - from).min(1 << 16) as usize];
+        os::read_at(&stdin, &mut piece, from)?;
+        tape.append(Channel::Stdin, &piece);
+        from += piece.len() as u64;
+        if from == length {
+            tape.append(Channel::StdinEnd, &[]);
+        }
+    }
+    Ok(())
+}
+
+fn feed_tool(shared: &Mutex<Offer>, tape: &Tape) -> io::Result<()> {
+    let (mut piece, mut end_is_logged) = ([0; PIECE], false);
+    loop {
+        os::wait_for(Interest { input: true, reader: false }, None)?;
+        let mut offer = lock(shared);
+        let Some(feed) = offer.feed.clone() else { return Ok(()) };
+        let seen = match offer.peeker.peek(&mut piece) {
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => continue,
+            seen => seen?,
+        };
+        // Logged before the tool can answer, which keeps the order of the frames true.
+        let length = Feed::piece_length(&piece[..seen]);
+        if length > 0 {
+            tape.append(Channel::Stdin, &piece[..length]);
+        }
+        if !end_is_logged && (seen == 0 || offer.peeker.ends_after(length)) {
+            tape.append(Channel::StdinEnd, &[]);
+            end_is_logged = true;
+        }
+        if seen == 0 {
+            offer.feed = None;
+            return Ok(());
+        }
+        offer.length = length;
+        feed.offer(&piece[..length])?;
+        drop(offer);
+
+        feed.await_drained()?;
+        let mut offer = lock(shared);
+        let consumed = std::mem::take(&mut offer.length);
+        offer.peeker.take(consumed)?;
+    }
+}

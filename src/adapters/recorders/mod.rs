@@ -1,0 +1,80 @@
+//! Watching real calls. Both recorders run each tool through the same tap and read back the same log.
+
+mod capture;
+mod draft;
+mod input;
+mod log;
+mod output;
+mod surroundings;
+mod tap;
+mod tape;
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+pub use draft::ScenarioDraft;
+
+use super::process::{NotStarted, command_for, now, run_script};
+use super::search_path::{SearchPath, bare_name};
+use super::state::Folder;
+use crate::domain::exit::Exit;
+use crate::domain::recording::{Surroundings, Watch};
+use crate::ports::{Ended, Entrance, Installer, Recorder, Recording};
+use log::Log;
+
+/// Records the command itself, as one call.
+pub struct DirectRecorder(pub Folder);
+
+/// Records the calls that a script makes to some commands.
+pub struct ShimRecorder<'a> {
+    pub folder: Folder,
+    pub installer: &'a dyn Installer,
+    pub commands: Vec<String>,
+}
+
+fn collect(folder: &Folder, mut surroundings: Surroundings, ended: Ended) -> Recording {
+    surroundings.ended = now();
+    let (calls, fault) = match Log(folder.clone()).calls() {
+        Ok(calls) => (calls, folder.lost_call()),
+        Err(error) => (Vec::new(), Some(format!("{error:#}"))),
+    };
+    Recording { calls, spool: Box::new(Log(folder.clone())), ended, surroundings, fault }
+}
+
+impl Recorder for DirectRecorder {
+    fn record(&self, argv: &[OsString], watch: &Watch) -> Result<Recording> {
+        let (log, surroundings) = (Log(self.0.clone()), surroundings::survey(argv));
+        let settings = log.create(watch, &surroundings.places)?;
+        let command = command_for(argv, &SearchPath::current())?;
+        let ended = tap::record_call(&log, &settings, &bare_name(&argv[0]), argv, Ok(command))?;
+        Ok(collect(&self.0, surroundings, ended))
+    }
+}
+
+impl Recorder for ShimRecorder<'_> {
+    fn record(&self, argv: &[OsString], watch: &Watch) -> Result<Recording> {
+        let mut surroundings = surroundings::survey(argv);
+        Log(self.folder.clone()).create(watch, &surroundings.places)?;
+        let intercepts = self.folder.intercepts();
+        self.installer.install(&intercepts, &self.commands)?;
+        let (exit, interrupted) = run_script(argv, &Entrance { intercepts, variables: Vec::new() })?;
+        surroundings.interrupted_at = interrupted.unwrap_or_default();
+        Ok(collect(&self.folder, surroundings, Ended { exit, interrupted: interrupted.is_some() }))
+    }
+}
+
+/// What an intercept does when its folder belongs to a recording. Without that folder on its `PATH`, the
+/// calls that the real tool makes itself are not seen.
+pub fn shim(folder: Folder, name: &str, arguments: Vec<OsString>) -> Result<Exit> {
+    let (log, path) = (Log(folder.clone()), SearchPath::current().without(&folder.intercepts()));
+    let argv: Vec<OsString> = [name.into()].into_iter().chain(arguments).collect();
+    let run = || {
+        let command = match path.real_tool(&argv[0]) {
+            Some(tool) => Ok(command_for(&[&[tool.into()], &argv[1..]].concat(), &path)?),
+            None => Err(NotStarted::not_found(&argv[0])),
+        };
+        tap::record_call(&log, &log.settings()?, name, &argv, command)
+    };
+    run().map(|ended| ended.exit).inspect_err(|error| log.note_fault(error))
+}

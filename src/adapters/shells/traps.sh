@@ -1,0 +1,51 @@
+# shellcheck shell=sh disable=SC2154,SC2317
+# Ends a session when the shell exits. The code before this sets _cli_replay_new to the function that
+# removes the session, and _cli_replay_listing to a scratch file. Comment lines are left out of the output.
+
+# A script that went on after its intercepts were removed would run the real commands.
+case $- in *i*) ;; *) trap 'exit 130' INT; trap 'exit 143' TERM ;; esac
+
+if [ -n "${ZSH_VERSION-}" ]; then
+    # An EXIT trap set in a function would fire when that function returns. Hooks run after the trap.
+    eval "${_cli_replay_new}_hook() { [ \$ZSH_SUBSHELL != ${ZSH_SUBSHELL-} ] || $_cli_replay_new; }
+        zshexit_functions+=(${_cli_replay_new}_hook)"
+else
+    # Takes the first line that `trap` lists, where EXIT comes. Later lines set their own traps again.
+    _cli_replay_keep() {
+        case ${4-}:${3-} in
+            'EXIT:_cli_replay_exit "$?" "$@"') ;;
+            EXIT:-) _cli_replay_all=: _cli_replay_earlier= ;;
+            EXIT:*) _cli_replay_all=: _cli_replay_earlier=$3 ;;
+            *) _cli_replay_all=: _cli_replay_earlier= ;;
+        esac
+    }
+    _cli_replay_clean() { eval "$_cli_replay_all"; _cli_replay_all=:; }
+    _cli_replay_return() { return "$1"; }
+    # The earlier trap sees the script's status and its intercepts. It may call `exit`, which must not skip
+    # the cleanup: bash lets us wrap that, and other shells get a subshell.
+    _cli_replay_exit() {
+        _cli_replay_status=$1 _cli_replay_code="$_cli_replay_earlier
+:" _cli_replay_earlier=
+        shift
+        if [ -n "${BASH_VERSION-}" ] && eval '! shopt -oq posix'; then
+            eval '_cli_replay_depth=$BASH_SUBSHELL
+            exit() { [ $BASH_SUBSHELL != $_cli_replay_depth ] || _cli_replay_clean; builtin exit "${1-$_cli_replay_status}"; }'
+            _cli_replay_return "$_cli_replay_status" && :
+            eval "$_cli_replay_code"
+        else
+            (_cli_replay_return "$_cli_replay_status"; eval "$_cli_replay_code"; exit "$_cli_replay_status") && :
+            _cli_replay_status=$?
+        fi
+        _cli_replay_clean
+        exit "$_cli_replay_status"
+    }
+    if [ -n "${BASH_VERSION-}" ]; then
+        eval 'eval "_cli_replay_keep $(trap -p EXIT)"'
+    else
+        # In a command substitution, dash lists no traps.
+        trap >|"$_cli_replay_listing"
+        eval "_cli_replay_keep $(while IFS= read -r line; do printf '%s\n' "$line"; done <"$_cli_replay_listing")"
+    fi
+    _cli_replay_all="$_cli_replay_all; $_cli_replay_new"
+    trap '_cli_replay_exit "$?" "$@"' EXIT
+fi

@@ -1,0 +1,109 @@
+//! The folder of one session or recording. Its name alone says what it is, so an intercept knows that it
+//! was installed even after all its state is gone.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use crate::adapters::os;
+use crate::ports::{Owner, SessionName};
+
+const INTERCEPTS: &str = "bin";
+const OWNER: &str = "owner.lock";
+const LOST_CALL: &str = "lost-call";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Session,
+    Recording,
+    /// A session that is being made or removed.
+    Debris,
+}
+
+const KINDS: [(Kind, &str); 3] = [(Kind::Session, "session"), (Kind::Recording, "recording"), (Kind::Debris, "debris")];
+
+#[derive(Clone)]
+pub struct Folder {
+    pub path: PathBuf,
+    pub kind: Kind,
+    pub name: SessionName,
+}
+
+impl Folder {
+    pub fn new(root: &Path, kind: Kind, name: SessionName) -> Self {
+        let prefix = KINDS.iter().find(|(known, _)| *known == kind).map_or("", |(_, prefix)| prefix);
+        Self { path: root.join(format!("{prefix}-{:016x}-{:016x}", name.scenario, name.id)), kind, name }
+    }
+
+    pub fn parse(path: &Path) -> Option<Self> {
+        let (prefix, hashes) = path.file_name()?.to_str()?.split_once('-')?;
+        let hash = |text: &str| u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16);
+        let (scenario, id) = hashes.split_once('-')?;
+        let name = SessionName { scenario: hash(scenario)?, id: hash(id)? };
+        Some(Self { path: path.into(), kind: KINDS.iter().find(|(_, known)| *known == prefix)?.0, name })
+    }
+
+    pub fn of_intercepts(folder: &Path) -> Option<Self> {
+        Self::parse(folder.parent().filter(|_| folder.ends_with(INTERCEPTS))?)
+    }
+
+    pub fn root(&self) -> &Path {
+        self.path.parent().unwrap_or(&self.path)
+    }
+
+    pub fn intercepts(&self) -> PathBuf {
+        self.path.join(INTERCEPTS)
+    }
+
+    pub fn create(&self) -> io::Result<()> {
+        os::private_folder().create(&self.path)?;
+        os::private_folder().create(self.intercepts())
+    }
+
+    pub fn create_file(&self, name: &str) -> io::Result<File> {
+        os::private_file().create_new(true).open(self.path.join(name))
+    }
+
+    /// The folder is owned for as long as the returned file is open. The system releases it if we are killed.
+    pub fn claim(&self) -> io::Result<fd_lock::RwLock<File>> {
+        let file = os::private_file().create(true).open(self.path.join(OWNER))?;
+        let mut lock = fd_lock::RwLock::new(file);
+        std::mem::forget(lock.try_write()?);
+        Ok(lock)
+    }
+
+    pub fn mark_owned(&self) -> io::Result<()> {
+        self.create_file(OWNER).map(drop)
+    }
+
+    pub fn owner(&self) -> Owner {
+        match os::private_file().open(self.path.join(OWNER)).map(fd_lock::RwLock::new) {
+            Err(_) if self.kind == Kind::Session => Owner::Nobody,
+            Ok(lock) if lock.try_read().is_err() => Owner::Alive,
+            _ => Owner::Dead,
+        }
+    }
+
+    pub fn last_used(&self) -> io::Result<SystemTime> {
+        let times = fs::read_dir(&self.path)?
+            .flatten()
+            .filter_map(|entry| entry.metadata().and_then(|file| file.modified()).ok());
+        times.max().map_or_else(|| fs::metadata(&self.path)?.modified(), Ok)
+    }
+
+    /// An empty file can be made on a full disk. If even that fails, removing `vital` still rules out a pass.
+    pub fn note_lost_call(&self, reason: &str, vital: &str) {
+        let _ = match self.create_file(LOST_CALL) {
+            Ok(mut marker) => marker.write_all(reason.as_bytes()),
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            Err(_) => fs::remove_file(self.path.join(vital)),
+        };
+    }
+
+    pub fn lost_call(&self) -> Option<String> {
+        let reason = fs::read(self.path.join(LOST_CALL)).ok()?;
+        let reason = if reason.is_empty() { "the disk may be full".into() } else { String::from_utf8_lossy(&reason) };
+        Some(format!("a call could not be journalled: {reason}"))
+    }
+}

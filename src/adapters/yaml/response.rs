@@ -1,0 +1,110 @@
+//! Reads what a step responds.
+
+use super::fields::{Field, Fields};
+use super::scenario::positive_duration;
+use crate::domain::conversation::Event;
+use crate::domain::scenario::{Content, Events, FileEffect, FileSource, Line, Response, Script};
+
+pub const RESPOND: &[&str] = &[
+    "exit",
+    "stdout",
+    "stdout_file",
+    "stderr",
+    "stderr_file",
+    "template",
+    "delay",
+    "capture",
+    "files",
+    "script",
+    "script_file",
+    "protocol",
+    "strict_json",
+    "timeout",
+];
+pub const FILE: &[&str] = &["path", "content", "from", "link", "folder", "mode"];
+pub const EVENT: &[&str] =
+    &["stdout", "stderr", "expect", "expect_json", "expect_exact", "expect_bytes", "sleep", "wait"];
+
+pub fn content<'a>(fields: &Fields<'a>, inline: &'a str, file: &'a str) -> Option<Content> {
+    let field = fields.one_of(&[inline, file])?;
+    field.bytes().map(if field.name == inline { Content::Inline } else { Content::File })
+}
+
+pub fn response(field: Field) -> Option<Response> {
+    let fields = field.fields(RESPOND)?;
+    Some(Response {
+        exit: fields.get("exit").and_then(|field| field.number("an exit code from 0 to 255")).unwrap_or(0),
+        stdout: content(&fields, "stdout", "stdout_file"),
+        stderr: content(&fields, "stderr", "stderr_file"),
+        template: fields.get("template").and_then(Field::keyword),
+        delay: fields.get("delay").and_then(Field::parsed),
+        capture: fields.dictionary("capture"),
+        files: fields.list("files", file),
+        script: script(&fields),
+    })
+}
+
+fn file(field: Field) -> Option<FileEffect> {
+    let fields = field.fields(FILE)?;
+    let path = fields.required("path").and_then(Field::bytes);
+    let mode = fields.get("mode").and_then(|field| {
+        let mode = u32::from_str_radix(field.text()?.trim_start_matches("0o"), 8).ok().filter(|mode| *mode <= 0o777);
+        mode.or_else(|| field.fail("expected octal permissions from \"0000\" to \"0777\""))
+    });
+    let source = fields
+        .one_of(&["content", "from", "link", "folder"])
+        .or_else(|| field.fail("one of content, from, link and folder is required"))?;
+    let source = match source.name {
+        "content" => FileSource::Content(source.bytes()?),
+        "from" => FileSource::From(source.bytes()?),
+        "link" if mode.is_some() => return source.fail("a link has no mode"),
+        "link" => FileSource::Link(source.bytes()?),
+        _ if source.flag()? => FileSource::Folder,
+        _ => return source.fail("must be true, or left out"),
+    };
+    Some(FileEffect { path: path?, source, mode })
+}
+
+fn script(fields: &Fields) -> Option<Script> {
+    let Some(source) = fields.one_of(&["script", "script_file"]) else {
+        return ["protocol", "strict_json", "timeout"]
+            .iter()
+            .filter_map(|name| fields.get(name))
+            .find_map(|field| field.fail("applies only to a script"));
+    };
+    for output in ["stdout", "stdout_file", "stderr", "stderr_file"] {
+        fields.one_of(&[source.name, output]);
+    }
+    let jsonrpc = fields.get("protocol").and_then(|field| match &*field.text()? {
+        "jsonrpc" => Some(true),
+        other => field.fail(format!("{other:?} is unknown; the only protocol is \"jsonrpc\"")),
+    });
+    Some(Script {
+        jsonrpc: jsonrpc.unwrap_or(false),
+        strict_json: fields.get("strict_json").and_then(Field::flag).unwrap_or(false),
+        timeout: fields.get("timeout").and_then(positive_duration),
+        events: if source.name == "script" {
+            Events::Inline(source.list(event)?)
+        } else {
+            Events::File(source.bytes()?)
+        },
+        expects: 0,
+    })
+}
+
+fn event(item: Field) -> Option<(Line, Event)> {
+    let fields = item.fields(EVENT)?;
+    let field = fields.one_of(EVENT).or_else(|| EVENT.iter().find_map(|name| fields.raw(name)));
+    let field = field.or_else(|| item.fail(format!("an event is one of {}", EVENT.join(", "))))?;
+    let event = match field.name {
+        "stdout" => Event::Stdout(field.bytes()?),
+        "stderr" => Event::Stderr(field.bytes()?),
+        "expect" => Event::Expect(field.bytes()?),
+        "expect_json" => Event::ExpectJson(field.json()?),
+        "expect_exact" => Event::ExpectExact(field.bytes()?),
+        "expect_bytes" => Event::ExpectBytes(field.number("a number of bytes")?),
+        "sleep" => Event::Sleep(field.parsed()?),
+        _ => Event::Wait(field.keyword()?),
+    };
+    Some((item.line(), event))
+}

@@ -1,0 +1,55 @@
+//! Decides which sessions go. Removing one that is in use would let its commands run for real, so a
+//! scenario's cleanup never reaches the sessions of another.
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::domain::verification::plural;
+use crate::ports::{Console, Owner, SessionInfo, SessionName, Sessions, Summary, Swept};
+
+#[derive(Clone, Copy)]
+pub enum Target {
+    Session(SessionName),
+    /// Sessions idle for longer than `ttl`: those of one scenario, or all.
+    Expired {
+        ttl: Duration,
+        scenario: Option<u64>,
+        spared: Option<SessionName>,
+    },
+}
+
+impl Target {
+    fn covers(self, session: &Summary) -> bool {
+        match (session.owner, self) {
+            (Owner::Alive, _) => false,
+            (Owner::Dead, _) => true,
+            (Owner::Nobody, Self::Session(name)) => session.name == name,
+            (Owner::Nobody, Self::Expired { ttl, scenario, spared }) => {
+                session.idle.is_some_and(|idle| idle > ttl)
+                    && scenario.is_none_or(|scenario| session.name.scenario == scenario)
+                    && Some(session.name) != spared
+            }
+        }
+    }
+}
+
+pub fn clean(sessions: &dyn Sessions, target: Target, console: &dyn Console) -> Result<Swept> {
+    let swept = sessions.sweep(&|session| target.covers(session))?;
+    swept.warnings.iter().for_each(|warning| console.note(&format!("warning: {warning}")));
+    if matches!(target, Target::Expired { .. }) && swept.kept.iter().any(|session| session.idle.is_none()) {
+        console.note("warning: a session was last used in the future, so it counts as active");
+    }
+    Ok(swept)
+}
+
+/// Applies a scenario's own TTL. Failing to tidy up is no reason to fail the work at hand.
+pub fn expire(sessions: &dyn Sessions, own: &SessionInfo, console: &dyn Console) {
+    let Some(ttl) = own.meta.ttl else { return };
+    let name = own.key.name();
+    match clean(sessions, Target::Expired { ttl: ttl.0, scenario: Some(name.scenario), spared: Some(name) }, console) {
+        Ok(swept) if swept.removed.is_empty() => {}
+        Ok(swept) => console.note(&format!("cleaned {}", plural(swept.removed.len(), "expired session"))),
+        Err(error) => console.note(&format!("warning: {error:#}")),
+    }
+}

@@ -1,0 +1,45 @@
+//! Runs a command inside a session of its own, and verifies it.
+
+use std::ffi::OsString;
+
+use anyhow::Result;
+
+use super::run::{Starter, entrance};
+use super::verify::verify;
+use crate::domain::exit::{FAILURE, SUCCESS};
+use crate::domain::variables::Environment;
+use crate::domain::verification::{ChildResult, Verdict};
+
+pub struct Exec<'a> {
+    pub argv: &'a [OsString],
+    /// The bare name of `argv[0]`.
+    pub command: &'a str,
+    pub variables: Vec<(&'static str, OsString)>,
+    pub expect_exit: Option<i32>,
+    pub allow_unexpected: bool,
+}
+
+impl Exec<'_> {
+    pub fn run(&self, starter: &Starter, environment: &dyn Environment) -> Result<Verdict> {
+        let session = starter.start(Some(self.command))?;
+        let mut entrance = entrance(&*session);
+        entrance.variables.extend(self.variables.clone());
+        let verdict = starter.runner.supervise(self.argv, &entrance).map(|ended| {
+            let child = ChildResult { exit: ended.exit.code(), expected: self.expect_exit.unwrap_or(SUCCESS) };
+            Verdict { child: Some(child), ..verify(&*session, environment, self.allow_unexpected) }
+        });
+        if let Err(error) = starter.sessions.remove(&starter.key) {
+            starter.console.note(&format!("warning: {error:#}"));
+        }
+        verdict
+    }
+}
+
+/// The child's failure is passed on, unless an exit code was expected of it.
+pub fn exit_code(passed: bool, child_exit: i32, expect_exit: Option<i32>) -> i32 {
+    match expect_exit {
+        _ if passed => SUCCESS,
+        None if child_exit != SUCCESS => child_exit,
+        _ => FAILURE,
+    }
+}

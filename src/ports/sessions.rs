@@ -1,0 +1,114 @@
+//! Where sessions are kept.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::domain::bytes::{Bytes, stable_hash};
+use crate::domain::journal::{Entry, EntryId, Progress};
+use crate::domain::plan::Plan;
+use crate::domain::scenario::{Keyword, Meta, Scenario};
+use crate::domain::variables::Places;
+
+pub type Transaction<'a> = &'a mut dyn FnMut(&dyn Progress) -> Result<Option<Entry>>;
+
+pub trait StateStore: Send + Sync {
+    /// Runs `decide` with every other writer shut out, and commits the entry that it returns.
+    fn transact(&self, decide: Transaction) -> Result<Option<EntryId>>;
+    fn journal(&self) -> Result<Vec<(EntryId, Entry)>>;
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Backend {
+    #[default]
+    File,
+    Sqlite,
+}
+
+impl Keyword for Backend {
+    const WORDS: &[(&str, Self)] = &[("file", Self::File), ("sqlite", Self::Sqlite)];
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SessionKey {
+    /// The absolute path of the scenario file.
+    pub scenario: Bytes,
+    pub id: String,
+}
+
+/// A key reduced to what is safe in a file name, whatever text the user chose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SessionName {
+    pub scenario: u64,
+    pub id: u64,
+}
+
+impl SessionKey {
+    pub fn name(&self) -> SessionName {
+        SessionName { scenario: stable_hash([&*self.scenario]), id: stable_hash([self.id.as_bytes()]) }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct SessionInfo {
+    pub key: SessionKey,
+    /// The scenario file, as the user named it.
+    pub file: String,
+    pub backend: Backend,
+    pub meta: Meta,
+    pub places: Places,
+}
+
+pub trait Session: Send + Sync {
+    fn info(&self) -> &SessionInfo;
+    fn plan(&self) -> &dyn Plan;
+    fn state(&self) -> &dyn StateStore;
+    fn intercepts(&self) -> PathBuf;
+    /// Marks the session as unable to pass, by a means that works when its journal cannot be written.
+    fn note_lost_call(&self, reason: &str);
+    fn lost_call(&self) -> Option<String>;
+}
+
+pub struct NewSession<'a> {
+    pub info: SessionInfo,
+    pub scenario: &'a Scenario,
+    /// The most names that the session can capture.
+    pub capture_count: usize,
+    /// The session lives only as long as this process.
+    pub owned: bool,
+    pub install: &'a dyn Fn(&Path) -> Result<()>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Owner {
+    Nobody,
+    Alive,
+    Dead,
+}
+
+pub struct Summary {
+    pub name: SessionName,
+    pub owner: Owner,
+    /// `None` when the last use lies in the future.
+    pub idle: Option<Duration>,
+}
+
+#[derive(Default)]
+pub struct Swept {
+    pub removed: Vec<Summary>,
+    pub kept: Vec<Summary>,
+    pub warnings: Vec<String>,
+}
+
+/// One state folder.
+pub trait Sessions {
+    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn Session>>>;
+    /// Of several processes that race to create one session, all get the same.
+    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn Session>>;
+    fn remove(&self, key: &SessionKey) -> Result<()>;
+    /// Removes the sessions that `doomed` picks, and whatever is half made or half removed.
+    fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept>;
+}
