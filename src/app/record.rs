@@ -34,7 +34,7 @@ impl Recorded {
             Ok((_, composition)) => &composition.scenario,
             Err(error) => return Verdict { child, ..Verdict::of_fault(file, &format!("{error:#}")) },
         };
-        let calls = scenario.steps.iter().zip(0..).map(|(Step { expectation, response }, step)| {
+        let calls = scenario.steps.iter().zip(0..).map(|(Step { expectation, response, .. }, step)| {
             let outcome = Outcome::Matched { step, exit: response.exit, awaits_input: false };
             let record = CallRecord {
                 argv: expectation.argv.clone(),

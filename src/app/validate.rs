@@ -13,7 +13,8 @@ use crate::domain::conversation::{Event, patterns_in, read_events};
 use crate::domain::fixtures::Fixtures;
 use crate::domain::pattern::{self, Part, is_identifier};
 use crate::domain::scenario::{
-    Content, EVERY_PROGRAM, Events, FileSource, Findings, Line, Meta, Order, Scenario, Script, Step, Template,
+    Content, EVERY_PROGRAM, Events, FileEffect, FileSource, Findings, Line, Meta, Order, Scenario, Script, Step,
+    Template,
 };
 use crate::domain::template::{References, as_template};
 use crate::domain::{go_regex, limits, variables};
@@ -114,11 +115,18 @@ impl Checker<'_> {
         }
     }
 
-    fn step(&mut self, Step { expectation, response }: &mut Step) {
-        self.line = expectation.line;
+    fn step(&mut self, Step { expectation, response, lines }: &mut Step) {
+        // A field and its `_file` twin exclude each other, so one name finds either.
+        let line_of = |field| {
+            lines.0.iter().find(|(name, _)| name.starts_with(field)).map_or(expectation.line, |(_, line)| *line)
+        };
+        self.line = line_of("argv");
         self.argv(&expectation.argv);
+        self.line = line_of("cwd");
         expectation.cwd.iter().for_each(|pattern| self.pattern("cwd", pattern));
+        self.line = line_of("env");
         expectation.env.values().for_each(|pattern| self.pattern("env", pattern));
+        self.line = line_of("stdin");
         match &expectation.stdin {
             Some(Content::Inline(pattern)) => self.pattern("stdin", pattern),
             Some(Content::File(path) | Content::TemplateFile(path)) => {
@@ -127,10 +135,13 @@ impl Checker<'_> {
             None => {}
         }
 
+        self.line = line_of("capture");
         response.capture.keys().for_each(|id| self.define(id));
+        self.line = line_of("delay");
         response.delay.iter().for_each(|delay| self.delay(delay.0));
         let language = response.template.unwrap_or(self.meta.template);
         for (field, content) in [("stdout", &mut response.stdout), ("stderr", &mut response.stderr)] {
+            self.line = line_of(field);
             match content {
                 Some(Content::Inline(text)) => self.template(field, language, text),
                 Some(Content::File(path)) if self.is_template_file(field, language, path) => {
@@ -139,23 +150,26 @@ impl Checker<'_> {
                 _ => {}
             }
         }
-        for file in &response.files {
-            self.template("files: path", language.for_paths(), &file.path);
-            match &file.source {
-                FileSource::Content(text) => self.template("files: content", language, text),
-                FileSource::Link(target) => self.template("files: link", language.for_paths(), target),
-                FileSource::From(path) => drop(self.report("files: from", self.fixtures.locate(path))),
-                FileSource::Folder => {}
-            }
-        }
+        self.line = line_of("files");
+        response.files.iter().for_each(|file| self.file(file, language));
         if let Some(script) = &mut response.script {
+            self.line = line_of("script");
             let expects = self.script(script, language);
-            self.line = expectation.line;
             script.expects = self.report("script_file", expects).unwrap_or_default();
             if script.expects > 0 && expectation.stdin.is_some() {
                 self.findings
-                    .error(self.line, "match.stdin takes all the input, so the script's expect would get none");
+                    .error(line_of("stdin"), "match.stdin takes all the input, so the script's expect would get none");
             }
+        }
+    }
+
+    fn file(&mut self, file: &FileEffect, language: Template) {
+        self.template("files: path", language.for_paths(), &file.path);
+        match &file.source {
+            FileSource::Content(text) => self.template("files: content", language, text),
+            FileSource::Link(target) => self.template("files: link", language.for_paths(), target),
+            FileSource::From(path) => drop(self.report("files: from", self.fixtures.locate(path))),
+            FileSource::Folder => {}
         }
     }
 

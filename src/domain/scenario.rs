@@ -108,6 +108,18 @@ impl Template {
 pub struct Step {
     pub expectation: Expectation,
     pub response: Response,
+    /// Where each field that is present stands, for load errors.
+    pub lines: FieldLines,
+}
+
+/// Like [`Line`], no part of what a scenario means.
+#[derive(Clone, Debug, Default)]
+pub struct FieldLines(pub Vec<(&'static str, Line)>);
+
+impl PartialEq for FieldLines {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// The half of a step that decides whether a call is its own.

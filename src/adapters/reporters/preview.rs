@@ -52,7 +52,7 @@ impl Page<'_> {
         }
     }
 
-    fn step(&mut self, index: usize, Step { expectation, response }: &Step) {
+    fn step(&mut self, index: usize, Step { expectation, response, .. }: &Step) {
         let label: Bytes = self.redactor.mask(expectation.label().as_bytes());
         self.lines.extend([String::new(), format!("{:>4}. {label}", index + 1)]);
         self.field("exit", format!("{}, calls: ({})", response.exit, expectation.calls));

@@ -61,7 +61,11 @@ impl Shell {
             Self::Posix => "case $- in *i*) false ;; *) exit 1 ;; esac\n",
             // In a sourced text, `exit` ends only that text.
             Self::Fish => "status is-interactive; or exec /bin/sh -c 'exit 1'; false\n",
-            Self::Pwsh => "throw 'cli-replay run started no session'\n",
+            // Invoke-Expression catches a throw. Only a prompt has a line editor or a history, and no script file.
+            Self::Pwsh => {
+                "if (((Get-Module PSReadLine) -or (Get-History -Count 1)) -and -not (Get-PSCallStack | Where-Object ScriptName)) \
+                 { throw 'cli-replay run started no session' } else { exit 1 }\n"
+            }
             Self::Cmd => "@exit /b 1\r\n",
         }
     }

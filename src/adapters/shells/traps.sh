@@ -5,11 +5,14 @@
 # A script that went on after its intercepts were removed would run the real commands.
 case $- in *i*) ;; *) trap 'exit 130' INT; trap 'exit 143' TERM ;; esac
 
+# zsh runs its hooks after the EXIT trap, unless that calls `exit`.
 if [ -n "${ZSH_VERSION-}" ]; then
-    # An EXIT trap set in a function would fire when that function returns. Hooks run after the trap.
     eval "${_cli_replay_new}_hook() { [ \$ZSH_SUBSHELL != ${ZSH_SUBSHELL-} ] || $_cli_replay_new; }
         zshexit_functions+=(${_cli_replay_new}_hook)"
-else
+fi
+
+# In a zsh function, an EXIT trap would fire when the function returns, so there the hook must do.
+if [ -z "${ZSH_VERSION-}" ] || eval '[[ $ZSH_EVAL_CONTEXT != *shfunc* && -z ${functions[TRAPEXIT]-} ]]'; then
     # Takes the first line that `trap` lists, where EXIT comes. Later lines set their own traps again.
     _cli_replay_keep() {
         case ${4-}:${3-} in
@@ -22,29 +25,33 @@ else
     _cli_replay_clean() { eval "$_cli_replay_all"; _cli_replay_all=:; }
     _cli_replay_return() { return "$1"; }
     # The earlier trap sees the script's status and its intercepts. It may call `exit`, which must not skip
-    # the cleanup: bash lets us wrap that, and other shells get a subshell.
+    # the cleanup: bash and zsh let us wrap that, and other shells get a subshell.
     _cli_replay_exit() {
         _cli_replay_status=$1 _cli_replay_code="$_cli_replay_earlier
 :" _cli_replay_earlier=
         shift
-        if [ -n "${BASH_VERSION-}" ] && eval '! shopt -oq posix'; then
-            eval '_cli_replay_depth=$BASH_SUBSHELL
-            exit() { [ $BASH_SUBSHELL != $_cli_replay_depth ] || _cli_replay_clean; builtin exit "${1-$_cli_replay_status}"; }'
+        if [ -n "${ZSH_VERSION-}" ] || { [ -n "${BASH_VERSION-}" ] && eval '! shopt -oq posix'; }; then
+            eval '_cli_replay_depth=${BASH_SUBSHELL-$ZSH_SUBSHELL}
+            exit() {
+                [ ${BASH_SUBSHELL-$ZSH_SUBSHELL} != $_cli_replay_depth ] || _cli_replay_clean
+                builtin exit "${1-$_cli_replay_status}"
+            }'
             _cli_replay_return "$_cli_replay_status" && :
             eval "$_cli_replay_code"
         else
             (_cli_replay_return "$_cli_replay_status"; eval "$_cli_replay_code"; exit "$_cli_replay_status") && :
-            _cli_replay_status=$?
+            set -- "$?"
+            [ "$1" = "$_cli_replay_status" ] || { _cli_replay_clean; exit "$1"; }
         fi
         _cli_replay_clean
-        exit "$_cli_replay_status"
     }
     if [ -n "${BASH_VERSION-}" ]; then
         eval 'eval "_cli_replay_keep $(trap -p EXIT)"'
     else
         # In a command substitution, dash lists no traps.
         trap >|"$_cli_replay_listing"
-        eval "_cli_replay_keep $(while IFS= read -r line; do printf '%s\n' "$line"; done <"$_cli_replay_listing")"
+        _cli_replay_listing=$(while IFS= read -r line; do printf '%s\n' "$line"; done <"$_cli_replay_listing")
+        case $_cli_replay_listing in trap*) eval "_cli_replay_keep $_cli_replay_listing" ;; *) _cli_replay_keep ;; esac
     fi
     _cli_replay_all="$_cli_replay_all; $_cli_replay_new"
     trap '_cli_replay_exit "$?" "$@"' EXIT

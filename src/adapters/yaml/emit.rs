@@ -78,7 +78,7 @@ impl Page {
         }
     }
 
-    fn step(&mut self, indent: usize, Step { expectation, response }: &Step) {
+    fn step(&mut self, indent: usize, Step { expectation, response, .. }: &Step) {
         let inner = indent + 4;
         self.line(indent, "- match:");
         self.line(inner, format_args!("argv: {}", list(expectation.argv.iter().map(|argument| &**argument))));

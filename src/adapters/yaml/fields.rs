@@ -151,6 +151,10 @@ impl<'a> Fields<'a> {
         self.raw(name).filter(|field| !matches!(field.node.value, Value::Null))
     }
 
+    pub fn lines(&self, names: &'static [&'static str]) -> impl Iterator<Item = (&'static str, Line)> {
+        names.iter().filter_map(|name| Some((*name, self.get(name)?.line())))
+    }
+
     pub fn required(&self, name: &'a str) -> Option<Field<'a>> {
         self.get(name).or_else(|| self.owner.fail(format!("\"{name}\" is required")))
     }

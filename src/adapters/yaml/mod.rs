@@ -1,6 +1,7 @@
 //! Scenario files. No other module knows YAML.
 
 mod emit;
+mod events;
 mod fields;
 mod response;
 mod scalar;

@@ -30,18 +30,17 @@ pub fn content<'a>(fields: &Fields<'a>, inline: &'a str, file: &'a str) -> Optio
     field.bytes().map(if field.name == inline { Content::Inline } else { Content::File })
 }
 
-pub fn response(field: Field) -> Option<Response> {
-    let fields = field.fields(RESPOND)?;
-    Some(Response {
+pub fn response(fields: &Fields) -> Response {
+    Response {
         exit: fields.get("exit").and_then(|field| field.number("an exit code from 0 to 255")).unwrap_or(0),
-        stdout: content(&fields, "stdout", "stdout_file"),
-        stderr: content(&fields, "stderr", "stderr_file"),
+        stdout: content(fields, "stdout", "stdout_file"),
+        stderr: content(fields, "stderr", "stderr_file"),
         template: fields.get("template").and_then(Field::keyword),
         delay: fields.get("delay").and_then(Field::parsed),
         capture: fields.dictionary("capture"),
         files: fields.list("files", file),
-        script: script(&fields),
-    })
+        script: script(fields),
+    }
 }
 
 fn file(field: Field) -> Option<FileEffect> {

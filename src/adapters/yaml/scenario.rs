@@ -5,12 +5,14 @@ use std::cell::RefCell;
 use bstr::ByteSlice;
 
 use super::fields::{Field, Fields};
-use super::response::{content, response};
+use super::response::{RESPOND, content, response};
 use super::tree::Node;
 use crate::adapters::os;
 use crate::domain::bytes::Bytes;
 use crate::domain::duration::GoDuration;
-use crate::domain::scenario::{Bounds, EVERY_PROGRAM, Expectation, Findings, Group, Meta, Passthrough, Scenario, Step};
+use crate::domain::scenario::{
+    Bounds, EVERY_PROGRAM, Expectation, FieldLines, Findings, Group, Meta, Passthrough, Scenario, Step,
+};
 use crate::domain::{commands, limits};
 
 pub const ROOT: &[&str] = &["meta", "steps"];
@@ -122,13 +124,17 @@ fn step(fields: &Fields, group: Option<&Group>) -> Step {
         group: group.cloned(),
         ..Expectation::default()
     };
+    let mut lines = FieldLines::default();
     if let Some(criteria) = fields.required("match").and_then(|field| field.fields(MATCH)) {
+        lines.0.extend(criteria.lines(MATCH));
         expectation.argv = criteria.required("argv").and_then(argv).unwrap_or_default();
         expectation.stdin = content(&criteria, "stdin", "stdin_file");
         expectation.cwd = criteria.get("cwd").and_then(Field::bytes);
         expectation.env = criteria.dictionary("env");
     }
-    Step { expectation, response: fields.get("respond").and_then(response).unwrap_or_default() }
+    let respond = fields.get("respond").and_then(|field| field.fields(RESPOND));
+    lines.0.extend(respond.iter().flat_map(|respond| respond.lines(RESPOND)));
+    Step { expectation, response: respond.as_ref().map(response).unwrap_or_default(), lines }
 }
 
 fn bounds(field: Field) -> Option<Bounds> {

@@ -1,4 +1,4 @@
-//! YAML as a tree of text with line numbers, built from the events of libyaml, whose dialect Go reads too.
+//! YAML as a tree of text with line numbers, built from parser events.
 //!
 //! serde_yaml has no positions, drops duplicate keys, and copies every alias. Here a scalar keeps its text
 //! (`1.10` stays `1.10`), aliases share their node, and their expanded size is counted instead of built.
@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
-use libyaml_safer::{Error, EventData, Parser, ScalarStyle};
 
+use super::events::{Event, Parser, Properties, SyntaxError};
 use crate::domain::limits;
 use crate::domain::scenario::Line;
 
@@ -57,14 +57,10 @@ struct Open {
 pub fn parse(text: &str) -> Result<Node, Refusal> {
     let (mut open, mut anchors) = (Vec::<Open>::new(), HashMap::<String, (Node, Size)>::new());
     let (mut root, mut total) = (None, Size::default());
-    let mut parser = Parser::new();
-    parser.set_input(text.as_bytes());
-    for event in parser {
-        let event = event.map_err(|error| syntax_error(&error, text))?;
-        let (line, is_map) =
-            (Line(event.start_mark.line as u32 + 1), matches!(event.data, EventData::MappingStart { .. }));
-        let (node, size, anchor) = match event.data {
-            EventData::SequenceStart { anchor, tag, .. } | EventData::MappingStart { anchor, tag, .. } => {
+    let mut parser = Parser::new(text);
+    while let Some((line, event)) = parser.next().map_err(|error| explained(error, text))? {
+        let (node, size, anchor) = match event {
+            Event::Start { is_map, properties: Properties { anchor, tag } } => {
                 core_tag(tag.as_deref(), line)?;
                 open.push(Open { line, is_map, anchor, items: Vec::new(), before: total, depth: 0 });
                 if open.len() > limits::NESTING {
@@ -72,18 +68,18 @@ pub fn parse(text: &str) -> Result<Node, Refusal> {
                 }
                 continue;
             }
-            EventData::SequenceEnd | EventData::MappingEnd => {
+            Event::End => {
                 let Some(Open { line, is_map, anchor, items, before, depth }) = open.pop() else { continue };
                 let size =
                     Size { bytes: total.bytes - before.bytes, nodes: total.nodes - before.nodes + 1, depth: depth + 1 };
                 total = before;
                 (Node { line, value: if is_map { map(items)? } else { Value::List(items.into()) } }, size, anchor)
             }
-            EventData::Scalar { value: text, style, anchor, tag, .. } => {
-                let value = scalar(&text, style, tag.as_deref(), line)?;
+            Event::Scalar { text, plain, properties: Properties { anchor, tag } } => {
+                let value = scalar(&text, plain, tag.as_deref(), line)?;
                 (Node { line, value }, Size { bytes: text.len(), nodes: 1, depth: 0 }, anchor)
             }
-            EventData::Alias { anchor } => {
+            Event::Alias(anchor) => {
                 if open.iter().any(|enclosing| enclosing.anchor.as_ref() == Some(&anchor)) {
                     return Err((line, format!("the alias *{anchor} is inside its own anchor, which makes a cycle")));
                 }
@@ -93,7 +89,6 @@ pub fn parse(text: &str) -> Result<Node, Refusal> {
                 let (node, size) = anchors.get(&anchor).ok_or_else(unknown)?;
                 (Node { line, value: node.value.clone() }, *size, None)
             }
-            _ => continue,
         };
         total = Size { bytes: total.bytes + size.bytes, nodes: total.nodes + size.nodes, depth: 0 };
         if total.bytes > limits::SCENARIO_BYTES || total.nodes > MOST_NODES {
@@ -124,24 +119,18 @@ pub fn parse(text: &str) -> Result<Node, Refusal> {
     root.ok_or((Line(0), "the scenario is empty; it needs meta and steps".into()))
 }
 
-fn syntax_error(error: &Error, text: &str) -> Refusal {
-    let problem = error.problem();
-    let number = match text.find(|letter: char| letter.is_control() && !"\t\r\n\u{85}".contains(letter)) {
-        // The reader runs ahead of the parser, and knows no lines.
-        Some(at) if problem.contains("control characters") => text[..at].matches('\n').count(),
-        _ => error.problem_mark().map_or(0, |mark| mark.line as usize),
-    };
-    let source = text.lines().nth(number).unwrap_or_default();
-    let advice = match problem {
+fn explained(SyntaxError { line, problem, context }: SyntaxError, text: &str) -> Refusal {
+    let source = text.lines().nth(line.0 as usize - 1).unwrap_or_default();
+    let advice = match &problem {
         _ if source.trim_start_matches(' ').starts_with('\t') => "; a tab cannot indent, so use spaces",
         _ if problem.contains("unknown escape") => "; in single quotes a backslash is plain text",
         _ if problem.contains("control characters") => "; write them as escapes, such as \\e, in double quotes",
         _ if source.contains("{{") => "; text with {{ }} in it needs quotes",
         _ => "",
     };
-    let began = error.context_mark().filter(|mark| mark.line as usize != number).zip(error.context());
-    let context = began.map_or(String::new(), |(mark, context)| format!(" {context} from line {}", mark.line + 1));
-    (Line(number as u32 + 1), format!("invalid YAML: {problem}{context}{advice}"))
+    let context = context.filter(|(_, began)| began.0 != line.0);
+    let context = context.map_or(String::new(), |(context, began)| format!(" {context} from line {}", began.0));
+    (line, format!("invalid YAML: {problem}{context}{advice}"))
 }
 
 /// The short name of a standard tag. Any other tag is refused, since dropping it would lose text.
@@ -154,19 +143,19 @@ fn core_tag(tag: Option<&str>, line: Line) -> Result<Option<&str>, Refusal> {
     names.transpose()
 }
 
-fn scalar(text: &str, style: ScalarStyle, tag: Option<&str>, line: Line) -> Result<Value, Refusal> {
+fn scalar(text: &[u8], plain: bool, tag: Option<&str>, line: Line) -> Result<Value, Refusal> {
     let tag = core_tag(tag, line)?;
-    let plain = style == ScalarStyle::Plain && tag != Some("str");
+    let plain = plain && tag != Some("str");
     Ok(match text {
         _ if tag == Some("binary") => {
-            let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
+            let bytes = BASE64_STANDARD.decode(bstr::concat(text.fields_with(char::is_whitespace)));
             Value::Scalar {
                 text: bytes.map_err(|error| (line, format!("!!binary is not base64: {error}")))?.into(),
                 plain: false,
             }
         }
-        "" | "~" | "null" | "Null" | "NULL" if plain => Value::Null,
-        _ => Value::Scalar { text: text.as_bytes().into(), plain },
+        b"" | b"~" | b"null" | b"Null" | b"NULL" if plain => Value::Null,
+        _ => Value::Scalar { text: text.into(), plain },
     })
 }
 

@@ -123,7 +123,7 @@ impl StepWriter<'_, '_> {
             };
             response.files.push(file);
         }
-        Ok(Step { expectation, response })
+        Ok(Step { expectation, response, ..Step::default() })
     }
 
     fn pattern(&mut self, text: &[u8]) -> Bytes {
