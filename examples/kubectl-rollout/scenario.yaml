@@ -1,0 +1,20 @@
+meta:
+  name: kubectl-rollout
+  description: The pods become ready on the third poll, so nothing is rolled back.
+  vars:
+    namespace: prod
+steps:
+  - match:
+      argv: [kubectl, -n, "{{ .namespace }}", set, image, deployment/web, 'web=web:{{ .regex "\d+\.\d+\.\d+" }}']
+    respond:
+      stdout: "deployment.apps/web image updated\n"
+
+  - match: &poll
+      argv: [kubectl, -n, "{{ .namespace }}", get, deployment/web, -o, "jsonpath={.status.readyReplicas}"]
+    calls: {min: 2, max: 2}
+    respond:
+      stdout: "1"
+
+  - match: *poll
+    respond:
+      stdout: "3"

@@ -1,0 +1,61 @@
+//! Files that a response writes, and that the recorder captures.
+
+use crate::sandbox::Sandbox;
+
+const LISTING: &str =
+    "find out -type l -exec readlink {} +; find out -type d | sort; find out -type f -perm -100; cat out/sub/run";
+
+#[test]
+fn a_folder_is_copied_with_its_modes_links_and_empty_folders() {
+    let sandbox = Sandbox::with_steps("- {match: {argv: [fetch]}, respond: {files: [{path: out, from: tree}]}}");
+    sandbox
+        .sh("mkdir -p tree/{empty,sub}; echo hi > tree/sub/run; chmod 755 tree/sub/run; ln -s sub/run tree/link")
+        .passes();
+    sandbox.replay(&format!("fetch; {LISTING}")).prints("sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\n");
+}
+
+#[test]
+fn nothing_is_written_beyond_what_the_call_points_at() {
+    for files in [
+        "{path: ../escaped, content: x}",
+        "{path: new/../../escaped, content: x}",
+        "{path: up/escaped, content: x}",
+        "{path: dangling, content: x}",
+        "{path: made, link: ..}, {path: made/escaped, content: x}",
+        "{path: '{{ .CLI_REPLAY_HOME }}/../escaped', folder: true}",
+    ] {
+        let sandbox = Sandbox::with_steps(&format!(
+            "- {{match: {{argv: [fetch, '', ../home]}}, respond: {{stdout: out, files: [{files}]}}}}"
+        ));
+        sandbox
+            .exec("--allow-unexpected", "ln -s .. up; ln -s ../escaped dangling; fetch '' ../home; true")
+            .fails(&["neither under"])
+            .printed("");
+        assert!(!sandbox.root.join("escaped").exists(), "{files}");
+    }
+}
+
+#[test]
+fn a_created_folder_survives_without_anything_that_git_would_lose() {
+    let sandbox = Sandbox::new();
+    sandbox.tool(
+        "fetch",
+        r"mkdir -p out/empty out/sub; printf 'hi\0' > out/sub/run; chmod 755 out/sub/run; ln -s sub/run out/link",
+    );
+    let (script, listing) =
+        (format!("fetch --to=out/; {LISTING}; rm -r out"), "sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\0");
+    sandbox.record("-c fetch", &script).ends(0, &["captured out/sub/run"]).printed(listing);
+    sandbox.sh("find s.yaml.fixtures -mindepth 1 ! -type f; chmod 644 s.yaml.fixtures/*").prints("");
+    sandbox.moved().replay(&script).prints(listing);
+}
+
+#[test]
+fn only_files_that_the_call_changed_are_captured() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("edit", "echo new > $1; mkdir -p logs/a; echo 1 > logs/a/x.log; echo 2 > logs/y.txt");
+    let script = "rm -rf logs; echo old > changed; echo same > input; edit changed input .; cat changed logs/a/x.log";
+    sandbox.record("-c edit --no-files", script).passes();
+    assert!(!sandbox.stored().contains("files:"));
+    sandbox.round_trip("-c edit --capture-files '**/*.log'", script, "new\n1\n");
+    assert_eq!(sandbox.stored().matches("{path:").count(), 2, "{}", sandbox.stored());
+}

@@ -1,0 +1,22 @@
+//! Drives the real binary through real shells. `tests/windows` is the counterpart for Windows.
+#![cfg(unix)]
+
+mod architecture;
+mod conversation;
+mod diagnostics;
+mod docs;
+mod faults;
+mod files;
+mod generalising;
+mod library;
+mod loading;
+mod matching;
+mod real_programs;
+mod record;
+mod redaction;
+mod reports;
+mod sandbox;
+mod sessions;
+mod shells;
+mod signals;
+mod stress;

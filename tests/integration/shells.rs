@@ -1,0 +1,121 @@
+//! `run` in each real shell, from a folder whose name is hard to quote.
+
+use crate::sandbox::{PROJECT, Sandbox, has};
+
+const ENTER: &str = "eval \"$(cli-replay run s.yaml)\"";
+
+fn sandbox() -> Sandbox {
+    let mut sandbox =
+        Sandbox::with_steps("- {match: {argv: [ship]}, calls: {min: 1, max: 9}, respond: {stdout: \"fake\\n\"}}");
+    let awkward = sandbox.root.join("it's \"a\" $HOME `b` 100% é’ (c)");
+    std::fs::rename(&sandbox.work, &awkward).unwrap();
+    sandbox.work = awkward;
+    sandbox.tool("ship", "echo REAL");
+    sandbox.env("SHELL", "/bin/fish").env("POWERSHELL_TELEMETRY_OPTOUT", "1").env("POWERSHELL_UPDATECHECK", "Off")
+}
+
+fn posix_shells() -> impl Iterator<Item = &'static str> {
+    ["bash", "dash", "zsh"].into_iter().filter(|shell| has(&[shell]))
+}
+
+#[test]
+fn a_session_lasts_until_the_shell_exits() {
+    for shell in posix_shells() {
+        let sandbox = sandbox();
+        let script =
+            format!("set -eu; enter() {{ {ENTER}; }}; enter; (exit 0); ship; cli-replay verify; enter; ship; exit 3");
+        sandbox.shell(shell, &script).ends(3, &["1/1"]).printed("fake\nfake\n");
+        assert_eq!(sandbox.leftovers(), [""; 0], "{shell}");
+    }
+}
+
+#[test]
+fn an_earlier_exit_trap_runs_first_and_may_exit() {
+    for shell in posix_shells() {
+        let sandbox = sandbox();
+        sandbox
+            .shell(shell, &format!("set -e; trap 'echo \"it'\\''s $?\"\nship; false && :' EXIT; {ENTER}; exit 3"))
+            .ends(3, &[])
+            .printed("it's 3\nfake\n");
+        sandbox
+            .shell(shell, &format!("leave() {{ ship; exit 8; }}; trap leave EXIT; {ENTER}; true"))
+            .ends(8, &[])
+            .printed("fake\n");
+        assert_eq!(sandbox.leftovers(), [""; 0], "{shell}");
+    }
+}
+
+#[test]
+fn a_subshell_cleans_up_only_its_own_session() {
+    for shell in posix_shells() {
+        sandbox()
+            .shell(shell, &format!("trap 'echo bye' EXIT; {ENTER}; ({ENTER}; ship; exit 0); ship"))
+            .prints("fake\nfake\nbye\n");
+    }
+}
+
+#[test]
+fn a_signal_or_a_failed_run_ends_the_script() {
+    for shell in posix_shells() {
+        let sandbox = sandbox();
+        sandbox.shell(shell, &format!("{ENTER}; kill -TERM $$; ship")).ends(143, &[]).printed("");
+        for arguments in ["typo.yaml", "--shell ksh93 s.yaml", "--bogus s.yaml", ""] {
+            sandbox.shell(shell, &format!("eval \"$(cli-replay run {arguments})\"; ship")).fails(&[]);
+        }
+        assert_eq!(sandbox.leftovers(), [""; 0], "{shell}");
+    }
+}
+
+#[test]
+fn fish() {
+    if has(&["fish"]) {
+        let sandbox = sandbox();
+        sandbox
+            .shell("fish", "cli-replay run s.yaml | source; ship; cli-replay verify; exit 3")
+            .ends(3, &["1/1"])
+            .printed("fake\n");
+        sandbox.shell("fish", "cli-replay run typo.yaml | source; ship").fails(&[]);
+        sandbox
+            .shell("fish", "cli-replay run s.yaml | source; kill -TERM $fish_pid; sleep .2; ship")
+            .ends(143, &[])
+            .printed("");
+        assert_eq!(sandbox.leftovers(), [""; 0]);
+    }
+}
+
+#[test]
+fn powershell() {
+    if has(&["pwsh"]) {
+        let sandbox = sandbox();
+        sandbox
+            .shell("pwsh", "cli-replay run s.yaml | Invoke-Expression; ship; cli-replay verify; cli-replay clean")
+            .ends(0, &["1/1"])
+            .printed("fake\n");
+        sandbox.shell("pwsh", "cli-replay run typo.yaml | Invoke-Expression; ship").fails(&[]);
+        assert_eq!(sandbox.leftovers(), [""; 0]);
+    }
+}
+
+#[test]
+fn bats_reports_a_failing_test_and_a_failing_verify() {
+    if has(&["bats"]) {
+        let tests = "@test good { ship; }\n@test wrong { ship; false; }\n@test uncalled { true; }";
+        let sandbox = sandbox();
+        sandbox.write("t.bats", format!("setup() {{ {ENTER}; }}\nteardown() {{ cli-replay verify; }}\n{tests}\n"));
+        sandbox.sh("bats --tap t.bats | grep ok.[1-3]").prints("ok 1 good\nnot ok 2 wrong\nnot ok 3 uncalled\n");
+    }
+}
+
+#[test]
+fn the_test_runner_recipes_pass() {
+    for (runner, file) in [("bats", "deploy.bats"), ("pytest", "test_deploy.py")] {
+        if has(&[runner]) {
+            let sandbox = Sandbox::new().env("PROJECT", PROJECT);
+            sandbox
+                .tool("kubectl", "exit 99")
+                .sh(&format!("cp -R \"$PROJECT/examples\" . && {runner} examples/test-runners/{file}"))
+                .passes();
+            sandbox.sh("find examples -name 'session-*'").prints("");
+        }
+    }
+}
