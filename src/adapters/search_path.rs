@@ -72,10 +72,13 @@ pub fn bare_name(command: &OsStr) -> String {
     os::command_name(Path::new(command).file_name().unwrap_or(command))
 }
 
-/// The files that a command could mean, whether it is a path or a name to look up.
+/// The file that a path or a name means. On Windows a name may also be in the working folder.
 pub fn locate(command: &OsStr, path: &SearchPath) -> Option<PathBuf> {
     let is_path = Path::new(command).file_name() != Some(command);
-    let beside = os::program_file_names(command).into_iter().map(PathBuf::from).filter(|_| is_path || cfg!(windows));
+    let beside = os::program_file_names(command)
+        .into_iter()
+        .map(|name| if is_path { name.into() } else { Path::new(".").join(name) })
+        .filter(|_| is_path || cfg!(windows));
     let found: Vec<_> =
         path.candidates(command).filter(|_| !is_path).chain(beside).filter(|file| file.exists()).collect();
     found.iter().find(|file| os::is_executable(file)).or(found.first()).cloned()

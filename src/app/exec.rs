@@ -28,6 +28,8 @@ impl Exec<'_> {
             let child = ChildResult { exit: ended.exit.code(), expected: self.expect_exit.unwrap_or(SUCCESS) };
             Verdict { child: Some(child), ..verify(&*session, environment, self.allow_unexpected) }
         });
+        // Windows removes no file that is open.
+        drop(session);
         if let Err(error) = starter.sessions.remove(&starter.key) {
             starter.console.note(&format!("warning: {error:#}"));
         }

@@ -165,6 +165,13 @@ impl Matcher<'_> {
     }
 }
 
+impl Placement {
+    /// Whether the step's chain has come as far as it.
+    pub fn is_released(&self, progress: &dyn Progress) -> Result<bool> {
+        self.after.map_or(Ok(true), |(earlier, min)| Ok(progress.cell(Cell::count(earlier))? >= min))
+    }
+}
+
 struct Candidate {
     step: u32,
     expectation: Expectation,
@@ -232,7 +239,9 @@ impl<'a> Candidates<'a> {
                 if let Some(first) = run.used_up_since.take().filter(|&first| first < step) {
                     self.shortcuts.push((Cell::resume(first), step.into()));
                 }
-                return Ok(Some(Candidate { step, expectation, placement, count }));
+                if placement.is_released(*progress)? {
+                    return Ok(Some(Candidate { step, expectation, placement, count }));
+                }
             }
         }
     }

@@ -25,6 +25,7 @@ fn random_scenario(random: &mut Rng) -> Scenario {
                 stdin: (random.u8(..5) == 0).then(|| Content::Inline(pick(random, &["x", "y"]).into())),
                 calls: Bounds { min, max: (random.u8(..8) > 0).then(|| min + random.u64(..2)) },
                 group: group.clone(),
+                chain: (group.is_some() && random.u8(..3) == 0).then(|| number.to_string()),
                 ..Expectation::default()
             };
             steps.push(Step { expectation, ..Step::default() });
@@ -45,9 +46,10 @@ fn model(scenario: &Scenario, taken: &[usize], call: &Call) -> Option<usize> {
     let position = taken.iter().copied().rfind(in_lane);
     (0..scenario.steps.len()).filter(in_lane).find(|&index| {
         let not_passed = position.is_none_or(|position| index >= position || together(index, position));
-        let earlier_met = (0..index)
-            .filter(in_lane)
-            .all(|earlier| together(earlier, index) || count(earlier) >= step(earlier).calls.min);
+        let earlier_met = (0..index).filter(in_lane).all(|earlier| {
+            (together(earlier, index) && (step(index).chain.is_none() || step(index).chain != step(earlier).chain))
+                || count(earlier) >= step(earlier).calls.min
+        });
         let argv_fits =
             step(index).argv.iter().zip(&call.argv).all(|(wanted, got)| wanted == got || **wanted == *ANY.as_bytes());
         let stdin_fits = step(index).stdin.is_none() || step(index).stdin == call.stdin.clone().map(Content::Inline);

@@ -104,11 +104,11 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
     let short = |argv: &[Bytes]| command_line(argv).chars().take(200).collect::<String>();
     let mut ranked = Vec::new();
     for step in steps {
-        let expectation = plan.expectation(step)?.0;
+        let (expectation, placement) = plan.expectation(step)?;
         let (calls, count) = (expectation.calls, progress.cell(Cell::count(step))?);
         let same_command = expectation.command() == call.command();
         let in_lane = same_command || matcher.variables.meta.order != Order::PerCommand;
-        let open = in_lane && window.contains(&step) && calls.has_room(count);
+        let open = in_lane && window.contains(&step) && calls.has_room(count) && placement.is_released(*progress)?;
         if !open && !same_command {
             continue;
         }

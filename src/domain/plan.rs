@@ -22,6 +22,9 @@ pub struct Placement {
     pub required: u32,
     /// The end of the next block that has a required step: as far as a call can go from here.
     pub reach: u32,
+    /// The last required step before this one in its chain, and that step's `min`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub after: Option<(u32, u64)>,
 }
 
 /// A way to look steps up.
@@ -90,9 +93,19 @@ impl Layout {
                 lane.chunk_by(|&a, &b| meta.order == Order::Any || (group(a).is_some() && group(a) == group(b)));
             for block in blocks.rev() {
                 let required = block.iter().filter(|&&step| expectation(step).calls.min > 0).count() as u32;
-                let placement =
-                    Placement { block_start: block[0], block_end: block[block.len() - 1] + 1, required, reach };
-                block.iter().for_each(|&step| placements[step as usize] = placement);
+                let placement = Placement {
+                    block_start: block[0],
+                    block_end: block[block.len() - 1] + 1,
+                    required,
+                    reach,
+                    after: None,
+                };
+                let mut chains = HashMap::new();
+                for &step in block {
+                    let Expectation { chain, calls, .. } = expectation(step);
+                    placements[step as usize] = Placement { after: chains.get(chain).copied(), ..placement };
+                    chains.extend((chain.is_some() && calls.min > 0).then_some((chain, (step, calls.min))));
+                }
                 if required > 0 {
                     reach = placement.block_end;
                 }

@@ -138,6 +138,9 @@ pub struct Expectation {
     pub calls: Bounds,
     #[serde(skip_serializing_if = "is_default")]
     pub group: Option<Group>,
+    /// Within a group, the steps of one chain keep their order.
+    #[serde(skip_serializing_if = "is_default")]
+    pub chain: Option<String>,
 }
 
 impl Expectation {

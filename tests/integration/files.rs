@@ -50,6 +50,12 @@ fn a_created_folder_survives_without_anything_that_git_would_lose() {
 }
 
 #[test]
+fn a_write_through_a_link_is_captured() {
+    let script = "echo old > target; ln -sf target link; edit link; cat target";
+    Sandbox::new().tool("edit", "echo new > $1").round_trip("-c edit", script, "new\n");
+}
+
+#[test]
 fn only_files_that_the_call_changed_are_captured() {
     let sandbox = Sandbox::new();
     sandbox.tool("edit", "echo new > $1; mkdir -p logs/a; echo 1 > logs/a/x.log; echo 2 > logs/y.txt");

@@ -43,10 +43,14 @@ fn what_the_script_spells_out_stays_a_constant() {
 }
 
 #[test]
-fn a_path_that_a_tool_made_up_must_come_back_unchanged() {
-    let sandbox = Sandbox::new();
-    sandbox.tool("stage", "mktemp -d /tmp/stage.XXXXXXXXXX -u").tool("use", "true");
-    sandbox.round_trip("-c stage -c use", "use $(stage)", "").replay("stage; use $(mktemp)").fails(&[]);
+fn a_value_that_a_tool_made_up_must_come_back_unchanged() {
+    for (made_up, other) in [("mktemp -u", "$(mktemp)"), ("date +%s", "1111111111")] {
+        let sandbox = Sandbox::new();
+        sandbox.tool("stage", made_up).tool("use", "true").record("-c stage -c use", "use $(stage)").passes();
+        let sandbox = sandbox.moved();
+        sandbox.replay("use $(stage)").passes();
+        sandbox.replay(&format!("stage; use {other}")).fails(&[]);
+    }
 }
 
 #[test]

@@ -19,4 +19,5 @@ mod sandbox;
 mod sessions;
 mod shells;
 mod signals;
+mod stored;
 mod stress;

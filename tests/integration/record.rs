@@ -105,15 +105,46 @@ fn a_socket_on_stdin_keeps_what_the_tool_leaves() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
-fn merged_streams_keep_their_order_and_their_identity() {
+fn merged_streams_keep_their_order() {
     let sandbox = Sandbox::new();
-    let lines = |pattern: &str| (0..300).map(|n| pattern.replace('#', &n.to_string())).collect::<String>();
-    sandbox.tool("noisy", "n=0; while [ $n -lt 300 ]; do echo e$n >&2; echo o$n; echo p$n; n=$((n+1)); done");
     sandbox
-        .round_trip("-c noisy", "noisy 2>&1", lines("e#\no#\np#\n"))
-        .replay("noisy 2>/dev/null")
-        .prints(lines("o#\np#\n"));
+        .tool("noisy", "n=0; while [ $n -lt 300 ]; do echo e$n >&2; echo o$n; echo d$n >/dev/stderr; n=$((n+1)); done");
+    sandbox.round_trip("-c noisy", "noisy 2>&1", (0..300).map(|n| format!("e{n}\no{n}\nd{n}\n")).collect::<String>());
+}
+
+#[test]
+fn a_tool_that_exits_without_waiting_for_its_pipe_loses_nothing() {
+    if crate::sandbox::has(&["node"]) {
+        let sandbox = Sandbox::new();
+        sandbox.tool("hasty", "exec node -e 'for (let n = 0; n < 500; n++) console.log(n); process.exit(0)'");
+        sandbox.round_trip("-c hasty", "hasty 2>&1 | grep -c .", "500\n");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn calls_that_one_shell_waited_for_keep_their_order_inside_a_group() {
+    for script in [
+        "ship list | while read -r name; do ship backup $name; ship delete $name; done",
+        "ship forward & job=$!; sleep .2; ship backup $name; ship delete $name; kill $job",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .tool("ship", "case $1 in list) seq 2 ;; forward) exec sleep 60 ;; esac")
+            .round_trip("-c ship", script, "");
+        let swapped = script.replace("backup $name; ship delete", "delete $name; ship backup");
+        sandbox.replay(&swapped).fails(&["an earlier step must come first"]);
+    }
+}
+
+#[test]
+fn a_background_call_has_time_to_start_before_it_is_killed() {
+    let (sandbox, script) = (Sandbox::new(), "ship forward & job=$!; ship query; kill $job");
+    sandbox
+        .tool("ship", "case $1 in query) sleep .5 ;; forward) exec sleep 60 ;; esac")
+        .record("-c ship", script)
+        .passes();
+    (0..5).for_each(|_| _ = sandbox.disarm().replay(script).passes());
 }
 
 #[test]
@@ -196,4 +227,5 @@ fn exec_records_when_asked_and_then_replays() {
         sandbox.sh("cli-replay exec --record missing --expect-exit 5 direct.yaml -- ../real/ship").prints("4");
         sandbox.disarm();
     }
+    sandbox.sh("cli-replay exec direct.yaml -- ../real/ship").fails(&["would run for real"]);
 }

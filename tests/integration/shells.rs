@@ -30,6 +30,13 @@ fn a_session_lasts_until_the_shell_exits() {
 }
 
 #[test]
+fn an_eval_without_quotes_works_too() {
+    for shell in posix_shells() {
+        sandbox().shell(shell, "trap ship EXIT; eval $(cli-replay run s.yaml); ship").prints("fake\nfake\n");
+    }
+}
+
+#[test]
 fn an_earlier_exit_trap_runs_first_and_may_exit() {
     for shell in posix_shells() {
         let sandbox = sandbox();
@@ -74,6 +81,7 @@ fn fish() {
             .shell("fish", "cli-replay run s.yaml | source; ship; cli-replay verify; exit 3")
             .ends(3, &["1/1"])
             .printed("fake\n");
+        sandbox.shell("fish", "eval (cli-replay run s.yaml); ship").prints("fake\n");
         sandbox.shell("fish", "cli-replay run typo.yaml | source; ship").fails(&[]);
         sandbox
             .shell("fish", "cli-replay run s.yaml | source; kill -TERM $fish_pid; sleep .2; ship")

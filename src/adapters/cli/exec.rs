@@ -1,6 +1,6 @@
 //! `exec`: replays or records around one command, and delivers the report.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 
 use anyhow::{Context, Result, ensure};
@@ -16,6 +16,7 @@ use crate::adapters::process::NotStarted;
 use crate::adapters::reporters::Palette;
 use crate::adapters::search_path::bare_name;
 use crate::app::exec::{self, exit_code};
+use crate::app::run::Starter;
 use crate::domain::exit::{FAILURE, SUCCESS};
 use crate::domain::verification::{ChildResult, Verdict};
 use crate::ports::Console;
@@ -79,11 +80,13 @@ fn attempt(options: &Exec) -> Result<Option<(Verdict, bool)>> {
             return Ok(Some((recorded.verdict(&starter.file, expect_exit.unwrap_or(SUCCESS)), true)));
         }
         let (mut argv, command) = (options.argv.clone(), bare_name(&options.argv[0]));
-        // The command itself was recorded, under its bare name, so its path must not run it for real.
-        if mode == Some(RecordMode::Missing)
-            && options.recording.commands.is_empty()
-            && starter.load()?.scenario.steps[0].expectation.command() == command.as_bytes()
-        {
+        // A direct recording has the command itself under its bare name, and its path would run it for real.
+        if argv[0] != *command && is_only_step(&starter, &command, &argv[1..]) {
+            ensure!(
+                mode == Some(RecordMode::Missing),
+                "{} would run for real, since a path is not intercepted; run it as {command}",
+                argv[0].display()
+            );
             argv[0] = command.clone().into();
         }
         let exec = exec::Exec {
@@ -95,6 +98,13 @@ fn attempt(options: &Exec) -> Result<Option<(Verdict, bool)>> {
         };
         Ok(Some((exec.run(&starter, &ProcessEnvironment)?, false)))
     })
+}
+
+fn is_only_step(starter: &Starter, command: &str, arguments: &[OsString]) -> bool {
+    // Reading a large scenario twice would slow every run, and a pipe can be read only once.
+    let is_small = fs::metadata(&starter.file).is_ok_and(|file| file.is_file() && file.len() < 64 << 10);
+    is_small
+        && matches!(&starter.source.read().0.steps[..], [only] if only.expectation.command() == command.as_bytes() && only.expectation.argv.len() == 1 + arguments.len())
 }
 
 fn deliver(options: &Exec, verdict: &Verdict, is_announced: bool) -> Result<()> {

@@ -41,8 +41,12 @@ fn recipe(address: &Address, options: &Recording) -> Result<Recipe> {
     let mut redactor = Redactor::default();
     redactor.detectors = !options.no_default_redaction;
     redactor.json_fields.clone_from(&options.redact_json);
-    redactor.regexes =
-        options.redact.iter().map(|source| go_regex::compile(source)).collect::<Result<_>>().context("--redact")?;
+    redactor.regexes = options
+        .redact
+        .iter()
+        .map(|source| go_regex::compile(source).and_then(|_| go_regex::compile(&format!("(?m){source}"))))
+        .collect::<Result<_>>()
+        .context("--redact")?;
     redactor.add_variables(&secret_variables(&options.redact_env, &crate::adapters::environment::ProcessEnvironment));
     let vary = options
         .vary

@@ -39,6 +39,7 @@ pub enum Source {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wake {
     Input,
+    #[cfg_attr(windows, expect(dead_code, reason = "Windows has no signals"))]
     Signal(i32),
     /// Nobody reads stdout any more.
     ReaderGone,

@@ -82,6 +82,8 @@ impl<'a> FileWatch<'a> {
             .map(|path| path.path().components().collect::<PathBuf>());
         let mut paths: Vec<_> =
             named.filter(|path| !path.starts_with("/proc") && !path.starts_with("/dev/fd")).collect();
+        let target = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+        paths.extend(Vec::from_iter(paths.iter().filter(|path| !path.starts_with("/dev")).filter_map(target)));
         for glob in &watch.file_globs {
             let (fixed, wild) = split_glob(glob);
             // It may be meant from where the recording began, or from where the call was made.

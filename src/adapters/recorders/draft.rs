@@ -37,6 +37,7 @@ impl ScenarioDraft {
             "{}: it is read-only, or not a regular file",
             cannot()
         );
+        ensure!(folder_of(output).is_dir(), "{}: there is no folder {}", cannot(), folder_of(output).display());
         tempfile::tempfile_in(folder_of(output)).map(drop).with_context(cannot)
     }
 

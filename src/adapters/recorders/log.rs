@@ -22,6 +22,8 @@ const CALLS: &str = "calls.jsonl";
 pub struct Settings {
     pub watch: Watch,
     pub places: Places,
+    /// Keep stdout and stderr apart even where they go to one place, at the cost of their exact order.
+    pub streams_apart: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -36,7 +38,7 @@ pub struct Log(pub Folder);
 
 impl Log {
     pub fn create(&self, watch: &Watch, places: &Places) -> Result<Settings> {
-        let settings = Settings { watch: watch.clone(), places: places.clone() };
+        let settings = Settings { watch: watch.clone(), places: places.clone(), streams_apart: false };
         let write = || {
             self.0.create_file(CALLS)?;
             anyhow::Ok(self.0.create_file(SETTINGS)?.write_all(&serde_json::to_vec(&settings)?)?)

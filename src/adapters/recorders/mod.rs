@@ -10,6 +10,7 @@ mod tap;
 mod tape;
 
 use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 
@@ -21,7 +22,7 @@ use super::state::Folder;
 use crate::domain::exit::Exit;
 use crate::domain::recording::{Surroundings, Watch};
 use crate::ports::{Ended, Entrance, Installer, Recorder, Recording};
-use log::Log;
+use log::{Log, Settings};
 
 /// Records the command itself, as one call.
 pub struct DirectRecorder(pub Folder);
@@ -45,7 +46,9 @@ fn collect(folder: &Folder, mut surroundings: Surroundings, ended: Ended) -> Rec
 impl Recorder for DirectRecorder {
     fn record(&self, argv: &[OsString], watch: &Watch) -> Result<Recording> {
         let (log, surroundings) = (Log(self.0.clone()), surroundings::survey(argv));
-        let settings = log.create(watch, &surroundings.places)?;
+        // What is typed at a terminal is recorded for scripts, which will tell the streams apart.
+        let settings =
+            Settings { streams_apart: io::stdout().is_terminal(), ..log.create(watch, &surroundings.places)? };
         let command = command_for(argv, &SearchPath::current())?;
         let ended = tap::record_call(&log, &settings, &bare_name(&argv[0]), argv, Ok(command))?;
         Ok(collect(&self.0, surroundings, ended))

@@ -34,7 +34,7 @@ pub fn record_call(
     command: Result<Command, NotStarted>,
 ) -> Result<Ended> {
     let start = describe(settings, name, argv)?;
-    let (id, merged) = (start.id.clone(), start.merged);
+    let (id, shared) = (start.id.clone(), start.merged && !settings.streams_apart);
     let files = FileWatch::before(settings, &start, log);
     let tape = Arc::new(Tape::new(log.clone(), id.clone()));
     log.append(&Record::Start(start)).unwrap_or_else(|error| log.note_fault(&error));
@@ -52,7 +52,7 @@ pub fn record_call(
             let outcome = runtime.block_on(async {
                 let mut supervisor = Supervisor::new(Role::Tool)?;
                 let input = InputTap::attach(&mut command, log, &id, &tape)?;
-                let output = OutputTap::attach(&mut command, merged)?;
+                let output = OutputTap::attach(&mut command, shared)?;
                 let child = supervisor.spawn(command, &argv[0]).map_err(|error| NotStarted::new(&argv[0], &error))?;
                 let pumps = output.start(&tape);
                 let on_stop = || {
@@ -89,6 +89,7 @@ fn describe(settings: &Settings, name: &str, argv: &[OsString]) -> Result<CallSt
         cwd: Bytes::from_os(env::current_dir().context("cannot tell the working directory")?),
         stdin_pipe: os::pipe_id(Standard::Input),
         output_pipes: [Standard::Output, Standard::Error].into_iter().filter_map(os::pipe_id).collect(),
+        waiting_shell: os::waiting_shell(),
         merged: os::outputs_are_merged(),
         secret_variables: secret_variables(&settings.watch.redact_env, &ProcessEnvironment),
         temporary_mentions: ProcessEnvironment

@@ -56,6 +56,7 @@ impl Page<'_> {
         let label: Bytes = self.redactor.mask(expectation.label().as_bytes());
         self.lines.extend([String::new(), format!("{:>4}. {label}", index + 1)]);
         self.field("exit", format!("{}, calls: ({})", response.exit, expectation.calls));
+        expectation.chain.iter().for_each(|chain| self.field("chain", chain));
         expectation.cwd.iter().for_each(|cwd| self.field("cwd", &**cwd));
         expectation.env.iter().for_each(|(name, value)| self.field("env", format!("{name} = {value}")));
         self.content("stdin", &expectation.stdin);

@@ -1,4 +1,5 @@
 //! The code that `run` prints for a shell to evaluate. Every value in it is quoted, and so stays text.
+//! Every statement ends in a semicolon, since an `eval` without quotes joins the lines.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -87,8 +88,8 @@ impl Shell {
             }
         };
         let (assign, prepend) = match self {
-            Self::Posix => ("export §=§\n", "export PATH=§\"${PATH:+:$PATH}\"\n"),
-            Self::Fish => ("set -gx § §\n", "set -gx PATH § $PATH\n"),
+            Self::Posix => ("export §=§;\n", "export PATH=§\"${PATH:+:$PATH}\";\n"),
+            Self::Fish => ("set -gx § §;\n", "set -gx PATH § $PATH;\n"),
             // Invoke-Expression takes a pipeline line by line, so it all goes on one.
             Self::Pwsh => ("$env:§ = §; ", "$env:PATH = § + [IO.Path]::PathSeparator + $env:PATH\n"),
             Self::Cmd => ("@set \"§=§\"\r\n", "@set \"PATH=§;%PATH%\"\r\n"),
@@ -113,21 +114,23 @@ impl Shell {
             let listing = quoted(Path::with_file_name(&entrance.intercepts, "traps").as_os_str());
             match self {
                 Self::Posix => {
-                    line("_cli_replay_clean_§() { § >/dev/null 2>&1 || :; }\n", &[tag, &command]);
-                    line("_cli_replay_new=_cli_replay_clean_§\n_cli_replay_listing=§.$$\n", &[tag, &listing]);
+                    line("_cli_replay_clean_§() { § >/dev/null 2>&1 || :; };\n", &[tag, &command]);
+                    line("_cli_replay_new=_cli_replay_clean_§;\n_cli_replay_listing=§.$$;\n", &[tag, &listing]);
                     let traps = include_str!("traps.sh")
                         .lines()
                         .filter(|line| !line.trim_start().starts_with('#') && !line.is_empty());
-                    traps.for_each(|text| line("§\n", &[text.as_bytes()]));
+                    let is_open =
+                        |text: &str| ["{", "then", "else", " in", ";;"].iter().any(|ending| text.ends_with(ending));
+                    traps.for_each(|text| line(if is_open(text) { "§\n" } else { "§;\n" }, &[text.as_bytes()]));
                 }
                 Self::Fish => {
                     line(
-                        "function _cli_replay_clean_§ --on-event fish_exit; § >/dev/null 2>&1; end\n",
+                        "function _cli_replay_clean_§ --on-event fish_exit; § >/dev/null 2>&1; end;\n",
                         &[tag, &command],
                     );
-                    line("if not status is-interactive\n", &[]);
+                    line("if not status is-interactive;\n", &[]);
                     for (signal, code) in [("INT", "130"), ("TERM", "143")] {
-                        let template = "    function _cli_replay_on_§ --on-signal §; emit fish_exit; exec /bin/sh -c 'exit §'; end\n";
+                        let template = "    function _cli_replay_on_§ --on-signal §; emit fish_exit; exec /bin/sh -c 'exit §'; end;\n";
                         line(template, &[signal, signal, code].map(str::as_bytes));
                     }
                     line("end\n", &[]);

@@ -1,6 +1,7 @@
 # shellcheck shell=sh disable=SC2154,SC2317
 # Ends a session when the shell exits. The code before this sets _cli_replay_new to the function that
-# removes the session, and _cli_replay_listing to a scratch file. Comment lines are left out of the output.
+# removes the session, and _cli_replay_listing to a scratch file. Comment lines are left out of the output,
+# and each statement must fit on one line.
 
 # A script that went on after its intercepts were removed would run the real commands.
 case $- in *i*) ;; *) trap 'exit 130' INT; trap 'exit 143' TERM ;; esac
@@ -27,8 +28,7 @@ if [ -z "${ZSH_VERSION-}" ] || eval '[[ $ZSH_EVAL_CONTEXT != *shfunc* && -z ${fu
     # The earlier trap sees the script's status and its intercepts. It may call `exit`, which must not skip
     # the cleanup: bash and zsh let us wrap that, and other shells get a subshell.
     _cli_replay_exit() {
-        _cli_replay_status=$1 _cli_replay_code="$_cli_replay_earlier
-:" _cli_replay_earlier=
+        _cli_replay_status=$1 _cli_replay_code=$(printf '%s\n:' "$_cli_replay_earlier") _cli_replay_earlier=
         shift
         if [ -n "${ZSH_VERSION-}" ] || { [ -n "${BASH_VERSION-}" ] && eval '! shopt -oq posix'; }; then
             eval '_cli_replay_depth=${BASH_SUBSHELL-$ZSH_SUBSHELL}
@@ -51,7 +51,7 @@ if [ -z "${ZSH_VERSION-}" ] || eval '[[ $ZSH_EVAL_CONTEXT != *shfunc* && -z ${fu
         # In a command substitution, dash lists no traps.
         trap >|"$_cli_replay_listing"
         _cli_replay_listing=$(while IFS= read -r line; do printf '%s\n' "$line"; done <"$_cli_replay_listing")
-        case $_cli_replay_listing in trap*) eval "_cli_replay_keep $_cli_replay_listing" ;; *) _cli_replay_keep ;; esac
+        case $_cli_replay_listing in trap*) eval "_cli_replay_keep $_cli_replay_listing" ;; *) _cli_replay_keep none ;; esac
     fi
     _cli_replay_all="$_cli_replay_all; $_cli_replay_new"
     trap '_cli_replay_exit "$?" "$@"' EXIT

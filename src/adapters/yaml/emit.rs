@@ -84,8 +84,10 @@ impl Page {
         self.line(inner, format_args!("argv: {}", list(expectation.argv.iter().map(|argument| &**argument))));
         expectation.cwd.iter().for_each(|cwd| self.text(inner, "cwd", cwd));
         self.content(inner, "stdin", &expectation.stdin);
+        expectation.chain.iter().for_each(|chain| self.text(indent + 2, "chain", chain.as_bytes()));
         self.line(indent + 2, "respond:");
         self.line(inner, format_args!("exit: {}", response.exit));
+        response.delay.iter().for_each(|delay| self.line(inner, format_args!("delay: {delay}")));
         response.template.iter().for_each(|language| self.text(inner, "template", language.word().as_bytes()));
         self.content(inner, "stdout", &response.stdout);
         self.content(inner, "stderr", &response.stderr);

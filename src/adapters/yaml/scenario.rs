@@ -20,7 +20,7 @@ pub const META: &[&str] =
     &["name", "description", "vars", "order", "template", "intercept", "passthrough", "security", "session"];
 pub const SECURITY: &[&str] = &["allowed_commands", "deny_env_vars", "redact_env"];
 pub const SESSION: &[&str] = &["ttl"];
-pub const STEP: &[&str] = &["match", "respond", "calls", "group"];
+pub const STEP: &[&str] = &["match", "respond", "calls", "chain", "group"];
 pub const GROUP: &[&str] = &["mode", "name", "steps"];
 pub const MATCH: &[&str] = &["argv", "stdin", "stdin_file", "cwd", "env"];
 pub const CALLS: &[&str] = &["min", "max"];
@@ -96,7 +96,7 @@ fn steps(parent: &Fields, group: Option<&Group>, steps: &mut Vec<Step>) -> Optio
             steps.push(step(&fields, group));
             continue;
         };
-        for other in ["match", "respond", "calls"] {
+        for other in ["match", "respond", "calls", "chain"] {
             fields.one_of(&["group", other]);
         }
         groups += 1;
@@ -122,6 +122,9 @@ fn step(fields: &Fields, group: Option<&Group>) -> Step {
         line: fields.owner.line(),
         calls: fields.get("calls").and_then(bounds).unwrap_or_default(),
         group: group.cloned(),
+        chain: fields
+            .get("chain")
+            .and_then(|field| if group.is_some() { field.text() } else { field.fail("applies only inside a group") }),
         ..Expectation::default()
     };
     let mut lines = FieldLines::default();

@@ -43,7 +43,7 @@ fn messages(value: &mut Value) -> &mut [Value] {
     }
 }
 
-/// The requests that await a reply.
+/// The requests that the caller has made.
 #[derive(Default)]
 pub struct Ids {
     /// From the id in the script to the caller's.
@@ -96,7 +96,7 @@ impl Ids {
         for reply in output.lines().flat_map(envelopes).filter(|message| message.method.is_none()) {
             let Some(raw) = reply.id.map(RawValue::get).filter(|raw| *raw != "null") else { continue };
             let id = raw.parse::<Value>().unwrap_or_default().to_string();
-            let callers = self.by_script_id.remove(&id).or_else(|| self.unnamed.pop_front());
+            let callers = self.by_script_id.get(&id).cloned().or_else(|| self.unnamed.pop_front());
             if let Some(callers) = callers {
                 let start = raw.as_ptr().addr() - output.as_ptr().addr();
                 rewritten.extend([&output[copied..start], callers.as_bytes()].concat());

@@ -51,19 +51,26 @@ impl<'a> Scope<'a> {
         self.run(&program.ops, text, false)
     }
 
-    /// The arguments become one text, each ended by a NUL, which no argument can hold. One search then
-    /// covers `.rest` and captures that recur across arguments.
     pub fn matches_argv(&mut self, patterns: &[Bytes], argv: &[Bytes]) -> Result<bool> {
         if patterns == argv || !patterns.iter().any(|pattern| has_braces(pattern)) {
             return Ok(patterns == argv);
         }
+        // Text always matches itself, so an element that is among the arguments gets a second try as text.
+        let is_verbatim = |pattern: &Bytes| has_braces(pattern) && argv.contains(pattern);
+        Ok(self.search_argv(patterns, argv, |_| false)?
+            || (patterns.iter().any(is_verbatim) && self.search_argv(patterns, argv, is_verbatim)?))
+    }
+
+    /// The arguments become one text, each ended by a NUL, which no argument can hold. One search then
+    /// covers `.rest` and captures that recur across arguments.
+    fn search_argv(&mut self, patterns: &[Bytes], argv: &[Bytes], as_text: impl Fn(&Bytes) -> bool) -> Result<bool> {
         let mut program = Program::default();
         for pattern in patterns {
             if is_rest(pattern) {
                 program.ops.push(Op::Rest);
                 continue;
             }
-            if argv.contains(pattern) {
+            if as_text(pattern) {
                 program.text(pattern);
             } else {
                 self.compile(pattern, &mut program)?;

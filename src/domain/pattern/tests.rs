@@ -48,6 +48,11 @@ fn a_wildcard_stays_inside_its_argument() {
 }
 
 #[test]
+fn an_argument_may_look_like_another_elements_pattern() {
+    assert!(bound(&[r#"{{ "{{" }} .any }}"#, "{{ .any }}"], &["{{ .any }}", "x"]).is_some());
+}
+
+#[test]
 fn an_unset_capture_matches_nothing() {
     assert_eq!(bound(&["{{ .capture.new }}"], &[""]), None);
 }

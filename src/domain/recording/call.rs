@@ -44,6 +44,8 @@ pub struct CallStart {
     pub cwd: Bytes,
     pub stdin_pipe: Option<u64>,
     pub output_pipes: Vec<u64>,
+    /// The process id of the shell that ran it in the foreground.
+    pub waiting_shell: Option<u32>,
     /// Stdout and stderr went to one place, so their order matters.
     pub merged: bool,
     pub secret_variables: Vec<(String, Bytes)>,

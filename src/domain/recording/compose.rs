@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use regex::bytes::Regex;
@@ -10,6 +11,7 @@ use super::generalise::Generaliser;
 use super::step::StepWriter;
 use super::{Channel, FixtureSink, RecordedCall, Spool, Surroundings, groups};
 use crate::domain::bytes::Bytes;
+use crate::domain::duration::GoDuration;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{FileSource, Group, Meta, Order, Scenario, Template};
@@ -53,10 +55,20 @@ pub fn compose(
         let is_group = block.len() > 1 && meta.order != Order::Any;
         groups += u32::from(is_group);
         writer.generaliser.block += 1;
-        for call in &calls[block] {
+        for call in &calls[block.clone()] {
             let mut step = writer.step(call, with_cwd)?;
             step.expectation.group = is_group.then(|| Group::unnamed(groups));
             steps.push(step);
+        }
+        let (calls, steps) = (&calls[block.clone()], &mut steps[block]);
+        for (chain, number) in groups::chains(calls).into_iter().filter(|_| is_group).zip(1..) {
+            chain.into_iter().for_each(|index| steps[index].expectation.chain = Some(format!("chain-{number}")));
+        }
+        // Replay is so quick that the script could kill a background call before that has even started.
+        let is_killed = |call: &RecordedCall| call.end.as_ref().is_none_or(|end| end.signalled);
+        if let Some(companion) = calls.iter().position(|call| !is_killed(call)).filter(|_| calls.iter().any(is_killed))
+        {
+            steps[companion].response.delay = Some(GoDuration(Duration::from_millis(200)));
         }
     }
     let Generaliser { generalised, redacted, .. } = writer.generaliser;

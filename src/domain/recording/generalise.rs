@@ -156,10 +156,26 @@ impl<'a> Generaliser<'a> {
         binder
     }
 
+    fn note_constants(&mut self, output: &[u8], secrets: &[Secret]) {
+        for (span, hole) in self.holes(output, secrets) {
+            let value = &output[span];
+            let is_made_up = match hole {
+                Hole::Secret(_) | Hole::Value(Kind::Place(_)) => false,
+                // The script's own clock may well show the same second as some line of a log.
+                Hole::Value(Kind::Timestamp { precise: false }) => value == output.trim_ascii(),
+                Hole::Value(_) => true,
+            };
+            if is_made_up && !self.captures.contains_key(value) && !self.handed_over.contains(value) {
+                self.constants.insert(value.into());
+            }
+        }
+    }
+
     /// `same_length` masks secrets in place, for content whose framing counts its bytes.
     pub fn output(&mut self, text: &[u8], secrets: &[Secret], same_length: bool) -> Output {
         let mask = |secret: &Secret| secret.mask(same_length);
         let plain = spliced(text, secrets.iter().map(|secret| (secret.span.clone(), mask(secret))).collect(), false);
+        self.note_constants(text, secrets);
         let (mut fills, mut has_values) = (Vec::new(), false);
         for (span, hole) in self.holes(text, secrets) {
             let value = &text[span.clone()];
@@ -171,12 +187,7 @@ impl<'a> Generaliser<'a> {
                 _ if same_length || plain.text().is_none() => continue,
                 (_, Some(known)) => format!("{{{{ .capture.{} }}}}", known.id),
                 (Hole::Value(Kind::Place(name)), _) => self.place(name, value),
-                // The script's own clock may well show the same second.
-                (Hole::Value(Kind::Timestamp { precise: false }), _) => continue,
-                _ => {
-                    self.constants.extend((!self.handed_over.contains(value)).then(|| value.to_vec()));
-                    continue;
-                }
+                _ => continue,
             };
             fills.push((span, fill));
             has_values = true;

@@ -1,6 +1,6 @@
 //! Finds the calls whose order was chance: those that overlapped in time, or sat at two ends of a pipe.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use super::RecordedCall;
@@ -25,6 +25,20 @@ pub fn blocks(calls: &[RecordedCall], killed_at: impl Fn(&RecordedCall) -> std::
         }
     }
     blocks
+}
+
+/// The runs of calls in a group whose order was no chance: one shell waited for each before it began the next.
+/// The members of a pipeline share their shell too, but not their stdin.
+pub fn chains(group: &[RecordedCall]) -> Vec<Vec<usize>> {
+    let mut chains = BTreeMap::<_, Vec<usize>>::new();
+    for (index, call) in group.iter().enumerate().filter(|(_, call)| call.start.waiting_shell.is_some()) {
+        chains.entry((call.start.waiting_shell, call.start.stdin_pipe)).or_default().push(index);
+    }
+    let follows = |pair: &[usize]| group[pair[0]].end.as_ref().is_some_and(|end| end.at <= group[pair[1]].start.at);
+    let mut chains =
+        Vec::from_iter(chains.into_values().filter(|chain| chain.len() > 1 && chain.windows(2).all(follows)));
+    chains.sort();
+    chains
 }
 
 #[cfg(test)]

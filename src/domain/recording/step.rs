@@ -176,8 +176,8 @@ impl StepWriter<'_, '_> {
     fn stored(&mut self, extension: &str, open: impl Fn(&dyn Spool) -> Result<Box<dyn Read>>) -> Result<Stored> {
         let mut head = Vec::new();
         open(self.spool)?.take(LARGEST_GENERALISED as u64 + 1).read_to_end(&mut head)?;
-        // Masking in place keeps the offsets of an archive valid.
-        let same_length = head.contains(&0);
+        // Masking in place keeps the offsets of an archive valid. A list of names ended by NULs is mere text.
+        let same_length = head.contains(&0) && (head.contains_str("\0\0") || !head.is_utf8());
         if head.len() <= LARGEST_GENERALISED {
             return Ok(Stored::Small(self.generaliser.output(&head, &self.redactor.find(&head), same_length)));
         }

@@ -86,7 +86,12 @@ fn fresh_name_end(text: &[u8], folder_end: usize, run: &Surroundings) -> Option<
         let follows_tmp = name[..offset].ends_with(b"tmp.") && word.len() >= 6;
         let fills_template =
             offset > 0 && word.len() >= 3 && run.sources.contains_str([&name[..offset], b"XXX"].concat());
-        if looks_generated(word) || follows_tmp || fills_template {
+        // Python adds eight characters to a prefix, which the script has in quotes.
+        let prefix = &name[..(offset + word.len()).saturating_sub(8)];
+        let follows_prefix = word.len() >= 8
+            && !prefix.is_empty()
+            && [b"'", b"\""].iter().any(|quote| run.sources.contains_str([&quote[..], prefix, &quote[..]].concat()));
+        if looks_generated(word) || follows_prefix || follows_tmp || fills_template {
             end = Some(start + offset + word.len());
         }
     }

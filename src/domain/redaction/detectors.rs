@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Secret, json_fields};
+use super::{Secret, Shape, json_fields};
 
 /// Kind, prefixes, characters allowed beside letters and digits, and least length after the prefix.
 const TOKENS: &[(&str, &[&str], &str, usize)] = &[
@@ -81,7 +81,7 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
         secrets.extend(text.find_iter(marker).filter_map(|at| span(text, at)).map(|span| Secret::new(span, kind)));
     }
     let fields = JSON_FIELDS.iter().flat_map(|field| json_fields::find(text, field));
-    secrets.extend(fields.filter(|secret| !secret.bare_json && secret.span.len() >= 16));
+    secrets.extend(fields.filter(|secret| secret.shape == Shape::Text && secret.span.len() >= 16));
     secrets
 }
 

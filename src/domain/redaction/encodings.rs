@@ -10,7 +10,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 pub struct Form {
     pub bytes: Vec<u8>,
     /// It is the middle of a base64 text, whose edges also depend on the secret.
-    inside_base64: bool,
+    pub inside_base64: bool,
 }
 
 impl Form {
@@ -26,6 +26,29 @@ impl Form {
         let end = span.end + text[span.end..].iter().take_while(is_digit).count();
         start..end + text[end..].iter().take(2).take_while(|&&byte| byte == b'=').count()
     }
+}
+
+/// The runs of lines that are one base64 text, each with its line breaks taken out.
+pub fn wrapped_base64(text: &[u8]) -> Vec<(Range<usize>, Vec<u8>)> {
+    let mut blocks: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
+    let mut is_open = false;
+    for line in text.lines().map(<[u8]>::trim_ascii) {
+        let start = line.as_ptr().addr() - text.as_ptr().addr();
+        let is_full = [64, 76].contains(&line.len());
+        let is_base64 = (is_open || is_full)
+            && !line.is_empty()
+            && line.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte));
+        match blocks.last_mut() {
+            Some((span, joined)) if is_open && is_base64 => {
+                span.end = start + line.len();
+                joined.extend(line);
+            }
+            _ if is_base64 => blocks.push((start..start + line.len(), line.into())),
+            _ => {}
+        }
+        is_open = is_base64 && is_full;
+    }
+    blocks
 }
 
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
@@ -48,9 +71,25 @@ pub fn forms(value: &[u8]) -> Vec<Form> {
             whole.extend([encoded.replace("%20", "+").into(), encoded.into()]);
         }
     }
-    if let Ok(quoted) = serde_json::to_vec(&value.to_str_lossy()) {
-        whole.push(quoted[1..quoted.len() - 1].into());
+    if let Ok(quoted) = serde_json::to_string(&value.to_str_lossy()) {
+        let plain = &quoted[1..quoted.len() - 1];
+        let escaping = |is_escaped: fn(char) -> bool| {
+            let letters = plain.chars().map(|letter| match is_escaped(letter) {
+                true => letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+                false => letter.to_string(),
+            });
+            letters.collect::<String>()
+        };
+        // As Go, Python and PHP write JSON.
+        let styles = [
+            escaping(|letter| "<>&".contains(letter)),
+            escaping(|letter| !letter.is_ascii()),
+            plain.replace('/', "\\/"),
+        ];
+        whole.extend(styles.into_iter().chain([plain.into()]).map(String::into_bytes));
     }
+    // Indenting a value of several lines leaves only its lines whole.
+    whole.extend(value.lines().map(|line| line.trim_ascii().to_vec()).filter(|line| line.len() >= 8));
 
     let mut inner = Vec::new();
     for ending in ["", "\n"] {

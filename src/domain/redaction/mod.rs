@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
+use serde_json::Value;
 
 use super::bytes::Bytes;
 use super::glob::Glob;
@@ -29,22 +30,32 @@ pub struct Secret {
     pub span: Range<usize>,
     /// What gave it away, for the summary.
     pub kind: String,
-    /// It is a JSON value other than a string, so its placeholder needs quotes.
-    pub bare_json: bool,
+    pub shape: Shape,
+}
+
+/// What the placeholder must look like for JSON to stay valid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shape {
+    Text,
+    /// A JSON number.
+    Number,
+    /// A JSON value other than a string.
+    BareJson,
 }
 
 impl Secret {
     fn new(span: Range<usize>, kind: impl Into<String>) -> Self {
-        Self { span, kind: kind.into(), bare_json: false }
+        Self { span, kind: kind.into(), shape: Shape::Text }
     }
 
     /// What stands in its place. `same_length` is for content whose framing counts its bytes.
     pub fn mask(&self, same_length: bool) -> String {
-        match (same_length, self.bare_json) {
-            (true, true) => format!("0{}", " ".repeat(self.span.len().saturating_sub(1))),
-            (true, false) => "*".repeat(self.span.len()),
-            (false, true) => format!("\"{PLACEHOLDER}\""),
-            (false, false) => PLACEHOLDER.into(),
+        match (same_length, self.shape) {
+            (true, Shape::BareJson | Shape::Number) => format!("0{}", " ".repeat(self.span.len().saturating_sub(1))),
+            (true, Shape::Text) => "*".repeat(self.span.len()),
+            (false, Shape::Number) => "0".into(),
+            (false, Shape::BareJson) => format!("\"{PLACEHOLDER}\""),
+            (false, Shape::Text) => PLACEHOLDER.into(),
         }
     }
 }
@@ -82,9 +93,19 @@ impl Redactor {
         self.in_windows(text, |window, _| {
             for secret in self.by_context(window) {
                 let cut_off = secret.span.end == window.len() && window.len() >= Self::WINDOW;
-                if secret.span.len() >= SHORTEST_LEARNT && !secret.bare_json && !cut_off {
-                    learnt.insert(window[secret.span].to_vec(), secret.kind);
-                }
+                let value = &window[secret.span];
+                let values = match serde_json::from_slice::<Value>(value) {
+                    Ok(nested @ (Value::Object(_) | Value::Array(_))) => json_fields::strings_in(&nested),
+                    _ => vec![value.into()],
+                };
+                let shortest = if self.json_fields.iter().any(|field| secret.kind.ends_with(field)) {
+                    SHORTEST_ANYWHERE
+                } else {
+                    SHORTEST_LEARNT
+                };
+                let distinctive =
+                    values.into_iter().filter(|value| value.len() >= shortest && !is_switch(value) && !cut_off);
+                learnt.extend(distinctive.map(|value| (value, secret.kind.clone())));
             }
         })?;
         learnt.iter().for_each(|(value, kind)| self.add_value(value, kind));
@@ -109,12 +130,20 @@ impl Redactor {
         for (form, kind) in &self.known {
             for start in text.find_iter(&form.bytes) {
                 let span = start..start + form.bytes.len();
-                if span.len() >= SHORTEST_ANYWHERE || is_whole_word(text, &span) {
-                    secrets.push(Secret::new(form.widened(text, span), kind));
+                let is_number = form.bytes.iter().all(u8::is_ascii_digit);
+                let is_short = span.len() < if is_number { SHORTEST_LEARNT } else { SHORTEST_ANYWHERE };
+                if !is_short || is_whole_word(text, &span) {
+                    let is_bare = is_number && matches!(text[..start].trim_ascii_end(), [.., b'"', b':']);
+                    let shape = if is_bare { Shape::Number } else { Shape::Text };
+                    secrets.push(Secret { shape, ..Secret::new(form.widened(text, span), kind) });
                 }
             }
         }
-        secrets.extend(self.by_context(text));
+        for (span, joined) in if self.known.is_empty() { Vec::new() } else { encodings::wrapped_base64(text) } {
+            let found = self.known.iter().find(|(form, _)| form.inside_base64 && joined.contains_str(&form.bytes));
+            secrets.extend(found.map(|(_, kind)| Secret::new(span, kind)));
+        }
+        secrets.splice(..0, self.by_context(text));
         merged(secrets)
     }
 
@@ -172,8 +201,16 @@ impl Redactor {
 
 pub fn secret_variables(globs: &[Glob], environment: &dyn Environment) -> Vec<(String, Bytes)> {
     let mut variables = if globs.is_empty() { Vec::new() } else { environment.vars() };
-    variables.retain(|(name, value)| !value.is_empty() && globs.iter().any(|glob| glob.matches(name)));
+    // A wildcard also catches settings such as GH_DEBUG=1, and hiding every "1" would ruin a recording.
+    let is_meant = |glob: &Glob, name: &str, value: &[u8]| {
+        glob.as_str() == name || (value.len() > 1 && !is_switch(value) && glob.matches(name))
+    };
+    variables.retain(|(name, value)| !value.is_empty() && globs.iter().any(|glob| is_meant(glob, name, value)));
     variables
+}
+
+fn is_switch(value: &[u8]) -> bool {
+    ["true", "false", "yes", "no", "on", "off"].iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 fn is_whole_word(text: &[u8], span: &Range<usize>) -> bool {

@@ -19,6 +19,36 @@ fn a_variable_is_found_in_every_encoding() {
 }
 
 #[test]
+fn other_writers_json_and_wrapped_or_indented_forms_are_found() {
+    assert_eq!(with_password("a&é/1").mask_text(r"a\u0026é/1 a&\u00e9/1 a&é\/1"), "REDACTED REDACTED REDACTED");
+    assert_eq!(
+        with_password("first line\nsecond line").mask_text("  first line\n  second line"),
+        "  REDACTED\n  REDACTED"
+    );
+    let encoded = BASE64_STANDARD.encode(" ".repeat(52) + "tr0ub4dor");
+    assert_eq!(
+        with_password("tr0ub4dor").mask_text(&format!("key:\n{}\n{}\n", &encoded[..76], &encoded[76..])),
+        "key:\nREDACTED\n"
+    );
+}
+
+#[test]
+fn a_number_keeps_json_valid_and_a_switch_is_no_secret() {
+    assert_eq!(
+        with_password("4711").mask_text(r#"{"a": 4711, "b": "4711", "c": 47110}"#),
+        r#"{"a": 0, "b": "REDACTED", "c": 47110}"#
+    );
+    assert_eq!(with_password("1").mask_text("1"), "1");
+}
+
+#[test]
+fn what_a_named_field_holds_is_found_elsewhere() {
+    let mut redactor = Redactor { json_fields: vec!["auth".into()], ..Redactor::default() };
+    redactor.learn(&br#"{"auth": "s3cret"} {"auth": 4711} {"auth": {"key": "inner-one"}} {"auth": true}"#[..]).unwrap();
+    assert_eq!(redactor.mask_text("s3cret 4711 inner-one true"), "REDACTED REDACTED REDACTED true");
+}
+
+#[test]
 fn a_short_value_is_a_secret_only_as_a_word() {
     assert_eq!(with_password("ab").mask_text("ab cab"), "REDACTED cab");
 }

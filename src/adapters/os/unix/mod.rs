@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 pub use files::*;
 pub use input::{Feed, Peeker, source_of_stdin};
-pub use output::{OrderedPipes, readable, relay, unread, write_standard};
+pub use output::{output_pipe, readable, relay, unread, write_standard};
 pub use signals::{die_of, trap_signals, wait_for};
 pub use supervise::Supervisor;
 
@@ -62,6 +62,16 @@ pub fn parent_program() -> Option<PathBuf> {
     let listing =
         std::process::Command::new("/bin/ps").args(["-o", "comm=", "-p", &parent.to_string()]).output().ok()?;
     Some(String::from_utf8_lossy(&listing.stdout).trim().trim_start_matches('-').into())
+}
+
+/// The shell that is waiting for this process, if that can be told cheaply. A shell starts its background
+/// jobs with SIGINT ignored.
+pub fn waiting_shell() -> Option<u32> {
+    let is_shell =
+        |program: PathBuf| ["sh", "ash", "bash", "dash", "ksh", "zsh"].iter().any(|name| program.ends_with(name));
+    let is_awaited =
+        cfg!(target_os = "linux") && !signals::is_ignored(libc::SIGINT) && parent_program().is_some_and(is_shell);
+    is_awaited.then(std::os::unix::process::parent_id)
 }
 
 /// Seconds east of UTC, now.

@@ -45,56 +45,11 @@ pub fn relay(pipe: PipeReader, to: Standard) -> io::Result<()> {
     Command::new("/bin/cat").stdin(pipe).stdout(standard(to).try_clone()?).stderr(Stdio::null()).spawn().map(drop)
 }
 
-/// Two pipes that tell in which order they were written to.
-///
-/// Each holds a single packet, so a second write to one blocks until the first is read, and epoll lists
-/// pipes in the order in which they became ready. Together that is the exact order of the writes.
-pub struct OrderedPipes(#[cfg(target_os = "linux")] std::os::fd::OwnedFd);
-
-type Pipes = [(PipeReader, PipeWriter); 2];
-
-#[cfg(target_os = "linux")]
-impl OrderedPipes {
-    pub fn new() -> io::Result<Option<(Self, Pipes)>> {
-        use rustix::event::epoll;
-        use rustix::pipe::{PipeFlags, fcntl_setpipe_size, pipe_with};
-
-        let queue = epoll::create(epoll::CreateFlags::CLOEXEC)?;
-        let pipe = |index| {
-            let (reader, writer) = pipe_with(PipeFlags::DIRECT | PipeFlags::CLOEXEC)?;
-            fcntl_setpipe_size(&writer, 4096)?;
-            epoll::add(
-                &queue,
-                &reader,
-                epoll::EventData::new_u64(index),
-                epoll::EventFlags::IN | epoll::EventFlags::ET,
-            )?;
-            io::Result::Ok((reader.into(), writer.into()))
-        };
-        let pipes = [pipe(0)?, pipe(1)?];
-        Ok(Some((Self(queue), pipes)))
-    }
-
-    /// The index of the pipe that was written to or closed next, and whether it is closed.
-    pub fn next(&self, timeout: Duration) -> io::Result<Option<(usize, bool)>> {
-        let mut events = [std::mem::MaybeUninit::uninit()];
-        match rustix::event::epoll::wait(&self.0, &mut events, timeout.try_into().ok().as_ref()) {
-            Ok((events, _)) => Ok(events.first().map(|event| {
-                ({ event.data }.u64() as usize, { event.flags }.contains(rustix::event::epoll::EventFlags::HUP))
-            })),
-            Err(rustix::io::Errno::INTR) => self.next(timeout),
-            Err(error) => Err(error.into()),
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-impl OrderedPipes {
-    pub fn new() -> io::Result<Option<(Self, Pipes)>> {
-        Ok(None)
-    }
-
-    pub fn next(&self, _: Duration) -> io::Result<Option<(usize, bool)>> {
-        Err(ErrorKind::Unsupported.into())
-    }
+/// A pipe for a tool's output. Node drops what a full pipe has not taken when it exits, and a file or a
+/// terminal is never full, so this one is as roomy as the system allows.
+pub fn output_pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    let pipe = io::pipe()?;
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(&pipe.1, 1 << 20);
+    Ok(pipe)
 }

@@ -60,6 +60,10 @@ pub fn parent_program() -> Option<PathBuf> {
     Some(OsString::from_wide(name.split(|&unit| unit == 0).next()?).into())
 }
 
+pub fn waiting_shell() -> Option<u32> {
+    None
+}
+
 /// Seconds east of UTC, now.
 pub fn utc_offset() -> i64 {
     const DAYLIGHT: u32 = 2;

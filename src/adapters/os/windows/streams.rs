@@ -91,17 +91,8 @@ pub fn relay(_: PipeReader, _: Standard) -> io::Result<()> {
     Ok(())
 }
 
-pub struct OrderedPipes;
-
-impl OrderedPipes {
-    #[expect(clippy::type_complexity, reason = "the signature is that of the Unix twin")]
-    pub fn new() -> io::Result<Option<(Self, [(PipeReader, PipeWriter); 2])>> {
-        Ok(None)
-    }
-
-    pub fn next(&self, _: Duration) -> io::Result<Option<(usize, bool)>> {
-        Err(ErrorKind::Unsupported.into())
-    }
+pub fn output_pipe() -> io::Result<(PipeReader, PipeWriter)> {
+    io::pipe()
 }
 
 /// Looks at stdin without taking it.

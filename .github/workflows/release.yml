@@ -1,0 +1,49 @@
+name: release
+on:
+  push:
+    tags: ["v*"]
+permissions:
+  contents: read
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          - {os: ubuntu-latest, name: cli-replay-linux-amd64, suffix: ""}
+          - {os: ubuntu-24.04-arm, name: cli-replay-linux-arm64, suffix: ""}
+          - {os: macos-latest, name: cli-replay-darwin-arm64, suffix: ""}
+          - {os: windows-latest, name: cli-replay-windows-amd64, suffix: .exe}
+    runs-on: ${{ matrix.os }}
+    defaults:
+      run:
+        shell: bash
+    env:
+      NAME: ${{ matrix.name }}${{ matrix.suffix }}
+      SUFFIX: ${{ matrix.suffix }}
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup update stable && rustup default stable
+      - run: |
+          cargo install --locked --path . --root built
+          cp "built/bin/cli-replay$SUFFIX" "$NAME"
+          "./$NAME" --version
+      - if: runner.os == 'Linux'
+        run: file "$NAME" | grep 'statically linked'
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.name }}
+          path: ${{ env.NAME }}
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          sha256sum cli-replay-* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes cli-replay-* SHA256SUMS

@@ -1,0 +1,14 @@
+//! The Windows binary, driven through `cmd`. It runs on Windows, and under Wine by `scripts/test-wine.sh`.
+//!
+//! This program is also the stand-in for real tools: a copy named `tool.exe` or `client.exe` acts as told.
+
+#[cfg(not(windows))]
+fn main() {}
+
+#[cfg(windows)]
+fn main() {
+    suite::main();
+}
+
+#[cfg(windows)]
+mod suite;
