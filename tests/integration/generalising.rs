@@ -44,11 +44,11 @@ fn what_the_script_spells_out_stays_a_constant() {
 
 #[test]
 fn a_value_that_a_tool_made_up_must_come_back_unchanged() {
-    for (made_up, other) in [("mktemp -u", "$(mktemp)"), ("date +%s", "1111111111")] {
+    for (made_up, other) in [("mktemp -u", "\"$(mktemp)\""), ("date +%s", "1111111111")] {
         let sandbox = Sandbox::new();
-        sandbox.tool("stage", made_up).tool("use", "true").record("-c stage -c use", "use $(stage)").passes();
+        sandbox.tool("stage", made_up).tool("use", "true").record("-c stage -c use", "use \"$(stage)\"").passes();
         let sandbox = sandbox.moved();
-        sandbox.replay("use $(stage)").passes();
+        sandbox.replay("use \"$(stage)\"").passes();
         sandbox.replay(&format!("stage; use {other}")).fails(&[]);
     }
 }

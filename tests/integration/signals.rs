@@ -20,7 +20,9 @@ fn signals_reach_the_child() {
 #[test]
 fn leftovers_end_while_their_intercepts_are_still_there() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, respond: {stdout: fake}}");
-    sandbox.tool("ship", "echo REAL").write("daemon.sh", "trap ship TERM; echo $$ > pid; while :; do sleep .02; done");
+    sandbox
+        .tool("ship", "echo REAL")
+        .write("daemon.sh", "trap 'ship; trap \"\" TERM' TERM; echo $$ > pid; while :; do sleep .02; done");
     sandbox.replay("(bash daemon.sh &); until [ -s pid ]; do sleep .02; done").prints("fake");
     sandbox.sh("kill -0 $(cat pid)").fails(&[]);
 }

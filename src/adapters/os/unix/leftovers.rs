@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{WaitOptions, wait};
 
+/// For this long after the first TERM, new processes are taken for the work of its handlers, and spared.
+const CLEANUP: Duration = Duration::from_secs(1);
 const GRACE: Duration = Duration::from_secs(2);
 /// A process of another user, or one stuck in the kernel, may never go.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -47,7 +49,8 @@ impl Leftovers {
             if running.is_empty() && !(self.inherited.is_empty() && has_children()) {
                 return;
             }
-            for pid in running {
+            let is_cleaning_up = !asked.is_empty() && began.elapsed() < CLEANUP;
+            for pid in running.into_iter().filter(|_| !is_cleaning_up) {
                 let signal = if began.elapsed() > GRACE { libc::SIGKILL } else { libc::SIGTERM };
                 if asked.insert((pid, signal)) {
                     // SAFETY: `kill` takes no pointers.
