@@ -7,8 +7,11 @@ cd "$(dirname "$0")/.."
 tools=$PWD/target/bench
 npm install --silent --ignore-scripts --no-package-lock --prefix "$tools" bats-mock@1.2.5
 
+cargo install --quiet --locked --force --path . --root "$tools/static"
 # RUSTFLAGS overrides .cargo/config.toml, which `cargo install --git` does not read either.
-RUSTFLAGS='' cargo install --quiet --locked --force --path . --root "$tools" --target-dir "$tools/build"
+RUSTFLAGS='' cargo install --quiet --locked --force --path . --root "$tools/dynamic" --target-dir "$tools/build"
 
-BENCH_BATS_MOCK=$tools/node_modules/bats-mock/binstub BENCH_DYNAMIC_BINARY=$tools/bin/cli-replay \
-    cargo bench --locked --bench speed -- "$@"
+# The harness only starts and times processes, so it is spared a third optimised build.
+export BENCH_BINARY="$tools/static/bin/cli-replay" BENCH_DYNAMIC_BINARY="$tools/dynamic/bin/cli-replay"
+export BENCH_BATS_MOCK="$tools/node_modules/bats-mock/binstub"
+cargo bench --quiet --locked --profile dev --bench speed -- "$@"

@@ -10,13 +10,14 @@ use std::{env, thread};
 use crate::inside::{FLAG, request};
 use crate::timing::{STUB, against_stub, timed, timed_with_memory};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_cli-replay");
+const BINARY: &str = "./cli-replay";
 const BACKENDS: [&str; 2] = ["file", "sqlite"];
 
 pub fn run(chosen: &[String]) {
     let folder = tempfile::tempdir().unwrap();
     env::set_current_dir(&folder).unwrap();
     program(STUB, "echo ok");
+    symlink(env::var("BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_cli-replay").into()), BINARY).unwrap();
     // Memory comes first: a child's peak starts from this process's own.
     let sections: [(&str, fn()); 8] = [
         ("memory", memory),

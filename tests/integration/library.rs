@@ -75,7 +75,7 @@ async fn an_empty_failed_or_unstopped_recording_is_not_kept() {
     ] {
         let recorder = Recorder::new(folder.path().join("f"), sanitizer).unwrap();
         let talked = talk(recorder.wrap(CommandStarter::new()), script).await.map(drop);
-        let stopped = if stops { recorder.stop() } else { Ok(recorder).map(drop) };
+        let stopped = stops.then_some(recorder).map_or(Ok(()), Recorder::stop);
         for result in [talked, stopped] {
             assert_eq!(result.is_ok(), cause.is_empty());
             assert!(result.err().is_none_or(|error| error.to_string().contains(cause)));

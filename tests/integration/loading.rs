@@ -61,6 +61,8 @@ fn a_mistake_names_its_line_and_cause() {
     for (content, cause) in [
         (CLEAN.replace("  name", "\tname"), "tab"),
         (format!("{CLEAN}---\n{CLEAN}"), "second YAML document"),
+        (CLEAN.replace("name: ", "name:\u{a0}x\n  description: "), "no-break space"),
+        (format!("```yaml\n{CLEAN}```"), "Markdown fence"),
         (String::new(), "empty"),
     ] {
         Sandbox::new().write("s.yaml", content).sh("cli-replay validate s.yaml").fails(&[cause]);

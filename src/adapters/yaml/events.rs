@@ -3,8 +3,6 @@
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
 
-use unsafe_libyaml as sys;
-
 use crate::domain::scenario::Line;
 
 pub enum Event {
@@ -28,7 +26,7 @@ pub struct SyntaxError {
 
 pub struct Parser<'a> {
     /// Boxed, since it points into itself.
-    raw: Box<MaybeUninit<sys::yaml_parser_t>>,
+    raw: Box<MaybeUninit<unsafe_libyaml::yaml_parser_t>>,
     text: &'a str,
 }
 
@@ -39,7 +37,7 @@ unsafe fn string(pointer: *const c_char) -> Option<String> {
     (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
 }
 
-fn line_of(mark: sys::yaml_mark_t) -> Line {
+fn line_of(mark: unsafe_libyaml::yaml_mark_t) -> Line {
     Line(mark.line as u32 + 1)
 }
 
@@ -48,9 +46,9 @@ impl<'a> Parser<'a> {
         let mut raw = Box::new_uninit();
         // SAFETY: initialising cannot fail short of an abort, and `text` outlives the parser.
         unsafe {
-            let _ = sys::yaml_parser_initialize(raw.as_mut_ptr());
-            sys::yaml_parser_set_encoding(raw.as_mut_ptr(), sys::YAML_UTF8_ENCODING);
-            sys::yaml_parser_set_input_string(raw.as_mut_ptr(), text.as_ptr(), text.len() as u64);
+            let _ = unsafe_libyaml::yaml_parser_initialize(raw.as_mut_ptr());
+            unsafe_libyaml::yaml_parser_set_encoding(raw.as_mut_ptr(), unsafe_libyaml::YAML_UTF8_ENCODING);
+            unsafe_libyaml::yaml_parser_set_input_string(raw.as_mut_ptr(), text.as_ptr(), text.len() as u64);
         }
         Self { raw, text }
     }
@@ -58,11 +56,11 @@ impl<'a> Parser<'a> {
     /// `None` at the end of the text. The bounds of documents are skipped.
     pub fn next(&mut self) -> Result<Option<(Line, Event)>, SyntaxError> {
         loop {
-            let mut slot = MaybeUninit::<sys::yaml_event_t>::uninit();
+            let mut slot = MaybeUninit::<unsafe_libyaml::yaml_event_t>::uninit();
             // SAFETY: a successful parse fills the event, whose type says which member of its union is valid.
             // All is copied out before the event is deleted.
             unsafe {
-                if sys::yaml_parser_parse(self.raw.as_mut_ptr(), slot.as_mut_ptr()).fail {
+                if unsafe_libyaml::yaml_parser_parse(self.raw.as_mut_ptr(), slot.as_mut_ptr()).fail {
                     return Err(self.error());
                 }
                 let raw = slot.assume_init_ref();
@@ -72,25 +70,30 @@ impl<'a> Parser<'a> {
                 };
                 let (kind, line, data) = (raw.type_, line_of(raw.start_mark), &raw.data);
                 let event = match kind {
-                    sys::YAML_SCALAR_EVENT => Some(Event::Scalar {
+                    unsafe_libyaml::YAML_SCALAR_EVENT => Some(Event::Scalar {
                         text: std::slice::from_raw_parts(data.scalar.value, data.scalar.length as usize).into(),
-                        plain: data.scalar.style == sys::YAML_PLAIN_SCALAR_STYLE,
+                        plain: data.scalar.style == unsafe_libyaml::YAML_PLAIN_SCALAR_STYLE,
                         properties: properties(data.scalar.anchor, data.scalar.tag),
                     }),
-                    sys::YAML_SEQUENCE_START_EVENT => Some(Event::Start {
+                    unsafe_libyaml::YAML_SEQUENCE_START_EVENT => Some(Event::Start {
                         is_map: false,
                         properties: properties(data.sequence_start.anchor, data.sequence_start.tag),
                     }),
-                    sys::YAML_MAPPING_START_EVENT => Some(Event::Start {
+                    unsafe_libyaml::YAML_MAPPING_START_EVENT => Some(Event::Start {
                         is_map: true,
                         properties: properties(data.mapping_start.anchor, data.mapping_start.tag),
                     }),
-                    sys::YAML_SEQUENCE_END_EVENT | sys::YAML_MAPPING_END_EVENT => Some(Event::End),
-                    sys::YAML_ALIAS_EVENT => string(data.alias.anchor.cast()).map(Event::Alias),
+                    unsafe_libyaml::YAML_SEQUENCE_END_EVENT | unsafe_libyaml::YAML_MAPPING_END_EVENT => {
+                        Some(Event::End)
+                    }
+                    unsafe_libyaml::YAML_ALIAS_EVENT => string(data.alias.anchor.cast()).map(Event::Alias),
                     _ => None,
                 };
-                sys::yaml_event_delete(slot.as_mut_ptr());
-                if event.is_some() || kind == sys::YAML_STREAM_END_EVENT || kind == sys::YAML_NO_EVENT {
+                unsafe_libyaml::yaml_event_delete(slot.as_mut_ptr());
+                if event.is_some()
+                    || kind == unsafe_libyaml::YAML_STREAM_END_EVENT
+                    || kind == unsafe_libyaml::YAML_NO_EVENT
+                {
                     return Ok(event.map(|event| (line, event)));
                 }
             }
@@ -105,7 +108,7 @@ impl<'a> Parser<'a> {
         };
         // The reader runs ahead of the parser, and knows offsets but no lines.
         let line = match raw.error {
-            sys::YAML_READER_ERROR => Line(
+            unsafe_libyaml::YAML_READER_ERROR => Line(
                 self.text.bytes().take(raw.problem_offset as usize).filter(|&byte| byte == b'\n').count() as u32 + 1,
             ),
             _ => line_of(raw.problem_mark),
@@ -121,6 +124,6 @@ impl<'a> Parser<'a> {
 impl Drop for Parser<'_> {
     fn drop(&mut self) {
         // SAFETY: the parser is initialised, and not used again.
-        unsafe { sys::yaml_parser_delete(self.raw.as_mut_ptr()) }
+        unsafe { unsafe_libyaml::yaml_parser_delete(self.raw.as_mut_ptr()) }
     }
 }

@@ -123,6 +123,14 @@ fn explained(SyntaxError { line, problem, context }: SyntaxError, text: &str) ->
     let source = text.lines().nth(line.0 as usize - 1).unwrap_or_default();
     let advice = match &problem {
         _ if source.trim_start_matches(' ').starts_with('\t') => "; a tab cannot indent, so use spaces",
+        _ if source.starts_with("```") => "; remove the Markdown fence",
+        _ if text
+            .lines()
+            .take(line.0 as usize)
+            .any(|earlier| earlier.contains(":\u{a0}") || earlier.starts_with('\u{a0}')) =>
+        {
+            "; on or above this line, a no-break space stands where YAML needs a plain one"
+        }
         _ if problem.contains("unknown escape") => "; in single quotes a backslash is plain text",
         _ if problem.contains("control characters") => "; write them as escapes, such as \\e, in double quotes",
         _ if source.contains("{{") => "; text with {{ }} in it needs quotes",
