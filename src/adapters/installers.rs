@@ -24,16 +24,17 @@ fn install_alike(
     suffix: &str,
     make: impl Fn(&Path) -> io::Result<()>,
 ) -> Result<()> {
-    let mut first: Option<PathBuf> = None;
+    let (link, mut first) = (os::linker(folder), None::<String>);
     for command in commands {
-        let path = folder.join(format!("{command}{suffix}"));
-        match first.as_ref().map(|first| fs::hard_link(first, &path)) {
+        let name = format!("{command}{suffix}");
+        match first.as_ref().map(|first| link(first, &name)) {
             // On a file system that ignores case, two names may be one.
             Some(Err(error)) if error.kind() == io::ErrorKind::AlreadyExists => {}
             Some(Ok(())) => {}
             _ => {
+                let path = folder.join(&name);
                 make(&path).with_context(|| format!("cannot create the intercept {}", path.display()))?;
-                first = Some(path);
+                first = Some(name);
             }
         }
     }

@@ -60,10 +60,7 @@ impl SearchPath {
         let folders: BTreeSet<_> =
             self.0.iter().filter_map(|folder| fs::canonicalize(Path::new(".").join(folder)).ok()).collect();
         let entries = folders.into_iter().flat_map(fs::read_dir).flatten().flatten();
-        entries
-            .filter(|entry| os::is_executable(&entry.path()))
-            .map(|entry| os::command_name(&entry.file_name()))
-            .collect()
+        entries.filter(os::is_executable_entry).map(|entry| os::command_name(&entry.file_name())).collect()
     }
 }
 

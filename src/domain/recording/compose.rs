@@ -40,7 +40,7 @@ pub fn compose(
 ) -> Result<Composition> {
     let Recipe { mut meta, mut redactor, vary, timing } = recipe;
     ensure!(calls.len() <= limits::STEPS, "the recording has more than the limit of 100,000 steps");
-    learn_secrets(calls, spool, &mut redactor)?;
+    let known_values = (!learn_secrets(calls, spool, &mut redactor)?).then(|| redactor.known_values_only());
     meta.template = Template::None;
     meta.name = redactor.mask_text(&meta.name);
     meta.description = meta.description.map(|text| redactor.mask_text(&text));
@@ -49,7 +49,14 @@ pub fn compose(
     // A script that never changes folder is left free to run from any.
     let with_cwd = vary.is_some() && calls.iter().any(|call| !run.places.workdir.contains(&call.start.cwd));
     let generaliser = Generaliser::new(run, &meta, vary.as_deref());
-    let mut writer = StepWriter { spool, sink, redactor: &redactor, generaliser, timing };
+    let mut writer = StepWriter {
+        spool,
+        sink,
+        redactor: &redactor,
+        bulk_redactor: known_values.as_ref().unwrap_or(&redactor),
+        generaliser,
+        timing,
+    };
     let (mut steps, mut groups) = (Vec::new(), 0);
     for block in groups::blocks(calls, |_| run.ended) {
         let is_group = block.len() > 1 && meta.order != Order::Any;
@@ -75,22 +82,23 @@ pub fn compose(
     Ok(Composition { scenario: Scenario { meta, steps }, generalised, redacted })
 }
 
-/// A secret that one call gives away must be left out of all, the earlier ones too.
-fn learn_secrets(calls: &[RecordedCall], spool: &dyn Spool, redactor: &mut Redactor) -> Result<()> {
-    let mut captured = 0;
+/// A secret that one call gives away must be left out of all, the earlier ones too. Returns whether the
+/// streams or files gave any away.
+fn learn_secrets(calls: &[RecordedCall], spool: &dyn Spool, redactor: &mut Redactor) -> Result<bool> {
+    let (mut captured, mut found_any) = (0, false);
     for RecordedCall { start, end } in calls {
         redactor.add_variables(&start.secret_variables);
-        start.argv.iter().try_for_each(|argument| redactor.learn(&**argument))?;
+        start.argv.iter().try_for_each(|argument| redactor.learn(&**argument).map(drop))?;
         for channel in [Channel::Stdin, Channel::Stdout, Channel::Stderr] {
-            redactor.learn(spool.stream(&start.id, channel)?)?;
+            found_any |= redactor.learn(spool.stream(&start.id, channel)?)?;
         }
         for file in end.iter().flat_map(|end| &end.files) {
             if let FileSource::From(blob) = &file.source {
                 captured += io::copy(&mut spool.blob(blob)?, &mut io::sink())?;
                 ensure!(captured <= limits::CAPTURED_BYTES, limits::CAPTURE_TOO_LARGE);
-                redactor.learn(spool.blob(blob)?)?;
+                found_any |= redactor.learn(spool.blob(blob)?)?;
             }
         }
     }
-    Ok(())
+    Ok(found_any)
 }

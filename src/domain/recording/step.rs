@@ -44,6 +44,8 @@ pub struct StepWriter<'a, 'g> {
     pub spool: &'a dyn Spool,
     pub sink: &'a mut dyn FixtureSink,
     pub redactor: &'a Redactor,
+    /// Finds the same secrets in large content, where it can with less work.
+    pub bulk_redactor: &'a Redactor,
     pub generaliser: Generaliser<'g>,
     pub timing: bool,
 }
@@ -182,7 +184,7 @@ impl StepWriter<'_, '_> {
             return Ok(Stored::Small(self.generaliser.output(&head, &self.redactor.find(&head), same_length)));
         }
         drop(head);
-        let secrets = self.redactor.find_in_stream(open(self.spool)?)?;
+        let secrets = self.bulk_redactor.find_in_stream(open(self.spool)?)?;
         self.generaliser.redacted.extend(secrets.iter().map(|secret| secret.kind.clone()));
         let mut source = open(self.spool)?;
         let path = self.sink.store(extension, &mut |file| {
@@ -214,7 +216,7 @@ impl StepWriter<'_, '_> {
         took_all: bool,
         lasted: Option<Duration>,
     ) -> Result<(Script, Written)> {
-        let Self { spool, sink, redactor, generaliser, timing } = self;
+        let Self { spool, sink, redactor, generaliser, timing, .. } = self;
         let (id, framing) = (&call.start.id, Framing::of(input));
         let mut write = |emit: &mut dyn FnMut(Event) -> Result<()>| {
             let backlog = |channel| anyhow::Ok(Backlog::new(redactor.find_in_stream(spool.stream(id, channel)?)?));

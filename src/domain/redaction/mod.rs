@@ -88,10 +88,12 @@ impl Redactor {
     }
 
     /// Remembers the secrets that a context gives away in this text, to find them elsewhere without it.
-    pub fn learn(&mut self, text: impl Read) -> io::Result<()> {
-        let mut learnt = BTreeMap::new();
+    /// Returns whether there were any.
+    pub fn learn(&mut self, text: impl Read) -> io::Result<bool> {
+        let (mut learnt, mut found_any) = (BTreeMap::new(), false);
         self.in_windows(text, |window, _| {
             for secret in self.by_context(window) {
+                found_any = true;
                 let cut_off = secret.span.end == window.len() && window.len() >= Self::WINDOW;
                 let value = &window[secret.span];
                 let values = match serde_json::from_slice::<Value>(value) {
@@ -109,7 +111,7 @@ impl Redactor {
             }
         })?;
         learnt.iter().for_each(|(value, kind)| self.add_value(value, kind));
-        Ok(())
+        Ok(found_any)
     }
 
     fn by_context(&self, text: &[u8]) -> Vec<Secret> {
@@ -150,12 +152,20 @@ impl Redactor {
     /// Like [`Self::find`], for text of any size.
     pub fn find_in_stream(&self, text: impl Read) -> io::Result<Vec<Secret>> {
         let mut secrets = Vec::new();
+        if self.known.is_empty() && !self.detectors && self.regexes.is_empty() && self.json_fields.is_empty() {
+            return Ok(secrets);
+        }
         self.in_windows(text, |window, offset| {
             let moved =
                 |secret: Secret| Secret { span: secret.span.start + offset..secret.span.end + offset, ..secret };
             secrets.extend(self.find(window).into_iter().map(moved));
         })?;
         Ok(merged(secrets))
+    }
+
+    /// For text that [`Self::learn`] has been through in vain, which need not be searched that way again.
+    pub fn known_values_only(&self) -> Self {
+        Self { known: self.known.clone(), ..Self::default() }
     }
 
     const WINDOW: usize = 1 << 20;

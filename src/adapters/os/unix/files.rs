@@ -45,8 +45,27 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
 }
 
+/// Makes hard links inside one folder, whose path is looked up only once.
+pub fn linker(folder: &Path) -> impl Fn(&str, &str) -> io::Result<()> {
+    let folder = File::open(folder).ok();
+    move |existing, new| {
+        let folder = folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
+        Ok(rustix::fs::linkat(folder, existing, folder, new, rustix::fs::AtFlags::empty())?)
+    }
+}
+
+fn can_run(metadata: Metadata) -> bool {
+    metadata.is_file() && metadata.mode() & 0o111 != 0
+}
+
 pub fn is_executable(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|metadata| metadata.is_file() && metadata.mode() & 0o111 != 0)
+    fs::metadata(path).is_ok_and(can_run)
+}
+
+/// Like [`is_executable`], without a look-up of the whole path.
+pub fn is_executable_entry(entry: &fs::DirEntry) -> bool {
+    let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+    if is_link { is_executable(&entry.path()) } else { entry.metadata().is_ok_and(can_run) }
 }
 
 /// Equal for two names of one file.

@@ -60,6 +60,14 @@ pub fn is_executable(path: &Path) -> bool {
     path.file_name().is_some_and(has_ending) && path.is_file()
 }
 
+pub fn is_executable_entry(entry: &fs::DirEntry) -> bool {
+    is_executable(&entry.path())
+}
+
+pub fn linker(folder: &Path) -> impl Fn(&str, &str) -> io::Result<()> {
+    move |existing, new| fs::hard_link(folder.join(existing), folder.join(new))
+}
+
 pub fn identity(_: &Metadata) -> Option<(u64, u64)> {
     None
 }
