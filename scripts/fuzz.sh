@@ -15,6 +15,7 @@ for target; do
         cp "$example" "fuzz/corpus/scenario/$(basename "$(dirname "$example")")"
     done
     # Without a sanitizer it builds on stable Rust.
-    FUZZ_TARGET=$target cargo fuzz run --sanitizer none parsers "fuzz/corpus/$target" "fuzz/seeds/$target" \
+    FUZZ_TARGET=$target cargo fuzz run --fuzz-dir fuzz/.crate --sanitizer none parsers \
+        "fuzz/corpus/$target" "fuzz/seeds/$target" \
         -- -max_total_time="$seconds" -timeout=10 -max_len=1024
 done
