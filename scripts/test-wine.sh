@@ -33,7 +33,8 @@ SOURCE
 
 cargo test --locked ${build_std:+"$build_std"} --target "$windows" --test windows
 
-# Nothing is linked, so SQLite's C code, which needs Apple's SDK, is left out.
+# Nothing is linked, so the dependencies' C and assembly, which need Apple's SDK, are left out.
+export CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true
 export LIBSQLITE3_SYS_USE_PKG_CONFIG=1 CARGO_TARGET_DIR="$CARGO_TARGET_DIR/check"
 for target in "$windows" "$macos"; do
     cargo clippy --locked ${build_std:+"$build_std"} --target "$target" --all-targets -- -D warnings

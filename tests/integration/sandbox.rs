@@ -37,6 +37,11 @@ pub fn which(program: &str) -> Option<PathBuf> {
 
 impl Sandbox {
     pub fn new() -> Self {
+        // Under nohup or in a background job these are ignored, and every child would inherit that.
+        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT] {
+            // SAFETY: restoring the default action involves no handler.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
         let guard = tempfile::tempdir().unwrap();
         let root = guard.path().canonicalize().unwrap();
         ["work", "real", "bin", "home", "tmp"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
