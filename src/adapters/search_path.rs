@@ -28,11 +28,9 @@ impl SearchPath {
 
     /// The folders of other sessions stay: a command that an outer session intercepts must not get past it.
     pub fn without(mut self, intercepts: &Path) -> Self {
-        let own = Folder::of_intercepts(intercepts).map(|folder| folder.path.file_name().map(OsString::from));
-        let is_own = |entry: &Path| {
-            Folder::of_intercepts(entry).map(|folder| folder.path.file_name().map(OsString::from)) == own
-        };
-        self.0.retain(|entry| own.is_none() || !is_own(entry));
+        let identity = |entry: &Path| Folder::of_intercepts(entry).map(|folder| (folder.kind, folder.name));
+        let own = identity(intercepts);
+        self.0.retain(|entry| own.is_none() || identity(entry) != own);
         self
     }
 

@@ -25,10 +25,9 @@ pub fn converse(responder: &Responder, scope: &mut Scope, seen: &RefCell<Capture
         Events::Inline(_) => info.file.clone(),
         Events::File(path) => path.to_string(),
     };
-    let redactor = Redactor::for_replay(&info.meta.redact_env, caller);
-    let listener =
-        Listener { caller, timeout: script.timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0), redactor: &redactor };
-    let mut dialogue = Dialogue::new(script, read_events(&script.events, intercept.fixtures)?, &redactor);
+    let redactor = responder.redactor;
+    let listener = Listener { caller, timeout: script.timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0), redactor };
+    let mut dialogue = Dialogue::new(script, read_events(&script.events, intercept.fixtures)?, redactor);
     let exit = i32::from(responder.matched.response.exit);
     let mut awaited_signal = None;
     caller.trap_signals()?;

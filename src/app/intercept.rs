@@ -66,7 +66,9 @@ impl Intercept<'_> {
             Choice::Matched(matched) => {
                 let Matched { step, line, .. } = matched;
                 self.console.trace(&|| vec![trace(&format!("matched step {} ({}:{})", step + 1, info.file, line.0))]);
-                let exit = Responder { intercept: self, variables: &variables, id, matched: &matched }.respond(&call);
+                let exit =
+                    Responder { intercept: self, variables: &variables, redactor: &redactor, id, matched: &matched }
+                        .respond(&call);
                 self.console
                     .trace(&|| variables.denied().iter().map(|name| format!("denied env var {name}")).collect());
                 exit.map_err(|error| error.context(format!("{}:{}: step {}", info.file, line.0, step + 1)))

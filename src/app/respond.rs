@@ -11,6 +11,7 @@ use crate::domain::exit::Exit;
 use crate::domain::journal::EntryId;
 use crate::domain::matcher::Call;
 use crate::domain::pattern::{Scope, is_identifier};
+use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Content, FileEffect, FileSource, Stream, Template};
 use crate::domain::template::as_template;
 use crate::domain::variables::Variables;
@@ -19,6 +20,7 @@ use crate::ports::{Delivery, TemplateData};
 pub struct Responder<'a> {
     pub intercept: &'a Intercept<'a>,
     pub variables: &'a Variables<'a>,
+    pub redactor: &'a Redactor,
     pub id: EntryId,
     pub matched: &'a Matched,
 }

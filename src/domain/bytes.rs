@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ffi::OsStr;
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -126,6 +126,11 @@ impl<'de> Deserialize<'de> for Bytes {
 
         deserializer.deserialize_any(Visitor)
     }
+}
+
+/// Whether neither of the bytes next to a span would continue it.
+pub fn stands_apart(text: &[u8], span: &Range<usize>, continues: fn(&u8) -> bool) -> bool {
+    ![text[..span.start].last(), text.get(span.end)].into_iter().flatten().any(continues)
 }
 
 /// Arguments joined by spaces, for people.

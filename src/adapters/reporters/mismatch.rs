@@ -8,6 +8,7 @@ use crate::adapters::yaml::step_to_paste;
 use crate::domain::bytes::{Bytes, command_line};
 use crate::domain::journal::{CallRecord, Outcome};
 use crate::domain::mismatch::{Difference, Mismatch, Near, Reason};
+use crate::domain::pattern;
 use crate::domain::verification::plural;
 
 const LONGEST_VALUE: usize = 300;
@@ -83,9 +84,8 @@ impl Page<'_> {
                 summary(&near.reason)
             ));
         }
-        let escaped = |text: &Bytes| {
-            Bytes(if text.contains_str("{{ .") { text.replace("{{", r#"{{ "{{" }}"#) } else { text.to_vec() })
-        };
+        let escaped =
+            |text: &Bytes| Bytes(if text.contains_str("{{ .") { pattern::escaped(text) } else { text.to_vec() });
         let stdin = self
             .record
             .stdin

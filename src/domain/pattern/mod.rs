@@ -47,6 +47,14 @@ pub fn is_identifier(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
+/// Two literal braces, in a pattern and in a Go template alike.
+pub const ESCAPED_BRACES: &str = r#"{{ "{{" }}"#;
+
+/// A pattern or Go template that stands for exactly this text.
+pub fn escaped(text: &[u8]) -> Vec<u8> {
+    text.replace("{{", ESCAPED_BRACES)
+}
+
 pub fn has_braces(text: &[u8]) -> bool {
     text.contains_str("{{")
 }

@@ -8,8 +8,8 @@ use regex::bytes::Regex;
 
 use super::varying::{self, Kind, Varying};
 use super::{Surroundings, timestamps};
-use crate::domain::bytes::Bytes;
-use crate::domain::pattern::{is_literal, is_rest};
+use crate::domain::bytes::{Bytes, stands_apart};
+use crate::domain::pattern::{escaped, is_literal, is_rest};
 use crate::domain::redaction::Secret;
 use crate::domain::scenario::{Meta, Order};
 
@@ -88,9 +88,7 @@ impl<'a> Generaliser<'a> {
         }
         for (value, source) in &self.asked_values {
             let spans = text.find_iter(value).map(|start| start..start + value.len());
-            let alone = spans.filter(|span| {
-                ![text[..span.start].last(), text.get(span.end)].into_iter().flatten().any(u8::is_ascii_alphanumeric)
-            });
+            let alone = spans.filter(|span| stands_apart(text, span, u8::is_ascii_alphanumeric));
             values.extend(alone.map(|span| Varying { span, kind: Kind::Asked(source.clone()) }));
         }
         if self.vary.is_some() {
@@ -199,7 +197,7 @@ impl<'a> Generaliser<'a> {
 
 /// Puts each fill in its span. If `escape`, the text between stays text as a pattern and as a Go template.
 fn spliced(text: &[u8], fills: Vec<(Range<usize>, String)>, escape: bool) -> Bytes {
-    let literal = |text: &[u8]| if escape { text.replace("{{", r#"{{ "{{" }}"#) } else { text.to_vec() };
+    let literal = |text: &[u8]| if escape { escaped(text) } else { text.to_vec() };
     let (mut out, mut copied) = (Vec::with_capacity(text.len()), 0);
     for (span, fill) in fills {
         out.extend(literal(&text[copied..span.start]));

@@ -14,6 +14,7 @@ use crate::domain::conversation::Event;
 use crate::domain::duration::GoDuration;
 use crate::domain::exit::Exit;
 use crate::domain::limits;
+use crate::domain::pattern::ESCAPED_BRACES;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
     Content, Events, Expectation, FileEffect, FileSource, Line, Response, Script, Step, Template,
@@ -166,7 +167,7 @@ impl StepWriter<'_, '_> {
         let secrets = self.redactor.find_in_stream(input)?;
         if !secrets.is_empty() || input.len() <= LARGEST_GENERALISED {
             let pattern = self.generaliser.pattern(input, &secrets);
-            let has_holes = pattern.replace(r#"{{ "{{" }}"#, "{{") != input;
+            let has_holes = pattern.replace(ESCAPED_BRACES, "{{") != input;
             if has_holes || (is_readable(input, LARGEST_INLINE) && !input.contains(&b'\r') && !input.ends_with(b"\n\n"))
             {
                 return Ok(Content::Inline(pattern));

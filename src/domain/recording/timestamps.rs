@@ -7,6 +7,7 @@ use regex::bytes::{Captures, Regex};
 use time::{Date, Month, PrimitiveDateTime, Time};
 
 use super::Surroundings;
+use crate::domain::bytes::stands_apart;
 
 const MONTHS: &str = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
 
@@ -45,7 +46,7 @@ pub fn find(text: &[u8], run: &Surroundings) -> Vec<Timestamp> {
         // What follows a date may only look like a time of day.
         let readings = [Some((whole, true)), date.map(|date| (date, false))];
         let inside = readings.into_iter().flatten().find(|(span, with_clock)| {
-            let alone = ![text[..span.start].last(), text.get(span.end)].into_iter().flatten().any(u8::is_ascii_digit);
+            let alone = stands_apart(text, span, u8::is_ascii_digit);
             let is_other_moment = !with_clock && text.get(span.end).is_some_and(|next| b"T ".contains(next));
             alone && !is_other_moment && falls_inside(&fields, *with_clock, run).unwrap_or(false)
         });

@@ -14,7 +14,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::bytes::Bytes;
+use super::bytes::{Bytes, stands_apart};
 use super::glob::Glob;
 use super::variables::Environment;
 
@@ -134,7 +134,7 @@ impl Redactor {
                 let span = start..start + form.bytes.len();
                 let is_number = form.bytes.iter().all(u8::is_ascii_digit);
                 let is_short = span.len() < if is_number { SHORTEST_LEARNT } else { SHORTEST_ANYWHERE };
-                if !is_short || is_whole_word(text, &span) {
+                if !is_short || stands_apart(text, &span, u8::is_ascii_alphanumeric) {
                     let is_bare = is_number && matches!(text[..start].trim_ascii_end(), [.., b'"', b':']);
                     let shape = if is_bare { Shape::Number } else { Shape::Text };
                     secrets.push(Secret { shape, ..Secret::new(form.widened(text, span), kind) });
@@ -221,10 +221,6 @@ pub fn secret_variables(globs: &[Glob], environment: &dyn Environment) -> Vec<(S
 
 fn is_switch(value: &[u8]) -> bool {
     ["true", "false", "yes", "no", "on", "off"].iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
-}
-
-fn is_whole_word(text: &[u8], span: &Range<usize>) -> bool {
-    ![text[..span.start].last(), text.get(span.end)].into_iter().flatten().any(u8::is_ascii_alphanumeric)
 }
 
 fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
