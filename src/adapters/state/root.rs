@@ -1,4 +1,4 @@
-//! A state folder. Creating and removing sessions takes its one lock; calls never do.
+//! A state folder. Creating and removing sessions takes its one lock; a call does only to apply a TTL.
 //!
 //! A session is built and dismantled under another name, so it either exists whole or not at all, and
 //! whatever bears that other name while the lock is held was left by a killed process.
