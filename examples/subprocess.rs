@@ -21,8 +21,15 @@ async fn main() -> io::Result<()> {
         let hide_digits: LineSanitizer =
             Box::new(|line| Ok(str::from_utf8(line)?.replace(char::is_numeric, "0").into()));
         let recorder = Recorder::new(folder.path().join("version"), Some(hide_digits))?;
-        let mode = if recorder.is_replaying() { "replayed" } else { "recorded" };
-        print!("{mode}: {}", toolchain_version(&recorder.wrap(CommandStarter::new())).await?);
+        let mode = if recorder.is_replaying() {
+            "replayed"
+        } else {
+            "recorded"
+        };
+        print!(
+            "{mode}: {}",
+            toolchain_version(&recorder.wrap(CommandStarter::new())).await?
+        );
         recorder.stop()?;
     }
     Ok(())

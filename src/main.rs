@@ -6,12 +6,17 @@
 
 #[cfg(unix)]
 #[unsafe(no_mangle)]
-extern "C" fn main(count: std::ffi::c_int, argv: *const *const std::ffi::c_char) -> std::ffi::c_int {
+extern "C" fn main(
+    count: std::ffi::c_int,
+    argv: *const *const std::ffi::c_char,
+) -> std::ffi::c_int {
     use std::ffi::{CStr, OsStr};
     use std::os::unix::ffi::OsStrExt;
 
     // SAFETY: the C runtime passes `count` valid strings.
-    let argument = |index| OsStr::from_bytes(unsafe { CStr::from_ptr(*argv.add(index)) }.to_bytes()).to_owned();
+    let argument = |index| {
+        OsStr::from_bytes(unsafe { CStr::from_ptr(*argv.add(index)) }.to_bytes()).to_owned()
+    };
     cli_replay::main((0..count as usize).map(argument).collect())
 }
 

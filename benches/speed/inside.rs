@@ -16,14 +16,20 @@ pub fn request(id: usize, n: usize) -> String {
 pub fn run(task: &[String]) {
     let count: usize = task[1].parse().unwrap();
     // Found once, as a shell would remember it.
-    let ship: PathBuf = std::env::split_paths(&std::env::var_os("PATH").unwrap()).next().unwrap().join("ship");
+    let ship: PathBuf = std::env::split_paths(&std::env::var_os("PATH").unwrap())
+        .next()
+        .unwrap()
+        .join("ship");
     let call = |argument: usize| timed(Command::new(&ship).arg(argument.to_string()));
     let (ours, baseline) = match &*task[0] {
         "same" => against_stub(count, |_| call(0)),
         "forwards" => against_stub(count, call),
         "backwards" => against_stub(count, |round| call(count - 1 - round)),
         "added" => against_stub(count, |_| call(0) - timed(&mut Command::new(STUB))),
-        "turns" => (turns(Command::new(&ship), count), turns(Command::new("cat"), count)),
+        "turns" => (
+            turns(Command::new(&ship), count),
+            turns(Command::new("cat"), count),
+        ),
         other => panic!("unknown task {other}"),
     };
     println!("{ours} {baseline}");
@@ -31,12 +37,30 @@ pub fn run(task: &[String]) {
 
 /// Seconds for each request and its reply.
 fn turns(mut server: Command, count: usize) -> f64 {
-    let mut server = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let (mut replies, began) = (BufReader::new(server.stdout.take().unwrap()).lines(), Instant::now());
+    let mut server = server
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut replies, began) = (
+        BufReader::new(server.stdout.take().unwrap()).lines(),
+        Instant::now(),
+    );
     // The ids differ from the script's, so every reply is rewritten.
     for id in 0..count {
-        server.stdin.as_ref().unwrap().write_all((request(id + 7, id) + "\n").as_bytes()).unwrap();
-        assert!(replies.next().unwrap().unwrap().contains(&format!(r#""id":{},"#, id + 7)));
+        server
+            .stdin
+            .as_ref()
+            .unwrap()
+            .write_all((request(id + 7, id) + "\n").as_bytes())
+            .unwrap();
+        assert!(
+            replies
+                .next()
+                .unwrap()
+                .unwrap()
+                .contains(&format!(r#""id":{},"#, id + 7))
+        );
     }
     assert!(server.wait().unwrap().success());
     began.elapsed().as_secs_f64() / count as f64

@@ -11,7 +11,12 @@ mod timing;
 
 fn main() {
     #[cfg(unix)]
-    match &Vec::from_iter(std::env::args().skip(1).filter(|argument| argument != "--bench"))[..] {
+    match &Vec::from_iter(
+        std::env::args()
+            .skip(1)
+            .filter(|argument| argument != "--bench"),
+    )[..]
+    {
         [flag, task @ ..] if flag == inside::FLAG => inside::run(task),
         chosen => sections::run(chosen),
     }

@@ -17,7 +17,11 @@ pub fn run(chosen: &[String]) {
     let folder = tempfile::tempdir().unwrap();
     env::set_current_dir(&folder).unwrap();
     program(STUB, "echo ok");
-    symlink(env::var("BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_cli-replay").into()), BINARY).unwrap();
+    symlink(
+        env::var("BENCH_BINARY").unwrap_or(env!("CARGO_BIN_EXE_cli-replay").into()),
+        BINARY,
+    )
+    .unwrap();
     // Memory comes first: a child's peak starts from this process's own.
     let sections: [(&str, fn()); 8] = [
         ("memory", memory),
@@ -29,8 +33,9 @@ pub fn run(chosen: &[String]) {
         ("conversation", conversation),
         ("loading", loading),
     ];
-    for (name, section) in
-        sections.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|word| word == name))
+    for (name, section) in sections
+        .into_iter()
+        .filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|word| word == name))
     {
         println!("\n{name}");
         section();
@@ -44,13 +49,19 @@ fn program(path: &str, body: &str) {
 
 fn write_lines(path: &str, lines: impl IntoIterator<Item = String>) {
     let mut file = BufWriter::new(File::create(path).unwrap());
-    lines.into_iter().for_each(|line| writeln!(file, "{line}").unwrap());
+    lines
+        .into_iter()
+        .for_each(|line| writeln!(file, "{line}").unwrap());
 }
 
 fn scenario(meta: &str, steps: impl IntoIterator<Item = String>) {
     write_lines(
         "s.yaml",
-        [format!("meta: {{name: bench, vars: {{word: ok}}, {meta}}}\nsteps:")].into_iter().chain(steps),
+        [format!(
+            "meta: {{name: bench, vars: {{word: ok}}, {meta}}}\nsteps:"
+        )]
+        .into_iter()
+        .chain(steps),
     );
 }
 
@@ -69,23 +80,38 @@ fn command(binary: &str, line: &str) -> Command {
 }
 
 fn inside(mut outer: Command, task: &str, count: usize) -> (f64, f64) {
-    let output =
-        outer.arg("--").arg(env::current_exe().unwrap()).args([FLAG, task, &count.to_string()]).output().unwrap();
+    let output = outer
+        .arg("--")
+        .arg(env::current_exe().unwrap())
+        .args([FLAG, task, &count.to_string()])
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{outer:?}");
-    let (ours, baseline) = str::from_utf8(&output.stdout).unwrap().trim().split_once(' ').unwrap();
+    let (ours, baseline) = str::from_utf8(&output.stdout)
+        .unwrap()
+        .trim()
+        .split_once(' ')
+        .unwrap();
     (ours.parse().unwrap(), baseline.parse().unwrap())
 }
 
 fn row(name: &str, results: &[(f64, f64)]) {
-    let cells = results.iter().map(|(ours, stub)| format!(" {:.2}x ({:.2} ms) |", ours / stub, ours * 1e3));
+    let cells = results
+        .iter()
+        .map(|(ours, stub)| format!(" {:.2}x ({:.2} ms) |", ours / stub, ours * 1e3));
     println!("| {name} |{}", cells.collect::<String>());
 }
 
 fn on_both_backends(name: &str, task: &str, count: usize) {
     row(
         name,
-        &BACKENDS
-            .map(|backend| inside(command(BINARY, &format!("exec --state-backend {backend} s.yaml")), task, count)),
+        &BACKENDS.map(|backend| {
+            inside(
+                command(BINARY, &format!("exec --state-backend {backend} s.yaml")),
+                task,
+                count,
+            )
+        }),
     );
 }
 
@@ -105,22 +131,35 @@ fn calls() {
     on_both_backends("unordered group of 1000", "backwards", 1000);
     scenario("order: any", (0..10_000).map(step));
     on_both_backends("order: any, 10000 steps", "backwards", 10_000);
-    scenario("", repeatable(&step(r#"{{ .regex "^\w+$" }}"#).replace("ok", "{{ .word }}")));
+    scenario(
+        "",
+        repeatable(&step(r#"{{ .regex "^\w+$" }}"#).replace("ok", "{{ .word }}")),
+    );
     on_both_backends("regex and template", "same", 1000);
 }
 
 fn others() {
     if let Ok(dynamic) = env::var("BENCH_DYNAMIC_BINARY") {
         scenario("", repeatable(&step(0)));
-        row("dynamically linked, 1 step", &[inside(command(&dynamic, "exec s.yaml"), "same", 1000)]);
+        row(
+            "dynamically linked, 1 step",
+            &[inside(command(&dynamic, "exec s.yaml"), "same", 1000)],
+        );
     }
-    let Ok(binstub) = env::var("BENCH_BATS_MOCK") else { return };
+    let Ok(binstub) = env::var("BENCH_BATS_MOCK") else {
+        return;
+    };
     symlink(binstub, "mock").unwrap();
     for steps in [1, 1000, 10_000] {
         write_lines("plan", (0..steps).map(|n| format!("{n} : echo ok")));
         let result = against_stub(20, |_| {
             let _ = fs::remove_file("progress");
-            timed(Command::new("./mock").arg("0").env("MOCK_STUB_PLAN", "plan").env("MOCK_STUB_RUN", "progress"))
+            timed(
+                Command::new("./mock")
+                    .arg("0")
+                    .env("MOCK_STUB_PLAN", "plan")
+                    .env("MOCK_STUB_RUN", "progress"),
+            )
         });
         row(&format!("bats-mock, {steps} steps"), &[result]);
     }
@@ -129,9 +168,14 @@ fn others() {
 fn exec() {
     scenario("", [step(0)]);
     let overhead = |backend| {
-        let mut exec = command(BINARY, &format!("exec --state-backend {backend} s.yaml -- /bin/sh -c"));
+        let mut exec = command(
+            BINARY,
+            &format!("exec --state-backend {backend} s.yaml -- /bin/sh -c"),
+        );
         exec.arg("ship 0");
-        against_stub(200, |_| timed(&mut exec) - timed(Command::new("/bin/sh").args(["-c", "./stub 0"])))
+        against_stub(200, |_| {
+            timed(&mut exec) - timed(Command::new("/bin/sh").args(["-c", "./stub 0"]))
+        })
     };
     row("exec, less its child", &BACKENDS.map(overhead));
 
@@ -139,8 +183,12 @@ fn exec() {
     (0..2000).for_each(|n| program(&format!("programs/program-{n}"), ""));
     fs::copy("s.yaml", "plain.yaml").unwrap();
     scenario("intercept: ['*']", [step(0)]);
-    let run = |file| timed(command(BINARY, &format!("exec {file} -- ship 0")).env("PATH", "programs"));
-    row("intercept \"*\" with 2000 programs adds", &[against_stub(40, |_| run("s.yaml") - run("plain.yaml"))]);
+    let run =
+        |file| timed(command(BINARY, &format!("exec {file} -- ship 0")).env("PATH", "programs"));
+    row(
+        "intercept \"*\" with 2000 programs adds",
+        &[against_stub(40, |_| run("s.yaml") - run("plain.yaml"))],
+    );
 }
 
 fn recording(line: &str) -> Command {
@@ -179,30 +227,56 @@ fn parallel() {
         let per_call = |binary: &str, arguments: &str, called: &str| {
             let (script, began) = (format!("{called} 0;").repeat(calls), Instant::now());
             thread::scope(|scope| {
-                (0..sessions).for_each(|_| drop(scope.spawn(|| timed(command(binary, arguments).arg(&script)))))
+                (0..sessions).for_each(|_| {
+                    drop(scope.spawn(|| timed(command(binary, arguments).arg(&script))))
+                })
             });
             began.elapsed().as_secs_f64() / 2560.0
         };
         let result = |backend| {
             (
-                per_call(BINARY, &format!("exec --state-backend {backend} s.yaml -- /bin/sh -c"), "ship"),
+                per_call(
+                    BINARY,
+                    &format!("exec --state-backend {backend} s.yaml -- /bin/sh -c"),
+                    "ship",
+                ),
                 per_call("/bin/sh", "-c", STUB),
             )
         };
-        row(&format!("{sessions} sessions at once"), &BACKENDS.map(result));
+        row(
+            &format!("{sessions} sessions at once"),
+            &BACKENDS.map(result),
+        );
     }
 }
 
 fn conversation() {
-    scenario("", ["  - {match: {argv: [ship]}, respond: {protocol: jsonrpc, script_file: talk.jsonl}}".into()]);
+    scenario(
+        "",
+        [
+            "  - {match: {argv: [ship]}, respond: {protocol: jsonrpc, script_file: talk.jsonl}}"
+                .into(),
+        ],
+    );
     for turns in [5000, 50_000] {
-        let reply = |id| format!(r#"{{"stdout":"{{\"jsonrpc\":\"2.0\",\"id\":{id},\"result\":{{}}}}\n"}}"#);
+        let reply =
+            |id| format!(r#"{{"stdout":"{{\"jsonrpc\":\"2.0\",\"id\":{id},\"result\":{{}}}}\n"}}"#);
         write_lines(
             "talk.jsonl",
-            (0..turns).flat_map(|id| [format!(r#"{{"expect_json":{}}}"#, request(id, id)), reply(id)]),
+            (0..turns).flat_map(|id| {
+                [
+                    format!(r#"{{"expect_json":{}}}"#, request(id, id)),
+                    reply(id),
+                ]
+            }),
         );
         let (ours, cat) = inside(command(BINARY, "exec s.yaml"), "turns", turns);
-        println!("| {} messages | {:.0} turns/s | {:.2}x the time of cat |", 2 * turns, 1.0 / ours, ours / cat);
+        println!(
+            "| {} messages | {:.0} turns/s | {:.2}x the time of cat |",
+            2 * turns,
+            1.0 / ours,
+            ours / cat
+        );
     }
 }
 

@@ -17,7 +17,9 @@ impl Console for Terminal {
 
     fn trace(&self, message: &dyn Fn() -> Vec<String>) {
         if switch("CLI_REPLAY_TRACE") == Some(true) {
-            message().iter().for_each(|line| to_stderr(&format!("cli-replay[trace]: {line}\n")));
+            message()
+                .iter()
+                .for_each(|line| to_stderr(&format!("cli-replay[trace]: {line}\n")));
         }
     }
 }
@@ -32,7 +34,9 @@ fn switch(name: &str) -> Option<bool> {
 
 pub fn stderr_has_colour() -> bool {
     switch("CLI_REPLAY_COLOR").unwrap_or_else(|| {
-        setting("NO_COLOR").is_none() && io::stderr().is_terminal() && setting("TERM").is_none_or(|term| term != "dumb")
+        setting("NO_COLOR").is_none()
+            && io::stderr().is_terminal()
+            && setting("TERM").is_none_or(|term| term != "dumb")
     })
 }
 

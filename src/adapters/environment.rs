@@ -14,7 +14,9 @@ impl Environment for ProcessEnvironment {
     }
 
     fn vars(&self) -> Vec<(String, Bytes)> {
-        env::vars_os().map(|(name, value)| (name.to_string_lossy().into_owned(), Bytes::from_os(value))).collect()
+        env::vars_os()
+            .map(|(name, value)| (name.to_string_lossy().into_owned(), Bytes::from_os(value)))
+            .collect()
     }
 
     fn logical_cwd(&self) -> Option<Bytes> {
@@ -30,22 +32,40 @@ pub fn setting(name: &str) -> Option<std::ffi::OsString> {
 /// `PWD` goes stale when a program other than a shell changes folder.
 fn logical_cwd() -> Option<PathBuf> {
     let claimed = PathBuf::from(setting("PWD")?);
-    (claimed.is_absolute() && dunce::canonicalize(&claimed).ok()? == dunce::canonicalize(".").ok()?).then_some(claimed)
+    (claimed.is_absolute()
+        && dunce::canonicalize(&claimed).ok()? == dunce::canonicalize(".").ok()?)
+    .then_some(claimed)
 }
 
 fn spellings(folder: Option<PathBuf>) -> Vec<Bytes> {
-    let given = folder.filter(|folder| folder.is_absolute()).map(|folder| folder.components().collect::<PathBuf>());
-    let resolved = given.as_deref().and_then(|folder: &Path| dunce::canonicalize(folder).ok());
-    let mut spellings: Vec<_> = given.into_iter().chain(resolved).map(Bytes::from_os).collect();
+    let given = folder
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.components().collect::<PathBuf>());
+    let resolved = given
+        .as_deref()
+        .and_then(|folder: &Path| dunce::canonicalize(folder).ok());
+    let mut spellings: Vec<_> = given
+        .into_iter()
+        .chain(resolved)
+        .map(Bytes::from_os)
+        .collect();
     spellings.dedup();
     spellings
 }
 
 pub fn places() -> Places {
-    let temporary = if cfg!(unix) && setting("TMPDIR").is_none() { "/tmp".into() } else { env::temp_dir() };
+    let temporary = if cfg!(unix) && setting("TMPDIR").is_none() {
+        "/tmp".into()
+    } else {
+        env::temp_dir()
+    };
     Places {
         workdir: spellings(logical_cwd().or_else(|| env::current_dir().ok())),
-        home: spellings(setting("HOME").or_else(|| setting("USERPROFILE")).map(PathBuf::from)),
+        home: spellings(
+            setting("HOME")
+                .or_else(|| setting("USERPROFILE"))
+                .map(PathBuf::from),
+        ),
         tmpdir: spellings(Some(temporary)),
     }
 }

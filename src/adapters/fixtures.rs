@@ -30,12 +30,19 @@ impl FixtureFolder {
 impl Fixtures for FixtureFolder {
     fn open(&self, path: &Bytes) -> Result<Box<dyn BufRead>> {
         // Opening a FIFO would hang, and a device may have no end.
-        ensure!(self.metadata(path)?.is_file(), "{path} is not a regular file");
+        ensure!(
+            self.metadata(path)?.is_file(),
+            "{path} is not a regular file"
+        );
         let file = File::open(self.resolve(path)).with_context(|| format!("cannot read {path}"))?;
         Ok(Box::new(BufReader::with_capacity(64 << 10, file)))
     }
 
     fn locate(&self, path: &Bytes) -> Result<()> {
-        if self.metadata(path)?.is_dir() { Ok(()) } else { self.open(path).map(drop) }
+        if self.metadata(path)?.is_dir() {
+            Ok(())
+        } else {
+            self.open(path).map(drop)
+        }
     }
 }

@@ -33,7 +33,8 @@ fn install_alike(
             Some(Ok(())) => {}
             _ => {
                 let path = folder.join(&name);
-                make(&path).with_context(|| format!("cannot create the intercept {}", path.display()))?;
+                make(&path)
+                    .with_context(|| format!("cannot create the intercept {}", path.display()))?;
                 first = Some(name);
             }
         }
@@ -43,13 +44,17 @@ fn install_alike(
 
 impl Installer for SymlinkInstaller {
     fn install(&self, folder: &Path, commands: &[String]) -> Result<()> {
-        install_alike(folder, commands, EXE_SUFFIX, |path| os::symlink(&self.0, path))
+        install_alike(folder, commands, EXE_SUFFIX, |path| {
+            os::symlink(&self.0, path)
+        })
     }
 }
 
 impl Installer for CopyInstaller {
     fn install(&self, folder: &Path, commands: &[String]) -> Result<()> {
-        install_alike(folder, commands, EXE_SUFFIX, |path| fs::copy(&self.0, path).map(drop))
+        install_alike(folder, commands, EXE_SUFFIX, |path| {
+            fs::copy(&self.0, path).map(drop)
+        })
     }
 }
 
@@ -68,26 +73,40 @@ impl Installer for CmdInstaller {
 mod contract {
     use super::*;
 
-    fn installs_each_command_and_reports_failure(make: fn(PathBuf) -> Box<dyn Installer>, suffix: &str, content: &str) {
+    fn installs_each_command_and_reports_failure(
+        make: fn(PathBuf) -> Box<dyn Installer>,
+        suffix: &str,
+        content: &str,
+    ) {
         let root = tempfile::tempdir().unwrap();
         let (program, folder) = (root.path().join("program"), root.path().join("bin"));
         fs::write(&program, "the program").unwrap();
         let commands = ["ship".to_owned(), "it's 100% é".to_owned()];
-        let error = make(program.clone()).install(&folder, &commands).unwrap_err();
+        let error = make(program.clone())
+            .install(&folder, &commands)
+            .unwrap_err();
         assert!(error.to_string().contains("ship"), "{error}");
 
         fs::create_dir(&folder).unwrap();
         make(program).install(&folder, &commands).unwrap();
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
         for command in commands {
-            assert!(fs::read_to_string(folder.join(command + suffix)).unwrap().contains(content));
+            assert!(
+                fs::read_to_string(folder.join(command + suffix))
+                    .unwrap()
+                    .contains(content)
+            );
         }
     }
 
     #[test]
     #[cfg(unix)]
     fn symlink() {
-        installs_each_command_and_reports_failure(|program| Box::new(SymlinkInstaller(program)), "", "the program");
+        installs_each_command_and_reports_failure(
+            |program| Box::new(SymlinkInstaller(program)),
+            "",
+            "the program",
+        );
     }
 
     #[test]
@@ -101,6 +120,10 @@ mod contract {
 
     #[test]
     fn cmd() {
-        installs_each_command_and_reports_failure(|program| Box::new(CmdInstaller(program)), ".cmd", WRAPPER_FLAG);
+        installs_each_command_and_reports_failure(
+            |program| Box::new(CmdInstaller(program)),
+            ".cmd",
+            WRAPPER_FLAG,
+        );
     }
 }

@@ -15,7 +15,10 @@ use crate::domain::exit::{Exit, NOT_EXECUTABLE, NOT_FOUND};
 use crate::ports::{Console, Ended, Entrance, ProcessRunner};
 
 pub fn runtime() -> Result<Runtime> {
-    Builder::new_current_thread().enable_all().build().context("cannot start the async runtime")
+    Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .context("cannot start the async runtime")
 }
 
 pub fn now() -> Duration {
@@ -32,10 +35,14 @@ pub struct NotStarted {
 impl NotStarted {
     pub fn new(command: &OsStr, error: &io::Error) -> Self {
         match error.kind() {
-            ErrorKind::NotFound => {
-                Self { code: NOT_FOUND, message: format!("{}: command not found", command.display()) }
-            }
-            _ => Self { code: NOT_EXECUTABLE, message: format!("cannot run {}: {error}", command.display()) },
+            ErrorKind::NotFound => Self {
+                code: NOT_FOUND,
+                message: format!("{}: command not found", command.display()),
+            },
+            _ => Self {
+                code: NOT_EXECUTABLE,
+                message: format!("cannot run {}: {error}", command.display()),
+            },
         }
     }
 
@@ -53,20 +60,30 @@ impl std::fmt::Display for NotStarted {
 impl std::error::Error for NotStarted {}
 
 pub fn command_for(argv: &[OsString], path: &SearchPath) -> Result<Command> {
-    let mut command = Command::new(locate(&argv[0], path).ok_or_else(|| NotStarted::not_found(&argv[0]))?);
+    let mut command =
+        Command::new(locate(&argv[0], path).ok_or_else(|| NotStarted::not_found(&argv[0]))?);
     command.args(&argv[1..]).env("PATH", path.joined()?);
     Ok(command)
 }
 
 /// Runs a script behind intercepts. Also gives the time at which it was first interrupted.
 pub fn run_script(argv: &[OsString], entrance: &Entrance) -> Result<(Exit, Option<Duration>)> {
-    let mut command = command_for(argv, &SearchPath::current().with_first(&entrance.intercepts))?;
+    let mut command = command_for(
+        argv,
+        &SearchPath::current().with_first(&entrance.intercepts),
+    )?;
     command.envs(entrance.variables.iter().cloned());
     let interrupted = Cell::new(None);
     runtime()?.block_on(async {
         let mut supervisor = Supervisor::new(Role::Script)?;
-        let child = supervisor.spawn(command, &argv[0]).map_err(|error| NotStarted::new(&argv[0], &error))?;
-        let exit = supervisor.wait(child, &|| interrupted.set(interrupted.get().or(Some(now())))).await;
+        let child = supervisor
+            .spawn(command, &argv[0])
+            .map_err(|error| NotStarted::new(&argv[0], &error))?;
+        let exit = supervisor
+            .wait(child, &|| {
+                interrupted.set(interrupted.get().or(Some(now())))
+            })
+            .await;
         supervisor.finish(&entrance.intercepts);
         Ok((exit?, interrupted.get()))
     })
@@ -76,7 +93,9 @@ pub fn run_script(argv: &[OsString], entrance: &Entrance) -> Result<(Exit, Optio
 pub fn run_tool(command: Command, name: &OsStr) -> Result<Exit> {
     runtime()?.block_on(async {
         let mut supervisor = Supervisor::new(Role::Tool)?;
-        let child = supervisor.spawn(command, name).map_err(|error| NotStarted::new(name, &error))?;
+        let child = supervisor
+            .spawn(command, name)
+            .map_err(|error| NotStarted::new(name, &error))?;
         Ok(supervisor.wait(child, &|| ()).await?)
     })
 }
@@ -94,6 +113,9 @@ impl ProcessRunner for Processes<'_> {
             self.0.note(&refusal.message);
             anyhow::Ok((Exit::Code(refusal.code), None))
         })?;
-        Ok(Ended { exit, interrupted: interrupted.is_some() })
+        Ok(Ended {
+            exit,
+            interrupted: interrupted.is_some(),
+        })
     }
 }

@@ -19,9 +19,17 @@ const MOST_LINKS: u32 = 40;
 
 /// The texts in a call that may be paths: each argument, and what follows an `=` in it.
 pub fn named_paths(argv: &[Bytes]) -> impl Iterator<Item = Bytes> {
-    let tails =
-        |argument: &Bytes| argument.find_iter("=").take(4).map(|at| argument[at + 1..].into()).collect::<Vec<_>>();
-    let texts = argv.iter().skip(1).flat_map(move |argument| [argument.clone()].into_iter().chain(tails(argument)));
+    let tails = |argument: &Bytes| {
+        argument
+            .find_iter("=")
+            .take(4)
+            .map(|at| argument[at + 1..].into())
+            .collect::<Vec<_>>()
+    };
+    let texts = argv
+        .iter()
+        .skip(1)
+        .flat_map(move |argument| [argument.clone()].into_iter().chain(tails(argument)));
     texts.filter(|text| !text.is_empty() && text.len() < 4096)
 }
 
@@ -34,7 +42,9 @@ pub fn resolve(base: &Path, path: &Path) -> io::Result<PathBuf> {
                 Component::ParentDir => drop(at.pop()),
                 Component::Prefix(_) | Component::RootDir => at.push(part),
                 Component::Normal(name) => match fs::read_link(at.join(name)) {
-                    Ok(_) if *links == MOST_LINKS => return Err(io::Error::other("too many levels of links")),
+                    Ok(_) if *links == MOST_LINKS => {
+                        return Err(io::Error::other("too many levels of links"));
+                    }
                     Ok(target) => {
                         *links += 1;
                         at = walk(at, &target, links)?;
@@ -56,7 +66,12 @@ pub struct Confinement {
 impl Confinement {
     pub fn of(argv: &[Bytes], cwd: &Path) -> Self {
         let named = named_paths(argv).chain([".".into()]);
-        Self { cwd: cwd.into(), roots: named.filter_map(|path| resolve(cwd, &path.path()).ok()).collect() }
+        Self {
+            cwd: cwd.into(),
+            roots: named
+                .filter_map(|path| resolve(cwd, &path.path()).ok())
+                .collect(),
+        }
     }
 
     /// Where a write to `path` would land. A link that is itself being replaced is not followed.
@@ -78,10 +93,15 @@ pub struct DiskWorkspace(pub FixtureFolder);
 
 impl Workspace for DiskWorkspace {
     fn write(&self, call: &Call, files: &[FileEffect]) -> Result<()> {
-        let mut writer =
-            Writer { confinement: Confinement::of(&call.argv, &call.cwd.path()), folder_modes: Vec::new() };
+        let mut writer = Writer {
+            confinement: Confinement::of(&call.argv, &call.cwd.path()),
+            folder_modes: Vec::new(),
+        };
         let check = |file: &FileEffect| {
-            ensure!(!file.path.is_empty(), "files: a path is empty once its template is filled in");
+            ensure!(
+                !file.path.is_empty(),
+                "files: a path is empty once its template is filled in"
+            );
             let follow = !matches!(file.source, FileSource::Link(_));
             writer
                 .confinement
@@ -93,15 +113,23 @@ impl Workspace for DiskWorkspace {
         for FileEffect { path, source, mode } in files {
             let destination = path.path();
             let written = match source {
-                FileSource::Content(content) => writer.file(&destination, *mode, |file| file.write_all(content)),
+                FileSource::Content(content) => {
+                    writer.file(&destination, *mode, |file| file.write_all(content))
+                }
                 FileSource::Link(target) => writer.link(&destination, &target.path()),
                 FileSource::Folder => writer.folder(&destination, *mode),
-                FileSource::From(fixture) => writer.tree(&self.0.resolve(fixture), &destination, *mode),
+                FileSource::From(fixture) => {
+                    writer.tree(&self.0.resolve(fixture), &destination, *mode)
+                }
             };
             written.with_context(|| format!("cannot write {path}"))?;
         }
         // Last, since a read-only folder takes no files.
-        writer.folder_modes.iter().rev().try_for_each(|(folder, mode)| Ok(os::set_mode(folder, *mode)?))
+        writer
+            .folder_modes
+            .iter()
+            .rev()
+            .try_for_each(|(folder, mode)| Ok(os::set_mode(folder, *mode)?))
     }
 }
 
@@ -117,14 +145,21 @@ impl Writer {
         Ok(resolved)
     }
 
-    fn file(&self, path: &Path, mode: Option<u32>, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    fn file(
+        &self,
+        path: &Path,
+        mode: Option<u32>,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> Result<()> {
         let resolved = self.prepare(path, true)?;
         // A device or a pipe, such as /dev/stdout, may have no resolved name, and its mode is not ours to set.
         if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
             return Ok(fill(&mut File::options().write(true).open(path)?)?);
         }
         let mut file = File::create(&resolved).or_else(|error| match error.kind() {
-            ErrorKind::PermissionDenied if fs::remove_file(&resolved).is_ok() => File::create(&resolved),
+            ErrorKind::PermissionDenied if fs::remove_file(&resolved).is_ok() => {
+                File::create(&resolved)
+            }
             _ => Err(error),
         })?;
         mode.map_or(Ok(()), |mode| os::set_mode(&resolved, mode))?;
@@ -149,12 +184,19 @@ impl Writer {
     /// Copies a file or a folder with its modes. `mode` overrides that of the top.
     fn tree(&mut self, source: &Path, destination: &Path, mode: Option<u32>) -> Result<()> {
         // Listed first, in case the destination lies inside the source.
-        let entries = WalkDir::new(source).sort_by_file_name().into_iter().collect::<Result<Vec<_>, _>>()?;
+        let entries = WalkDir::new(source)
+            .sort_by_file_name()
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?;
         for entry in entries {
             let from = entry.path();
             let (to, metadata, mode) = match entry.depth() {
                 0 => (destination.into(), fs::metadata(from)?, mode),
-                _ => (destination.join(from.strip_prefix(source)?), entry.metadata()?, None),
+                _ => (
+                    destination.join(from.strip_prefix(source)?),
+                    entry.metadata()?,
+                    None,
+                ),
             };
             let mode = mode.or(os::mode_of(&metadata));
             if metadata.is_symlink() {
@@ -162,9 +204,18 @@ impl Writer {
             } else if metadata.is_dir() {
                 self.folder(&to, mode)?;
             } else {
-                ensure!(metadata.is_file(), "{} is not a regular file", from.display());
-                ensure!(fs::canonicalize(&to).ok() != Some(fs::canonicalize(from)?), "it is the fixture itself");
-                self.file(&to, mode, |file| io::copy(&mut File::open(from)?, file).map(drop))?;
+                ensure!(
+                    metadata.is_file(),
+                    "{} is not a regular file",
+                    from.display()
+                );
+                ensure!(
+                    fs::canonicalize(&to).ok() != Some(fs::canonicalize(from)?),
+                    "it is the fixture itself"
+                );
+                self.file(&to, mode, |file| {
+                    io::copy(&mut File::open(from)?, file).map(drop)
+                })?;
             }
         }
         Ok(())

@@ -25,7 +25,14 @@ impl Target {
             (Owner::Alive, _) => false,
             (Owner::Dead, _) => true,
             (Owner::Nobody, Self::Session(name)) => session.name == name,
-            (Owner::Nobody, Self::Expired { ttl, scenario, spared }) => {
+            (
+                Owner::Nobody,
+                Self::Expired {
+                    ttl,
+                    scenario,
+                    spared,
+                },
+            ) => {
                 session.idle.is_some_and(|idle| idle > ttl)
                     && scenario.is_none_or(|scenario| session.name.scenario == scenario)
                     && Some(session.name) != spared
@@ -36,8 +43,13 @@ impl Target {
 
 pub fn clean(sessions: &dyn Sessions, target: Target, console: &dyn Console) -> Result<Swept> {
     let swept = sessions.sweep(&|session| target.covers(session))?;
-    swept.warnings.iter().for_each(|warning| console.note(&format!("warning: {warning}")));
-    if matches!(target, Target::Expired { .. }) && swept.kept.iter().any(|session| session.idle.is_none()) {
+    swept
+        .warnings
+        .iter()
+        .for_each(|warning| console.note(&format!("warning: {warning}")));
+    if matches!(target, Target::Expired { .. })
+        && swept.kept.iter().any(|session| session.idle.is_none())
+    {
         console.note("warning: a session was last used in the future, so it counts as active");
     }
     Ok(swept)
@@ -47,9 +59,20 @@ pub fn clean(sessions: &dyn Sessions, target: Target, console: &dyn Console) -> 
 pub fn expire(sessions: &dyn Sessions, own: &SessionInfo, console: &dyn Console) {
     let Some(ttl) = own.meta.ttl else { return };
     let name = own.key.name();
-    match clean(sessions, Target::Expired { ttl: ttl.0, scenario: Some(name.scenario), spared: Some(name) }, console) {
+    match clean(
+        sessions,
+        Target::Expired {
+            ttl: ttl.0,
+            scenario: Some(name.scenario),
+            spared: Some(name),
+        },
+        console,
+    ) {
         Ok(swept) if swept.removed.is_empty() => {}
-        Ok(swept) => console.note(&format!("cleaned {}", plural(swept.removed.len(), "expired session"))),
+        Ok(swept) => console.note(&format!(
+            "cleaned {}",
+            plural(swept.removed.len(), "expired session")
+        )),
         Err(error) => console.note(&format!("warning: {error:#}")),
     }
 }

@@ -18,7 +18,12 @@ use crate::ports::{Caller, Delivery, Input, Want};
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// `seen` backs the scope's stored captures, and gets those that the script binds.
-pub fn converse(responder: &Responder, scope: &mut Scope, seen: &RefCell<Captures>, script: &Script) -> Result<Exit> {
+pub fn converse(
+    responder: &Responder,
+    scope: &mut Scope,
+    seen: &RefCell<Captures>,
+    script: &Script,
+) -> Result<Exit> {
     let intercept = responder.intercept;
     let (caller, info) = (intercept.caller, intercept.session.info());
     let file = match &script.events {
@@ -26,8 +31,16 @@ pub fn converse(responder: &Responder, scope: &mut Scope, seen: &RefCell<Capture
         Events::File(path) => path.to_string(),
     };
     let redactor = responder.redactor;
-    let listener = Listener { caller, timeout: script.timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0), redactor };
-    let mut dialogue = Dialogue::new(script, read_events(&script.events, intercept.fixtures)?, redactor);
+    let listener = Listener {
+        caller,
+        timeout: script.timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
+        redactor,
+    };
+    let mut dialogue = Dialogue::new(
+        script,
+        read_events(&script.events, intercept.fixtures)?,
+        redactor,
+    );
     let exit = i32::from(responder.matched.response.exit);
     let mut awaited_signal = None;
     caller.trap_signals()?;
@@ -36,26 +49,45 @@ pub fn converse(responder: &Responder, scope: &mut Scope, seen: &RefCell<Capture
         let signal = match action {
             Action::Write(stream, text) => {
                 let text = responder.render(scope, responder.language(), &text)?;
-                let text = if stream == Stream::Stdout { dialogue.addressed(text) } else { text };
-                if let Delivery::Signal(signal) = caller.write(stream, &text)? { Some(signal) } else { None }
+                let text = if stream == Stream::Stdout {
+                    dialogue.addressed(text)
+                } else {
+                    text
+                };
+                if let Delivery::Signal(signal) = caller.write(stream, &text)? {
+                    Some(signal)
+                } else {
+                    None
+                }
             }
             Action::Sleep(duration) => caller.pause(duration)?,
             Action::Receive => {
                 listener.receive(&mut dialogue, scope).map_err(|error| {
                     let (line, event) = dialogue.awaited();
-                    anyhow!("{error:#}\n  awaited at {file}:{}: {}", line.0, listener.shown(event))
+                    anyhow!(
+                        "{error:#}\n  awaited at {file}:{}: {}",
+                        line.0,
+                        listener.shown(event)
+                    )
                 })?;
                 let captures = std::mem::take(&mut scope.bound);
                 seen.borrow_mut().extend(captures.clone());
                 // Committed before the reply, after which the caller may kill us at any moment.
-                let settled = dialogue.is_settled().then_some(Fact::Settled { call: responder.id });
+                let settled = dialogue
+                    .is_settled()
+                    .then_some(Fact::Settled { call: responder.id });
                 if let Some(fact) = settled.or((!captures.is_empty()).then_some(Fact::Bound)) {
-                    intercept.append(Entry { captures, ..fact.into() })?;
+                    intercept.append(Entry {
+                        captures,
+                        ..fact.into()
+                    })?;
                 }
                 None
             }
             Action::Wait(line, until) => {
-                let signal = listener.wait(until, script).map_err(|error| wait_failure(&error, &file, line, until))?;
+                let signal = listener
+                    .wait(until, script)
+                    .map_err(|error| wait_failure(&error, &file, line, until))?;
                 if until == Until::Signal {
                     awaited_signal = signal;
                     continue;
@@ -65,17 +97,27 @@ pub fn converse(responder: &Responder, scope: &mut Scope, seen: &RefCell<Capture
         };
         if let Some(signal) = signal {
             if let Some((line, event)) = dialogue.next_awaited()? {
-                bail!("the caller sent signal {signal}\n  awaited at {file}:{}: {}", line.0, listener.shown(&event));
+                bail!(
+                    "the caller sent signal {signal}\n  awaited at {file}:{}: {}",
+                    line.0,
+                    listener.shown(&event)
+                );
             }
             return Ok(Exit::Signal(signal));
         }
     }
     // A tool that was recorded dying of a signal dies of it again, which a caller can tell from an exit.
-    Ok(awaited_signal.filter(|_| exit > 128).map_or(Exit::Code(exit), Exit::Signal))
+    Ok(awaited_signal
+        .filter(|_| exit > 128)
+        .map_or(Exit::Code(exit), Exit::Signal))
 }
 
 fn wait_failure(error: &anyhow::Error, file: &str, line: Line, until: Until) -> anyhow::Error {
-    anyhow!("{error:#}\n  awaited at {file}:{}: {}", line.0, Event::Wait(until))
+    anyhow!(
+        "{error:#}\n  awaited at {file}:{}: {}",
+        line.0,
+        Event::Wait(until)
+    )
 }
 
 struct Listener<'a> {
@@ -86,7 +128,9 @@ struct Listener<'a> {
 
 impl Listener<'_> {
     fn shown(&self, event: &Event) -> String {
-        self.redactor.excerpt(event.to_string().as_bytes(), 400).to_string()
+        self.redactor
+            .excerpt(event.to_string().as_bytes(), 400)
+            .to_string()
     }
 
     /// Reads until the dialogue has accepted one event.
@@ -96,7 +140,9 @@ impl Listener<'_> {
             let want = dialogue.bytes_wanted().map_or(Want::Line, Want::UpTo);
             let input = match want {
                 Want::UpTo(0) => Input::Data(Vec::new()),
-                _ => self.caller.read(want, self.timeout.saturating_sub(began.elapsed()))?,
+                _ => self
+                    .caller
+                    .read(want, self.timeout.saturating_sub(began.elapsed()))?,
             };
             match input {
                 Input::Data(data) if dialogue.receive(scope, &data)? => return Ok(()),
@@ -109,10 +155,16 @@ impl Listener<'_> {
     }
 
     fn timed_out(&self, partial: &[u8]) -> anyhow::Error {
-        let waited = format!("timed out after {} (respond.timeout)", GoDuration(self.timeout));
+        let waited = format!(
+            "timed out after {} (respond.timeout)",
+            GoDuration(self.timeout)
+        );
         match partial {
             [] => anyhow!(waited),
-            _ => anyhow!("{waited}, with a line unfinished: {}", self.redactor.excerpt(partial, 200)),
+            _ => anyhow!(
+                "{waited}, with a line unfinished: {}",
+                self.redactor.excerpt(partial, 200)
+            ),
         }
     }
 
@@ -127,7 +179,10 @@ impl Listener<'_> {
             };
             match input {
                 Input::Data(extra) if strict && !extra.trim_ascii().is_empty() => {
-                    bail!("unexpected input: {}", self.redactor.excerpt(extra.trim_ascii_end(), 400))
+                    bail!(
+                        "unexpected input: {}",
+                        self.redactor.excerpt(extra.trim_ascii_end(), 400)
+                    )
                 }
                 Input::Data(_) => {}
                 Input::End => return Ok(None),

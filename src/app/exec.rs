@@ -25,8 +25,14 @@ impl Exec<'_> {
         let mut entrance = entrance(&*session);
         entrance.variables.extend(self.variables.clone());
         let verdict = starter.runner.supervise(self.argv, &entrance).map(|ended| {
-            let child = ChildResult { exit: ended.exit.code(), expected: self.expect_exit.unwrap_or(SUCCESS) };
-            Verdict { child: Some(child), ..verify(&*session, environment, self.allow_unexpected) }
+            let child = ChildResult {
+                exit: ended.exit.code(),
+                expected: self.expect_exit.unwrap_or(SUCCESS),
+            };
+            Verdict {
+                child: Some(child),
+                ..verify(&*session, environment, self.allow_unexpected)
+            }
         });
         // Windows removes no file that is open.
         drop(session);

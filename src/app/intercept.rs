@@ -55,29 +55,66 @@ impl Intercept<'_> {
             .choose(&mut call, &variables, &redactor)
             .map_err(masked)
             .inspect_err(|error| self.session.note_lost_call(&error.to_string()))?;
-        let trace = |what: &str| format!("{}: {what}", command_line(&redactor.mask_all(&call.argv)));
+        let trace =
+            |what: &str| format!("{}: {what}", command_line(&redactor.mask_all(&call.argv)));
         let exit = match choice {
             Choice::Unexpected(record) => return Ok(Answer::Unexpected(record)),
             Choice::Passthrough => {
                 self.console.trace(&|| vec![trace("passed through")]);
                 let exit = self.caller.run_for_real(&call);
-                exit.and_then(|exit| self.append(Fact::Exited { call: id, exit: exit.code() }.into()).map(|()| exit))
+                exit.and_then(|exit| {
+                    self.append(
+                        Fact::Exited {
+                            call: id,
+                            exit: exit.code(),
+                        }
+                        .into(),
+                    )
+                    .map(|()| exit)
+                })
             }
             Choice::Matched(matched) => {
                 let Matched { step, line, .. } = matched;
-                self.console.trace(&|| vec![trace(&format!("matched step {} ({}:{})", step + 1, info.file, line.0))]);
-                let exit =
-                    Responder { intercept: self, variables: &variables, redactor: &redactor, id, matched: &matched }
-                        .respond(&call);
-                self.console
-                    .trace(&|| variables.denied().iter().map(|name| format!("denied env var {name}")).collect());
-                exit.map_err(|error| error.context(format!("{}:{}: step {}", info.file, line.0, step + 1)))
+                self.console.trace(&|| {
+                    vec![trace(&format!(
+                        "matched step {} ({}:{})",
+                        step + 1,
+                        info.file,
+                        line.0
+                    ))]
+                });
+                let exit = Responder {
+                    intercept: self,
+                    variables: &variables,
+                    redactor: &redactor,
+                    id,
+                    matched: &matched,
+                }
+                .respond(&call);
+                self.console.trace(&|| {
+                    variables
+                        .denied()
+                        .iter()
+                        .map(|name| format!("denied env var {name}"))
+                        .collect()
+                });
+                exit.map_err(|error| {
+                    error.context(format!("{}:{}: step {}", info.file, line.0, step + 1))
+                })
             }
         };
-        exit.map(Answer::Given).map_err(masked).inspect_err(|error| {
-            // `append` has marked the session if this fails too.
-            let _ = self.append(Fact::Failed { call: id, reason: error.to_string() }.into());
-        })
+        exit.map(Answer::Given)
+            .map_err(masked)
+            .inspect_err(|error| {
+                // `append` has marked the session if this fails too.
+                let _ = self.append(
+                    Fact::Failed {
+                        call: id,
+                        reason: error.to_string(),
+                    }
+                    .into(),
+                );
+            })
     }
 
     pub(super) fn append(&self, entry: Entry) -> Result<()> {
@@ -90,30 +127,75 @@ impl Intercept<'_> {
     }
 
     /// Chooses and counts in one transaction. Stdin is read between two, so that no lock is held meanwhile.
-    fn choose(&self, call: &mut Call, variables: &Variables, redactor: &Redactor) -> Result<(EntryId, Choice)> {
+    fn choose(
+        &self,
+        call: &mut Call,
+        variables: &Variables,
+        redactor: &Redactor,
+    ) -> Result<(EntryId, Choice)> {
         let plan = self.session.plan();
         loop {
             let (argv, cwd) = (redactor.mask_all(&call.argv), redactor.mask(&call.cwd));
-            let stdin = call.stdin.as_ref().map(|stdin| redactor.excerpt(stdin, STDIN_KEPT));
-            let record = |outcome| CallRecord { argv: argv.clone(), cwd: cwd.clone(), stdin: stdin.clone(), outcome };
+            let stdin = call
+                .stdin
+                .as_ref()
+                .map(|stdin| redactor.excerpt(stdin, STDIN_KEPT));
+            let record = |outcome| CallRecord {
+                argv: argv.clone(),
+                cwd: cwd.clone(),
+                stdin: stdin.clone(),
+                outcome,
+            };
             let mut choice = None;
             let id = self.session.state().transact(&mut |progress| {
-                let matcher = Matcher { plan, progress, variables, fixtures: self.fixtures, call };
+                let matcher = Matcher {
+                    plan,
+                    progress,
+                    variables,
+                    fixtures: self.fixtures,
+                    call,
+                };
                 let (chosen, entry) = match matcher.decide()? {
                     Decision::NeedStdin => return Ok(None),
-                    Decision::Passthrough => (Choice::Passthrough, Fact::Call(record(Outcome::Passthrough)).into()),
+                    Decision::Passthrough => (
+                        Choice::Passthrough,
+                        Fact::Call(record(Outcome::Passthrough)).into(),
+                    ),
                     Decision::Mismatch => {
-                        let record = record(Outcome::Unexpected(diagnose(&matcher, redactor)?.into()));
-                        (Choice::Unexpected(record.clone()), Fact::Call(record).into())
+                        let record =
+                            record(Outcome::Unexpected(diagnose(&matcher, redactor)?.into()));
+                        (
+                            Choice::Unexpected(record.clone()),
+                            Fact::Call(record).into(),
+                        )
                     }
                     Decision::Matched(taken) => {
                         let (step, response) = (taken.step, plan.response(taken.step)?);
-                        let awaits_input = response.script.as_ref().is_some_and(|script| script.expects > 0);
-                        let fact = Fact::Call(record(Outcome::Matched { step, exit: response.exit, awaits_input }));
+                        let awaits_input = response
+                            .script
+                            .as_ref()
+                            .is_some_and(|script| script.expects > 0);
+                        let fact = Fact::Call(record(Outcome::Matched {
+                            step,
+                            exit: response.exit,
+                            awaits_input,
+                        }));
                         let mut captures = taken.bound;
                         captures.extend(response.capture.clone());
-                        let entry = Entry { fact, cells: taken.cells, captures: captures.clone() };
-                        (Choice::Matched(Matched { step, line: taken.line, response, captures }), entry)
+                        let entry = Entry {
+                            fact,
+                            cells: taken.cells,
+                            captures: captures.clone(),
+                        };
+                        (
+                            Choice::Matched(Matched {
+                                step,
+                                line: taken.line,
+                                response,
+                                captures,
+                            }),
+                            entry,
+                        )
                     }
                 };
                 choice = Some(chosen);

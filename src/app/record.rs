@@ -22,37 +22,70 @@ impl Recorded {
     pub fn exit_code(&self) -> i32 {
         match self.saved {
             Err(_) => NOTHING_RECORDED,
-            Ok(_) if self.ended.interrupted || self.ended.exit.code() != SUCCESS => RECORDED_COMMAND_FAILED,
+            Ok(_) if self.ended.interrupted || self.ended.exit.code() != SUCCESS => {
+                RECORDED_COMMAND_FAILED
+            }
             Ok(_) => SUCCESS,
         }
     }
 
     /// The recording as `exec` reports it: each step had its one call.
     pub fn verdict(&self, file: &str, expected_exit: i32) -> Verdict {
-        let child = Some(ChildResult { exit: self.ended.exit.code(), expected: expected_exit });
+        let child = Some(ChildResult {
+            exit: self.ended.exit.code(),
+            expected: expected_exit,
+        });
         let scenario = match &self.saved {
             Ok((_, composition)) => &composition.scenario,
-            Err(error) => return Verdict { child, ..Verdict::of_fault(file, &format!("{error:#}")) },
+            Err(error) => {
+                return Verdict {
+                    child,
+                    ..Verdict::of_fault(file, &format!("{error:#}"))
+                };
+            }
         };
-        let calls = scenario.steps.iter().zip(0..).map(|(Step { expectation, response, .. }, step)| {
-            let outcome = Outcome::Matched { step, exit: response.exit, awaits_input: false };
-            let record = CallRecord {
-                argv: expectation.argv.clone(),
-                cwd: expectation.cwd.clone().unwrap_or_default(),
-                stdin: None,
-                outcome,
-            };
-            CallResult { record, exit: Some(response.exit.into()), failure: None }
-        });
+        let calls = scenario.steps.iter().zip(0..).map(
+            |(
+                Step {
+                    expectation,
+                    response,
+                    ..
+                },
+                step,
+            )| {
+                let outcome = Outcome::Matched {
+                    step,
+                    exit: response.exit,
+                    awaits_input: false,
+                };
+                let record = CallRecord {
+                    argv: expectation.argv.clone(),
+                    cwd: expectation.cwd.clone().unwrap_or_default(),
+                    stdin: None,
+                    outcome,
+                };
+                CallResult {
+                    record,
+                    exit: Some(response.exit.into()),
+                    failure: None,
+                }
+            },
+        );
         Verdict {
             scenario: scenario.meta.name.clone(),
             steps: scenario
                 .steps
                 .iter()
-                .map(|step| StepResult { expectation: step.expectation.clone(), count: 1 })
+                .map(|step| StepResult {
+                    expectation: step.expectation.clone(),
+                    count: 1,
+                })
                 .collect(),
             calls: calls.collect(),
-            fault: self.ended.interrupted.then(|| "the recording was interrupted".into()),
+            fault: self
+                .ended
+                .interrupted
+                .then(|| "the recording was interrupted".into()),
             child,
             ..Verdict::of_fault(file, "")
         }
@@ -68,19 +101,38 @@ pub fn record(
     recipe: Recipe,
 ) -> Result<Recorded> {
     let recording = recorder.record(argv, watch)?;
-    Ok(Recorded { ended: recording.ended, saved: save(recording, draft, recipe) })
+    Ok(Recorded {
+        ended: recording.ended,
+        saved: save(recording, draft, recipe),
+    })
 }
 
-fn save(recording: Recording, draft: &mut dyn Draft, recipe: Recipe) -> Result<(PathBuf, Composition)> {
-    let Recording { mut calls, spool, ended, surroundings, fault } = recording;
+fn save(
+    recording: Recording,
+    draft: &mut dyn Draft,
+    recipe: Recipe,
+) -> Result<(PathBuf, Composition)> {
+    let Recording {
+        mut calls,
+        spool,
+        ended,
+        surroundings,
+        fault,
+    } = recording;
     if let Some(fault) = fault {
         bail!("the recording is incomplete: {fault}");
     }
     if ended.interrupted && !recipe.meta.intercept.is_empty() {
-        calls
-            .retain(|call| call.end.as_ref().is_some_and(|end| !end.signalled || end.at < surroundings.interrupted_at));
+        calls.retain(|call| {
+            call.end
+                .as_ref()
+                .is_some_and(|end| !end.signalled || end.at < surroundings.interrupted_at)
+        });
     }
-    ensure!(!calls.is_empty(), "no call was recorded; a command is seen only when -c names it and it is found on PATH");
+    ensure!(
+        !calls.is_empty(),
+        "no call was recorded; a command is seen only when -c names it and it is found on PATH"
+    );
     let composition = compose(&calls, &*spool, &surroundings, recipe, draft)?;
     let path = draft.publish(&composition.scenario, !ended.interrupted)?;
     Ok((path, composition))

@@ -27,15 +27,27 @@ pub struct Responder<'a> {
 
 impl Responder<'_> {
     pub fn respond(&self, call: &Call) -> Result<Exit> {
-        let (Intercept { caller, workspace, session, .. }, response) = (self.intercept, &self.matched.response);
+        let (
+            Intercept {
+                caller,
+                workspace,
+                session,
+                ..
+            },
+            response,
+        ) = (self.intercept, &self.matched.response);
         let seen = RefCell::new(self.matched.captures.clone());
         let stored = |name: &str| {
             let mut value = seen.borrow().get(name).cloned();
             if value.is_none() {
-                session
-                    .state()
-                    .transact(&mut |progress| progress.capture(name).map(|found| value = found).map(|()| None))?;
-                seen.borrow_mut().extend(value.clone().map(|value| (name.into(), value)));
+                session.state().transact(&mut |progress| {
+                    progress
+                        .capture(name)
+                        .map(|found| value = found)
+                        .map(|()| None)
+                })?;
+                seen.borrow_mut()
+                    .extend(value.clone().map(|value| (name.into(), value)));
             }
             Ok(value)
         };
@@ -45,13 +57,19 @@ impl Responder<'_> {
             caller.pause(delay.0)?;
         }
         if !response.files.is_empty() {
-            let files = response.files.iter().map(|file| self.rendered_file(&scope, file));
+            let files = response
+                .files
+                .iter()
+                .map(|file| self.rendered_file(&scope, file));
             workspace.write(call, &files.collect::<Result<Vec<_>>>()?)?;
         }
         if let Some(script) = &response.script {
             return converse(self, &mut scope, &seen, script);
         }
-        for (stream, content) in [(Stream::Stdout, &response.stdout), (Stream::Stderr, &response.stderr)] {
+        for (stream, content) in [
+            (Stream::Stdout, &response.stdout),
+            (Stream::Stderr, &response.stderr),
+        ] {
             match content {
                 Some(Content::Inline(text)) => {
                     caller.write(stream, &self.render(&scope, self.language(), text)?)?;
@@ -68,13 +86,18 @@ impl Responder<'_> {
     }
 
     pub fn language(&self) -> Template {
-        self.matched.response.template.unwrap_or(self.variables.meta.template)
+        self.matched
+            .response
+            .template
+            .unwrap_or(self.variables.meta.template)
     }
 
     fn stream_file(&self, stream: Stream, path: &Bytes) -> Result<()> {
         let mut reader = self.intercept.fixtures.open(path)?;
         loop {
-            let chunk = reader.fill_buf().with_context(|| format!("cannot read {path}"))?;
+            let chunk = reader
+                .fill_buf()
+                .with_context(|| format!("cannot read {path}"))?;
             let length = chunk.len();
             if length == 0 || self.intercept.caller.write(stream, chunk)? != Delivery::Done {
                 return Ok(());
@@ -87,33 +110,57 @@ impl Responder<'_> {
         let language = self.language();
         let source = match &file.source {
             FileSource::Content(text) => FileSource::Content(self.render(scope, language, text)?),
-            FileSource::Link(target) => FileSource::Link(self.render(scope, language.for_paths(), target)?),
+            FileSource::Link(target) => {
+                FileSource::Link(self.render(scope, language.for_paths(), target)?)
+            }
             other => other.clone(),
         };
-        Ok(FileEffect { path: self.render(scope, language.for_paths(), &file.path)?, source, mode: file.mode })
+        Ok(FileEffect {
+            path: self.render(scope, language.for_paths(), &file.path)?,
+            source,
+            mode: file.mode,
+        })
     }
 
     pub fn render(&self, scope: &Scope, language: Template, content: &[u8]) -> Result<Bytes> {
-        let Some((renderer, source)) = self.intercept.renderers.of(language).zip(as_template(content)) else {
+        let Some((renderer, source)) = self
+            .intercept
+            .renderers
+            .of(language)
+            .zip(as_template(content))
+        else {
             return Ok(content.into());
         };
         let references = renderer.references(source)?;
         let mut data = TemplateData::default();
-        for name in references.variables.iter().chain(self.variables.meta.vars.keys()) {
-            data.variables.insert(name.clone(), self.variables.value(name));
+        for name in references
+            .variables
+            .iter()
+            .chain(self.variables.meta.vars.keys())
+        {
+            data.variables
+                .insert(name.clone(), self.variables.value(name));
         }
         if references.all_captures {
             let journal = self.intercept.session.state().journal()?;
-            data.captures = journal.into_iter().flat_map(|(_, entry)| entry.captures).collect();
+            data.captures = journal
+                .into_iter()
+                .flat_map(|(_, entry)| entry.captures)
+                .collect();
             data.captures.retain(|name, _| is_identifier(name));
         }
         for name in &references.captures {
-            data.captures.insert(name.clone(), scope.capture(name)?.unwrap_or_default());
+            data.captures
+                .insert(name.clone(), scope.capture(name)?.unwrap_or_default());
         }
         for name in &references.possible {
-            data.variables
-                .extend(Some((name.clone(), self.variables.value(name))).filter(|(_, value)| !value.is_empty()));
+            data.variables.extend(
+                Some((name.clone(), self.variables.value(name)))
+                    .filter(|(_, value)| !value.is_empty()),
+            );
         }
-        renderer.render(source, &data).context("the template failed")
+        renderer
+            .render(source, &data)
+            .context("the template failed")
     }
 }

@@ -13,8 +13,8 @@ use crate::domain::fixtures::Fixtures;
 use crate::domain::scenario::{EVERY_PROGRAM, Problem};
 use crate::domain::variables::Places;
 use crate::ports::{
-    Backend, Console, Entrance, Installer, NewSession, ProcessRunner, Renderers, ScenarioSource, Session, SessionInfo,
-    SessionKey, Sessions,
+    Backend, Console, Entrance, Installer, NewSession, ProcessRunner, Renderers, ScenarioSource,
+    Session, SessionInfo, SessionKey, Sessions,
 };
 
 pub const SCENARIO_VARIABLE: &str = "CLI_REPLAY_SCENARIO";
@@ -57,28 +57,52 @@ impl Starter<'_> {
     /// The scenario, if it is valid and within the rules.
     pub fn load(&self) -> Result<Loaded> {
         let mut loaded = validate(self.source, self.fixtures, self.renderers);
-        loaded.scenario.meta.intercept.extend(self.rules.also_intercepted.clone());
+        loaded
+            .scenario
+            .meta
+            .intercept
+            .extend(self.rules.also_intercepted.clone());
         if loaded.findings.errors.is_empty() {
-            let allowlist = Allowlist::new(&loaded.scenario, self.rules.allowed_commands.as_deref());
+            let allowlist =
+                Allowlist::new(&loaded.scenario, self.rules.allowed_commands.as_deref());
             for (command, line) in commands::named_in(&loaded.scenario) {
-                allowlist.check(&command).unwrap_or_else(|error| loaded.findings.error(line, error));
+                allowlist
+                    .check(&command)
+                    .unwrap_or_else(|error| loaded.findings.error(line, error));
             }
             let most = self.rules.max_delay;
             if let Some((delay, line)) = loaded.longest_delay.filter(|(delay, _)| *delay > most.0) {
-                loaded.findings.error(line, format!("the delay {} is above --max-delay {most}", GoDuration(delay)));
+                loaded.findings.error(
+                    line,
+                    format!(
+                        "the delay {} is above --max-delay {most}",
+                        GoDuration(delay)
+                    ),
+                );
             }
         }
-        let errors: Vec<_> = loaded.findings.errors.iter().map(|problem| problem.located(&self.file)).collect();
+        let errors: Vec<_> = loaded
+            .findings
+            .errors
+            .iter()
+            .map(|problem| problem.located(&self.file))
+            .collect();
         match errors.as_slice() {
             [] => Ok(loaded),
             [only] => bail!("{only}"),
-            several => bail!("{} problems in the scenario:\n  {}", several.len(), several.join("\n  ")),
+            several => bail!(
+                "{} problems in the scenario:\n  {}",
+                several.len(),
+                several.join("\n  ")
+            ),
         }
     }
 
     /// A session that exists is resumed from its snapshot, whatever the file now says.
     pub fn resume_or_start(&self) -> Result<Box<dyn Session>> {
-        let Some(session) = self.sessions.open(&self.key)? else { return self.start(None) };
+        let Some(session) = self.sessions.open(&self.key)? else {
+            return self.start(None);
+        };
         // Using the state proves that it is whole before anything relies on it.
         session.state().transact(&mut |_| Ok(None))?;
         Ok(session)
@@ -86,14 +110,29 @@ impl Starter<'_> {
 
     /// `child` names the command of an `exec`, whose session ends with this process.
     pub fn start(&self, child: Option<&str>) -> Result<Box<dyn Session>> {
-        let Loaded { scenario, capture_count, .. } = self.load()?;
-        let mut names: BTreeSet<_> = commands::named_in(&scenario).into_iter().map(|(name, _)| name).collect();
-        if scenario.meta.intercept.iter().any(|name| name == EVERY_PROGRAM) {
+        let Loaded {
+            scenario,
+            capture_count,
+            ..
+        } = self.load()?;
+        let mut names: BTreeSet<_> = commands::named_in(&scenario)
+            .into_iter()
+            .map(|(name, _)| name)
+            .collect();
+        if scenario
+            .meta
+            .intercept
+            .iter()
+            .any(|name| name == EVERY_PROGRAM)
+        {
             let allowlist = Allowlist::new(&scenario, self.rules.allowed_commands.as_deref());
             if allowlist.commands().is_some() {
                 self.console.note("warning: the allowlist narrows intercept \"*\": every other program runs for real");
             }
-            names.extend(commands::every_program(self.runner.programs(), child).filter(|name| allowlist.allows(name)));
+            names.extend(
+                commands::every_program(self.runner.programs(), child)
+                    .filter(|name| allowlist.allows(name)),
+            );
         }
         let names = Vec::from_iter(names);
         let info = SessionInfo {
@@ -106,7 +145,13 @@ impl Starter<'_> {
         clean::expire(self.sessions, &info, self.console);
         let install = |folder: &Path| self.installer.install(folder, &names);
         let owned = child.is_some();
-        self.sessions.open_or_create(NewSession { info, scenario: &scenario, capture_count, owned, install: &install })
+        self.sessions.open_or_create(NewSession {
+            info,
+            scenario: &scenario,
+            capture_count,
+            owned,
+            install: &install,
+        })
     }
 }
 
@@ -115,6 +160,9 @@ pub fn entrance(session: &dyn Session) -> Entrance {
     let scenario = key.scenario.path().into_owned().into();
     Entrance {
         intercepts: session.intercepts(),
-        variables: vec![(SCENARIO_VARIABLE, scenario), (SESSION_VARIABLE, key.id.clone().into())],
+        variables: vec![
+            (SCENARIO_VARIABLE, scenario),
+            (SESSION_VARIABLE, key.id.clone().into()),
+        ],
     }
 }

@@ -20,8 +20,8 @@ use crate::domain::matcher::Call;
 use crate::domain::scenario::{FileEffect, Findings, Scenario, Stream};
 use crate::domain::variables::Environment;
 use crate::ports::{
-    Caller, Console, Delivery, Ended, Entrance, Input, Installer, ProcessRunner, ScenarioSource, Session, SessionKey,
-    Sessions, Want, Workspace,
+    Caller, Console, Delivery, Ended, Entrance, Input, Installer, ProcessRunner, ScenarioSource,
+    Session, SessionKey, Sessions, Want, Workspace,
 };
 
 /// Every port but the sessions. It keeps a transcript of what was asked of it.
@@ -34,7 +34,10 @@ struct World {
 
 impl World {
     fn new(meta: &str, steps: &str) -> Self {
-        Self { scenario: format!("{{meta: {{name: n, {meta}}}, steps: [{steps}]}}"), ..Self::default() }
+        Self {
+            scenario: format!("{{meta: {{name: n, {meta}}}, steps: [{steps}]}}"),
+            ..Self::default()
+        }
     }
 
     fn log<T>(&self, event: String, result: T) -> Result<T> {
@@ -52,7 +55,10 @@ impl World {
             installer: self,
             runner: self,
             console: self,
-            key: SessionKey { scenario: "/s.yaml".into(), id: id.into() },
+            key: SessionKey {
+                scenario: "/s.yaml".into(),
+                id: id.into(),
+            },
             file: "s.yaml".into(),
             places: Default::default(),
             rules: Rules {
@@ -66,9 +72,19 @@ impl World {
 
     fn call(&self, session: &dyn Session, line: &str) -> Result<Answer> {
         let fixtures = self.starter("").fixtures;
-        let intercept =
-            Intercept { session, caller: self, workspace: self, fixtures, renderers: RENDERERS, console: self };
-        intercept.answer(Call { argv: line.split(' ').map(Bytes::from).collect(), cwd: "/".into(), stdin: None })
+        let intercept = Intercept {
+            session,
+            caller: self,
+            workspace: self,
+            fixtures,
+            renderers: RENDERERS,
+            console: self,
+        };
+        intercept.answer(Call {
+            argv: line.split(' ').map(Bytes::from).collect(),
+            cwd: "/".into(),
+            stdin: None,
+        })
     }
 }
 
@@ -86,14 +102,23 @@ impl Installer for World {
 
 impl ProcessRunner for World {
     fn programs(&self) -> Vec<String> {
-        ["sed", "python3.12", "wipe", "script"].map(String::from).into()
+        ["sed", "python3.12", "wipe", "script"]
+            .map(String::from)
+            .into()
     }
 
     /// Each argument is a call to make.
     fn supervise(&self, argv: &[OsString], entrance: &Entrance) -> Result<Ended> {
-        let session = self.sessions.open(&self.starter(entrance.intercepts.to_str().unwrap()).key)?.unwrap();
-        argv.iter().try_for_each(|line| self.call(&*session, line.to_str().unwrap()).map(drop))?;
-        Ok(Ended { exit: Exit::Code(0), interrupted: false })
+        let session = self
+            .sessions
+            .open(&self.starter(entrance.intercepts.to_str().unwrap()).key)?
+            .unwrap();
+        argv.iter()
+            .try_for_each(|line| self.call(&*session, line.to_str().unwrap()).map(drop))?;
+        Ok(Ended {
+            exit: Exit::Code(0),
+            interrupted: false,
+        })
     }
 }
 
@@ -153,38 +178,85 @@ impl Caller for World {
 
 #[test]
 fn exec_installs_runs_verifies_and_removes() {
-    let world = World::new("intercept: ['*']", "{match: {argv: [ship]}, respond: {delay: 1s, stdout_file: greeting}}");
+    let world = World::new(
+        "intercept: ['*']",
+        "{match: {argv: [ship]}, respond: {delay: 1s, stdout_file: greeting}}",
+    );
     let argv = ["ship".into(), "wipe all".into()];
-    let exec =
-        Exec { argv: &argv, command: "script", variables: Vec::new(), expect_exit: None, allow_unexpected: false };
+    let exec = Exec {
+        argv: &argv,
+        command: "script",
+        variables: Vec::new(),
+        expect_exit: None,
+        allow_unexpected: false,
+    };
     let verdict = exec.run(&world.starter("a"), &world).unwrap();
-    assert_eq!(*world.transcript.borrow(), ["install ship wipe", "pause 1s", "write hi Env"]);
+    assert_eq!(
+        *world.transcript.borrow(),
+        ["install ship wipe", "pause 1s", "write hi Env"]
+    );
     assert_eq!(verdict.error().unwrap(), "1 unexpected call");
-    assert!(world.sessions.open(&world.starter("a").key).unwrap().is_none());
+    assert!(
+        world
+            .sessions
+            .open(&world.starter("a").key)
+            .unwrap()
+            .is_none()
+    );
 }
 
 #[test]
 fn the_exit_code_is_the_childs_unless_one_was_expected() {
-    let cases = [(true, 0, None), (false, 0, None), (false, 7, None), (true, 7, Some(7)), (false, 7, Some(7))];
-    assert_eq!(cases.map(|(passed, child, expected)| exit_code(passed, child, expected)), [0, 1, 7, 0, 1]);
+    let cases = [
+        (true, 0, None),
+        (false, 0, None),
+        (false, 7, None),
+        (true, 7, Some(7)),
+        (false, 7, Some(7)),
+    ];
+    assert_eq!(
+        cases.map(|(passed, child, expected)| exit_code(passed, child, expected)),
+        [0, 1, 7, 0, 1]
+    );
 }
 
 #[test]
 fn stdin_is_read_only_for_a_step_that_otherwise_fits() {
-    let world = World::new("passthrough: [[vcs]]", "{match: {argv: [ship], stdin: input}, respond: {stdout: ok}}");
+    let world = World::new(
+        "passthrough: [[vcs]]",
+        "{match: {argv: [ship], stdin: input}, respond: {stdout: ok}}",
+    );
     let session = world.starter("a").start(None).unwrap();
-    assert!(matches!(world.call(&*session, "vcs").unwrap(), Answer::Given(Exit::Code(3))));
-    assert!(matches!(world.call(&*session, "ship").unwrap(), Answer::Given(Exit::Code(0))));
-    assert_eq!(world.transcript.borrow()[1..], ["real vcs", "read all", "write ok"]);
+    assert!(matches!(
+        world.call(&*session, "vcs").unwrap(),
+        Answer::Given(Exit::Code(3))
+    ));
+    assert!(matches!(
+        world.call(&*session, "ship").unwrap(),
+        Answer::Given(Exit::Code(0))
+    ));
+    assert_eq!(
+        world.transcript.borrow()[1..],
+        ["real vcs", "read all", "write ok"]
+    );
     assert!(verify(&*session, &world, false).passed());
 }
 
 #[test]
 fn a_response_that_fails_is_not_forgiven() {
-    let world = World::new("", "{match: {argv: [ship]}, respond: {stdout: ok, files: [{path: out, content: x}]}}");
+    let world = World::new(
+        "",
+        "{match: {argv: [ship]}, respond: {stdout: ok, files: [{path: out, content: x}]}}",
+    );
     let session = world.starter("a").start(None).unwrap();
-    assert_eq!(world.call(&*session, "ship").err().unwrap().to_string(), "s.yaml:1: step 1: no room for out");
-    assert_eq!(verify(&*session, &world, true).error().unwrap(), "1 failed call");
+    assert_eq!(
+        world.call(&*session, "ship").err().unwrap().to_string(),
+        "s.yaml:1: step 1: no room for out"
+    );
+    assert_eq!(
+        verify(&*session, &world, true).error().unwrap(),
+        "1 failed call"
+    );
 }
 
 #[test]
@@ -195,8 +267,13 @@ fn a_script_binds_captures_for_later_steps() {
     );
     let world = World::new("", &steps);
     let session = world.starter("a").start(None).unwrap();
-    ["ask", "tell input"].iter().for_each(|line| drop(world.call(&*session, line).unwrap()));
-    assert_eq!(world.transcript.borrow()[1..], ["read", "await signal", "write bye"]);
+    ["ask", "tell input"]
+        .iter()
+        .for_each(|line| drop(world.call(&*session, line).unwrap()));
+    assert_eq!(
+        world.transcript.borrow()[1..],
+        ["read", "await signal", "write bye"]
+    );
     assert!(verify(&*session, &world, false).passed());
 }
 
@@ -208,7 +285,23 @@ fn a_ttl_spares_owned_sessions_and_a_refusal_makes_none() {
     }
     let mut refused = world.starter("refused");
     refused.rules.allowed_commands = Some(Vec::new());
-    assert!(refused.start(None).err().unwrap().to_string().contains("allows nothing"));
-    let exists = |id| world.sessions.open(&world.starter(id).key).unwrap().is_some();
-    assert_eq!(["owned", "idle", "new", "refused"].map(exists), [true, false, true, false]);
+    assert!(
+        refused
+            .start(None)
+            .err()
+            .unwrap()
+            .to_string()
+            .contains("allows nothing")
+    );
+    let exists = |id| {
+        world
+            .sessions
+            .open(&world.starter(id).key)
+            .unwrap()
+            .is_some()
+    };
+    assert_eq!(
+        ["owned", "idle", "new", "refused"].map(exists),
+        [true, false, true, false]
+    );
 }

@@ -13,8 +13,8 @@ use crate::domain::conversation::{Event, patterns_in, read_events};
 use crate::domain::fixtures::Fixtures;
 use crate::domain::pattern::{self, Part, is_identifier};
 use crate::domain::scenario::{
-    Content, EVERY_PROGRAM, Events, FileEffect, FileSource, Findings, Line, Meta, Order, Scenario, Script, Step,
-    Template,
+    Content, EVERY_PROGRAM, Events, FileEffect, FileSource, Findings, Line, Meta, Order, Scenario,
+    Script, Step, Template,
 };
 use crate::domain::template::{References, as_template};
 use crate::domain::{go_regex, limits, variables};
@@ -27,15 +27,24 @@ pub struct Loaded {
     pub longest_delay: Option<(Duration, Line)>,
 }
 
-pub fn validate(source: &dyn ScenarioSource, fixtures: &dyn Fixtures, renderers: Renderers) -> Loaded {
+pub fn validate(
+    source: &dyn ScenarioSource,
+    fixtures: &dyn Fixtures,
+    renderers: Renderers,
+) -> Loaded {
     let (mut scenario, mut findings) = source.read();
     let allowlist = Allowlist::new(&scenario, None);
     for (command, line) in commands::named_in(&scenario) {
-        allowlist.check(&command).unwrap_or_else(|error| findings.error(line, error));
+        allowlist
+            .check(&command)
+            .unwrap_or_else(|error| findings.error(line, error));
     }
     let Scenario { meta, steps } = &mut scenario;
     if meta.allowed_commands.is_some() && meta.intercept.iter().any(|name| name == EVERY_PROGRAM) {
-        findings.warn(meta.line, "the allowlist narrows intercept \"*\": every other program runs for real");
+        findings.warn(
+            meta.line,
+            "the allowlist narrows intercept \"*\": every other program runs for real",
+        );
     }
     let mut checker = Checker {
         meta,
@@ -50,8 +59,9 @@ pub fn validate(source: &dyn ScenarioSource, fixtures: &dyn Fixtures, renderers:
         longest_delay: None,
     };
     let group = |step: &Step| step.expectation.group.as_ref().map(|group| group.number);
-    for block in steps.chunk_by_mut(|a, b| meta.order != Order::Strict || (group(a).is_some() && group(a) == group(b)))
-    {
+    for block in steps.chunk_by_mut(|a, b| {
+        meta.order != Order::Strict || (group(a).is_some() && group(a) == group(b))
+    }) {
         let unordered = block.len() > 1;
         block.iter_mut().for_each(|step| checker.step(step));
         checker.settle(unordered);
@@ -61,10 +71,20 @@ pub fn validate(source: &dyn ScenarioSource, fixtures: &dyn Fixtures, renderers:
         checker.argv(&rule.argv);
         checker.settle(false);
     }
-    let Checker { mut findings, defined, longest_delay, .. } = checker;
+    let Checker {
+        mut findings,
+        defined,
+        longest_delay,
+        ..
+    } = checker;
     findings.tidy();
     // A temporary path takes a second, hidden name.
-    Loaded { scenario, findings, capture_count: 2 * defined.len(), longest_delay }
+    Loaded {
+        scenario,
+        findings,
+        capture_count: 2 * defined.len(),
+        longest_delay,
+    }
 }
 
 struct Checker<'a> {
@@ -83,22 +103,36 @@ struct Checker<'a> {
 
 impl Checker<'_> {
     fn report<T>(&mut self, field: &str, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.findings.error(self.line, format!("{field}: {error:#}"))).ok()
+        result
+            .map_err(|error| {
+                self.findings
+                    .error(self.line, format!("{field}: {error:#}"))
+            })
+            .ok()
     }
 
     fn settle(&mut self, unordered: bool) {
         for (id, line) in std::mem::take(&mut self.awaited) {
             if !(unordered && self.defined.contains(&id)) {
-                self.findings.error(line, format!("forward reference: no earlier step defines the capture {id:?}"));
+                self.findings.error(
+                    line,
+                    format!("forward reference: no earlier step defines the capture {id:?}"),
+                );
             }
         }
     }
 
     fn define(&mut self, id: &str) {
         if !is_identifier(id) {
-            self.findings.error(self.line, format!("the capture name {id:?} must match [a-zA-Z_][a-zA-Z0-9_]*"));
+            self.findings.error(
+                self.line,
+                format!("the capture name {id:?} must match [a-zA-Z_][a-zA-Z0-9_]*"),
+            );
         } else if self.meta.vars.contains_key(id) {
-            self.findings.error(self.line, format!("the capture {id:?} conflicts with the meta.vars key of that name"));
+            self.findings.error(
+                self.line,
+                format!("the capture {id:?} conflicts with the meta.vars key of that name"),
+            );
         }
         self.defined.insert(id.into());
     }
@@ -110,22 +144,42 @@ impl Checker<'_> {
     }
 
     fn delay(&mut self, delay: Duration) {
-        if self.longest_delay.is_none_or(|(longest, _)| delay > longest) {
+        if self
+            .longest_delay
+            .is_none_or(|(longest, _)| delay > longest)
+        {
             self.longest_delay = Some((delay, self.line));
         }
     }
 
-    fn step(&mut self, Step { expectation, response, lines }: &mut Step) {
+    fn step(
+        &mut self,
+        Step {
+            expectation,
+            response,
+            lines,
+        }: &mut Step,
+    ) {
         // A field and its `_file` twin exclude each other, so one name finds either.
         let line_of = |field| {
-            lines.0.iter().find(|(name, _)| name.starts_with(field)).map_or(expectation.line, |(_, line)| *line)
+            lines
+                .0
+                .iter()
+                .find(|(name, _)| name.starts_with(field))
+                .map_or(expectation.line, |(_, line)| *line)
         };
         self.line = line_of("argv");
         self.argv(&expectation.argv);
         self.line = line_of("cwd");
-        expectation.cwd.iter().for_each(|pattern| self.pattern("cwd", pattern));
+        expectation
+            .cwd
+            .iter()
+            .for_each(|pattern| self.pattern("cwd", pattern));
         self.line = line_of("env");
-        expectation.env.values().for_each(|pattern| self.pattern("env", pattern));
+        expectation
+            .env
+            .values()
+            .for_each(|pattern| self.pattern("env", pattern));
         self.line = line_of("stdin");
         match &expectation.stdin {
             Some(Content::Inline(pattern)) => self.pattern("stdin", pattern),
@@ -140,7 +194,10 @@ impl Checker<'_> {
         self.line = line_of("delay");
         response.delay.iter().for_each(|delay| self.delay(delay.0));
         let language = response.template.unwrap_or(self.meta.template);
-        for (field, content) in [("stdout", &mut response.stdout), ("stderr", &mut response.stderr)] {
+        for (field, content) in [
+            ("stdout", &mut response.stdout),
+            ("stderr", &mut response.stderr),
+        ] {
             self.line = line_of(field);
             match content {
                 Some(Content::Inline(text)) => self.template(field, language, text),
@@ -151,14 +208,19 @@ impl Checker<'_> {
             }
         }
         self.line = line_of("files");
-        response.files.iter().for_each(|file| self.file(file, language));
+        response
+            .files
+            .iter()
+            .for_each(|file| self.file(file, language));
         if let Some(script) = &mut response.script {
             self.line = line_of("script");
             let expects = self.script(script, language);
             script.expects = self.report("script_file", expects).unwrap_or_default();
             if script.expects > 0 && expectation.stdin.is_some() {
-                self.findings
-                    .error(line_of("stdin"), "match.stdin takes all the input, so the script's expect would get none");
+                self.findings.error(
+                    line_of("stdin"),
+                    "match.stdin takes all the input, so the script's expect would get none",
+                );
             }
         }
     }
@@ -188,12 +250,15 @@ impl Checker<'_> {
             match &event {
                 Event::Stdout(text) | Event::Stderr(text) => self.template(&field, language, text),
                 Event::Expect(pattern) if pattern.contains(&b'\n') => {
-                    self.findings.error(self.line, format!("{field}: expect is one line, without its line end"));
+                    self.findings.error(
+                        self.line,
+                        format!("{field}: expect is one line, without its line end"),
+                    );
                 }
                 Event::Expect(pattern) => self.pattern(&field, pattern),
-                Event::ExpectJson(value) => {
-                    patterns_in(value).iter().for_each(|text| self.pattern(&field, text.as_bytes()))
-                }
+                Event::ExpectJson(value) => patterns_in(value)
+                    .iter()
+                    .for_each(|text| self.pattern(&field, text.as_bytes())),
                 Event::Sleep(duration) => self.delay(duration.0),
                 Event::ExpectExact(_) | Event::ExpectBytes(_) | Event::Wait(_) => {}
             }
@@ -202,9 +267,14 @@ impl Checker<'_> {
     }
 
     fn argv(&mut self, argv: &[Bytes]) {
-        for argument in argv.iter().skip(1).filter(|argument| !pattern::is_rest(argument)) {
+        for argument in argv
+            .iter()
+            .skip(1)
+            .filter(|argument| !pattern::is_rest(argument))
+        {
             if argument.contains(&0) {
-                self.findings.error(self.line, "argv: no argument can hold a NUL byte");
+                self.findings
+                    .error(self.line, "argv: no argument can hold a NUL byte");
             }
             self.pattern("argv", argument);
         }
@@ -227,21 +297,31 @@ impl Checker<'_> {
 
     /// Spaces inside the braces suggest that a pattern was meant, rather than a tool's own `{{.Id}}`.
     fn suspicious_text(&mut self, field: &str, text: &[u8]) {
-        let name = text.split_once_str("{{ .").and_then(|(_, rest)| rest.split_once_str(" ")).map(|(name, _)| name);
-        if let Some(name) = name.and_then(|name| name.to_str().ok()).filter(|name| is_identifier(name)) {
+        let name = text
+            .split_once_str("{{ .")
+            .and_then(|(_, rest)| rest.split_once_str(" "))
+            .map(|(name, _)| name);
+        if let Some(name) = name
+            .and_then(|name| name.to_str().ok())
+            .filter(|name| is_identifier(name))
+        {
             let reason = match name {
                 "rest" => "it is a pattern only as a whole argument",
                 "regex" | "bind" | "temp" | "vary" => "its argument must be in double quotes",
                 _ => "meta.vars does not declare it",
             };
-            self.findings
-                .warn(self.line, format!("{field}: {{{{ .{name} }}}} is matched as plain text, since {reason}"));
+            self.findings.warn(
+                self.line,
+                format!("{field}: {{{{ .{name} }}}} is matched as plain text, since {reason}"),
+            );
         }
     }
 
     fn references(&self, language: Template, content: &[u8]) -> Result<Option<References>> {
         let template = self.renderers.of(language).zip(as_template(content));
-        let references = template.map(|(renderer, source)| renderer.references(source)).transpose();
+        let references = template
+            .map(|(renderer, source)| renderer.references(source))
+            .transpose();
         references.context("invalid template (for text that is none, set \"template: none\")")
     }
 
@@ -252,10 +332,18 @@ impl Checker<'_> {
     }
 
     fn names(&mut self, field: &str, references: &References) {
-        references.captures.iter().for_each(|id| self.read_capture(id));
-        for name in references.variables.iter().filter(|name| !variables::is_declared(self.meta, name)) {
-            let message =
-                format!("{field}: meta.vars does not declare {name:?}, so it is empty unless the environment sets it");
+        references
+            .captures
+            .iter()
+            .for_each(|id| self.read_capture(id));
+        for name in references
+            .variables
+            .iter()
+            .filter(|name| !variables::is_declared(self.meta, name))
+        {
+            let message = format!(
+                "{field}: meta.vars does not declare {name:?}, so it is empty unless the environment sets it"
+            );
             self.findings.warn(self.line, message);
         }
     }
@@ -263,12 +351,18 @@ impl Checker<'_> {
     fn is_template_file(&mut self, field: &str, language: Template, path: &Bytes) -> bool {
         let (field, key) = (format!("{field}_file"), (path.clone(), language));
         if !self.fixture_references.contains_key(&key) {
-            let references =
-                self.read_if_template(language, path).and_then(|content| self.references(language, &content));
-            let Some(references) = self.report(&field, references) else { return false };
+            let references = self
+                .read_if_template(language, path)
+                .and_then(|content| self.references(language, &content));
+            let Some(references) = self.report(&field, references) else {
+                return false;
+            };
             self.fixture_references.insert(key.clone(), references);
         }
-        self.fixture_references[&key].clone().map(|references| self.names(&field, &references)).is_some()
+        self.fixture_references[&key]
+            .clone()
+            .map(|references| self.names(&field, &references))
+            .is_some()
     }
 
     /// The content of a fixture if it is a template, and otherwise nothing. Others may be too large to hold.
@@ -292,7 +386,14 @@ impl Checker<'_> {
             window.drain(..valid - usize::from(window.ends_with(b"{")));
         }
         let fits = !has_action || size <= limits::SCENARIO_BYTES;
-        ensure!(fits, "{path} is a template larger than the limit of 64 MiB; if it is none, set \"template: none\"");
-        if has_action { self.fixtures.read(path) } else { Ok(Bytes::default()) }
+        ensure!(
+            fits,
+            "{path} is a template larger than the limit of 64 MiB; if it is none, set \"template: none\""
+        );
+        if has_action {
+            self.fixtures.read(path)
+        } else {
+            Ok(Bytes::default())
+        }
     }
 }

@@ -8,7 +8,11 @@ use crate::domain::verification::{Verdict, tally};
 use crate::ports::Session;
 
 /// State that cannot be read is a failing verdict rather than an error, so that reports are still written.
-pub fn verify(session: &dyn Session, environment: &dyn Environment, allow_unexpected: bool) -> Verdict {
+pub fn verify(
+    session: &dyn Session,
+    environment: &dyn Environment,
+    allow_unexpected: bool,
+) -> Verdict {
     let (info, plan) = (session.info(), session.plan());
     let redactor = Redactor::for_replay(&info.meta.redact_env, environment);
     let masked = |step| {
@@ -16,13 +20,23 @@ pub fn verify(session: &dyn Session, environment: &dyn Environment, allow_unexpe
         expectation.argv = redactor.mask_all(&expectation.argv);
         Ok(expectation)
     };
-    let expectations = (0..plan.step_count()).map(masked).collect::<Result<Vec<_>>>();
-    let tallied = expectations.and_then(|expectations| tally(expectations, session.state().journal()?));
+    let expectations = (0..plan.step_count())
+        .map(masked)
+        .collect::<Result<Vec<_>>>();
+    let tallied =
+        expectations.and_then(|expectations| tally(expectations, session.state().journal()?));
     let lost = session.lost_call();
-    let fault = tallied.as_ref().err().map(|error| format!("{error:#}")).or(lost);
+    let fault = tallied
+        .as_ref()
+        .err()
+        .map(|error| format!("{error:#}"))
+        .or(lost);
     let (steps, mut calls) = tallied.unwrap_or_default();
     // A call made under a scrubbed environment did not know the secrets that we know.
-    for call in calls.iter_mut().filter(|_| !info.meta.redact_env.is_empty()) {
+    for call in calls
+        .iter_mut()
+        .filter(|_| !info.meta.redact_env.is_empty())
+    {
         call.mask(&redactor);
     }
     Verdict {

@@ -33,7 +33,9 @@ impl Bytes {
         if bytes.len() <= most {
             return bytes.into();
         }
-        let cut = (most.saturating_sub(3)..=most).rfind(|&at| bytes[at] & 0xC0 != 0x80).unwrap_or(most);
+        let cut = (most.saturating_sub(3)..=most)
+            .rfind(|&at| bytes[at] & 0xC0 != 0x80)
+            .unwrap_or(most);
         Self([&bytes[..cut], "…".as_bytes()].concat())
     }
 }
@@ -76,7 +78,10 @@ impl fmt::Display for Bytes {
                     _ => write!(out, "{letter}")?,
                 }
             }
-            chunk.invalid().iter().try_for_each(|byte| write!(out, "\\x{byte:02x}"))?;
+            chunk
+                .invalid()
+                .iter()
+                .try_for_each(|byte| write!(out, "\\x{byte:02x}"))?;
         }
         Ok(())
     }
@@ -116,9 +121,10 @@ impl<'de> Deserialize<'de> for Bytes {
 
             fn visit_map<M: de::MapAccess<'de>>(self, mut map: M) -> Result<Bytes, M::Error> {
                 match map.next_entry::<String, String>()? {
-                    Some((key, text)) if key == "base64" => {
-                        BASE64_STANDARD.decode(text).map(Bytes).map_err(de::Error::custom)
-                    }
+                    Some((key, text)) if key == "base64" => BASE64_STANDARD
+                        .decode(text)
+                        .map(Bytes)
+                        .map_err(de::Error::custom),
                     _ => Err(de::Error::invalid_type(de::Unexpected::Map, &self)),
                 }
             }
@@ -130,16 +136,24 @@ impl<'de> Deserialize<'de> for Bytes {
 
 /// Whether neither of the bytes next to a span would continue it.
 pub fn stands_apart(text: &[u8], span: &Range<usize>, continues: fn(&u8) -> bool) -> bool {
-    ![text[..span.start].last(), text.get(span.end)].into_iter().flatten().any(continues)
+    ![text[..span.start].last(), text.get(span.end)]
+        .into_iter()
+        .flatten()
+        .any(continues)
 }
 
 /// Arguments joined by spaces, for people.
 pub fn command_line(argv: &[Bytes]) -> String {
-    argv.iter().map(Bytes::to_string).collect::<Vec<_>>().join(" ")
+    argv.iter()
+        .map(Bytes::to_string)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 /// FNV-1a. Stored state depends on these values, so the standard hasher, which may change, will not do.
 pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u64 {
     let bytes = parts.into_iter().flat_map(|part| part.iter().chain(&[0]));
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    })
 }

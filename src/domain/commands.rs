@@ -28,14 +28,26 @@ pub fn is_own_name(name: &str) -> bool {
 
 pub fn check_name(name: &[u8]) -> Result<()> {
     let shown = name.as_bstr();
-    ensure!(!name.is_empty() && name != b"." && name != b"..", "{shown:?} is not a command name");
+    ensure!(
+        !name.is_empty() && name != b"." && name != b"..",
+        "{shown:?} is not a command name"
+    );
     ensure!(
         name.find_byteset("/\\").is_none(),
         "{shown:?} has a path separator; give the bare command name, since only a look-up on PATH is intercepted"
     );
-    ensure!(name.is_utf8() && !name.contains(&0) && name.len() <= 250, "{shown:?} cannot be a file name");
-    ensure!(!name.contains_str("{{"), "the command name {shown:?} cannot be a pattern");
-    ensure!(!is_own_name(&name.to_str_lossy()), "{shown:?} is this tool's own name, which cannot be intercepted");
+    ensure!(
+        name.is_utf8() && !name.contains(&0) && name.len() <= 250,
+        "{shown:?} cannot be a file name"
+    );
+    ensure!(
+        !name.contains_str("{{"),
+        "the command name {shown:?} cannot be a pattern"
+    );
+    ensure!(
+        !is_own_name(&name.to_str_lossy()),
+        "{shown:?} is this tool's own name, which cannot be intercepted"
+    );
     Ok(())
 }
 
@@ -43,8 +55,10 @@ pub fn check_name(name: &[u8]) -> Result<()> {
 pub fn every_program(on_path: Vec<String>, started: Option<&str>) -> impl Iterator<Item = String> {
     let standard: BTreeSet<_> = STANDARD_PROGRAMS.split(' ').collect();
     on_path.into_iter().filter(move |name| {
-        let unversioned = name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-        let left_alone = standard.contains(&**name) || VERSIONED_INTERPRETERS.contains(&unversioned);
+        let unversioned =
+            name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+        let left_alone =
+            standard.contains(&**name) || VERSIONED_INTERPRETERS.contains(&unversioned);
         !left_alone && Some(&**name) != started && check_name(name.as_bytes()).is_ok()
     })
 }
@@ -54,23 +68,36 @@ pub struct Allowlist(Option<BTreeSet<String>>);
 
 impl Allowlist {
     pub fn new(scenario: &Scenario, flag: Option<&[String]>) -> Self {
-        let lists = [scenario.meta.allowed_commands.as_deref(), flag].into_iter().flatten();
-        Self(lists.map(|list| list.iter().cloned().collect::<BTreeSet<_>>()).reduce(|a, b| &a & &b))
+        let lists = [scenario.meta.allowed_commands.as_deref(), flag]
+            .into_iter()
+            .flatten();
+        Self(
+            lists
+                .map(|list| list.iter().cloned().collect::<BTreeSet<_>>())
+                .reduce(|a, b| &a & &b),
+        )
     }
 
     pub fn commands(&self) -> Option<Vec<&str>> {
-        self.0.as_ref().map(|allowed| allowed.iter().map(String::as_str).collect())
+        self.0
+            .as_ref()
+            .map(|allowed| allowed.iter().map(String::as_str).collect())
     }
 
     pub fn allows(&self, command: &str) -> bool {
-        self.0.as_ref().is_none_or(|allowed| allowed.contains(command))
+        self.0
+            .as_ref()
+            .is_none_or(|allowed| allowed.contains(command))
     }
 
     pub fn check(&self, command: &str) -> Result<()> {
         match self.commands() {
             _ if self.allows(command) => Ok(()),
             Some(allowed) if !allowed.is_empty() => {
-                bail!("the command {command:?} is not in the allowlist ({})", allowed.join(", "))
+                bail!(
+                    "the command {command:?} is not in the allowlist ({})",
+                    allowed.join(", ")
+                )
             }
             _ => bail!("the command {command:?} is not in the allowlist, which allows nothing"),
         }
@@ -80,11 +107,25 @@ impl Allowlist {
 /// The commands that a scenario names, each with the line of its first mention.
 pub fn named_in(scenario: &Scenario) -> Vec<(String, super::scenario::Line)> {
     let meta = &scenario.meta;
-    let of_steps = scenario.steps.iter().map(|step| (step.expectation.command(), step.expectation.line));
-    let passed = meta.passthrough.iter().filter_map(|rule| Some((&**rule.argv.first()?, rule.line)));
-    let listed = meta.intercept.iter().filter(|name| *name != EVERY_PROGRAM).map(|name| (name.as_bytes(), meta.line));
+    let of_steps = scenario
+        .steps
+        .iter()
+        .map(|step| (step.expectation.command(), step.expectation.line));
+    let passed = meta
+        .passthrough
+        .iter()
+        .filter_map(|rule| Some((&**rule.argv.first()?, rule.line)));
+    let listed = meta
+        .intercept
+        .iter()
+        .filter(|name| *name != EVERY_PROGRAM)
+        .map(|name| (name.as_bytes(), meta.line));
     let mut seen = BTreeSet::new();
-    let first_mentions =
-        of_steps.chain(passed).chain(listed).filter(|(name, _)| !name.is_empty() && seen.insert(*name));
-    first_mentions.map(|(name, line)| (name.to_str_lossy().into_owned(), line)).collect()
+    let first_mentions = of_steps
+        .chain(passed)
+        .chain(listed)
+        .filter(|(name, _)| !name.is_empty() && seen.insert(*name));
+    first_mentions
+        .map(|(name, line)| (name.to_str_lossy().into_owned(), line))
+        .collect()
 }

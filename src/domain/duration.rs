@@ -38,7 +38,8 @@ fn nanoseconds(text: &str) -> Option<i64> {
         let scale = UNITS.iter().find(|(name, _)| *name == unit)?.1;
         let fraction = &fraction[..fraction.len().min(18)];
         let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-        total = total.checked_add(digits.checked_mul(scale)? / 10u128.pow(fraction.len() as u32))?;
+        total =
+            total.checked_add(digits.checked_mul(scale)? / 10u128.pow(fraction.len() as u32))?;
         if tail.is_empty() {
             return total.try_into().ok();
         }
@@ -53,9 +54,9 @@ impl FromStr for GoDuration {
         match nanoseconds(text) {
             Some(nanos) => Ok(Self(Duration::from_nanos(nanos.unsigned_abs()))),
             None if text.starts_with('-') => Err(format!("the duration {text:?} is negative")),
-            None => {
-                Err(format!("{text:?} is not a duration such as 300ms, 1.5s or 1h30m (units: ns, us, ms, s, m, h)"))
-            }
+            None => Err(format!(
+                "{text:?} is not a duration such as 300ms, 1.5s or 1h30m (units: ns, us, ms, s, m, h)"
+            )),
         }
     }
 }
@@ -63,7 +64,10 @@ impl FromStr for GoDuration {
 impl fmt::Display for GoDuration {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let nanos = self.0.as_nanos();
-        match UNITS.iter().find(|(_, scale)| nanos > 0 && nanos.is_multiple_of(*scale)) {
+        match UNITS
+            .iter()
+            .find(|(_, scale)| nanos > 0 && nanos.is_multiple_of(*scale))
+        {
             Some((unit, scale)) => write!(out, "{}{unit}", nanos / scale),
             None => out.write_str("0s"),
         }
@@ -90,14 +94,31 @@ mod tests {
 
     #[test]
     fn go_spellings_parse_and_print() {
-        for (text, shown) in [("0", "0s"), (".5s", "500ms"), ("1h30m", "90m"), ("+1.s", "1s"), ("3µs", "3us")] {
+        for (text, shown) in [
+            ("0", "0s"),
+            (".5s", "500ms"),
+            ("1h30m", "90m"),
+            ("+1.s", "1s"),
+            ("3µs", "3us"),
+        ] {
             assert_eq!(text.parse::<GoDuration>().unwrap().to_string(), shown);
         }
     }
 
     #[test]
     fn other_spellings_are_refused() {
-        for text in ["", "5", "1d", "s", ".s", "1..2s", "1 s", "-1s", "1s2", "9999999999h"] {
+        for text in [
+            "",
+            "5",
+            "1d",
+            "s",
+            ".s",
+            "1..2s",
+            "1 s",
+            "-1s",
+            "1s2",
+            "9999999999h",
+        ] {
             assert!(text.parse::<GoDuration>().is_err(), "{text}");
         }
     }

@@ -17,8 +17,13 @@ pub trait Fixtures {
     fn read(&self, path: &Bytes) -> Result<Bytes> {
         let mut content = Vec::new();
         let mut reader = self.open(path)?.take(limits::INPUT_BYTES as u64 + 1);
-        reader.read_to_end(&mut content).with_context(|| format!("cannot read {path}"))?;
-        ensure!(content.len() <= limits::INPUT_BYTES, "{path} is larger than the limit of 256 MiB");
+        reader
+            .read_to_end(&mut content)
+            .with_context(|| format!("cannot read {path}"))?;
+        ensure!(
+            content.len() <= limits::INPUT_BYTES,
+            "{path} is larger than the limit of 256 MiB"
+        );
         Ok(Bytes(content))
     }
 }
@@ -26,7 +31,10 @@ pub trait Fixtures {
 #[cfg(test)]
 impl<const N: usize> Fixtures for [(&'static str, &'static str); N] {
     fn open(&self, path: &Bytes) -> Result<Box<dyn BufRead>> {
-        let (_, content) = self.iter().find(|(name, _)| name.as_bytes() == &**path).context("no such fixture")?;
+        let (_, content) = self
+            .iter()
+            .find(|(name, _)| name.as_bytes() == &**path)
+            .context("no such fixture")?;
         Ok(Box::new(content.as_bytes()))
     }
 

@@ -14,7 +14,10 @@ pub struct Glob {
 #[derive(Clone, Debug, PartialEq)]
 enum Token {
     Star,
-    Class { negated: bool, ranges: Vec<(char, char)> },
+    Class {
+        negated: bool,
+        ranges: Vec<(char, char)>,
+    },
 }
 
 fn class(letters: &mut Chars) -> Option<Token> {
@@ -32,7 +35,14 @@ fn class(letters: &mut Chars) -> Option<Token> {
     let mut ranges = Vec::new();
     while ranges.is_empty() || !skip(letters, ']') {
         let low = member(letters)?;
-        ranges.push((low, if skip(letters, '-') { member(letters)? } else { low }));
+        ranges.push((
+            low,
+            if skip(letters, '-') {
+                member(letters)?
+            } else {
+                low
+            },
+        ));
     }
     Some(Token::Class { negated, ranges })
 }
@@ -44,7 +54,10 @@ impl FromStr for Glob {
         if source.is_empty() {
             return Err("a glob must not be empty".into());
         }
-        let only = |negated, letter| Token::Class { negated, ranges: vec![(letter, letter)] };
+        let only = |negated, letter| Token::Class {
+            negated,
+            ranges: vec![(letter, letter)],
+        };
         let (mut letters, mut tokens) = (source.chars(), Vec::new());
         while let Some(letter) = letters.next() {
             let token = match letter {
@@ -54,9 +67,16 @@ impl FromStr for Glob {
                 '\\' => letters.next().map(|letter| only(false, letter)),
                 _ => Some(only(false, letter)),
             };
-            tokens.push(token.ok_or_else(|| format!("the glob {source:?} has a malformed [class] or escape"))?);
+            tokens.push(
+                token.ok_or_else(|| {
+                    format!("the glob {source:?} has a malformed [class] or escape")
+                })?,
+            );
         }
-        Ok(Self { source: source.into(), tokens })
+        Ok(Self {
+            source: source.into(),
+            tokens,
+        })
     }
 }
 
@@ -72,10 +92,13 @@ impl Glob {
         reached[0] = true;
         for token in &self.tokens {
             match token {
-                Token::Star => (0..letters.len()).for_each(|n| reached[n + 1] |= reached[n] && letters[n] != '/'),
+                Token::Star => (0..letters.len())
+                    .for_each(|n| reached[n + 1] |= reached[n] && letters[n] != '/'),
                 Token::Class { negated, ranges } => {
                     for n in (0..letters.len()).rev() {
-                        let listed = ranges.iter().any(|&(low, high)| (low..=high).contains(&letters[n]));
+                        let listed = ranges
+                            .iter()
+                            .any(|&(low, high)| (low..=high).contains(&letters[n]));
                         reached[n + 1] = reached[n] && listed != *negated;
                     }
                     reached[0] = false;
@@ -116,7 +139,11 @@ mod tests {
             ("{a,b}", "a", false),
             (r"\*[a-c\]]", "*]", true),
         ] {
-            assert_eq!(glob.parse::<Glob>().unwrap().matches(name), matches, "{glob} on {name}");
+            assert_eq!(
+                glob.parse::<Glob>().unwrap().matches(name),
+                matches,
+                "{glob} on {name}"
+            );
         }
     }
 

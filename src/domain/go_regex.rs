@@ -20,21 +20,39 @@ pub fn compile_anchored(source: &str) -> Result<Regex> {
 fn build(source: &str, translated: &str) -> Result<Regex> {
     Regex::new(translated).map_err(|error| {
         // The lines before the last quote the translation, which the user never wrote.
-        let reason = error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned();
+        let reason = error
+            .to_string()
+            .lines()
+            .last()
+            .unwrap_or_default()
+            .trim_start_matches("error: ")
+            .to_owned();
         anyhow!("invalid regex \"{source}\": {reason}")
     })
 }
 
 pub fn translate(source: &str) -> Result<String> {
-    let mut translator = Translator { rest: source, out: String::new(), names: Vec::new() };
-    translator.expression().with_context(|| format!("invalid regex \"{source}\""))?;
+    let mut translator = Translator {
+        rest: source,
+        out: String::new(),
+        names: Vec::new(),
+    };
+    translator
+        .expression()
+        .with_context(|| format!("invalid regex \"{source}\""))?;
     Ok(translator.out)
 }
 
 /// The names of the groups, found without compiling.
 pub fn group_names(source: &str) -> Vec<String> {
-    let mut translator = Translator { rest: source, out: String::new(), names: Vec::new() };
-    translator.expression().map_or(Vec::new(), |()| translator.names)
+    let mut translator = Translator {
+        rest: source,
+        out: String::new(),
+        names: Vec::new(),
+    };
+    translator
+        .expression()
+        .map_or(Vec::new(), |()| translator.names)
 }
 
 enum Escape {
@@ -57,7 +75,10 @@ impl<'a> Translator<'a> {
     }
 
     fn skip(&mut self, prefix: &str) -> bool {
-        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+        self.rest
+            .strip_prefix(prefix)
+            .map(|rest| self.rest = rest)
+            .is_some()
     }
 
     fn until(&mut self, end: &str) -> Option<&'a str> {
@@ -104,14 +125,23 @@ impl<'a> Translator<'a> {
 
     /// `{n}`, `{n,}` or `{n,m}`. Any other brace is a literal.
     fn counted(&mut self) -> Result<Option<String>> {
-        let length = self.rest.find(|letter: char| !letter.is_ascii_digit() && letter != ',').unwrap_or(0);
+        let length = self
+            .rest
+            .find(|letter: char| !letter.is_ascii_digit() && letter != ',')
+            .unwrap_or(0);
         let inside = &self.rest[..length];
         let (low, high) = inside.split_once(',').unwrap_or((inside, ""));
-        let is_number = |text: &str| text == "0" || (text.starts_with(|first| first != '0') && !text.contains(','));
-        if !self.rest[length..].starts_with('}') || !is_number(low) || !(high.is_empty() || is_number(high)) {
+        let is_number = |text: &str| {
+            text == "0" || (text.starts_with(|first| first != '0') && !text.contains(','))
+        };
+        if !self.rest[length..].starts_with('}')
+            || !is_number(low)
+            || !(high.is_empty() || is_number(high))
+        {
             return Ok(None);
         }
-        let small = |text: &str| text.is_empty() || text.parse().is_ok_and(|count: u32| count <= 1000);
+        let small =
+            |text: &str| text.is_empty() || text.parse().is_ok_and(|count: u32| count <= 1000);
         ensure!(small(low) && small(high), "a repeat count is above 1000");
         self.rest = &self.rest[length + 1..];
         Ok(Some(format!("{{{inside}}}")))
@@ -119,17 +149,31 @@ impl<'a> Translator<'a> {
 
     fn group(&mut self) -> Result<()> {
         self.out.push('(');
-        if self.rest.starts_with("?=") || ["?!", "?<=", "?<!"].iter().any(|start| self.rest.starts_with(start)) {
+        if self.rest.starts_with("?=")
+            || ["?!", "?<=", "?<!"]
+                .iter()
+                .any(|start| self.rest.starts_with(start))
+        {
             bail!("Go's syntax has no look-ahead or look-behind");
         }
         if self.skip("?P<") || self.skip("?<") {
             let name = self.until(">").context("a group name is not closed")?;
-            ensure!(super::pattern::is_identifier(name), "the group name {name:?} is not an identifier");
+            ensure!(
+                super::pattern::is_identifier(name),
+                "the group name {name:?} is not an identifier"
+            );
             self.out += &format!("?P<{name}>");
             self.names.push(name.into());
         } else if self.skip("?") {
-            let flags = self.rest.find([':', ')']).map(|end| &self.rest[..=end]).context("a group is not closed")?;
-            ensure!(flags.chars().all(|flag| "imsU-:)".contains(flag)), "unknown flag in (?{flags}");
+            let flags = self
+                .rest
+                .find([':', ')'])
+                .map(|end| &self.rest[..=end])
+                .context("a group is not closed")?;
+            ensure!(
+                flags.chars().all(|flag| "imsU-:)".contains(flag)),
+                "unknown flag in (?{flags}"
+            );
             self.out += &format!("?{flags}");
             self.rest = &self.rest[flags.len()..];
         }
@@ -137,14 +181,21 @@ impl<'a> Translator<'a> {
     }
 
     fn escape_outside_class(&mut self) -> Result<()> {
-        for (name, assertion) in [("b", r"(?-u:\b)"), ("B", r"(?-u:\B)"), ("A", r"\A"), ("z", r"\z")] {
+        for (name, assertion) in [
+            ("b", r"(?-u:\b)"),
+            ("B", r"(?-u:\B)"),
+            ("A", r"\A"),
+            ("z", r"\z"),
+        ] {
             if self.skip(name) {
                 self.out += assertion;
                 return Ok(());
             }
         }
         if self.skip("Q") {
-            let quoted = self.until(r"\E").unwrap_or_else(|| std::mem::take(&mut self.rest));
+            let quoted = self
+                .until(r"\E")
+                .unwrap_or_else(|| std::mem::take(&mut self.rest));
             quoted.chars().for_each(|letter| self.literal(letter));
             return Ok(());
         }
@@ -161,18 +212,27 @@ impl<'a> Translator<'a> {
         let negation = if letter.is_ascii_uppercase() { "^" } else { "" };
         let number = |digits: Option<&str>, radix| {
             let code = digits.and_then(|digits| u32::from_str_radix(digits, radix).ok());
-            code.and_then(char::from_u32).map(Escape::Letter).context("a numeric escape is malformed")
+            code.and_then(char::from_u32)
+                .map(Escape::Letter)
+                .context("a numeric escape is malformed")
         };
         Ok(match letter {
             'd' | 'D' => Escape::Class(format!("[{negation}0-9]")),
             'w' | 'W' => Escape::Class(format!("[{negation}0-9A-Za-z_]")),
             's' | 'S' => Escape::Class(format!(r"[{negation}\t\n\f\r\x20]")),
             'p' | 'P' => {
-                let name =
-                    if self.skip("{") { self.until("}").map(String::from) } else { self.next().map(String::from) };
+                let name = if self.skip("{") {
+                    self.until("}").map(String::from)
+                } else {
+                    self.next().map(String::from)
+                };
                 let name = name.context("a Unicode class is not closed")?;
                 let negated = name.starts_with('^') != (letter == 'P');
-                Escape::Class(format!(r"\{}{{{}}}", if negated { 'P' } else { 'p' }, name.trim_start_matches('^')))
+                Escape::Class(format!(
+                    r"\{}{{{}}}",
+                    if negated { 'P' } else { 'p' },
+                    name.trim_start_matches('^')
+                ))
             }
             'x' if self.skip("{") => number(self.until("}"), 16)?,
             'x' => {
@@ -181,8 +241,15 @@ impl<'a> Translator<'a> {
                 escape
             }
             '0'..='7' => {
-                let length = before.bytes().take(3).take_while(|digit| (b'0'..=b'7').contains(digit)).count();
-                ensure!(letter == '0' || length > 1, "Go's syntax has no back-references");
+                let length = before
+                    .bytes()
+                    .take(3)
+                    .take_while(|digit| (b'0'..=b'7').contains(digit))
+                    .count();
+                ensure!(
+                    letter == '0' || length > 1,
+                    "Go's syntax has no back-references"
+                );
                 self.rest = &before[length..];
                 number(Some(&before[..length]), 8)?
             }
@@ -213,7 +280,10 @@ impl<'a> Translator<'a> {
                 let name = self.until(":]").unwrap_or_default();
                 let known = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
                 let bare = name.strip_prefix('^').unwrap_or(name);
-                ensure!(known.split(' ').any(|known| known == bare), "unknown class [:{name}:]");
+                ensure!(
+                    known.split(' ').any(|known| known == bare),
+                    "unknown class [:{name}:]"
+                );
                 self.out += &format!("[:{name}:]");
                 continue;
             }
@@ -222,7 +292,9 @@ impl<'a> Translator<'a> {
                 Escape::Letter(low) => {
                     self.literal(low);
                     if !self.rest.starts_with("-]") && self.skip("-") {
-                        let Escape::Letter(high) = self.class_member()? else { bail!("a range ends in a class") };
+                        let Escape::Letter(high) = self.class_member()? else {
+                            bail!("a range ends in a class")
+                        };
                         self.out.push('-');
                         self.literal(high);
                     }
@@ -253,13 +325,19 @@ mod tests {
             (r"(?i)^[[:alpha:]]\p{^Greek} #$", "Aa #", "Aα #"),
         ] {
             let regex = compile(source).unwrap();
-            assert!(regex.is_match(good.as_bytes()) && !regex.is_match(bad.as_bytes()), "{source}");
+            assert!(
+                regex.is_match(good.as_bytes()) && !regex.is_match(bad.as_bytes()),
+                "{source}"
+            );
         }
     }
 
     #[test]
     fn what_go_refuses_is_refused() {
-        for source in ["(", ")", "[a", "a**", r"\1", "(?=a)", "(?x)a", r"\e", "a{1001}", "[z-a]", "[[:no:]]", "\\"] {
+        for source in [
+            "(", ")", "[a", "a**", r"\1", "(?=a)", "(?x)a", r"\e", "a{1001}", "[z-a]", "[[:no:]]",
+            "\\",
+        ] {
             assert!(compile(source).is_err(), "{source}");
         }
     }

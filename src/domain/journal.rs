@@ -52,7 +52,11 @@ pub struct Entry {
 
 impl From<Fact> for Entry {
     fn from(fact: Fact) -> Self {
-        Self { fact, cells: Vec::new(), captures: Captures::new() }
+        Self {
+            fact,
+            cells: Vec::new(),
+            captures: Captures::new(),
+        }
     }
 }
 
@@ -106,10 +110,17 @@ pub enum Outcome {
 #[cfg(test)]
 impl Progress for Vec<Entry> {
     fn cell(&self, wanted: Cell) -> Result<u64> {
-        Ok(self.iter().flat_map(|entry| &entry.cells).rfind(|(cell, _)| *cell == wanted).map_or(0, |(_, value)| *value))
+        Ok(self
+            .iter()
+            .flat_map(|entry| &entry.cells)
+            .rfind(|(cell, _)| *cell == wanted)
+            .map_or(0, |(_, value)| *value))
     }
 
     fn capture(&self, name: &str) -> Result<Option<Bytes>> {
-        Ok(self.iter().rev().find_map(|entry| entry.captures.get(name).cloned()))
+        Ok(self
+            .iter()
+            .rev()
+            .find_map(|entry| entry.captures.get(name).cloned()))
     }
 }

@@ -9,4 +9,5 @@ pub const INPUT_BYTES: usize = 256 * MIB;
 pub const CAPTURED_BYTES: u64 = 1 << 30;
 
 pub const INPUT_TOO_LARGE: &str = "the input is larger than the limit of 256 MiB";
-pub const CAPTURE_TOO_LARGE: &str = "the captured files are larger than the limit of 1 GiB; try --no-files";
+pub const CAPTURE_TOO_LARGE: &str =
+    "the captured files are larger than the limit of 1 GiB; try --no-files";

@@ -58,7 +58,14 @@ pub struct Cursor {
 
 impl Cursor {
     fn at(placement: Placement, unmet: u32) -> Self {
-        Self { window: placement.block_start..if unmet > 0 { placement.block_end } else { placement.reach }, unmet }
+        Self {
+            window: placement.block_start..if unmet > 0 {
+                placement.block_end
+            } else {
+                placement.reach
+            },
+            unmet,
+        }
     }
 
     fn values(&self) -> [u64; 3] {
@@ -88,7 +95,12 @@ impl Matcher<'_> {
                         let mut cells = candidate.counted(lane, &cursor);
                         cells.extend(candidates.shortcuts);
                         let (step, line) = (candidate.step, candidate.expectation.line);
-                        return Ok(Decision::Matched(Taken { step, line, bound: scope.bound, cells }));
+                        return Ok(Decision::Matched(Taken {
+                            step,
+                            line,
+                            bound: scope.bound,
+                            cells,
+                        }));
                     }
                 }
             }
@@ -107,7 +119,10 @@ impl Matcher<'_> {
             return Ok(Decision::Mismatch);
         }
         let mut from = 0;
-        while let Some(step) = self.plan.next_indexed(Key::Forbidden(self.call.command()).hash(), from)? {
+        while let Some(step) = self
+            .plan
+            .next_indexed(Key::Forbidden(self.call.command()).hash(), from)?
+        {
             match self.misfit(scope, &self.plan.expectation(step)?.0)? {
                 None => return Ok(Decision::Mismatch),
                 Some(Misfit::UnreadStdin) => return Ok(Decision::NeedStdin),
@@ -120,14 +135,23 @@ impl Matcher<'_> {
     /// The call's lane, named by its first step, and the position in it.
     pub fn lane(&self) -> Result<Option<(u32, Cursor)>> {
         let lane = match self.variables.meta.order {
-            Order::PerCommand => self.plan.next_indexed(Key::Lane(self.call.command()).hash(), 0)?,
+            Order::PerCommand => self
+                .plan
+                .next_indexed(Key::Lane(self.call.command()).hash(), 0)?,
             Order::Strict | Order::Any => Some(0),
         };
         let Some(lane) = lane else { return Ok(None) };
-        let [floor, ceiling, unmet] = Cell::cursor(lane).map(|cell| self.progress.cell(cell).map(|value| value as u32));
+        let [floor, ceiling, unmet] =
+            Cell::cursor(lane).map(|cell| self.progress.cell(cell).map(|value| value as u32));
         let cursor = match ceiling? {
-            0 => self.plan.expectation(lane).map(|(_, placement)| Cursor::at(placement, placement.required))?,
-            ceiling => Cursor { window: floor?..ceiling, unmet: unmet? },
+            0 => self
+                .plan
+                .expectation(lane)
+                .map(|(_, placement)| Cursor::at(placement, placement.required))?,
+            ceiling => Cursor {
+                window: floor?..ceiling,
+                unmet: unmet?,
+            },
         };
         Ok(Some((lane, cursor)))
     }
@@ -140,35 +164,54 @@ impl Matcher<'_> {
         }
         if let Some(pattern) = &expectation.cwd
             && !scope.matches(pattern, &self.call.cwd)?
-            && !self.logical_cwd().map_or(Ok(false), |cwd| scope.matches(pattern, &cwd))?
+            && !self
+                .logical_cwd()
+                .map_or(Ok(false), |cwd| scope.matches(pattern, &cwd))?
         {
             return Ok(Some(Misfit::Cwd));
         }
         for (name, pattern) in &expectation.env {
-            if !self.variables.environment.var(name).map_or(Ok(false), |value| scope.matches(pattern, &value))? {
+            if !self
+                .variables
+                .environment
+                .var(name)
+                .map_or(Ok(false), |value| scope.matches(pattern, &value))?
+            {
                 return Ok(Some(Misfit::Env(name.clone())));
             }
         }
-        let Some(wanted) = &expectation.stdin else { return Ok(None) };
-        let Some(stdin) = &self.call.stdin else { return Ok(Some(Misfit::UnreadStdin)) };
+        let Some(wanted) = &expectation.stdin else {
+            return Ok(None);
+        };
+        let Some(stdin) = &self.call.stdin else {
+            return Ok(Some(Misfit::UnreadStdin));
+        };
         let fits = match wanted {
-            Content::Inline(pattern) => {
-                scope.matches(&without_line_end_differences(pattern), &without_line_end_differences(stdin))?
+            Content::Inline(pattern) => scope.matches(
+                &without_line_end_differences(pattern),
+                &without_line_end_differences(stdin),
+            )?,
+            Content::File(path) | Content::TemplateFile(path) => {
+                self.fixtures.read(path)? == *stdin
             }
-            Content::File(path) | Content::TemplateFile(path) => self.fixtures.read(path)? == *stdin,
         };
         Ok((!fits).then_some(Misfit::Stdin))
     }
 
     fn logical_cwd(&self) -> Option<Bytes> {
-        self.variables.environment.logical_cwd().filter(|cwd| *cwd != self.call.cwd)
+        self.variables
+            .environment
+            .logical_cwd()
+            .filter(|cwd| *cwd != self.call.cwd)
     }
 }
 
 impl Placement {
     /// Whether the step's chain has come as far as it.
     pub fn is_released(&self, progress: &dyn Progress) -> Result<bool> {
-        self.after.map_or(Ok(true), |(earlier, min)| Ok(progress.cell(Cell::count(earlier))? >= min))
+        self.after.map_or(Ok(true), |(earlier, min)| {
+            Ok(progress.cell(Cell::count(earlier))? >= min)
+        })
     }
 }
 
@@ -183,7 +226,11 @@ impl Candidate {
     /// The cells that change when this step takes a call.
     fn counted(&self, lane: u32, before: &Cursor) -> Vec<(Cell, u64)> {
         let same_block = self.placement.block_start == before.window.start;
-        let unmet = if same_block { before.unmet } else { self.placement.required };
+        let unmet = if same_block {
+            before.unmet
+        } else {
+            self.placement.required
+        };
         let now_met = self.count + 1 == self.expectation.calls.min;
         let after = Cursor::at(self.placement, unmet.saturating_sub(now_met.into()));
         let mut cells = vec![(Cell::count(self.step), self.count + 1)];
@@ -215,24 +262,49 @@ impl<'a> Candidates<'a> {
     fn new(matcher: &'a Matcher<'a>, window: Range<u32>) -> Result<Self> {
         let mut runs = Vec::new();
         if window.len() <= Self::NARROW {
-            runs.push(Run { key: None, next: Some(window.start), used_up_since: None });
+            runs.push(Run {
+                key: None,
+                next: Some(window.start),
+                used_up_since: None,
+            });
         } else {
-            for key in [Key::Literal(&matcher.call.argv), Key::Patterned(matcher.call.command())].map(Key::hash) {
+            for key in [
+                Key::Literal(&matcher.call.argv),
+                Key::Patterned(matcher.call.command()),
+            ]
+            .map(Key::hash)
+            {
                 if let Some(first) = matcher.plan.next_indexed(key, window.start)? {
                     let resume = matcher.progress.cell(Cell::resume(first))? as u32;
-                    runs.push(Run { key: Some(key), next: Some(first.max(resume)), used_up_since: Some(first) });
+                    runs.push(Run {
+                        key: Some(key),
+                        next: Some(first.max(resume)),
+                        used_up_since: Some(first),
+                    });
                 }
             }
         }
-        Ok(Self { matcher, end: window.end, runs, shortcuts: Vec::new() })
+        Ok(Self {
+            matcher,
+            end: window.end,
+            runs,
+            shortcuts: Vec::new(),
+        })
     }
 
     fn next(&mut self) -> Result<Option<Candidate>> {
         let Matcher { plan, progress, .. } = self.matcher;
         loop {
-            let open = self.runs.iter_mut().filter_map(|run| Some((run.next.filter(|&step| step < self.end)?, run)));
-            let Some((step, run)) = open.min_by_key(|(step, _)| *step) else { return Ok(None) };
-            run.next = run.key.map_or(Ok(Some(step + 1)), |key| plan.next_indexed(key, step + 1))?;
+            let open = self
+                .runs
+                .iter_mut()
+                .filter_map(|run| Some((run.next.filter(|&step| step < self.end)?, run)));
+            let Some((step, run)) = open.min_by_key(|(step, _)| *step) else {
+                return Ok(None);
+            };
+            run.next = run
+                .key
+                .map_or(Ok(Some(step + 1)), |key| plan.next_indexed(key, step + 1))?;
             let (expectation, placement) = plan.expectation(step)?;
             let count = progress.cell(Cell::count(step))?;
             if expectation.calls.has_room(count) {
@@ -240,7 +312,12 @@ impl<'a> Candidates<'a> {
                     self.shortcuts.push((Cell::resume(first), step.into()));
                 }
                 if placement.is_released(*progress)? {
-                    return Ok(Some(Candidate { step, expectation, placement, count }));
+                    return Ok(Some(Candidate {
+                        step,
+                        expectation,
+                        placement,
+                        count,
+                    }));
                 }
             }
         }

@@ -18,42 +18,73 @@ fn random_scenario(random: &mut Rng) -> Scenario {
     let mut steps = Vec::new();
     for number in 1..=random.u32(1..8) {
         let group = random.bool().then(|| Group::unnamed(number));
-        for _ in 0..if group.is_some() { random.usize(1..7) } else { 1 } {
+        for _ in 0..if group.is_some() {
+            random.usize(1..7)
+        } else {
+            1
+        } {
             let min = random.u64(..3);
             let expectation = Expectation {
-                argv: vec![pick(random, &["up", "down"]).into(), pick(random, &["a", "b", ANY]).into()],
-                stdin: (random.u8(..5) == 0).then(|| Content::Inline(pick(random, &["x", "y"]).into())),
-                calls: Bounds { min, max: (random.u8(..8) > 0).then(|| min + random.u64(..2)) },
+                argv: vec![
+                    pick(random, &["up", "down"]).into(),
+                    pick(random, &["a", "b", ANY]).into(),
+                ],
+                stdin: (random.u8(..5) == 0)
+                    .then(|| Content::Inline(pick(random, &["x", "y"]).into())),
+                calls: Bounds {
+                    min,
+                    max: (random.u8(..8) > 0).then(|| min + random.u64(..2)),
+                },
                 group: group.clone(),
                 chain: (group.is_some() && random.u8(..3) == 0).then(|| number.to_string()),
                 ..Expectation::default()
             };
-            steps.push(Step { expectation, ..Step::default() });
+            steps.push(Step {
+                expectation,
+                ..Step::default()
+            });
         }
     }
     let order = [Order::Strict, Order::PerCommand, Order::Any][random.usize(..3)];
-    Scenario { meta: Meta { order, ..Meta::default() }, steps }
+    Scenario {
+        meta: Meta {
+            order,
+            ..Meta::default()
+        },
+        steps,
+    }
 }
 
 fn model(scenario: &Scenario, taken: &[usize], call: &Call) -> Option<usize> {
     let order = scenario.meta.order;
     let step = |index: usize| &scenario.steps[index].expectation;
     let count = |index| taken.iter().filter(|&&earlier| earlier == index).count() as u64;
-    let in_lane = |index: &usize| order != Order::PerCommand || step(*index).command() == call.command();
+    let in_lane =
+        |index: &usize| order != Order::PerCommand || step(*index).command() == call.command();
     let together = |a: usize, b: usize| {
         a == b || order == Order::Any || (step(a).group.is_some() && step(a).group == step(b).group)
     };
     let position = taken.iter().copied().rfind(in_lane);
     (0..scenario.steps.len()).filter(in_lane).find(|&index| {
-        let not_passed = position.is_none_or(|position| index >= position || together(index, position));
+        let not_passed =
+            position.is_none_or(|position| index >= position || together(index, position));
         let earlier_met = (0..index).filter(in_lane).all(|earlier| {
-            (together(earlier, index) && (step(index).chain.is_none() || step(index).chain != step(earlier).chain))
+            (together(earlier, index)
+                && (step(index).chain.is_none() || step(index).chain != step(earlier).chain))
                 || count(earlier) >= step(earlier).calls.min
         });
-        let argv_fits =
-            step(index).argv.iter().zip(&call.argv).all(|(wanted, got)| wanted == got || **wanted == *ANY.as_bytes());
-        let stdin_fits = step(index).stdin.is_none() || step(index).stdin == call.stdin.clone().map(Content::Inline);
-        not_passed && earlier_met && step(index).calls.has_room(count(index)) && argv_fits && stdin_fits
+        let argv_fits = step(index)
+            .argv
+            .iter()
+            .zip(&call.argv)
+            .all(|(wanted, got)| wanted == got || **wanted == *ANY.as_bytes());
+        let stdin_fits = step(index).stdin.is_none()
+            || step(index).stdin == call.stdin.clone().map(Content::Inline);
+        not_passed
+            && earlier_met
+            && step(index).calls.has_room(count(index))
+            && argv_fits
+            && stdin_fits
     })
 }
 
@@ -68,21 +99,43 @@ fn the_matcher_agrees_with_the_model() {
         let variables = Variables::new(&scenario.meta, &places, &[]);
         let (mut progress, mut taken) = (Vec::new(), Vec::new());
         for _ in 0..60 {
-            let argv = vec![pick(random, &["up", "down"]).into(), pick(random, &["a", "b", "c"]).into()];
-            let call = Call { argv, cwd: "/".into(), stdin: Some(pick(random, &["x", "y"]).into()) };
-            let matcher =
-                Matcher { plan: &plan, progress: &progress, variables: &variables, fixtures: &[], call: &call };
+            let argv = vec![
+                pick(random, &["up", "down"]).into(),
+                pick(random, &["a", "b", "c"]).into(),
+            ];
+            let call = Call {
+                argv,
+                cwd: "/".into(),
+                stdin: Some(pick(random, &["x", "y"]).into()),
+            };
+            let matcher = Matcher {
+                plan: &plan,
+                progress: &progress,
+                variables: &variables,
+                fixtures: &[],
+                call: &call,
+            };
             let found = match matcher.decide().unwrap() {
                 Decision::Matched(found) => Some(found),
                 _ => None,
             };
-            assert_eq!(found.as_ref().map(|found| found.step as usize), model(&scenario, &taken, &call), "seed {seed}");
+            assert_eq!(
+                found.as_ref().map(|found| found.step as usize),
+                model(&scenario, &taken, &call),
+                "seed {seed}"
+            );
             if let Some(found) = found {
                 taken.push(found.step as usize);
-                progress.push(Entry { cells: found.cells, ..Fact::Bound.into() });
+                progress.push(Entry {
+                    cells: found.cells,
+                    ..Fact::Bound.into()
+                });
             }
         }
         matched += taken.len();
     }
-    assert!(matched > 5000, "the random calls should often match, but only {matched} did");
+    assert!(
+        matched > 5000,
+        "the random calls should often match, but only {matched} did"
+    );
 }

@@ -28,11 +28,15 @@ pub struct Mismatch {
 impl Mismatch {
     /// The texts that came from the call.
     pub fn texts(&mut self) -> Vec<&mut Bytes> {
-        let reasons = self.expected.iter_mut().chain(&mut self.others).map(|near| &mut near.reason);
+        let reasons = self
+            .expected
+            .iter_mut()
+            .chain(&mut self.others)
+            .map(|near| &mut near.reason);
         let texts = reasons.filter_map(|reason| match reason {
-            Reason::Argument { difference, .. } | Reason::Cwd(difference) | Reason::Env { difference, .. } => {
-                difference.received.as_mut()
-            }
+            Reason::Argument { difference, .. }
+            | Reason::Cwd(difference)
+            | Reason::Env { difference, .. } => difference.received.as_mut(),
             Reason::Stdin { received, .. } => Some(received),
             _ => None,
         });
@@ -86,13 +90,22 @@ pub struct Difference {
 }
 
 pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
-    let Matcher { plan, call, progress, .. } = matcher;
+    let Matcher {
+        plan,
+        call,
+        progress,
+        ..
+    } = matcher;
     let window = matcher.lane()?.map_or(0..0, |(_, cursor)| cursor.window);
-    let mut steps: BTreeSet<u32> = (window.start.saturating_sub(20)..plan.step_count()).take(MOST_EXAMINED).collect();
+    let mut steps: BTreeSet<u32> = (window.start.saturating_sub(20)..plan.step_count())
+        .take(MOST_EXAMINED)
+        .collect();
     for key in [Key::Literal(&call.argv), Key::Patterned(call.command())] {
         for mut from in [0, window.start] {
             for _ in 0..MOST_SHOWN {
-                let Some(step) = plan.next_indexed(key.hash(), from)? else { break };
+                let Some(step) = plan.next_indexed(key.hash(), from)? else {
+                    break;
+                };
                 steps.insert(step);
                 from = step + 1;
             }
@@ -100,7 +113,11 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
     }
 
     let stored = |name: &str| progress.capture(name);
-    let mut examiner = Examiner { matcher, redactor, scope: Scope::new(matcher.variables, &stored) };
+    let mut examiner = Examiner {
+        matcher,
+        redactor,
+        scope: Scope::new(matcher.variables, &stored),
+    };
     let short = |argv: &[Bytes]| command_line(argv).chars().take(200).collect::<String>();
     let mut ranked = Vec::new();
     for step in steps {
@@ -108,34 +125,55 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
         let (calls, count) = (expectation.calls, progress.cell(Cell::count(step))?);
         let same_command = expectation.command() == call.command();
         let in_lane = same_command || matcher.variables.meta.order != Order::PerCommand;
-        let open = in_lane && window.contains(&step) && calls.has_room(count) && placement.is_released(*progress)?;
+        let open = in_lane
+            && window.contains(&step)
+            && calls.has_room(count)
+            && placement.is_released(*progress)?;
         if !open && !same_command {
             continue;
         }
         let misfit = matcher.misfit(&mut examiner.scope, &expectation)?;
         let likeness = match misfit {
-            Some(Misfit::Argv) => strsim::normalized_levenshtein(&short(&expectation.argv), &short(&call.argv)),
+            Some(Misfit::Argv) => {
+                strsim::normalized_levenshtein(&short(&expectation.argv), &short(&call.argv))
+            }
             _ => 2.0,
         };
         if open || likeness > 0.7 {
             ranked.push((likeness, step, open, count, expectation));
         }
     }
-    ranked.sort_by(|a, b| b.0.total_cmp(&a.0).then(a.1.abs_diff(window.start).cmp(&b.1.abs_diff(window.start))));
+    ranked.sort_by(|a, b| {
+        b.0.total_cmp(&a.0)
+            .then(a.1.abs_diff(window.start).cmp(&b.1.abs_diff(window.start)))
+    });
 
-    let expected = ranked.iter().position(|(_, _, open, ..)| *open).map(|best| ranked.remove(best));
-    let mut explain = |(_, step, _, count, expectation): (f64, u32, bool, u64, Expectation)| -> Result<Near> {
-        let reason = match (examiner.reason(&expectation)?, expectation.calls.max) {
-            (Some(reason), _) => reason,
-            (None, Some(max)) if count >= max => Reason::UsedUp { max },
-            (None, _) if step < window.start => Reason::AlreadyPassed,
-            (None, _) => Reason::TooEarly,
+    let expected = ranked
+        .iter()
+        .position(|(_, _, open, ..)| *open)
+        .map(|best| ranked.remove(best));
+    let mut explain =
+        |(_, step, _, count, expectation): (f64, u32, bool, u64, Expectation)| -> Result<Near> {
+            let reason = match (examiner.reason(&expectation)?, expectation.calls.max) {
+                (Some(reason), _) => reason,
+                (None, Some(max)) if count >= max => Reason::UsedUp { max },
+                (None, _) if step < window.start => Reason::AlreadyPassed,
+                (None, _) => Reason::TooEarly,
+            };
+            Ok(Near {
+                step,
+                line: expectation.line.0,
+                argv: redactor.mask_all(&expectation.argv),
+                reason,
+            })
         };
-        Ok(Near { step, line: expectation.line.0, argv: redactor.mask_all(&expectation.argv), reason })
-    };
     Ok(Mismatch {
         expected: expected.map(&mut explain).transpose()?,
-        others: ranked.into_iter().take(MOST_SHOWN).map(explain).collect::<Result<_>>()?,
+        others: ranked
+            .into_iter()
+            .take(MOST_SHOWN)
+            .map(explain)
+            .collect::<Result<_>>()?,
     })
 }
 
@@ -148,45 +186,72 @@ struct Examiner<'a> {
 impl Examiner<'_> {
     fn reason(&mut self, expectation: &Expectation) -> Result<Option<Reason>> {
         let call = self.matcher.call;
-        Ok(Some(match self.matcher.misfit(&mut self.scope, expectation)? {
-            None | Some(Misfit::UnreadStdin) => return Ok(None),
-            Some(Misfit::Argv) => self.argument(&expectation.argv)?,
-            Some(Misfit::Cwd) => Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&call.cwd))?),
-            Some(Misfit::Env(name)) => {
-                let received = self.matcher.variables.environment.var(&name);
-                Reason::Env { difference: self.difference(expectation.env.get(&name), received.as_ref())?, name }
-            }
-            Some(Misfit::Stdin) => {
-                let received = call.stdin.as_deref().unwrap_or_default();
-                match &expectation.stdin {
-                    Some(Content::File(path)) => self.stdin(&self.matcher.fixtures.read(path)?, received),
-                    Some(Content::Inline(pattern)) => self.stdin(
-                        &without_line_end_differences(&filled_in(&self.scope, pattern)?.0),
-                        &without_line_end_differences(received),
-                    ),
-                    _ => return Ok(None),
+        Ok(Some(
+            match self.matcher.misfit(&mut self.scope, expectation)? {
+                None | Some(Misfit::UnreadStdin) => return Ok(None),
+                Some(Misfit::Argv) => self.argument(&expectation.argv)?,
+                Some(Misfit::Cwd) => {
+                    Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&call.cwd))?)
                 }
-            }
-        }))
+                Some(Misfit::Env(name)) => {
+                    let received = self.matcher.variables.environment.var(&name);
+                    Reason::Env {
+                        difference: self
+                            .difference(expectation.env.get(&name), received.as_ref())?,
+                        name,
+                    }
+                }
+                Some(Misfit::Stdin) => {
+                    let received = call.stdin.as_deref().unwrap_or_default();
+                    match &expectation.stdin {
+                        Some(Content::File(path)) => {
+                            self.stdin(&self.matcher.fixtures.read(path)?, received)
+                        }
+                        Some(Content::Inline(pattern)) => self.stdin(
+                            &without_line_end_differences(&filled_in(&self.scope, pattern)?.0),
+                            &without_line_end_differences(received),
+                        ),
+                        _ => return Ok(None),
+                    }
+                }
+            },
+        ))
     }
 
     fn argument(&mut self, patterns: &[Bytes]) -> Result<Reason> {
         let argv = &self.matcher.call.argv;
         let mut fits = |length: usize| {
             self.scope.bound.clear();
-            self.scope.matches_argv(&[&patterns[..length], &["{{ .rest }}".into()]].concat(), argv).unwrap_or(false)
+            self.scope
+                .matches_argv(
+                    &[&patterns[..length], &["{{ .rest }}".into()]].concat(),
+                    argv,
+                )
+                .unwrap_or(false)
         };
-        let position = (1..=patterns.len()).collect::<Vec<_>>().partition_point(|&length| fits(length));
+        let position = (1..=patterns.len())
+            .collect::<Vec<_>>()
+            .partition_point(|&length| fits(length));
         // Once more, to leave the captures of the fitting elements in scope.
         fits(position);
-        if patterns[..position].iter().any(|pattern| pattern::is_rest(pattern)) {
-            return Ok(Reason::AfterRest { position: position.min(patterns.len() - 1) });
+        if patterns[..position]
+            .iter()
+            .any(|pattern| pattern::is_rest(pattern))
+        {
+            return Ok(Reason::AfterRest {
+                position: position.min(patterns.len() - 1),
+            });
         }
-        Ok(Reason::Argument { position, difference: self.difference(patterns.get(position), argv.get(position))? })
+        Ok(Reason::Argument {
+            position,
+            difference: self.difference(patterns.get(position), argv.get(position))?,
+        })
     }
 
     fn difference(&self, pattern: Option<&Bytes>, received: Option<&Bytes>) -> Result<Difference> {
-        let filled = pattern.map(|pattern| filled_in(&self.scope, pattern)).transpose()?;
+        let filled = pattern
+            .map(|pattern| filled_in(&self.scope, pattern))
+            .transpose()?;
         Ok(Difference {
             is_pattern: filled.as_ref().is_some_and(|(_, is_pattern)| *is_pattern),
             expected: filled.map(|(text, _)| self.redactor.mask(&text)),
@@ -196,11 +261,23 @@ impl Examiner<'_> {
 
     fn stdin(&self, expected: &[u8], received: &[u8]) -> Reason {
         let (expected, received) = (self.redactor.mask(expected), self.redactor.mask(received));
-        let same = expected.iter().zip(received.iter()).take_while(|(a, b)| a == b).count();
-        let context = expected[..same].rfind_iter("\n").nth(2).map_or(0, |at| at + 1).max(same.saturating_sub(400));
+        let same = expected
+            .iter()
+            .zip(received.iter())
+            .take_while(|(a, b)| a == b)
+            .count();
+        let context = expected[..same]
+            .rfind_iter("\n")
+            .nth(2)
+            .map_or(0, |at| at + 1)
+            .max(same.saturating_sub(400));
         let excerpt = |text: &[u8]| Bytes::shortened(&text[context..], 2000);
         let first_line = expected[..context].find_iter("\n").count() + 1;
-        Reason::Stdin { first_line, expected: excerpt(&expected), received: excerpt(&received) }
+        Reason::Stdin {
+            first_line,
+            expected: excerpt(&expected),
+            received: excerpt(&received),
+        }
     }
 }
 

@@ -73,7 +73,13 @@ impl Layout {
         let mut index = Vec::new();
         for step in 0..count {
             let command = expectation(step).command();
-            let lane = lanes.entry(if meta.order == Order::PerCommand { command } else { b"" }).or_default();
+            let lane = lanes
+                .entry(if meta.order == Order::PerCommand {
+                    command
+                } else {
+                    b""
+                })
+                .or_default();
             if lane.is_empty() {
                 index.push((Key::Lane(command).hash(), step));
             }
@@ -89,10 +95,14 @@ impl Layout {
         let group = |step: u32| expectation(step).group.as_ref().map(|group| group.number);
         for lane in lanes.values() {
             let mut reach = count;
-            let blocks =
-                lane.chunk_by(|&a, &b| meta.order == Order::Any || (group(a).is_some() && group(a) == group(b)));
+            let blocks = lane.chunk_by(|&a, &b| {
+                meta.order == Order::Any || (group(a).is_some() && group(a) == group(b))
+            });
             for block in blocks.rev() {
-                let required = block.iter().filter(|&&step| expectation(step).calls.min > 0).count() as u32;
+                let required = block
+                    .iter()
+                    .filter(|&&step| expectation(step).calls.min > 0)
+                    .count() as u32;
                 let placement = Placement {
                     block_start: block[0],
                     block_end: block[block.len() - 1] + 1,
@@ -103,8 +113,13 @@ impl Layout {
                 let mut chains = HashMap::new();
                 for &step in block {
                     let Expectation { chain, calls, .. } = expectation(step);
-                    placements[step as usize] = Placement { after: chains.get(chain).copied(), ..placement };
-                    chains.extend((chain.is_some() && calls.min > 0).then_some((chain, (step, calls.min))));
+                    placements[step as usize] = Placement {
+                        after: chains.get(chain).copied(),
+                        ..placement
+                    };
+                    chains.extend(
+                        (chain.is_some() && calls.min > 0).then_some((chain, (step, calls.min))),
+                    );
                 }
                 if required > 0 {
                     reach = placement.block_end;
@@ -116,7 +131,11 @@ impl Layout {
 }
 
 fn key_of<'a>(expectation: &'a Expectation, meta: &Meta) -> Key<'a> {
-    if expectation.argv.iter().all(|argument| is_literal(argument, meta) && !is_rest(argument)) {
+    if expectation
+        .argv
+        .iter()
+        .all(|argument| is_literal(argument, meta) && !is_rest(argument))
+    {
         Key::Literal(&expectation.argv)
     } else {
         Key::Patterned(expectation.command())
@@ -131,7 +150,10 @@ impl Plan for (Scenario, Layout) {
     }
 
     fn expectation(&self, step: u32) -> Result<(Expectation, Placement)> {
-        Ok((self.0.steps[step as usize].expectation.clone(), self.1.placements[step as usize]))
+        Ok((
+            self.0.steps[step as usize].expectation.clone(),
+            self.1.placements[step as usize],
+        ))
     }
 
     fn response(&self, step: u32) -> Result<Response> {
@@ -139,6 +161,11 @@ impl Plan for (Scenario, Layout) {
     }
 
     fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>> {
-        Ok(self.1.index.iter().find(|&&(hash, step)| hash == key && step >= from).map(|&(_, step)| step))
+        Ok(self
+            .1
+            .index
+            .iter()
+            .find(|&&(hash, step)| hash == key && step >= from)
+            .map(|&(_, step)| step))
     }
 }

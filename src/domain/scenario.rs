@@ -78,23 +78,38 @@ pub trait Keyword: Copy + PartialEq + 'static {
     const WORDS: &[(&str, Self)];
 
     fn word(self) -> &'static str {
-        Self::WORDS.iter().find(|(_, value)| *value == self).map_or("", |(word, _)| word)
+        Self::WORDS
+            .iter()
+            .find(|(_, value)| *value == self)
+            .map_or("", |(word, _)| word)
     }
 
     fn from_word(word: &str) -> Result<Self, String> {
-        Self::WORDS.iter().find(|(known, _)| *known == word).map(|(_, value)| *value).ok_or_else(|| {
-            let known: Vec<_> = Self::WORDS.iter().map(|(known, _)| *known).collect();
-            format!("{word:?} is not one of: {}", known.join(", "))
-        })
+        Self::WORDS
+            .iter()
+            .find(|(known, _)| *known == word)
+            .map(|(_, value)| *value)
+            .ok_or_else(|| {
+                let known: Vec<_> = Self::WORDS.iter().map(|(known, _)| *known).collect();
+                format!("{word:?} is not one of: {}", known.join(", "))
+            })
     }
 }
 
 impl Keyword for Order {
-    const WORDS: &[(&str, Self)] = &[("strict", Self::Strict), ("per-command", Self::PerCommand), ("any", Self::Any)];
+    const WORDS: &[(&str, Self)] = &[
+        ("strict", Self::Strict),
+        ("per-command", Self::PerCommand),
+        ("any", Self::Any),
+    ];
 }
 
 impl Keyword for Template {
-    const WORDS: &[(&str, Self)] = &[("go", Self::Go), ("handlebars", Self::Handlebars), ("none", Self::None)];
+    const WORDS: &[(&str, Self)] = &[
+        ("go", Self::Go),
+        ("handlebars", Self::Handlebars),
+        ("none", Self::None),
+    ];
 }
 
 impl Template {
@@ -150,7 +165,9 @@ impl Expectation {
 
     /// `[group:NAME] `, or nothing.
     pub fn group_prefix(&self) -> String {
-        self.group.as_ref().map_or(String::new(), |group| format!("[group:{}] ", Bytes::from(&*group.name)))
+        self.group.as_ref().map_or(String::new(), |group| {
+            format!("[group:{}] ", Bytes::from(&*group.name))
+        })
     }
 
     pub fn label(&self) -> String {
@@ -167,7 +184,10 @@ pub struct Group {
 
 impl Group {
     pub fn unnamed(number: u32) -> Self {
-        Self { number, name: format!("group-{number}") }
+        Self {
+            number,
+            name: format!("group-{number}"),
+        }
     }
 }
 
@@ -180,7 +200,10 @@ pub struct Bounds {
 
 impl Default for Bounds {
     fn default() -> Self {
-        Self { min: 1, max: Some(1) }
+        Self {
+            min: 1,
+            max: Some(1),
+        }
     }
 }
 
@@ -284,11 +307,17 @@ pub struct Findings {
 
 impl Findings {
     pub fn error(&mut self, line: Line, message: impl fmt::Display) {
-        self.errors.push(Problem { line: line.0, message: format!("{message:#}") });
+        self.errors.push(Problem {
+            line: line.0,
+            message: format!("{message:#}"),
+        });
     }
 
     pub fn warn(&mut self, line: Line, message: impl fmt::Display) {
-        self.warnings.push(Problem { line: line.0, message: message.to_string() });
+        self.warnings.push(Problem {
+            line: line.0,
+            message: message.to_string(),
+        });
     }
 
     /// Puts the findings in file order, each once.

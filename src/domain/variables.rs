@@ -44,7 +44,12 @@ pub struct Variables<'a> {
 
 impl<'a> Variables<'a> {
     pub fn new(meta: &'a Meta, places: &'a Places, environment: &'a dyn Environment) -> Self {
-        Self { meta, places, environment, denied: RefCell::default() }
+        Self {
+            meta,
+            places,
+            environment,
+            denied: RefCell::default(),
+        }
     }
 
     pub fn value(&self, name: &str) -> Bytes {
@@ -53,7 +58,11 @@ impl<'a> Variables<'a> {
 
     /// Every text that a pattern accepts for the variable.
     pub fn spellings(&self, name: &str) -> Vec<Bytes> {
-        match (self.overridden(name).or_else(|| self.meta.vars.get(name).cloned()), name) {
+        match (
+            self.overridden(name)
+                .or_else(|| self.meta.vars.get(name).cloned()),
+            name,
+        ) {
             (Some(value), _) => vec![value],
             (None, WORKDIR) => self.places.workdir.clone(),
             (None, HOME) => self.places.home.clone(),
@@ -63,8 +72,17 @@ impl<'a> Variables<'a> {
     }
 
     fn overridden(&self, name: &str) -> Option<Bytes> {
-        let value = self.environment.var(name).filter(|value| !value.is_empty())?;
-        if !name.starts_with("CLI_REPLAY_") && self.meta.deny_env_vars.iter().any(|glob| glob.matches(name)) {
+        let value = self
+            .environment
+            .var(name)
+            .filter(|value| !value.is_empty())?;
+        if !name.starts_with("CLI_REPLAY_")
+            && self
+                .meta
+                .deny_env_vars
+                .iter()
+                .any(|glob| glob.matches(name))
+        {
             self.denied.borrow_mut().insert(name.into());
             return None;
         }
@@ -73,13 +91,23 @@ impl<'a> Variables<'a> {
 
     /// The folders in which a temporary path may be made. A script may have set its own `TMPDIR`.
     pub fn temporary_folders(&self) -> Vec<Bytes> {
-        let own = self.environment.var("TMPDIR").map(|folder| folder.strip_suffix(b"/").unwrap_or(&folder).into());
-        self.spellings(TMPDIR).into_iter().chain(own).chain(["/tmp".into(), "/var/tmp".into()]).collect()
+        let own = self
+            .environment
+            .var("TMPDIR")
+            .map(|folder| folder.strip_suffix(b"/").unwrap_or(&folder).into());
+        self.spellings(TMPDIR)
+            .into_iter()
+            .chain(own)
+            .chain(["/tmp".into(), "/var/tmp".into()])
+            .collect()
     }
 
     /// The declared or used variables whose value in the environment was withheld.
     pub fn denied(&self) -> BTreeSet<String> {
-        self.meta.vars.keys().for_each(|name| drop(self.overridden(name)));
+        self.meta
+            .vars
+            .keys()
+            .for_each(|name| drop(self.overridden(name)));
         self.denied.borrow().clone()
     }
 }
@@ -87,10 +115,14 @@ impl<'a> Variables<'a> {
 #[cfg(test)]
 impl<const N: usize> Environment for [(&str, &str); N] {
     fn var(&self, name: &str) -> Option<Bytes> {
-        self.iter().find(|(key, _)| *key == name).map(|&(_, value)| value.into())
+        self.iter()
+            .find(|(key, _)| *key == name)
+            .map(|&(_, value)| value.into())
     }
 
     fn vars(&self) -> Vec<(String, Bytes)> {
-        self.iter().map(|&(name, value)| (name.into(), value.into())).collect()
+        self.iter()
+            .map(|&(name, value)| (name.into(), value.into()))
+            .collect()
     }
 }

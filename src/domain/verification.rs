@@ -45,10 +45,26 @@ impl CallResult {
     }
 
     pub fn mask(&mut self, redactor: &Redactor) {
-        let CallRecord { argv, cwd, stdin, outcome } = &mut self.record;
-        let quoted = if let Outcome::Unexpected(mismatch) = outcome { mismatch.texts() } else { Vec::new() };
-        argv.iter_mut().chain([cwd]).chain(stdin).chain(quoted).for_each(|text| *text = redactor.mask(text));
-        self.failure = self.failure.as_ref().map(|reason| redactor.mask_text(reason));
+        let CallRecord {
+            argv,
+            cwd,
+            stdin,
+            outcome,
+        } = &mut self.record;
+        let quoted = if let Outcome::Unexpected(mismatch) = outcome {
+            mismatch.texts()
+        } else {
+            Vec::new()
+        };
+        argv.iter_mut()
+            .chain([cwd])
+            .chain(stdin)
+            .chain(quoted)
+            .for_each(|text| *text = redactor.mask(text));
+        self.failure = self
+            .failure
+            .as_ref()
+            .map(|reason| redactor.mask_text(reason));
     }
 }
 
@@ -64,28 +80,50 @@ pub fn tally(
     journal: Vec<(EntryId, Entry)>,
 ) -> Result<(Vec<StepResult>, Vec<CallResult>)> {
     const INCONSISTENT: &str = "the session's journal is corrupt: its entries do not add up";
-    let mut steps: Vec<_> = expectations.into_iter().map(|expectation| StepResult { expectation, count: 0 }).collect();
+    let mut steps: Vec<_> = expectations
+        .into_iter()
+        .map(|expectation| StepResult {
+            expectation,
+            count: 0,
+        })
+        .collect();
     let mut calls = BTreeMap::new();
     for (id, entry) in journal {
         match entry.fact {
             Fact::Call(record) => {
                 let (exit, failure) = match record.outcome {
-                    Outcome::Matched { step, exit, awaits_input } => {
+                    Outcome::Matched {
+                        step,
+                        exit,
+                        awaits_input,
+                    } => {
                         let result = steps.get_mut(step as usize).context(INCONSISTENT)?;
                         result.count += 1;
                         let in_step = entry.cells.contains(&(Cell::count(step), result.count));
-                        ensure!(in_step && result.expectation.calls.has_room(result.count - 1), INCONSISTENT);
+                        ensure!(
+                            in_step && result.expectation.calls.has_room(result.count - 1),
+                            INCONSISTENT
+                        );
                         let pending = "the call was killed, or is still running, while its script awaits input";
                         (Some(exit.into()), awaits_input.then(|| pending.into()))
                     }
                     Outcome::Unexpected(_) => (Some(1), None),
                     Outcome::Passthrough => (None, None),
                 };
-                calls.insert(id, CallResult { record, exit, failure });
+                calls.insert(
+                    id,
+                    CallResult {
+                        record,
+                        exit,
+                        failure,
+                    },
+                );
             }
             Fact::Bound => {}
             Fact::Settled { call } => calls.get_mut(&call).context(INCONSISTENT)?.failure = None,
-            Fact::Exited { call, exit } => calls.get_mut(&call).context(INCONSISTENT)?.exit = Some(exit),
+            Fact::Exited { call, exit } => {
+                calls.get_mut(&call).context(INCONSISTENT)?.exit = Some(exit)
+            }
             Fact::Failed { call, reason } => {
                 let result = calls.get_mut(&call).context(INCONSISTENT)?;
                 (result.exit, result.failure) = (Some(1), Some(reason));
@@ -126,22 +164,45 @@ impl Verdict {
     }
 
     pub fn child_failure(&self) -> Option<String> {
-        self.child.filter(|child| child.exit != child.expected).map(|child| match child.expected {
-            0 => format!("the command exited with code {}", child.exit),
-            expected => format!("the command exited with code {}, not {expected}", child.exit),
-        })
+        self.child
+            .filter(|child| child.exit != child.expected)
+            .map(|child| match child.expected {
+                0 => format!("the command exited with code {}", child.exit),
+                expected => format!(
+                    "the command exited with code {}, not {expected}",
+                    child.exit
+                ),
+            })
     }
 
     /// Every reason for failure in one line, or `None` for a pass.
     pub fn error(&self) -> Option<String> {
         let failing = || self.calls.iter().filter(|call| self.call_fails(call));
         let counts = [
-            (self.steps.iter().filter(|step| !step.passed()).count(), "unsatisfied step"),
-            (failing().filter(|call| call.is_unexpected()).count(), "unexpected call"),
-            (failing().filter(|call| !call.is_unexpected()).count(), "failed call"),
+            (
+                self.steps.iter().filter(|step| !step.passed()).count(),
+                "unsatisfied step",
+            ),
+            (
+                failing().filter(|call| call.is_unexpected()).count(),
+                "unexpected call",
+            ),
+            (
+                failing().filter(|call| !call.is_unexpected()).count(),
+                "failed call",
+            ),
         ];
-        let counted = counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| plural(count, noun));
-        let reasons: Vec<_> = self.fault.clone().into_iter().chain(counted).chain(self.child_failure()).collect();
+        let counted = counts
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| plural(count, noun));
+        let reasons: Vec<_> = self
+            .fault
+            .clone()
+            .into_iter()
+            .chain(counted)
+            .chain(self.child_failure())
+            .collect();
         (!reasons.is_empty()).then(|| reasons.join("; "))
     }
 

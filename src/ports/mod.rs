@@ -13,8 +13,8 @@ use anyhow::Result;
 pub use caller::{Caller, Delivery, Input, Want, Workspace};
 pub use recording::{Draft, Recorder, Recording};
 pub use sessions::{
-    Backend, NewSession, Owner, Session, SessionInfo, SessionKey, SessionName, Sessions, StateStore, Summary, Swept,
-    Transaction,
+    Backend, NewSession, Owner, Session, SessionInfo, SessionKey, SessionName, Sessions,
+    StateStore, Summary, Swept, Transaction,
 };
 
 use crate::domain::bytes::Bytes;

@@ -48,7 +48,10 @@ pub struct SessionName {
 
 impl SessionKey {
     pub fn name(&self) -> SessionName {
-        SessionName { scenario: stable_hash([&*self.scenario]), id: stable_hash([self.id.as_bytes()]) }
+        SessionName {
+            scenario: stable_hash([&*self.scenario]),
+            id: stable_hash([self.id.as_bytes()]),
+        }
     }
 }
 

@@ -42,7 +42,11 @@ fn sandbox() -> Sandbox {
 
 /// The report of a script that hides its calls' stderr.
 fn report(script: &str) -> String {
-    sandbox().replay(&format!("exec 2>/dev/null; {script}; true")).fails(&[]).stderr.clone()
+    sandbox()
+        .replay(&format!("exec 2>/dev/null; {script}; true"))
+        .fails(&[])
+        .stderr
+        .clone()
 }
 
 #[test]
@@ -52,7 +56,10 @@ fn a_wrong_argument() {
 
 #[test]
 fn wrong_stdin() {
-    assert_snapshot!(report(&format!("{GET}; {}", APPLY.replace("web-0", "web-1"))));
+    assert_snapshot!(report(&format!(
+        "{GET}; {}",
+        APPLY.replace("web-0", "web-1")
+    )));
 }
 
 #[test]
@@ -69,7 +76,9 @@ fn a_wrong_message() {
 
 #[test]
 fn a_dry_run() {
-    assert_snapshot!(String::from_utf8_lossy(&sandbox().exec("--dry-run", "").passes().stdout));
+    assert_snapshot!(String::from_utf8_lossy(
+        &sandbox().exec("--dry-run", "").passes().stdout
+    ));
 }
 
 #[test]
@@ -82,8 +91,15 @@ fn every_load_problem_at_once() {
         .replace("capture.pod", "capture.pods")
         .replace("content: done", "from: gone");
     let sandbox = sandbox();
-    let outcome = sandbox.write("s.yaml", broken).sh("cli-replay validate s.yaml");
-    assert_snapshot!(outcome.fails(&[]).stderr.replace(sandbox.work.to_str().unwrap(), "WORK"));
+    let outcome = sandbox
+        .write("s.yaml", broken)
+        .sh("cli-replay validate s.yaml");
+    assert_snapshot!(
+        outcome
+            .fails(&[])
+            .stderr
+            .replace(sandbox.work.to_str().unwrap(), "WORK")
+    );
 }
 
 #[test]
@@ -93,14 +109,26 @@ fn the_step_to_paste_takes_the_call() {
         r"ship '' 1.10 '{{ .any }}' $'a\n\xff' null",
     );
     let outcome = sandbox.replay(call);
-    let step = outcome.fails(&[]).stderr.rsplit_once("add this one:\n").unwrap().1;
-    sandbox.write("s.yaml", sandbox.read("s.yaml") + step).replay(call).passes();
-    sandbox.replay(&call.replace("{{ .any }}", "other")).fails(&[]);
+    let step = outcome
+        .fails(&[])
+        .stderr
+        .rsplit_once("add this one:\n")
+        .unwrap()
+        .1;
+    sandbox
+        .write("s.yaml", sandbox.read("s.yaml") + step)
+        .replay(call)
+        .passes();
+    sandbox
+        .replay(&call.replace("{{ .any }}", "other"))
+        .fails(&[]);
 }
 
 #[test]
 fn colour_follows_the_variables() {
     let has_colour = |sandbox: Sandbox| sandbox.replay("wipe").stderr.contains("\x1b[");
     assert!(!has_colour(sandbox()));
-    assert!(has_colour(sandbox().env("CLI_REPLAY_COLOR", "1").env("NO_COLOR", "1")));
+    assert!(has_colour(
+        sandbox().env("CLI_REPLAY_COLOR", "1").env("NO_COLOR", "1")
+    ));
 }

@@ -8,18 +8,25 @@ use crate::sandbox::{PROJECT, Sandbox};
 /// A copy of the examples, with a tripwire in front of every real tool that they name.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new().env("PROJECT", PROJECT);
-    ["kubectl", "terraform", "git", "gh"].iter().for_each(|tool| _ = sandbox.tool(tool, "echo REAL; exit 99"));
+    ["kubectl", "terraform", "git", "gh"]
+        .iter()
+        .for_each(|tool| _ = sandbox.tool(tool, "echo REAL; exit 99"));
     sandbox.sh("cp -R \"$PROJECT/examples\" .").passes();
     sandbox
 }
 
 fn pages() -> Vec<String> {
-    let docs = fs::read_dir(Path::new(PROJECT).join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    docs.chain([Path::new(PROJECT).join("README.md")]).map(|path| fs::read_to_string(path).unwrap()).collect()
+    let docs = fs::read_dir(Path::new(PROJECT).join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    docs.chain([Path::new(PROJECT).join("README.md")])
+        .map(|path| fs::read_to_string(path).unwrap())
+        .collect()
 }
 
 fn blocks(language: &str) -> Vec<String> {
-    let fenced = |page: &String| Vec::from_iter(page.split("```").skip(1).step_by(2).map(String::from));
+    let fenced =
+        |page: &String| Vec::from_iter(page.split("```").skip(1).step_by(2).map(String::from));
     let blocks: Vec<_> = pages()
         .iter()
         .flat_map(fenced)
@@ -32,16 +39,44 @@ fn blocks(language: &str) -> Vec<String> {
 #[test]
 fn each_example_passes_and_fails_when_its_script_is_wrong() {
     for (example, script, last_line, right, wrong) in [
-        ("kubectl-rollout", "deploy.sh", "web is ready after 2 retries", "-ge 30", "-ge 1"),
-        ("terraform-plan", "apply.sh", "Applied 1 resource.", "apply \"$folder/tfplan\"", "apply tfplan"),
-        ("git-release", "release.sh", "released v2.3.10", "origin \"$next\"", "origin \"$last\""),
-        ("mcp-client", "client.sh", "Snow in Oslo", "forecast", "history"),
+        (
+            "kubectl-rollout",
+            "deploy.sh",
+            "web is ready after 2 retries",
+            "-ge 30",
+            "-ge 1",
+        ),
+        (
+            "terraform-plan",
+            "apply.sh",
+            "Applied 1 resource.",
+            "apply \"$folder/tfplan\"",
+            "apply tfplan",
+        ),
+        (
+            "git-release",
+            "release.sh",
+            "released v2.3.10",
+            "origin \"$next\"",
+            "origin \"$last\"",
+        ),
+        (
+            "mcp-client",
+            "client.sh",
+            "Snow in Oslo",
+            "forecast",
+            "history",
+        ),
     ] {
         let (sandbox, script) = (sandbox(), format!("examples/{example}/{script}"));
-        let command =
-            format!("set -o pipefail; cli-replay exec examples/{example}/scenario.yaml -- {script} | tail -1");
+        let command = format!(
+            "set -o pipefail; cli-replay exec examples/{example}/scenario.yaml -- {script} | tail -1"
+        );
         sandbox.sh(&command).prints(format!("{last_line}\n"));
-        sandbox.write(&script, sandbox.read(&script).replace(right, wrong)).sh(&command).fails(&["failed"]);
+        sandbox
+            .write(&script, sandbox.read(&script).replace(right, wrong))
+            .sh(&command)
+            .fails(&["failed"]);
     }
 }
 
@@ -51,8 +86,13 @@ fn the_commands_that_use_the_examples_run() {
     runnable.retain(|block| block.contains("cli-replay") && block.contains("examples/"));
     assert!(runnable.len() >= 3);
     for block in runnable {
-        let lines: Vec<_> = block.lines().filter(|line| !line.starts_with("cargo ")).collect();
-        sandbox().sh(&format!("set -e\n{}", lines.join("\n"))).passes();
+        let lines: Vec<_> = block
+            .lines()
+            .filter(|line| !line.starts_with("cargo "))
+            .collect();
+        sandbox()
+            .sh(&format!("set -e\n{}", lines.join("\n")))
+            .passes();
     }
 }
 
@@ -60,41 +100,101 @@ fn the_commands_that_use_the_examples_run() {
 fn every_scenario_in_the_docs_is_valid() {
     let sandbox = sandbox();
     let schema = jsonschema::validator_for(&sandbox.sh("cli-replay schema").json()).unwrap();
-    let examples = ["kubectl-rollout", "terraform-plan", "git-release", "mcp-client"]
-        .map(|name| sandbox.read(&format!("examples/{name}/scenario.yaml")));
+    let examples = [
+        "kubectl-rollout",
+        "terraform-plan",
+        "git-release",
+        "mcp-client",
+    ]
+    .map(|name| sandbox.read(&format!("examples/{name}/scenario.yaml")));
     for block in blocks("yaml").into_iter().chain(examples) {
-        let scenario =
-            if block.starts_with("- ") { format!("meta: {{name: fragment}}\nsteps:\n{block}") } else { block };
+        let scenario = if block.starts_with("- ") {
+            format!("meta: {{name: fragment}}\nsteps:\n{block}")
+        } else {
+            block
+        };
         assert_eq!(
-            sandbox.write("s.yaml", &scenario).sh("cli-replay validate s.yaml").passes().stderr,
+            sandbox
+                .write("s.yaml", &scenario)
+                .sh("cli-replay validate s.yaml")
+                .passes()
+                .stderr,
             "✓ s.yaml: valid\n"
         );
-        assert!(schema.is_valid(&serde_yaml::from_str(&scenario).unwrap()), "{scenario}");
+        assert!(
+            schema.is_valid(&serde_yaml::from_str(&scenario).unwrap()),
+            "{scenario}"
+        );
     }
 }
 
 #[test]
 fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
     let (sandbox, manual) = (Sandbox::new(), pages().concat());
-    for command in ["exec", "record", "run", "verify", "clean", "validate", "schema", "completion"] {
-        let help =
-            String::from_utf8(sandbox.sh(&format!("cli-replay {command} --help")).passes().stdout.clone()).unwrap();
-        assert!(help.split_once("Example:").unwrap().1.contains(&format!("cli-replay {command}")));
-        for flag in help.split_whitespace().filter(|word| word.starts_with("--") && *word != "--help") {
+    for command in [
+        "exec",
+        "record",
+        "run",
+        "verify",
+        "clean",
+        "validate",
+        "schema",
+        "completion",
+    ] {
+        let help = String::from_utf8(
+            sandbox
+                .sh(&format!("cli-replay {command} --help"))
+                .passes()
+                .stdout
+                .clone(),
+        )
+        .unwrap();
+        assert!(
+            help.split_once("Example:")
+                .unwrap()
+                .1
+                .contains(&format!("cli-replay {command}"))
+        );
+        for flag in help
+            .split_whitespace()
+            .filter(|word| word.starts_with("--") && *word != "--help")
+        {
             assert!(manual.contains(flag.trim_end_matches([',', ';'])), "{flag}");
         }
     }
     let schema = sandbox.sh("cli-replay schema").json();
-    let fields =
-        schema["$defs"].as_object().unwrap().values().filter_map(|object| object["properties"].as_object()).flatten();
+    let fields = schema["$defs"]
+        .as_object()
+        .unwrap()
+        .values()
+        .filter_map(|object| object["properties"].as_object())
+        .flatten();
     fields.for_each(|(field, _)| assert!(manual.contains(&format!("{field}`")), "{field}"));
-    sandbox.sh("source <(cli-replay completion bash); complete -p cli-replay").passes();
+    sandbox
+        .sh("source <(cli-replay completion bash); complete -p cli-replay")
+        .passes();
 }
 
 #[test]
 fn the_list_of_standard_programs_is_the_one_in_use() {
     let source = fs::read_to_string(Path::new(PROJECT).join("src/domain/commands.rs")).unwrap();
-    let list = source.split_once("STANDARD_PROGRAMS: &str = \"").unwrap().1.split_once('"').unwrap().0;
-    let words = |text: &str| Vec::from_iter(text.split_whitespace().filter(|word| *word != "\\").map(String::from));
-    assert!(blocks("text").iter().any(|block| words(block) == words(list)));
+    let list = source
+        .split_once("STANDARD_PROGRAMS: &str = \"")
+        .unwrap()
+        .1
+        .split_once('"')
+        .unwrap()
+        .0;
+    let words = |text: &str| {
+        Vec::from_iter(
+            text.split_whitespace()
+                .filter(|word| *word != "\\")
+                .map(String::from),
+        )
+    };
+    assert!(
+        blocks("text")
+            .iter()
+            .any(|block| words(block) == words(list))
+    );
 }

@@ -2,16 +2,19 @@
 
 use crate::sandbox::Sandbox;
 
-const LISTING: &str =
-    "find out -type l -exec readlink {} +; find out -type d | sort; find out -type f -perm -100; cat out/sub/run";
+const LISTING: &str = "find out -type l -exec readlink {} +; find out -type d | sort; find out -type f -perm -100; cat out/sub/run";
 
 #[test]
 fn a_folder_is_copied_with_its_modes_links_and_empty_folders() {
-    let sandbox = Sandbox::with_steps("- {match: {argv: [fetch]}, respond: {files: [{path: out, from: tree}]}}");
+    let sandbox = Sandbox::with_steps(
+        "- {match: {argv: [fetch]}, respond: {files: [{path: out, from: tree}]}}",
+    );
     sandbox
         .sh("mkdir -p tree/{empty,sub}; echo hi > tree/sub/run; chmod 755 tree/sub/run; ln -s sub/run tree/link")
         .passes();
-    sandbox.replay(&format!("fetch; {LISTING}")).prints("sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\n");
+    sandbox
+        .replay(&format!("fetch; {LISTING}"))
+        .prints("sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\n");
 }
 
 #[test]
@@ -28,7 +31,10 @@ fn nothing_is_written_beyond_what_the_call_points_at() {
             "- {{match: {{argv: [fetch, '', ../home]}}, respond: {{stdout: out, files: [{files}]}}}}"
         ));
         sandbox
-            .exec("--allow-unexpected", "ln -s .. up; ln -s ../escaped dangling; fetch '' ../home; true")
+            .exec(
+                "--allow-unexpected",
+                "ln -s .. up; ln -s ../escaped dangling; fetch '' ../home; true",
+            )
             .fails(&["neither under"])
             .printed("");
         assert!(!sandbox.root.join("escaped").exists(), "{files}");
@@ -42,26 +48,43 @@ fn a_created_folder_survives_without_anything_that_git_would_lose() {
         "fetch",
         r"mkdir -p out/empty out/sub; printf 'hi\0' > out/sub/run; chmod 755 out/sub/run; ln -s sub/run out/link",
     );
-    let (script, listing) =
-        (format!("fetch --to=out/; {LISTING}; rm -r out"), "sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\0");
-    sandbox.record("-c fetch", &script).ends(0, &["captured out/sub/run"]).printed(listing);
-    sandbox.sh("find s.yaml.fixtures -mindepth 1 ! -type f; chmod 644 s.yaml.fixtures/*").prints("");
+    let (script, listing) = (
+        format!("fetch --to=out/; {LISTING}; rm -r out"),
+        "sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\0",
+    );
+    sandbox
+        .record("-c fetch", &script)
+        .ends(0, &["captured out/sub/run"])
+        .printed(listing);
+    sandbox
+        .sh("find s.yaml.fixtures -mindepth 1 ! -type f; chmod 644 s.yaml.fixtures/*")
+        .prints("");
     sandbox.moved().replay(&script).prints(listing);
 }
 
 #[test]
 fn a_write_through_a_link_is_captured() {
     let script = "echo old > target; ln -sf target link; edit link; cat target";
-    Sandbox::new().tool("edit", "echo new > $1").round_trip("-c edit", script, "new\n");
+    Sandbox::new()
+        .tool("edit", "echo new > $1")
+        .round_trip("-c edit", script, "new\n");
 }
 
 #[test]
 fn only_files_that_the_call_changed_are_captured() {
     let sandbox = Sandbox::new();
-    sandbox.tool("edit", "echo new > $1; mkdir -p logs/a; echo 1 > logs/a/x.log; echo 2 > logs/y.txt");
+    sandbox.tool(
+        "edit",
+        "echo new > $1; mkdir -p logs/a; echo 1 > logs/a/x.log; echo 2 > logs/y.txt",
+    );
     let script = "rm -rf logs; echo old > changed; echo same > input; edit changed input .; cat changed logs/a/x.log";
     sandbox.record("-c edit --no-files", script).passes();
     assert!(!sandbox.stored().contains("files:"));
     sandbox.round_trip("-c edit --capture-files '**/*.log'", script, "new\n1\n");
-    assert_eq!(sandbox.stored().matches("{path:").count(), 2, "{}", sandbox.stored());
+    assert_eq!(
+        sandbox.stored().matches("{path:").count(),
+        2,
+        "{}",
+        sandbox.stored()
+    );
 }

@@ -11,8 +11,14 @@ fn folders_temporary_paths_and_times_are_generalised_but_still_checked() {
         [ "$(use "$PWD/out" "$HOME/.rc" "$TMPDIR/fixed")" = "{$PWD/out}" ]
         [ "$(use "v$t" "app:$day" 1500000000)" = "{v$t}" ]
         (cd "$b"; use "$a.bak" "$t" > /dev/null)"#;
-    sandbox.record("-c use", script).ends(0, &["as tmp1", "as time1", "as CLI_REPLAY_HOME"]);
-    assert!(!sandbox.stored().contains(sandbox.root.to_str().unwrap()), "{}", sandbox.stored());
+    sandbox
+        .record("-c use", script)
+        .ends(0, &["as tmp1", "as time1", "as CLI_REPLAY_HOME"]);
+    assert!(
+        !sandbox.stored().contains(sandbox.root.to_str().unwrap()),
+        "{}",
+        sandbox.stored()
+    );
     let sandbox = sandbox.moved();
     sandbox.replay(&format!("sleep 1.1; {script}")).passes();
     for (right, wrong) in [
@@ -26,7 +32,9 @@ fn folders_temporary_paths_and_times_are_generalised_but_still_checked() {
         ("\"$t\" >", "$((t + 1)) >"),
         ("cd \"$b\"", "cd ."),
     ] {
-        sandbox.replay(&script.replace(right, wrong)).fails(&["Mismatch"]);
+        sandbox
+            .replay(&script.replace(right, wrong))
+            .fails(&["Mismatch"]);
     }
 }
 
@@ -34,19 +42,31 @@ fn folders_temporary_paths_and_times_are_generalised_but_still_checked() {
 fn what_the_script_spells_out_stays_a_constant() {
     let sandbox = Sandbox::new();
     let today = String::from_utf8(sandbox.sh("printf %s $(date +%F)").stdout).unwrap();
-    let script = format!("use -v \"$PWD\":{} /tmp/build-4711 {today}", sandbox.work.display());
-    sandbox.tool("use", "true").record("-c use", &script).passes();
+    let script = format!(
+        "use -v \"$PWD\":{} /tmp/build-4711 {today}",
+        sandbox.work.display()
+    );
+    sandbox
+        .tool("use", "true")
+        .record("-c use", &script)
+        .passes();
     let sandbox = sandbox.moved();
     sandbox.replay(&script).passes();
     sandbox.replay(&script.replace("4711", "4712")).fails(&[]);
-    sandbox.replay(&script.replace(&today, "2001-01-01")).fails(&[]);
+    sandbox
+        .replay(&script.replace(&today, "2001-01-01"))
+        .fails(&[]);
 }
 
 #[test]
 fn a_value_that_a_tool_made_up_must_come_back_unchanged() {
     for (made_up, other) in [("mktemp -u", "\"$(mktemp)\""), ("date +%s", "1111111111")] {
         let sandbox = Sandbox::new();
-        sandbox.tool("stage", made_up).tool("use", "true").record("-c stage -c use", "use \"$(stage)\"").passes();
+        sandbox
+            .tool("stage", made_up)
+            .tool("use", "true")
+            .record("-c stage -c use", "use \"$(stage)\"")
+            .passes();
         let sandbox = sandbox.moved();
         sandbox.replay("use \"$(stage)\"").passes();
         sandbox.replay(&format!("stage; use {other}")).fails(&[]);
@@ -56,16 +76,29 @@ fn a_value_that_a_tool_made_up_must_come_back_unchanged() {
 #[test]
 fn calls_in_any_order_share_a_value() {
     let sandbox = Sandbox::new();
-    sandbox.tool("use", "true").round_trip("-c use --order any", "d=$(mktemp -d); use 1 $d; use 2 $d", "");
-    sandbox.replay("d=$(mktemp -d); use 2 $d; use 1 $d").passes();
-    sandbox.replay("use 2 $(mktemp -d); use 1 $(mktemp -d)").fails(&[]);
+    sandbox.tool("use", "true").round_trip(
+        "-c use --order any",
+        "d=$(mktemp -d); use 1 $d; use 2 $d",
+        "",
+    );
+    sandbox
+        .replay("d=$(mktemp -d); use 2 $d; use 1 $d")
+        .passes();
+    sandbox
+        .replay("use 2 $(mktemp -d); use 1 $(mktemp -d)")
+        .fails(&[]);
 }
 
 #[test]
 fn vary_adds_values_and_exact_keeps_all() {
     let sandbox = Sandbox::new();
-    sandbox.tool("use", "echo started $1.").record(r"-c use --vary '^job-\d+$'", "use job-1; use job-1").passes();
-    sandbox.replay("use job-22; use job-22").prints("started job-22.\nstarted job-22.\n");
+    sandbox
+        .tool("use", "echo started $1.")
+        .record(r"-c use --vary '^job-\d+$'", "use job-1; use job-1")
+        .passes();
+    sandbox
+        .replay("use job-22; use job-22")
+        .prints("started job-22.\nstarted job-22.\n");
     sandbox.replay("use job-22; use job-23").fails(&[]);
     sandbox.record("-c use --exact", "use $(mktemp)").passes();
     sandbox.replay("use $(mktemp)").fails(&[]);

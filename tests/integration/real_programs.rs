@@ -16,15 +16,27 @@ fn prove(
     changes: &[(&str, &str)],
 ) -> Sandbox {
     for tool in tools {
-        sandbox.tool(tool, &format!("PATH=${{PATH#*real:}} exec '{}' \"$@\"", which(tool).unwrap().display()));
+        sandbox.tool(
+            tool,
+            &format!(
+                "PATH=${{PATH#*real:}} exec '{}' \"$@\"",
+                which(tool).unwrap().display()
+            ),
+        );
     }
-    sandbox.record(&format!("{flags} -c {}", tools.join(",")), script).prints(stdout);
+    sandbox
+        .record(&format!("{flags} -c {}", tools.join(",")), script)
+        .prints(stdout);
     let sandbox = sandbox.moved();
     sandbox.replay(script).prints(stdout);
     for (right, wrong) in changes {
         assert!(script.contains(right), "{right}");
         let outcome = sandbox.replay(&format!("({}); true", script.replacen(right, wrong, 1)));
-        assert_eq!(outcome.code, 1, "with {wrong:?} for {right:?}: {}", outcome.stderr);
+        assert_eq!(
+            outcome.code, 1,
+            "with {wrong:?} for {right:?}: {}",
+            outcome.stderr
+        );
     }
     sandbox
 }
@@ -68,11 +80,20 @@ fn a_download_and_its_unpacking() {
     // It serves once, so a replay that reached it would fail.
     let server = std::thread::spawn(move || {
         let mut stream = listener.accept().unwrap().0;
-        BufReader::new(&stream).lines().find(|line| line.as_ref().unwrap().is_empty());
+        BufReader::new(&stream)
+            .lines()
+            .find(|line| line.as_ref().unwrap().is_empty());
         stream
             .write_all(
-                &[format!("HTTP/1.0 200 OK\r\nContent-Length: {}\r\n\r\n", archive.len()).as_bytes(), &archive]
-                    .concat(),
+                &[
+                    format!(
+                        "HTTP/1.0 200 OK\r\nContent-Length: {}\r\n\r\n",
+                        archive.len()
+                    )
+                    .as_bytes(),
+                    &archive,
+                ]
+                .concat(),
             )
             .unwrap();
     });
@@ -88,12 +109,18 @@ fn a_download_and_its_unpacking() {
         ("gzip -t", "curl $URL; gzip -t"),
         ("curl", "tar -xzf \"$file\" -C \"$into\"; curl"),
     ];
-    prove(sandbox.env("URL", &url), "", &["curl", "tar"], script, "v2\n", &changes);
+    prove(
+        sandbox.env("URL", &url),
+        "",
+        &["curl", "tar"],
+        script,
+        "v2\n",
+        &changes,
+    );
     server.join().unwrap();
 }
 
-const MAKEFILE: &str =
-    "PARTS = a b c d e f\nall.tar: $(PARTS:=.tar)\n\t@tar -cf $@ $^\n%.tar:\n\t@tar -cf $@ Makefile\n";
+const MAKEFILE: &str = "PARTS = a b c d e f\nall.tar: $(PARTS:=.tar)\n\t@tar -cf $@ $^\n%.tar:\n\t@tar -cf $@ Makefile\n";
 
 #[test]
 fn a_parallel_make() {
@@ -101,7 +128,11 @@ fn a_parallel_make() {
         let sandbox = Sandbox::new();
         sandbox.write("Makefile", MAKEFILE);
         let script = "rm -f *.tar; make -j4 && ls *.tar | grep -c .";
-        let changes = [("-j4", "-j4 g.tar all.tar"), ("-j4", "-j4 a.tar"), ("-j4", "-j4 PARTS='b a c d e f'")];
+        let changes = [
+            ("-j4", "-j4 g.tar all.tar"),
+            ("-j4", "-j4 a.tar"),
+            ("-j4", "-j4 PARTS='b a c d e f'"),
+        ];
         let sandbox = prove(sandbox, "--order any", &["tar"], script, "7\n", &changes);
         (0..10).for_each(|_| _ = sandbox.replay(script).prints("7\n"));
     }
@@ -131,9 +162,15 @@ fn the_official_mcp_client_and_server() {
         "exec node '{PROJECT}/tests/mcp/node_modules/@modelcontextprotocol/server-everything/dist/index.js' \"$@\""
     );
     let script = "node \"$MCP/client.mjs\" 40";
-    let recorded = sandbox.tool("mcp-server", &server).record("-c mcp-server", script);
+    let recorded = sandbox
+        .tool("mcp-server", &server)
+        .record("-c mcp-server", script);
     assert!(String::from_utf8_lossy(&recorded.passes().stdout).contains("42"));
     let sandbox = sandbox.moved();
     (0..3).for_each(|_| _ = sandbox.replay(script).prints(&recorded.stdout));
-    sandbox.replay(&script.replace("40", "41; true")).fails(&["$.params.arguments.a", "expected: 40", "received: 41"]);
+    sandbox.replay(&script.replace("40", "41; true")).fails(&[
+        "$.params.arguments.a",
+        "expected: 40",
+        "received: 41",
+    ]);
 }

@@ -9,23 +9,45 @@ fn a_secret_is_left_out_of_arguments_streams_and_files() {
     let sandbox = Sandbox::new().env("DB_PASS", SECRET);
     let leak = r#"cat > /dev/null; echo "$DB_PASS" > "$1"; printf tr0ub; sleep .05; echo '4dor&3'; { seq 400000; echo "$DB_PASS"; } >&2"#;
     let script = r#"echo "me:$DB_PASS" | base64 | leak out.txt "--password=$DB_PASS" 2> err; tail -1 err; cat out.txt"#;
-    let recorded = sandbox.tool("leak", leak).record("-c leak --redact-env 'DB_*'", script);
-    recorded.ends(0, &["redacted $DB_PASS"]).printed(format!("{SECRET}\n").repeat(3));
-    assert!(!["tr0ub", "4dor", "dHIwdWI0"].iter().any(|piece| sandbox.stored().contains(piece)));
+    let recorded = sandbox
+        .tool("leak", leak)
+        .record("-c leak --redact-env 'DB_*'", script);
+    recorded
+        .ends(0, &["redacted $DB_PASS"])
+        .printed(format!("{SECRET}\n").repeat(3));
+    assert!(
+        !["tr0ub", "4dor", "dHIwdWI0"]
+            .iter()
+            .any(|piece| sandbox.stored().contains(piece))
+    );
     let sandbox = sandbox.moved().env("DB_PASS", "another one");
     sandbox.replay(script).prints("REDACTED\n".repeat(3));
-    sandbox.replay(&script.replace("--password", "--user")).fails(&[]);
+    sandbox
+        .replay(&script.replace("--password", "--user"))
+        .fails(&[]);
 }
 
 #[test]
 fn a_secret_that_one_call_reveals_is_left_out_of_the_next() {
     let sandbox = Sandbox::new();
-    sandbox.tool("login", r#"echo '{"a": {"key": "k-12345678"}, "pin": 1234}'"#).tool("use", "true");
-    let script = r#"key=$(login | cut -d'"' -f6); use "$key" PIN-99; OWN_TOKEN=made-later use made-later"#;
+    sandbox
+        .tool(
+            "login",
+            r#"echo '{"a": {"key": "k-12345678"}, "pin": 1234}'"#,
+        )
+        .tool("use", "true");
+    let script =
+        r#"key=$(login | cut -d'"' -f6); use "$key" PIN-99; OWN_TOKEN=made-later use made-later"#;
     sandbox
         .record(r"-c login,use --redact-json key --redact-json pin --redact 'PIN-\d+' --redact-env '*_TOKEN'", script)
         .passes();
-    assert!(!["1234", "99", "made-later"].iter().any(|piece| sandbox.stored().contains(piece)), "{}", sandbox.stored());
+    assert!(
+        !["1234", "99", "made-later"]
+            .iter()
+            .any(|piece| sandbox.stored().contains(piece)),
+        "{}",
+        sandbox.stored()
+    );
     sandbox.disarm().replay(script).passes();
 }
 
@@ -33,19 +55,27 @@ fn a_secret_that_one_call_reveals_is_left_out_of_the_next() {
 fn detectors_are_on_unless_turned_off() {
     let (sandbox, token) = (Sandbox::new(), format!("ghp_{}", "x1".repeat(18)));
     for (flag, is_stored) in [("", false), ("--no-default-redaction", true)] {
-        sandbox.tool("use", "true").record(&format!("-c use {flag}"), &format!("use {token}")).passes();
+        sandbox
+            .tool("use", "true")
+            .record(&format!("-c use {flag}"), &format!("use {token}"))
+            .passes();
         assert_eq!(sandbox.stored().contains(&token), is_stored);
     }
 }
 
 #[test]
 fn replay_masks_diagnostics_the_journal_and_reports() {
-    let sandbox = Sandbox::with_scenario("security: {redact_env: [PASS]}", "- {match: {argv: [use], stdin: x}}")
-        .env("PASS", SECRET);
-    let script =
-        r#"use "$PASS"; echo "$PASS" | use; grep -r tr0ub .cli-replay; env -i PATH="$PATH" use "$PASS" 2>/dev/null"#;
+    let sandbox = Sandbox::with_scenario(
+        "security: {redact_env: [PASS]}",
+        "- {match: {argv: [use], stdin: x}}",
+    )
+    .env("PASS", SECRET);
+    let script = r#"use "$PASS"; echo "$PASS" | use; grep -r tr0ub .cli-replay; env -i PATH="$PATH" use "$PASS" 2>/dev/null"#;
     for report in ["r.json", "r.xml", "r.txt"] {
         let outcome = sandbox.exec(&format!("--report-file {report}"), script);
-        assert!(!(outcome.fails(&["REDACTED"]).printed("").stderr.clone() + &sandbox.read(report)).contains("tr0ub"));
+        assert!(
+            !(outcome.fails(&["REDACTED"]).printed("").stderr.clone() + &sandbox.read(report))
+                .contains("tr0ub")
+        );
     }
 }

@@ -31,12 +31,25 @@ fn json_has_the_steps_and_the_journal() {
 #[test]
 fn junit_is_well_formed_whatever_the_calls_held() {
     let sandbox = sandbox();
-    sandbox.exec("--report-file r.xml", r#"ship a; ship $'\e]]><&"\xff\xef\xbf\xbf'; exit 3"#).ends(3, &[]);
+    sandbox
+        .exec(
+            "--report-file r.xml",
+            r#"ship a; ship $'\e]]><&"\xff\xef\xbf\xbf'; exit 3"#,
+        )
+        .ends(3, &[]);
     let xml = sandbox.read("r.xml");
     let document = roxmltree::Document::parse(&xml).unwrap();
-    let cases = document.descendants().filter(|node| node.has_tag_name("testcase"));
+    let cases = document
+        .descendants()
+        .filter(|node| node.has_tag_name("testcase"));
     let cases: Vec<_> = cases
-        .map(|case| (case.attribute("name").unwrap(), case.first_element_child().map(|child| child.tag_name().name())))
+        .map(|case| {
+            (
+                case.attribute("name").unwrap(),
+                case.first_element_child()
+                    .map(|child| child.tag_name().name()),
+            )
+        })
         .collect();
     let unexpected = r#"unexpected call[1]: ship \x1b]]><&"\xff\u{ffff}"#;
     assert_eq!(
@@ -53,23 +66,48 @@ fn junit_is_well_formed_whatever_the_calls_held() {
 #[test]
 fn no_report_of_a_pass_survives_a_failure() {
     let sandbox = sandbox();
-    sandbox.exec("--report-file r.json", "ship a; true").passes();
-    sandbox.exec("--report-file missing/r.json", "ship a; true").fails(&["missing/r.json"]);
-    sandbox.exec("--report-file s.yaml", "ship a; true").fails(&["overwrite"]);
-    sandbox.write("s.yaml", "[").exec("--report-file r.json", "true").fails(&["invalid YAML"]);
+    sandbox
+        .exec("--report-file r.json", "ship a; true")
+        .passes();
+    sandbox
+        .exec("--report-file missing/r.json", "ship a; true")
+        .fails(&["missing/r.json"]);
+    sandbox
+        .exec("--report-file s.yaml", "ship a; true")
+        .fails(&["overwrite"]);
+    sandbox
+        .write("s.yaml", "[")
+        .exec("--report-file r.json", "true")
+        .fails(&["invalid YAML"]);
     assert_eq!(sandbox.sh("cat r.json").json()["passed"], false);
-    assert_eq!(sandbox.sh("cli-replay verify s.yaml --format json").fails(&[]).json()["passed"], false);
+    assert_eq!(
+        sandbox
+            .sh("cli-replay verify s.yaml --format json")
+            .fails(&[])
+            .json()["passed"],
+        false
+    );
 }
 
 #[test]
 fn validate_lists_each_file() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, respond: {stdout: '{{ .who }}'}}");
-    let report = sandbox.sh("cli-replay validate --format json s.yaml gone.yaml").fails(&[]).json();
+    let report = sandbox
+        .sh("cli-replay validate --format json s.yaml gone.yaml")
+        .fails(&[])
+        .json();
     assert_eq!(
-        (&report[0]["valid"], &report[0]["errors"], &report[1]["valid"]),
+        (
+            &report[0]["valid"],
+            &report[0]["errors"],
+            &report[1]["valid"]
+        ),
         (&json!(true), &json!([]), &json!(false))
     );
     assert!(
-        report[0]["warnings"][0].as_str().unwrap().starts_with("s.yaml:3: stdout: meta.vars does not declare \"who\"")
+        report[0]["warnings"][0]
+            .as_str()
+            .unwrap()
+            .starts_with("s.yaml:3: stdout: meta.vars does not declare \"who\"")
     );
 }

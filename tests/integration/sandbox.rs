@@ -23,8 +23,14 @@ pub struct Sandbox {
 
 /// Whether the programs are installed. Where `CLI_REPLAY_TEST_ALL` is set, a missing one fails the test.
 pub fn has(programs: &[&str]) -> bool {
-    let missing: Vec<_> = programs.iter().filter(|program| which(program).is_none()).collect();
-    assert!(missing.is_empty() || std::env::var_os("CLI_REPLAY_TEST_ALL").is_none(), "not installed: {missing:?}");
+    let missing: Vec<_> = programs
+        .iter()
+        .filter(|program| which(program).is_none())
+        .collect();
+    assert!(
+        missing.is_empty() || std::env::var_os("CLI_REPLAY_TEST_ALL").is_none(),
+        "not installed: {missing:?}"
+    );
     if !missing.is_empty() {
         eprintln!("skipped for want of {missing:?}");
     }
@@ -32,7 +38,9 @@ pub fn has(programs: &[&str]) -> bool {
 }
 
 pub fn which(program: &str) -> Option<PathBuf> {
-    std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(program)).find(|path| path.is_file())
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(program))
+        .find(|path| path.is_file())
 }
 
 impl Sandbox {
@@ -44,7 +52,9 @@ impl Sandbox {
         }
         let guard = tempfile::tempdir().unwrap();
         let root = guard.path().canonicalize().unwrap();
-        ["work", "real", "bin", "home", "tmp"].iter().for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        ["work", "real", "bin", "home", "tmp"]
+            .iter()
+            .for_each(|name| fs::create_dir(root.join(name)).unwrap());
         symlink(BINARY, root.join("bin/cli-replay")).unwrap();
         let (at, path) = (root.display(), std::env::var("PATH").unwrap());
         let variables = [
@@ -68,7 +78,13 @@ impl Sandbox {
 
     pub fn with_scenario(meta: &str, steps: &str) -> Self {
         let sandbox = Self::new();
-        sandbox.write("s.yaml", format!("meta: {{name: case, {meta}}}\nsteps:\n{}\n", steps.trim_start_matches('\n')));
+        sandbox.write(
+            "s.yaml",
+            format!(
+                "meta: {{name: case, {meta}}}\nsteps:\n{}\n",
+                steps.trim_start_matches('\n')
+            ),
+        );
         sandbox
     }
 
@@ -85,7 +101,10 @@ impl Sandbox {
     }
 
     pub fn read(&self, name: &str) -> String {
-        fs::read(self.work.join(name)).unwrap().to_str_lossy().into()
+        fs::read(self.work.join(name))
+            .unwrap()
+            .to_str_lossy()
+            .into()
     }
 
     /// Installs a stand-in for a real tool.
@@ -99,7 +118,10 @@ impl Sandbox {
     /// Replaces every stand-in with one that gives itself away.
     pub fn disarm(&self) -> &Self {
         for entry in fs::read_dir(self.root.join("real")).unwrap() {
-            self.tool(entry.unwrap().file_name().to_str().unwrap(), "echo REAL; exit 99");
+            self.tool(
+                entry.unwrap().file_name().to_str().unwrap(),
+                "echo REAL; exit 99",
+            );
         }
         self
     }
@@ -107,16 +129,23 @@ impl Sandbox {
     /// Moves the working folder, and gives it another home and temporary folder, as on another machine.
     pub fn moved(mut self) -> Self {
         let other = self.root.join("other machine");
-        ["home", "tmp"].iter().for_each(|name| fs::create_dir_all(other.join(name)).unwrap());
+        ["home", "tmp"]
+            .iter()
+            .for_each(|name| fs::create_dir_all(other.join(name)).unwrap());
         fs::rename(&self.work, other.join("checkout")).unwrap();
         self.work = other.join("checkout");
         self.disarm();
-        self.env("HOME", other.join("home").to_str().unwrap()).env("TMPDIR", other.join("tmp").to_str().unwrap())
+        self.env("HOME", other.join("home").to_str().unwrap())
+            .env("TMPDIR", other.join("tmp").to_str().unwrap())
     }
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
         let mut command = Command::new(program.as_ref());
-        command.current_dir(&self.work).env_clear().envs(self.variables.iter().cloned()).stdin(Stdio::null());
+        command
+            .current_dir(&self.work)
+            .env_clear()
+            .envs(self.variables.iter().cloned())
+            .stdin(Stdio::null());
         command
     }
 
@@ -125,9 +154,13 @@ impl Sandbox {
     }
 
     pub fn shell(&self, shell: &str, script: &str) -> Outcome {
-        let [stdout, stderr] = [(); 2].map(|()| tempfile::NamedTempFile::new_in(&self.root).unwrap());
+        let [stdout, stderr] =
+            [(); 2].map(|()| tempfile::NamedTempFile::new_in(&self.root).unwrap());
         let mut command = self.command(shell);
-        command.args(["-c", script]).stdout(File::create(&stdout).unwrap()).stderr(File::create(&stderr).unwrap());
+        command
+            .args(["-c", script])
+            .stdout(File::create(&stdout).unwrap())
+            .stderr(File::create(&stderr).unwrap());
         let (mut child, began) = (command.process_group(0).spawn().unwrap(), Instant::now());
         while child.try_wait().unwrap().is_none() && began.elapsed() < Duration::from_secs(300) {
             std::thread::sleep(Duration::from_millis(3));
@@ -135,8 +168,15 @@ impl Sandbox {
         // SAFETY: `kill` takes no pointers.
         unsafe { libc::kill(-(child.id() as i32), libc::SIGKILL) };
         let status = child.wait().unwrap();
-        let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap();
-        Outcome { code, stdout: fs::read(stdout).unwrap(), stderr: fs::read(stderr).unwrap().to_str_lossy().into() }
+        let code = status
+            .code()
+            .or(status.signal().map(|signal| 128 + signal))
+            .unwrap();
+        Outcome {
+            code,
+            stdout: fs::read(stdout).unwrap(),
+            stderr: fs::read(stderr).unwrap().to_str_lossy().into(),
+        }
     }
 
     pub fn replay(&self, script: &str) -> Outcome {
@@ -144,11 +184,14 @@ impl Sandbox {
     }
 
     pub fn exec(&self, flags: &str, script: &str) -> Outcome {
-        self.write("script.sh", script).sh(&format!("cli-replay exec {flags} s.yaml -- bash script.sh"))
+        self.write("script.sh", script)
+            .sh(&format!("cli-replay exec {flags} s.yaml -- bash script.sh"))
     }
 
     pub fn record(&self, flags: &str, script: &str) -> Outcome {
-        self.write("script.sh", script).sh(&format!("cli-replay record -o s.yaml {flags} -- bash script.sh"))
+        self.write("script.sh", script).sh(&format!(
+            "cli-replay record -o s.yaml {flags} -- bash script.sh"
+        ))
     }
 
     /// Records, disarms the tools and replays. Both runs must print `stdout`.
@@ -161,7 +204,10 @@ impl Sandbox {
 
     /// Every byte of the scenario and its fixtures.
     pub fn stored(&self) -> String {
-        self.sh("cat s.yaml s.yaml.fixtures/*").stdout.to_str_lossy().into()
+        self.sh("cat s.yaml s.yaml.fixtures/*")
+            .stdout
+            .to_str_lossy()
+            .into()
     }
 
     /// The sessions, recordings and databases in the state folder.
@@ -170,7 +216,9 @@ impl Sandbox {
             .into_iter()
             .flatten()
             .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-        names.filter(|name| name != ".gitignore" && !name.ends_with(".lock")).collect()
+        names
+            .filter(|name| name != ".gitignore" && !name.ends_with(".lock"))
+            .collect()
     }
 }
 
@@ -184,8 +232,20 @@ pub struct Outcome {
 impl Outcome {
     #[track_caller]
     pub fn ends(&self, code: i32, words: &[&str]) -> &Self {
-        assert_eq!(self.code, code, "stdout: {:.500}\nstderr: {}", self.stdout.as_bstr(), self.stderr);
-        words.iter().for_each(|word| assert!(self.stderr.contains(word), "no {word:?} in: {}", self.stderr));
+        assert_eq!(
+            self.code,
+            code,
+            "stdout: {:.500}\nstderr: {}",
+            self.stdout.as_bstr(),
+            self.stderr
+        );
+        words.iter().for_each(|word| {
+            assert!(
+                self.stderr.contains(word),
+                "no {word:?} in: {}",
+                self.stderr
+            )
+        });
         assert!(!self.stderr.contains("panicked"), "{}", self.stderr);
         self
     }

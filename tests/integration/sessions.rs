@@ -10,11 +10,22 @@ const TWO_STEPS: &str = "
 fn exec_passes_on_the_childs_exit_and_cleans_up() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, respond: {exit: 4}}");
     sandbox.tool("ship", "echo REAL").write("plain", "");
-    for (command, code) in [("ship", 4), ("./plain", 126), ("nowhere", 127), ("true", 1), ("sh -c 'kill $$'", 143)] {
-        sandbox.sh(&format!("cli-replay exec s.yaml -- {command}")).ends(code, &[]).printed("");
+    for (command, code) in [
+        ("ship", 4),
+        ("./plain", 126),
+        ("nowhere", 127),
+        ("true", 1),
+        ("sh -c 'kill $$'", 143),
+    ] {
+        sandbox
+            .sh(&format!("cli-replay exec s.yaml -- {command}"))
+            .ends(code, &[])
+            .printed("");
     }
     sandbox.exec("--expect-exit 4", "ship").passes();
-    sandbox.exec("--expect-exit 4", "ship; exit 5").fails(&["code 5, not 4"]);
+    sandbox
+        .exec("--expect-exit 4", "ship; exit 5")
+        .fails(&["code 5, not 4"]);
     assert_eq!(sandbox.leftovers(), [""; 0]);
 }
 
@@ -39,7 +50,10 @@ fn an_intercept_needs_nothing_but_its_own_place() {
     let sandbox = Sandbox::with_steps(TWO_STEPS);
     for installer in ["symlink", "copy"] {
         sandbox
-            .exec(&format!("--installer {installer}"), r#"env -i PATH="$PATH" ship a; env -i "$(command -v ship)" b"#)
+            .exec(
+                &format!("--installer {installer}"),
+                r#"env -i PATH="$PATH" ship a; env -i "$(command -v ship)" b"#,
+            )
             .prints("AB");
     }
     sandbox.exec("--installer cmd", "true").fails(&["Windows"]);
@@ -48,7 +62,9 @@ fn an_intercept_needs_nothing_but_its_own_place() {
 #[test]
 fn a_hand_made_link_starts_its_session_once() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, calls: {min: 8, max: 8}}");
-    sandbox.sh(r#"ln -s "$(command -v cli-replay)" ship; ./ship"#).fails(&["CLI_REPLAY_SCENARIO"]);
+    sandbox
+        .sh(r#"ln -s "$(command -v cli-replay)" ship; ./ship"#)
+        .fails(&["CLI_REPLAY_SCENARIO"]);
     sandbox.sh("export CLI_REPLAY_SCENARIO=s.yaml; for n in {1..8}; do ./ship & done; wait; cli-replay verify && cli-replay clean").passes();
     assert_eq!(sandbox.leftovers(), [""; 0]);
 }
@@ -63,20 +79,33 @@ fn a_release_name_is_still_the_command_line_tool() {
 
 #[test]
 fn a_dry_run_and_a_refusal_leave_nothing() {
-    let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, respond: {delay: 2s, stdout: \"\\n$(touch ran)\"}}");
+    let sandbox = Sandbox::with_steps(
+        "- {match: {argv: [ship]}, respond: {delay: 2s, stdout: \"\\n$(touch ran)\"}}",
+    );
     sandbox.exec("--dry-run", "touch ran").passes();
-    sandbox.sh("eval \"$(cli-replay run --dry-run s.yaml)\"; touch ran").fails(&[]);
-    sandbox.exec("--max-delay 1s", "touch ran").fails(&["s.yaml:3", "2s", "--max-delay"]);
-    sandbox.sh("CLI_REPLAY_STATE_BACKEND=mongo cli-replay exec s.yaml -- touch ran").fails(&["mongo"]);
-    sandbox.exec("--state-dir a:b", "touch ran").fails(&["--state-dir", "PATH"]);
-    sandbox.exec("--no-such-flag", "touch ran").fails(&["--no-such-flag"]);
+    sandbox
+        .sh("eval \"$(cli-replay run --dry-run s.yaml)\"; touch ran")
+        .fails(&[]);
+    sandbox
+        .exec("--max-delay 1s", "touch ran")
+        .fails(&["s.yaml:3", "2s", "--max-delay"]);
+    sandbox
+        .sh("CLI_REPLAY_STATE_BACKEND=mongo cli-replay exec s.yaml -- touch ran")
+        .fails(&["mongo"]);
+    sandbox
+        .exec("--state-dir a:b", "touch ran")
+        .fails(&["--state-dir", "PATH"]);
+    sandbox
+        .exec("--no-such-flag", "touch ran")
+        .fails(&["--no-such-flag"]);
     sandbox.sh("ls -A").prints("s.yaml\nscript.sh\n");
 }
 
 #[test]
 fn a_ttl_removes_only_idle_sessions_of_its_own_scenario() {
     for backend in BACKENDS {
-        let sandbox = Sandbox::with_scenario("session: {ttl: 1h}", TWO_STEPS).env("CLI_REPLAY_STATE_BACKEND", backend);
+        let sandbox = Sandbox::with_scenario("session: {ttl: 1h}", TWO_STEPS)
+            .env("CLI_REPLAY_STATE_BACKEND", backend);
         let age = "find .cli-replay ! -type l -exec touch -t 200101010000 {} +";
         sandbox
             .sh(&format!(
@@ -84,12 +113,20 @@ fn a_ttl_removes_only_idle_sessions_of_its_own_scenario() {
             ))
             .passes();
         sandbox
-            .replay(&format!("ship a; {age}; cli-replay clean --ttl 1h s.yaml; ship b"))
+            .replay(&format!(
+                "ship a; {age}; cli-replay clean --ttl 1h s.yaml; ship b"
+            ))
             .ends(0, &["cleaned 1 expired session\n"])
             .printed("AB");
-        sandbox.sh("cli-replay verify other.yaml --session kept").fails(&["0/2"]);
-        sandbox.sh("cli-replay clean --recursive .").fails(&["--ttl"]);
-        sandbox.sh("cli-replay clean --ttl 1h --recursive ..").ends(0, &["cleaned 1 expired"]);
+        sandbox
+            .sh("cli-replay verify other.yaml --session kept")
+            .fails(&["0/2"]);
+        sandbox
+            .sh("cli-replay clean --recursive .")
+            .fails(&["--ttl"]);
+        sandbox
+            .sh("cli-replay clean --ttl 1h --recursive ..")
+            .ends(0, &["cleaned 1 expired"]);
         assert_eq!(sandbox.leftovers(), [""; 0]);
     }
 }
@@ -108,6 +145,8 @@ fn clean_follows_no_link() {
 fn state_is_private_and_ignored_by_git() {
     for backend in BACKENDS {
         let script = "ship a; ship b; find .cli-replay ! -type l ! -name .gitignore \\( -perm -004 -o -perm -040 \\); cat .cli-replay/.gitignore";
-        Sandbox::with_steps(TWO_STEPS).exec(&format!("--state-backend {backend}"), script).prints("AB*\n");
+        Sandbox::with_steps(TWO_STEPS)
+            .exec(&format!("--state-backend {backend}"), script)
+            .prints("AB*\n");
     }
 }

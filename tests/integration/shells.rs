@@ -5,26 +5,36 @@ use crate::sandbox::{PROJECT, Sandbox, has};
 const ENTER: &str = "eval \"$(cli-replay run s.yaml)\"";
 
 fn sandbox() -> Sandbox {
-    let mut sandbox =
-        Sandbox::with_steps("- {match: {argv: [ship]}, calls: {min: 1, max: 9}, respond: {stdout: \"fake\\n\"}}");
+    let mut sandbox = Sandbox::with_steps(
+        "- {match: {argv: [ship]}, calls: {min: 1, max: 9}, respond: {stdout: \"fake\\n\"}}",
+    );
     let awkward = sandbox.root.join("it's \"a\" $HOME `b` 100% é’ (c)");
     std::fs::rename(&sandbox.work, &awkward).unwrap();
     sandbox.work = awkward;
     sandbox.tool("ship", "echo REAL");
-    sandbox.env("SHELL", "/bin/fish").env("POWERSHELL_TELEMETRY_OPTOUT", "1").env("POWERSHELL_UPDATECHECK", "Off")
+    sandbox
+        .env("SHELL", "/bin/fish")
+        .env("POWERSHELL_TELEMETRY_OPTOUT", "1")
+        .env("POWERSHELL_UPDATECHECK", "Off")
 }
 
 fn posix_shells() -> impl Iterator<Item = &'static str> {
-    ["bash", "dash", "zsh"].into_iter().filter(|shell| has(&[shell]))
+    ["bash", "dash", "zsh"]
+        .into_iter()
+        .filter(|shell| has(&[shell]))
 }
 
 #[test]
 fn a_session_lasts_until_the_shell_exits() {
     for shell in posix_shells() {
         let sandbox = sandbox();
-        let script =
-            format!("set -eu; enter() {{ {ENTER}; }}; enter; (exit 0); ship; cli-replay verify; enter; ship; exit 3");
-        sandbox.shell(shell, &script).ends(3, &["1/1"]).printed("fake\nfake\n");
+        let script = format!(
+            "set -eu; enter() {{ {ENTER}; }}; enter; (exit 0); ship; cli-replay verify; enter; ship; exit 3"
+        );
+        sandbox
+            .shell(shell, &script)
+            .ends(3, &["1/1"])
+            .printed("fake\nfake\n");
         assert_eq!(sandbox.leftovers(), [""; 0], "{shell}");
     }
 }
@@ -32,7 +42,9 @@ fn a_session_lasts_until_the_shell_exits() {
 #[test]
 fn an_eval_without_quotes_works_too() {
     for shell in posix_shells() {
-        sandbox().shell(shell, "trap ship EXIT; eval $(cli-replay run s.yaml); ship").prints("fake\nfake\n");
+        sandbox()
+            .shell(shell, "trap ship EXIT; eval $(cli-replay run s.yaml); ship")
+            .prints("fake\nfake\n");
     }
 }
 
@@ -41,11 +53,19 @@ fn an_earlier_exit_trap_runs_first_and_may_exit() {
     for shell in posix_shells() {
         let sandbox = sandbox();
         sandbox
-            .shell(shell, &format!("set -e; trap 'echo \"it'\\''s $?\"\nship; false && :' EXIT; {ENTER}; exit 3"))
+            .shell(
+                shell,
+                &format!(
+                    "set -e; trap 'echo \"it'\\''s $?\"\nship; false && :' EXIT; {ENTER}; exit 3"
+                ),
+            )
             .ends(3, &[])
             .printed("it's 3\nfake\n");
         sandbox
-            .shell(shell, &format!("leave() {{ ship; exit 8; }}; trap leave EXIT; {ENTER}; true"))
+            .shell(
+                shell,
+                &format!("leave() {{ ship; exit 8; }}; trap leave EXIT; {ENTER}; true"),
+            )
             .ends(8, &[])
             .printed("fake\n");
         assert_eq!(sandbox.leftovers(), [""; 0], "{shell}");
@@ -56,7 +76,10 @@ fn an_earlier_exit_trap_runs_first_and_may_exit() {
 fn a_subshell_cleans_up_only_its_own_session() {
     for shell in posix_shells() {
         sandbox()
-            .shell(shell, &format!("trap 'echo bye' EXIT; {ENTER}; ({ENTER}; ship; exit 0); ship"))
+            .shell(
+                shell,
+                &format!("trap 'echo bye' EXIT; {ENTER}; ({ENTER}; ship; exit 0); ship"),
+            )
             .prints("fake\nfake\nbye\n");
     }
 }
@@ -65,9 +88,17 @@ fn a_subshell_cleans_up_only_its_own_session() {
 fn a_signal_or_a_failed_run_ends_the_script() {
     for shell in posix_shells() {
         let sandbox = sandbox();
-        sandbox.shell(shell, &format!("{ENTER}; kill -TERM $$; ship")).ends(143, &[]).printed("");
+        sandbox
+            .shell(shell, &format!("{ENTER}; kill -TERM $$; ship"))
+            .ends(143, &[])
+            .printed("");
         for arguments in ["typo.yaml", "--shell ksh93 s.yaml", "--bogus s.yaml", ""] {
-            sandbox.shell(shell, &format!("eval \"$(cli-replay run {arguments})\"; ship")).fails(&[]);
+            sandbox
+                .shell(
+                    shell,
+                    &format!("eval \"$(cli-replay run {arguments})\"; ship"),
+                )
+                .fails(&[]);
         }
         assert_eq!(sandbox.leftovers(), [""; 0], "{shell}");
     }
@@ -78,13 +109,23 @@ fn fish() {
     if has(&["fish"]) {
         let sandbox = sandbox();
         sandbox
-            .shell("fish", "cli-replay run s.yaml | source; ship; cli-replay verify; exit 3")
+            .shell(
+                "fish",
+                "cli-replay run s.yaml | source; ship; cli-replay verify; exit 3",
+            )
             .ends(3, &["1/1"])
             .printed("fake\n");
-        sandbox.shell("fish", "eval (cli-replay run s.yaml); ship").prints("fake\n");
-        sandbox.shell("fish", "cli-replay run typo.yaml | source; ship").fails(&[]);
         sandbox
-            .shell("fish", "cli-replay run s.yaml | source; kill -TERM $fish_pid; sleep .2; ship")
+            .shell("fish", "eval (cli-replay run s.yaml); ship")
+            .prints("fake\n");
+        sandbox
+            .shell("fish", "cli-replay run typo.yaml | source; ship")
+            .fails(&[]);
+        sandbox
+            .shell(
+                "fish",
+                "cli-replay run s.yaml | source; kill -TERM $fish_pid; sleep .2; ship",
+            )
             .ends(143, &[])
             .printed("");
         assert_eq!(sandbox.leftovers(), [""; 0]);
@@ -99,7 +140,9 @@ fn powershell() {
             .shell("pwsh", "cli-replay run s.yaml | Invoke-Expression; ship; cli-replay verify; cli-replay clean")
             .ends(0, &["1/1"])
             .printed("fake\n");
-        sandbox.shell("pwsh", "cli-replay run typo.yaml | Invoke-Expression; ship").fails(&[]);
+        sandbox
+            .shell("pwsh", "cli-replay run typo.yaml | Invoke-Expression; ship")
+            .fails(&[]);
         assert_eq!(sandbox.leftovers(), [""; 0]);
     }
 }
@@ -109,8 +152,13 @@ fn bats_reports_a_failing_test_and_a_failing_verify() {
     if has(&["bats"]) {
         let tests = "@test good { ship; }\n@test wrong { ship; false; }\n@test uncalled { true; }";
         let sandbox = sandbox();
-        sandbox.write("t.bats", format!("setup() {{ {ENTER}; }}\nteardown() {{ cli-replay verify; }}\n{tests}\n"));
-        sandbox.sh("bats --tap t.bats | grep ok.[1-3]").prints("ok 1 good\nnot ok 2 wrong\nnot ok 3 uncalled\n");
+        sandbox.write(
+            "t.bats",
+            format!("setup() {{ {ENTER}; }}\nteardown() {{ cli-replay verify; }}\n{tests}\n"),
+        );
+        sandbox
+            .sh("bats --tap t.bats | grep ok.[1-3]")
+            .prints("ok 1 good\nnot ok 2 wrong\nnot ok 3 uncalled\n");
     }
 }
 
@@ -121,7 +169,9 @@ fn the_test_runner_recipes_pass() {
             let sandbox = Sandbox::new().env("PROJECT", PROJECT);
             sandbox
                 .tool("kubectl", "exit 99")
-                .sh(&format!("cp -R \"$PROJECT/examples\" . && {runner} examples/test-runners/{file}"))
+                .sh(&format!(
+                    "cp -R \"$PROJECT/examples\" . && {runner} examples/test-runners/{file}"
+                ))
                 .passes();
             sandbox.sh("find examples -name 'session-*'").prints("");
         }

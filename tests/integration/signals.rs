@@ -12,7 +12,9 @@ use crate::sandbox::{Sandbox, has};
 fn signals_reach_the_child() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}}");
     for signal in ["INT", "TERM", "HUP", "QUIT"] {
-        let script = format!("trap 'ship; echo got; exit 9' {signal}; kill -{signal} $PPID; sleep 20 & wait");
+        let script = format!(
+            "trap 'ship; echo got; exit 9' {signal}; kill -{signal} $PPID; sleep 20 & wait"
+        );
         sandbox.replay(&script).ends(9, &["1/1"]).printed("got\n");
     }
 }
@@ -20,17 +22,22 @@ fn signals_reach_the_child() {
 #[test]
 fn leftovers_end_while_their_intercepts_are_still_there() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, respond: {stdout: fake}}");
+    sandbox.tool("ship", "echo REAL").write(
+        "daemon.sh",
+        "trap 'ship; trap \"\" TERM' TERM; echo $$ > pid; while :; do sleep .02; done",
+    );
     sandbox
-        .tool("ship", "echo REAL")
-        .write("daemon.sh", "trap 'ship; trap \"\" TERM' TERM; echo $$ > pid; while :; do sleep .02; done");
-    sandbox.replay("(bash daemon.sh &); until [ -s pid ]; do sleep .02; done").prints("fake");
+        .replay("(bash daemon.sh &); until [ -s pid ]; do sleep .02; done")
+        .prints("fake");
     sandbox.sh("kill -0 $(cat pid)").fails(&[]);
 }
 
 #[test]
 fn a_child_that_exec_inherited_is_not_a_leftover() {
     let script = "(exec cli-replay exec s.yaml -- ship 2> >(sleep .2; cat > log; touch done)); until [ -e done ]; do sleep .02; done; grep -c 1/1 log";
-    Sandbox::with_steps("- {match: {argv: [ship]}}").sh(script).prints("1\n");
+    Sandbox::with_steps("- {match: {argv: [ship]}}")
+        .sh(script)
+        .prints("1\n");
 }
 
 /// A program in a terminal of its own.
@@ -46,10 +53,13 @@ impl Terminal {
         let mut command = sandbox.command(argv[0]);
         // SAFETY: the descriptors are new and ours, and the closure makes only system calls.
         let (master, slave) = unsafe {
-            assert_eq!(libc::openpty(&mut master, &mut slave, null_mut(), null_mut(), null_mut()), 0);
-            [master, slave]
-                .iter()
-                .for_each(|&descriptor| assert_eq!(libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC), 0));
+            assert_eq!(
+                libc::openpty(&mut master, &mut slave, null_mut(), null_mut(), null_mut()),
+                0
+            );
+            [master, slave].iter().for_each(|&descriptor| {
+                assert_eq!(libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC), 0)
+            });
             command.pre_exec(|| {
                 libc::setsid();
                 libc::ioctl(0, libc::TIOCSCTTY as _, 0);
@@ -65,7 +75,11 @@ impl Terminal {
             .stdin(slave.try_clone().unwrap())
             .stdout(slave.try_clone().unwrap())
             .stderr(slave);
-        Self { master, child: command.spawn().unwrap(), seen: String::new() }
+        Self {
+            master,
+            child: command.spawn().unwrap(),
+            seen: String::new(),
+        }
     }
 
     fn types(&mut self, keys: &str) -> &mut Self {
@@ -77,11 +91,18 @@ impl Terminal {
     fn shows(&mut self, text: &str) -> &mut Self {
         let mut buffer = [0; 4096];
         while !self.seen.contains(text) {
-            let mut waiting =
-                libc::pollfd { fd: std::os::fd::AsRawFd::as_raw_fd(&self.master), events: libc::POLLIN, revents: 0 };
+            let mut waiting = libc::pollfd {
+                fd: std::os::fd::AsRawFd::as_raw_fd(&self.master),
+                events: libc::POLLIN,
+                revents: 0,
+            };
             // SAFETY: the pointer is to one local.
             let is_ready = unsafe { libc::poll(&mut waiting, 1, 60_000) } > 0;
-            let length = if is_ready { self.master.read(&mut buffer).unwrap_or(0) } else { 0 };
+            let length = if is_ready {
+                self.master.read(&mut buffer).unwrap_or(0)
+            } else {
+                0
+            };
             assert!(length > 0, "no {text:?} in {:?}", self.seen);
             self.seen += &String::from_utf8_lossy(&buffer[..length]);
         }
@@ -100,19 +121,37 @@ impl Drop for Terminal {
 fn the_child_keeps_the_terminal_and_gets_ctrl_c_once() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}}");
     sandbox.write("script.sh", "n=0; trap 'n=$((n+1))' INT; read answer </dev/tty; echo got-$answer; until [ $n != 0 ]; do sleep .05; done; sleep .3; ship; echo count-$n");
-    let mut terminal = Terminal::start(&sandbox, &["cli-replay", "exec", "s.yaml", "--", "bash", "script.sh"]);
-    terminal.types("yes\n").shows("got-yes").types("\x03").shows("count-1").shows("1/1 steps");
+    let mut terminal = Terminal::start(
+        &sandbox,
+        &["cli-replay", "exec", "s.yaml", "--", "bash", "script.sh"],
+    );
+    terminal
+        .types("yes\n")
+        .shows("got-yes")
+        .types("\x03")
+        .shows("count-1")
+        .shows("1/1 steps");
 }
 
 #[test]
 fn a_terminal_on_stdin_goes_straight_to_a_recorded_tool() {
     let sandbox = Sandbox::new();
-    sandbox.tool("ask", "[ -t 0 ] && read answer && echo got-$answer; echo warning >&2");
-    Terminal::start(&sandbox, &["cli-replay", "record", "-o", "s.yaml", "--", "ask"])
-        .types("yes\n")
-        .shows("got-yes")
-        .shows("recorded 1 step");
-    sandbox.disarm().replay("ask").ends(0, &["warning"]).printed("got-yes\n");
+    sandbox.tool(
+        "ask",
+        "[ -t 0 ] && read answer && echo got-$answer; echo warning >&2",
+    );
+    Terminal::start(
+        &sandbox,
+        &["cli-replay", "record", "-o", "s.yaml", "--", "ask"],
+    )
+    .types("yes\n")
+    .shows("got-yes")
+    .shows("recorded 1 step");
+    sandbox
+        .disarm()
+        .replay("ask")
+        .ends(0, &["warning"])
+        .printed("got-yes\n");
 }
 
 #[test]
@@ -128,7 +167,10 @@ fn an_interactive_shell_survives_ctrl_c_and_a_failed_run() {
             continue;
         }
         let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, respond: {stdout: answered}}");
-        sandbox.tool("ship", "echo REAL").tool("nap", "echo napping; exec sleep 50").tool("mark", "echo at-$1");
+        sandbox
+            .tool("ship", "echo REAL")
+            .tool("nap", "echo napping; exec sleep 50")
+            .tool("mark", "echo at-$1");
         let mut terminal = Terminal::start(&sandbox, shell);
         terminal
             .types(&enter.replace("FILE", "typo.yaml"))
@@ -138,10 +180,19 @@ fn an_interactive_shell_survives_ctrl_c_and_a_failed_run() {
         // Ctrl-C discards what is typed ahead, so each line waits for the shell to be back.
         for _ in 0..2 {
             std::thread::sleep(std::time::Duration::from_millis(300));
-            terminal.types("\nmark prompt\n").shows("at-prompt").types("\x03");
+            terminal
+                .types("\nmark prompt\n")
+                .shows("at-prompt")
+                .types("\x03");
         }
         std::thread::sleep(std::time::Duration::from_millis(300));
-        terminal.types("\nship\n").shows("answered").types("exit\n").child.wait().unwrap();
+        terminal
+            .types("\nship\n")
+            .shows("answered")
+            .types("exit\n")
+            .child
+            .wait()
+            .unwrap();
         assert_eq!(sandbox.leftovers(), [""; 0], "{shell:?}");
     }
 }

@@ -4,7 +4,9 @@ use crate::sandbox::{BACKENDS, PROJECT, Sandbox};
 
 fn sample() -> Sandbox {
     let sandbox = Sandbox::new().env("PROJECT", PROJECT);
-    sandbox.sh("cp -R \"$PROJECT\"/tests/stored/v1/. .").passes();
+    sandbox
+        .sh("cp -R \"$PROJECT\"/tests/stored/v1/. .")
+        .passes();
     sandbox
 }
 
@@ -21,6 +23,10 @@ fn a_version_1_session_goes_on_where_it_was() {
         let finish = "export CLI_REPLAY_STATE_DIR=$PWD/$BACKEND; bin=$(echo $BACKEND/session-*)/bin
             mkdir $bin; ln -s \"$(command -v cli-replay)\" $bin/ship
             $bin/ship second && cli-replay verify /cli-replay-sample/session.yaml --session stored";
-        sample().env("BACKEND", backend).sh(finish).ends(0, &["2/2"]).printed("bound earlier");
+        sample()
+            .env("BACKEND", backend)
+            .sh(finish)
+            .ends(0, &["2/2"])
+            .printed("bound earlier");
     }
 }

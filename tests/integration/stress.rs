@@ -8,19 +8,29 @@ use std::time::{Duration, Instant};
 use crate::sandbox::{BACKENDS, BINARY, Sandbox};
 
 fn size(quick: usize, full: usize) -> usize {
-    if std::env::var("CLI_REPLAY_STRESS").is_ok_and(|size| size == "full") { full } else { quick }
+    if std::env::var("CLI_REPLAY_STRESS").is_ok_and(|size| size == "full") {
+        full
+    } else {
+        quick
+    }
 }
 
 #[test]
 fn concurrent_callers_are_each_served_once() {
     let calls = size(4, 100);
     for backend in BACKENDS {
-        let steps =
-            (0..64 * calls).map(|n| format!("- {{match: {{argv: [ship]}}, respond: {{stdout: \"{n}\\n\"}}}}\n"));
-        let sandbox =
-            Sandbox::with_scenario("order: any", &steps.collect::<String>()).env("CLI_REPLAY_STATE_BACKEND", backend);
-        let script = format!("for caller in {{1..64}}; do for call in {{1..{calls}}}; do ship; done & done | sort -n");
-        sandbox.replay(&script).prints((0..64 * calls).map(|n| format!("{n}\n")).collect::<String>());
+        let steps = (0..64 * calls)
+            .map(|n| format!("- {{match: {{argv: [ship]}}, respond: {{stdout: \"{n}\\n\"}}}}\n"));
+        let sandbox = Sandbox::with_scenario("order: any", &steps.collect::<String>())
+            .env("CLI_REPLAY_STATE_BACKEND", backend);
+        let script = format!(
+            "for caller in {{1..64}}; do for call in {{1..{calls}}}; do ship; done & done | sort -n"
+        );
+        sandbox.replay(&script).prints(
+            (0..64 * calls)
+                .map(|n| format!("{n}\n"))
+                .collect::<String>(),
+        );
     }
 }
 
@@ -68,26 +78,41 @@ fn killed_calls_leave_the_state_whole_and_no_output_uncounted() {
         );
         kill_at_random(size(300, 10_000), || {
             let mut command = sandbox.command(&ship);
-            command.arg("x".repeat(5000)).stdout(output.try_clone().unwrap());
+            command
+                .arg("x".repeat(5000))
+                .stdout(output.try_clone().unwrap());
             command
         });
-        let report = sandbox.sh("cli-replay verify s.yaml --session s --format json").passes().json();
-        assert!(report["steps"][0]["call_count"].as_u64().unwrap() >= output.metadata().unwrap().len());
+        let report = sandbox
+            .sh("cli-replay verify s.yaml --session s --format json")
+            .passes()
+            .json();
+        assert!(
+            report["steps"][0]["call_count"].as_u64().unwrap() >= output.metadata().unwrap().len()
+        );
     }
 }
 
 #[test]
 fn clean_reclaims_what_killed_commands_leave() {
     for backend in BACKENDS {
-        let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}}").env("CLI_REPLAY_STATE_BACKEND", backend);
+        let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}}")
+            .env("CLI_REPLAY_STATE_BACKEND", backend);
         sandbox.tool("big", "seq $(($$ % 100 + 2000))");
-        for arguments in ["exec s.yaml -- ship", "record -o r.yaml -c big -- big", "clean s.yaml --session s"] {
+        for arguments in [
+            "exec s.yaml -- ship",
+            "record -o r.yaml -c big -- big",
+            "clean s.yaml --session s",
+        ] {
             kill_at_random(size(25, 500), || {
                 if arguments.starts_with("clean") {
                     sandbox.sh("cli-replay run --session s s.yaml").passes();
                 }
                 let mut command = sandbox.command(BINARY);
-                command.args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::null());
+                command
+                    .args(arguments.split(' '))
+                    .stdout(Stdio::null())
+                    .stderr(Stdio::null());
                 command
             });
         }

@@ -15,12 +15,18 @@ use crate::ports::Backend;
 pub const DEFAULT_MAX_DELAY: &str = "5m";
 
 fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(T::WORDS.iter().map(|(word, _)| word)).try_map(|word| T::from_word(&word))
+    PossibleValuesParser::new(T::WORDS.iter().map(|(word, _)| word))
+        .try_map(|word| T::from_word(&word))
 }
 
 /// Record the commands that a script runs, replay them without the real tools, and verify the calls
 #[derive(Parser)]
-#[command(name = "cli-replay", bin_name = "cli-replay", version, max_term_width = 110)]
+#[command(
+    name = "cli-replay",
+    bin_name = "cli-replay",
+    version,
+    max_term_width = 110
+)]
 #[command(
     after_help = "Example:\n  cli-replay record -o deploy.yaml -c kubectl -- ./deploy.sh\n  cli-replay exec deploy.yaml -- ./deploy.sh"
 )]
@@ -32,10 +38,14 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Run a command against a scenario, verify its calls and clean up
-    #[command(after_help = "Example:\n  cli-replay exec --report-file junit.xml deploy.yaml -- ./deploy.sh")]
+    #[command(
+        after_help = "Example:\n  cli-replay exec --report-file junit.xml deploy.yaml -- ./deploy.sh"
+    )]
     Exec(Box<Exec>),
     /// Run a command for real and write its calls to a scenario
-    #[command(after_help = "Example:\n  cli-replay record -o deploy.yaml -c git -c kubectl -- ./deploy.sh")]
+    #[command(
+        after_help = "Example:\n  cli-replay record -o deploy.yaml -c git -c kubectl -- ./deploy.sh"
+    )]
     Record(Box<Record>),
     /// Start a session in the current shell
     #[command(after_help = "Example:\n  eval \"$(cli-replay run deploy.yaml)\"")]
@@ -143,7 +153,11 @@ pub struct Exec {
     /// The scenario file
     pub scenario: PathBuf,
     /// The command to run, after --
-    #[arg(last = true, value_name = "COMMAND", required_unless_present = "dry_run")]
+    #[arg(
+        last = true,
+        value_name = "COMMAND",
+        required_unless_present = "dry_run"
+    )]
     pub argv: Vec<OsString>,
     /// The format of the report [default: by the report file's extension, else text]
     #[arg(long, ignore_case = true)]

@@ -17,23 +17,39 @@ use crate::ports::{Console, Owner};
 const SKIPPED: [&str; 4] = [".git", "node_modules", "vendor", ".terraform"];
 
 pub fn clean(options: &Clean) -> Result<i32> {
-    ensure!(options.ttl.is_none_or(|ttl| !ttl.0.is_zero()), "--ttl must be positive");
-    let own = Address::existing(None, &options.existing).ok().map(|own| own.key.name());
-    let expired = |scenario| options.ttl.map(|ttl| Target::Expired { ttl: ttl.0, scenario, spared: own });
-    let (folders, target, scenario) = if let Some(target) = expired(None).filter(|_| options.recursive) {
-        let mut folders = state_folders(options.path.as_deref().unwrap_or(Path::new(".")))?;
-        folders.extend(options.existing.state.chosen()?);
-        (folders, target, None)
-    } else {
-        let address = Address::existing(options.path.as_deref(), &options.existing)?;
-        ensure!(
-            !address.file.is_dir(),
-            "{} is a folder; name a scenario file, or use --recursive with --ttl",
-            address.file.display()
-        );
-        let name = address.key.name();
-        (vec![address.state.0], expired(Some(name.scenario)).unwrap_or(Target::Session(name)), Some(name.scenario))
+    ensure!(
+        options.ttl.is_none_or(|ttl| !ttl.0.is_zero()),
+        "--ttl must be positive"
+    );
+    let own = Address::existing(None, &options.existing)
+        .ok()
+        .map(|own| own.key.name());
+    let expired = |scenario| {
+        options.ttl.map(|ttl| Target::Expired {
+            ttl: ttl.0,
+            scenario,
+            spared: own,
+        })
     };
+    let (folders, target, scenario) =
+        if let Some(target) = expired(None).filter(|_| options.recursive) {
+            let mut folders = state_folders(options.path.as_deref().unwrap_or(Path::new(".")))?;
+            folders.extend(options.existing.state.chosen()?);
+            (folders, target, None)
+        } else {
+            let address = Address::existing(options.path.as_deref(), &options.existing)?;
+            ensure!(
+                !address.file.is_dir(),
+                "{} is a folder; name a scenario file, or use --recursive with --ttl",
+                address.file.display()
+            );
+            let name = address.key.name();
+            (
+                vec![address.state.0],
+                expired(Some(name.scenario)).unwrap_or(Target::Session(name)),
+                Some(name.scenario),
+            )
+        };
 
     let (mut removed, mut others, mut failed) = (0, 0, false);
     for folder in folders {
@@ -43,7 +59,9 @@ pub fn clean(options: &Clean) -> Result<i32> {
                 others += swept
                     .kept
                     .iter()
-                    .filter(|kept| Some(kept.name.scenario) == scenario && kept.owner == Owner::Nobody)
+                    .filter(|kept| {
+                        Some(kept.name.scenario) == scenario && kept.owner == Owner::Nobody
+                    })
                     .count();
                 failed |= !swept.warnings.is_empty();
             }
@@ -55,7 +73,14 @@ pub fn clean(options: &Clean) -> Result<i32> {
     }
     Terminal.note(&format!(
         "cleaned {}",
-        plural(removed, if options.ttl.is_some() { "expired session" } else { "session" })
+        plural(
+            removed,
+            if options.ttl.is_some() {
+                "expired session"
+            } else {
+                "session"
+            }
+        )
     ));
     if removed == 0 && others > 0 && options.ttl.is_none() {
         Terminal.note(&format!(
@@ -67,7 +92,11 @@ pub fn clean(options: &Clean) -> Result<i32> {
 }
 
 fn state_folders(root: &Path) -> Result<Vec<PathBuf>> {
-    ensure!(root.is_dir(), "--recursive needs a folder, and {} is none", root.display());
+    ensure!(
+        root.is_dir(),
+        "--recursive needs a folder, and {} is none",
+        root.display()
+    );
     let (mut walk, mut folders) = (WalkDir::new(root).into_iter(), Vec::new());
     while let Some(entry) = walk.next() {
         match entry {
@@ -76,7 +105,9 @@ fn state_folders(root: &Path) -> Result<Vec<PathBuf>> {
                 folders.push(entry.into_path());
                 walk.skip_current_dir();
             }
-            Ok(entry) if entry.depth() > 0 && SKIPPED.iter().any(|name| entry.file_name() == *name) => {
+            Ok(entry)
+                if entry.depth() > 0 && SKIPPED.iter().any(|name| entry.file_name() == *name) =>
+            {
                 walk.skip_current_dir()
             }
             Ok(_) => {}

@@ -45,20 +45,39 @@ impl Session {
     }
 
     /// Starts a session whose intercepts run this `cli-replay` program, given as a path or a name on `PATH`.
-    pub fn start_with(scenario: impl AsRef<Path>, program: impl AsRef<OsStr>) -> Result<Self, Error> {
+    pub fn start_with(
+        scenario: impl AsRef<Path>,
+        program: impl AsRef<OsStr>,
+    ) -> Result<Self, Error> {
         let start = || {
             let (program, path) = (program.as_ref(), SearchPath::current());
             let found = locate(program, &path).with_context(|| {
-                format!("cannot find {}; install it, or use Session::start_with", program.display())
+                format!(
+                    "cannot find {}; install it, or use Session::start_with",
+                    program.display()
+                )
             })?;
             let state = tempfile::tempdir()?;
-            let address =
-                Address::new(scenario.as_ref(), new_session_id(), &StateDir { state_dir: Some(state.path().into()) })?;
-            let inner =
-                address.with_starter(&Replay::default(), dunce::canonicalize(found)?, |starter| starter.start(None))?;
+            let address = Address::new(
+                scenario.as_ref(),
+                new_session_id(),
+                &StateDir {
+                    state_dir: Some(state.path().into()),
+                },
+            )?;
+            let inner = address.with_starter(
+                &Replay::default(),
+                dunce::canonicalize(found)?,
+                |starter| starter.start(None),
+            )?;
             let mut entrance = entrance(&*inner);
             entrance.variables.extend(address.variables());
-            anyhow::Ok(Self { inner, path: path.with_first(&entrance.intercepts).joined()?, entrance, _state: state })
+            anyhow::Ok(Self {
+                inner,
+                path: path.with_first(&entrance.intercepts).joined()?,
+                entrance,
+                _state: state,
+            })
         };
         start().map_err(|error| Error(format!("{error:#}")))
     }
@@ -67,11 +86,18 @@ impl Session {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let program = program.as_ref();
         // Resolved now, so that clearing the command's environment cannot lead to the real tool.
-        let intercept = locate(program, &SearchPath::current().with_first(&self.entrance.intercepts));
-        let mut command = Command::new(
-            intercept.filter(|found| found.starts_with(&self.entrance.intercepts)).unwrap_or(program.into()),
+        let intercept = locate(
+            program,
+            &SearchPath::current().with_first(&self.entrance.intercepts),
         );
-        command.env("PATH", &self.path).envs(self.entrance.variables.iter().cloned());
+        let mut command = Command::new(
+            intercept
+                .filter(|found| found.starts_with(&self.entrance.intercepts))
+                .unwrap_or(program.into()),
+        );
+        command
+            .env("PATH", &self.path)
+            .envs(self.entrance.variables.iter().cloned());
         command
     }
 
@@ -81,13 +107,19 @@ impl Session {
         if verdict.passed() {
             return Ok(());
         }
-        Err(Error(reporter(Format::Text, Palette::PLAIN).report(&verdict).unwrap_or_else(|error| error.to_string())))
+        Err(Error(
+            reporter(Format::Text, Palette::PLAIN)
+                .report(&verdict)
+                .unwrap_or_else(|error| error.to_string()),
+        ))
     }
 }
 
 impl fmt::Debug for Session {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.debug_struct("Session").field("scenario", &self.inner.info().file).finish_non_exhaustive()
+        out.debug_struct("Session")
+            .field("scenario", &self.inner.info().file)
+            .finish_non_exhaustive()
     }
 }
 

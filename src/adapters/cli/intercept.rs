@@ -32,24 +32,40 @@ pub fn answer(program: &Path, arguments: Vec<OsString>) -> Result<Exit> {
     // Where an intercept lies says more than variables, which may be scrubbed or belong to another session.
     let installed = folder_of(program).or_else(|| folder_of(&os::invoked_path()?));
     let on_path = || {
-        SearchPath::current().candidates(name.as_ref()).filter(|path| path.exists()).find_map(|path| folder_of(&path))
+        SearchPath::current()
+            .candidates(name.as_ref())
+            .filter(|path| path.exists())
+            .find_map(|path| folder_of(&path))
     };
     let (session, state): (Box<dyn Session>, _) =
         match installed.or_else(|| setting(SCENARIO_VARIABLE).is_none().then(on_path)?) {
-            Some(folder) if folder.kind == Kind::Recording => return recorders::shim(folder, &name, arguments),
+            Some(folder) if folder.kind == Kind::Recording => {
+                return recorders::shim(folder, &name, arguments);
+            }
             Some(folder) => {
-                let opened = DiskSession::open(folder.clone())
-                    .inspect_err(|error| DiskSession::note_lost_call_in(&folder, &format!("{error:#}")));
-                (Box::new(opened.with_context(|| name.clone())?), StateFolder(folder.root().into()))
+                let opened = DiskSession::open(folder.clone()).inspect_err(|error| {
+                    DiskSession::note_lost_call_in(&folder, &format!("{error:#}"))
+                });
+                (
+                    Box::new(opened.with_context(|| name.clone())?),
+                    StateFolder(folder.root().into()),
+                )
             }
             None => hand_made(&name)?,
         };
     let info = session.info();
     clean::expire(&state, info, &Terminal);
 
-    let argv = [name.into()].into_iter().chain(arguments.iter().map(Bytes::from_os)).collect();
+    let argv = [name.into()]
+        .into_iter()
+        .chain(arguments.iter().map(Bytes::from_os))
+        .collect();
     // A working folder that was deleted is no reason to refuse a call that does not care.
-    let call = Call { argv, cwd: env::current_dir().map(Bytes::from_os).unwrap_or_default(), stdin: None };
+    let call = Call {
+        argv,
+        cwd: env::current_dir().map(Bytes::from_os).unwrap_or_default(),
+        stdin: None,
+    };
     let fixtures = FixtureFolder::beside(&info.key.scenario.path());
     let intercept = Intercept {
         session: &*session,
@@ -62,7 +78,10 @@ pub fn answer(program: &Path, arguments: Vec<OsString>) -> Result<Exit> {
     Ok(match intercept.answer(call)? {
         Answer::Given(exit) => exit,
         Answer::Unexpected(record) => {
-            to_stderr(&format!("{}\n", describe_call(&info.meta.name, &info.file, &record, None, stderr_palette())));
+            to_stderr(&format!(
+                "{}\n",
+                describe_call(&info.meta.name, &info.file, &record, None, stderr_palette())
+            ));
             Exit::Code(FAILURE)
         }
     })
@@ -75,7 +94,15 @@ fn hand_made(name: &str) -> Result<(Box<dyn Session>, StateFolder)> {
             "started as {name:?}, so acting as an intercept, but {SCENARIO_VARIABLE} is not set; the command-line tool's name must start with cli-replay"
         );
     }
-    let address = Address::existing(None, &Existing { session: None, state: StateDir::default() })?;
-    let session = address.with_starter(&Replay::default(), own_program()?, |starter| starter.resume_or_start())?;
+    let address = Address::existing(
+        None,
+        &Existing {
+            session: None,
+            state: StateDir::default(),
+        },
+    )?;
+    let session = address.with_starter(&Replay::default(), own_program()?, |starter| {
+        starter.resume_or_start()
+    })?;
     Ok((session, address.state))
 }

@@ -29,7 +29,9 @@ use args::{Cli, Command};
 pub fn main(argv: Vec<OsString>) -> i32 {
     os::prepare_process();
     let outcome = match &argv[..] {
-        [_, flag, wrapper, arguments @ ..] if flag == WRAPPER_FLAG && is_own_name(&bare_name(&argv[0])) => {
+        [_, flag, wrapper, arguments @ ..]
+            if flag == WRAPPER_FLAG && is_own_name(&bare_name(&argv[0])) =>
+        {
             intercept::answer(Path::new(wrapper), arguments.into())
         }
         [program, arguments @ ..] if !is_own_name(&bare_name(program)) => {

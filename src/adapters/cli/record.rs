@@ -22,32 +22,60 @@ use crate::ports::Console;
 
 pub fn record(options: &Record) -> Result<i32> {
     let address = Address::new(&options.output, new_session_id(), &options.install.state)?;
-    Ok(perform(&address, &options.argv, &options.recording, &options.install, None)?.exit_code())
+    Ok(perform(
+        &address,
+        &options.argv,
+        &options.recording,
+        &options.install,
+        None,
+    )?
+    .exit_code())
 }
 
 pub fn command_names(options: &Recording) -> Result<Vec<String>> {
     let names = options.commands.iter().map(|name| {
-        ensure!(name == EVERY_PROGRAM || !name.contains('*'), "only '*' alone is a wildcard");
+        ensure!(
+            name == EVERY_PROGRAM || !name.contains('*'),
+            "only '*' alone is a wildcard"
+        );
         commands::check_name(name.as_bytes()).map(|()| bare_name(name.as_ref()))
     });
-    Ok(Vec::from_iter(names.collect::<Result<BTreeSet<_>>>().context("--command")?))
+    Ok(Vec::from_iter(
+        names
+            .collect::<Result<BTreeSet<_>>>()
+            .context("--command")?,
+    ))
 }
 
 fn recipe(address: &Address, options: &Recording) -> Result<Recipe> {
-    let name =
-        options.name.clone().unwrap_or_else(|| address.file.file_stem().unwrap_or_default().display().to_string());
+    let name = options.name.clone().unwrap_or_else(|| {
+        address
+            .file
+            .file_stem()
+            .unwrap_or_default()
+            .display()
+            .to_string()
+    });
     ensure!(!name.trim().is_empty(), "--name must not be empty");
-    ensure!(!options.redact_json.contains(&String::new()), "--redact-json must not be empty");
+    ensure!(
+        !options.redact_json.contains(&String::new()),
+        "--redact-json must not be empty"
+    );
     let mut redactor = Redactor::default();
     redactor.detectors = !options.no_default_redaction;
     redactor.json_fields.clone_from(&options.redact_json);
     redactor.regexes = options
         .redact
         .iter()
-        .map(|source| go_regex::compile(source).and_then(|_| go_regex::compile(&format!("(?m){source}"))))
+        .map(|source| {
+            go_regex::compile(source).and_then(|_| go_regex::compile(&format!("(?m){source}")))
+        })
         .collect::<Result<_>>()
         .context("--redact")?;
-    redactor.add_variables(&secret_variables(&options.redact_env, &crate::adapters::environment::ProcessEnvironment));
+    redactor.add_variables(&secret_variables(
+        &options.redact_env,
+        &crate::adapters::environment::ProcessEnvironment,
+    ));
     let vary = options
         .vary
         .iter()
@@ -62,19 +90,32 @@ fn recipe(address: &Address, options: &Recording) -> Result<Recipe> {
         redact_env: options.redact_env.clone(),
         ..Meta::default()
     };
-    Ok(Recipe { meta, redactor, vary: Some(vary).filter(|_| !options.exact), timing: options.timing })
+    Ok(Recipe {
+        meta,
+        redactor,
+        vary: Some(vary).filter(|_| !options.exact),
+        timing: options.timing,
+    })
 }
 
 /// The commands to put intercepts in front of, or `None` to record the command itself.
-fn intercepted(names: &[String], started: &str, allowlist: &Allowlist) -> Result<Option<Vec<String>>> {
+fn intercepted(
+    names: &[String],
+    started: &str,
+    allowlist: &Allowlist,
+) -> Result<Option<Vec<String>>> {
     if names.is_empty() {
-        return commands::check_name(started.as_bytes()).and_then(|()| allowlist.check(started)).map(|()| None);
+        return commands::check_name(started.as_bytes())
+            .and_then(|()| allowlist.check(started))
+            .map(|()| None);
     }
     let (path, mut commands) = (SearchPath::current(), BTreeSet::new());
     for name in names {
         if name == EVERY_PROGRAM {
-            commands
-                .extend(commands::every_program(path.programs(), Some(started)).filter(|name| allowlist.allows(name)));
+            commands.extend(
+                commands::every_program(path.programs(), Some(started))
+                    .filter(|name| allowlist.allows(name)),
+            );
             continue;
         }
         allowlist.check(name)?;
@@ -95,8 +136,11 @@ pub fn perform(
     allowed: Option<&[String]>,
 ) -> Result<Recorded> {
     let recipe = recipe(address, options)?;
-    let commands =
-        intercepted(&recipe.meta.intercept, &bare_name(&argv[0]), &Allowlist::new(&Scenario::default(), allowed))?;
+    let commands = intercepted(
+        &recipe.meta.intercept,
+        &bare_name(&argv[0]),
+        &Allowlist::new(&Scenario::default(), allowed),
+    )?;
     let installer = wiring::installer(install, own_program()?)?;
     ScenarioDraft::check_destination(&address.file)?;
     let scratch = address.state.scratch(address.key.name())?;
@@ -110,7 +154,8 @@ pub fn perform(
     let recorded = record::record(&*recorder, &mut draft, argv, &watch, recipe)?;
 
     match (recorded.ended.interrupted, recorded.ended.exit.code()) {
-        (true, _) => Terminal.note("interrupted; only the calls that finished are kept, and no file is replaced"),
+        (true, _) => Terminal
+            .note("interrupted; only the calls that finished are kept, and no file is replaced"),
         (false, SUCCESS) => {}
         (false, code) => Terminal.note(&format!("the command exited with code {code}")),
     }

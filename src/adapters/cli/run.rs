@@ -20,7 +20,9 @@ use crate::ports::Sessions;
 
 pub fn run(options: &Run) -> Result<i32> {
     let shell = options.shell.unwrap_or_else(Shell::detect);
-    start(options, shell).map(|()| SUCCESS).inspect_err(|_| stop_the_caller(shell))
+    start(options, shell)
+        .map(|()| SUCCESS)
+        .inspect_err(|_| stop_the_caller(shell))
 }
 
 /// `eval "$(…)"` hides our exit code, and a script that went on would run the real commands.
@@ -32,7 +34,11 @@ pub fn stop_the_caller(shell: Shell) {
 
 /// The shell that a command line asks for, when that line could not be parsed.
 pub fn shell_named_in(argv: &[OsString]) -> Shell {
-    let words: Vec<_> = argv.iter().filter_map(|word| word.to_str()).flat_map(|word| word.splitn(2, '=')).collect();
+    let words: Vec<_> = argv
+        .iter()
+        .filter_map(|word| word.to_str())
+        .flat_map(|word| word.splitn(2, '='))
+        .collect();
     words
         .windows(2)
         .find(|pair| pair[0] == "--shell")
@@ -43,7 +49,11 @@ pub fn shell_named_in(argv: &[OsString]) -> Shell {
 pub fn dry_run(starter: &Starter) -> Result<Vec<String>> {
     let scenario = starter.load()?.scenario;
     let allowlist = Allowlist::new(&scenario, starter.rules.allowed_commands.as_deref());
-    Ok(preview(&scenario, &allowlist, &Redactor::for_replay(&scenario.meta.redact_env, &ProcessEnvironment)))
+    Ok(preview(
+        &scenario,
+        &allowlist,
+        &Redactor::for_replay(&scenario.meta.redact_env, &ProcessEnvironment),
+    ))
 }
 
 fn start(options: &Run, shell: Shell) -> Result<()> {
@@ -52,26 +62,48 @@ fn start(options: &Run, shell: Shell) -> Result<()> {
         !id.is_empty() && !id.contains(|letter: char| letter.is_control() || letter == '"'),
         "--session must not be empty, or hold a double quote or a control character"
     );
-    let (address, program) = (Address::new(&options.scenario, id, &options.replay.install.state)?, own_program()?);
+    let (address, program) = (
+        Address::new(&options.scenario, id, &options.replay.install.state)?,
+        own_program()?,
+    );
     address.with_starter(&options.replay, program.clone(), |starter| {
         if options.replay.dry_run {
             // As comments, in case the output is evaluated all the same.
-            to_stdout(dry_run(&starter)?.iter().map(|line| shell.comment(line)).collect::<String>())?;
+            to_stdout(
+                dry_run(&starter)?
+                    .iter()
+                    .map(|line| shell.comment(line))
+                    .collect::<String>(),
+            )?;
             stop_the_caller(shell);
             return Ok(());
         }
         let mut entrance = entrance(&*starter.resume_or_start()?);
         entrance.variables.extend(address.variables());
         let (key, name) = (&address.key, address.key.name());
-        let flags =
-            ["clean".into(), format!("--session={}", key.id).into(), "--state-dir".into(), address.state.0.clone()];
-        let argv = [program].into_iter().chain(flags).chain([key.scenario.path().into()]).map(Into::into).collect();
-        let cleanup = Cleanup { argv, tag: format!("{:x}", name.scenario ^ name.id) };
-        to_stdout(shell.setup(&entrance, Some(&cleanup).filter(|_| !options.no_trap))).inspect_err(|_| {
-            // Nobody has learnt its id.
-            if options.session.is_none() {
-                let _ = address.state.remove(key);
-            }
-        })
+        let flags = [
+            "clean".into(),
+            format!("--session={}", key.id).into(),
+            "--state-dir".into(),
+            address.state.0.clone(),
+        ];
+        let argv = [program]
+            .into_iter()
+            .chain(flags)
+            .chain([key.scenario.path().into()])
+            .map(Into::into)
+            .collect();
+        let cleanup = Cleanup {
+            argv,
+            tag: format!("{:x}", name.scenario ^ name.id),
+        };
+        to_stdout(shell.setup(&entrance, Some(&cleanup).filter(|_| !options.no_trap))).inspect_err(
+            |_| {
+                // Nobody has learnt its id.
+                if options.session.is_none() {
+                    let _ = address.state.remove(key);
+                }
+            },
+        )
     })
 }

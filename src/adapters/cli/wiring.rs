@@ -42,7 +42,10 @@ pub fn new_session_id() -> String {
 
 impl StateDir {
     pub fn chosen(&self) -> Result<Option<PathBuf>> {
-        let chosen = self.state_dir.clone().or_else(|| setting(STATE_DIR_VARIABLE).map(PathBuf::from));
+        let chosen = self
+            .state_dir
+            .clone()
+            .or_else(|| setting(STATE_DIR_VARIABLE).map(PathBuf::from));
         Ok(chosen.map(path::absolute).transpose()?)
     }
 }
@@ -56,7 +59,13 @@ impl Address {
             .zip(absolute.file_name())
             .with_context(|| format!("{} is not a scenario file", file.display()))?;
         let folder = dunce::canonicalize(folder).unwrap_or(folder.into());
-        let (key, chosen) = (SessionKey { scenario: Bytes::from_os(folder.join(name)), id }, state.chosen()?);
+        let (key, chosen) = (
+            SessionKey {
+                scenario: Bytes::from_os(folder.join(name)),
+                id,
+            },
+            state.chosen()?,
+        );
         Ok(Self {
             key,
             file: file.into(),
@@ -67,16 +76,23 @@ impl Address {
 
     /// The session that flags or the environment name.
     pub fn existing(file: Option<&Path>, options: &Existing) -> Result<Self> {
-        let file = file.map(PathBuf::from).or_else(|| setting(SCENARIO_VARIABLE).map(PathBuf::from));
-        let file = file.with_context(|| format!("name a scenario file, or set {SCENARIO_VARIABLE}"))?;
-        let id =
-            options.session.clone().or_else(|| setting(SESSION_VARIABLE).map(|id| id.to_string_lossy().into_owned()));
+        let file = file
+            .map(PathBuf::from)
+            .or_else(|| setting(SCENARIO_VARIABLE).map(PathBuf::from));
+        let file =
+            file.with_context(|| format!("name a scenario file, or set {SCENARIO_VARIABLE}"))?;
+        let id = options
+            .session
+            .clone()
+            .or_else(|| setting(SESSION_VARIABLE).map(|id| id.to_string_lossy().into_owned()));
         Self::new(&file, id.unwrap_or(DEFAULT_SESSION.into()), &options.state)
     }
 
     /// What a later `verify` or `clean` needs, beyond the scenario and the session.
     pub fn variables(&self) -> Vec<(&'static str, OsString)> {
-        Vec::from_iter((!self.is_default_folder).then(|| (STATE_DIR_VARIABLE, self.state.0.clone().into())))
+        Vec::from_iter(
+            (!self.is_default_folder).then(|| (STATE_DIR_VARIABLE, self.state.0.clone().into())),
+        )
     }
 
     /// Lends a starter that is wired to the real world. `program` is what the intercepts run.
@@ -86,10 +102,16 @@ impl Address {
         program: PathBuf,
         work: impl FnOnce(Starter) -> Result<T>,
     ) -> Result<T> {
-        let backend =
-            options.state_backend.map(Ok).or_else(|| from_environment("CLI_REPLAY_STATE_BACKEND", Backend::from_word));
+        let backend = options
+            .state_backend
+            .map(Ok)
+            .or_else(|| from_environment("CLI_REPLAY_STATE_BACKEND", Backend::from_word));
         let names = |names: &Vec<String>| {
-            names.iter().filter(|name| !name.trim().is_empty()).map(|name| bare_name(name.trim().as_ref())).collect()
+            names
+                .iter()
+                .filter(|name| !name.trim().is_empty())
+                .map(|name| bare_name(name.trim().as_ref()))
+                .collect()
         };
         let rules = Rules {
             allowed_commands: options.allowed_commands.as_ref().map(names),
@@ -116,23 +138,38 @@ impl Address {
     }
 }
 
-pub fn from_environment<T>(name: &str, parse: impl Fn(&str) -> Result<T, String>) -> Option<Result<T>> {
-    setting(name).map(|value| parse(&value.to_string_lossy()).map_err(|error| anyhow!("{name}: {error}")))
+pub fn from_environment<T>(
+    name: &str,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Option<Result<T>> {
+    setting(name)
+        .map(|value| parse(&value.to_string_lossy()).map_err(|error| anyhow!("{name}: {error}")))
 }
 
 pub fn own_program() -> Result<PathBuf> {
-    env::current_exe().and_then(dunce::canonicalize).context("cannot find the cli-replay program itself")
+    env::current_exe()
+        .and_then(dunce::canonicalize)
+        .context("cannot find the cli-replay program itself")
 }
 
 pub fn installer(options: &Install, program: PathBuf) -> Result<Box<dyn Installer>> {
-    Ok(match options.installer.unwrap_or(if cfg!(windows) { InstallerKind::Copy } else { InstallerKind::Symlink }) {
-        InstallerKind::Symlink => Box::new(SymlinkInstaller(program)),
-        InstallerKind::Copy => Box::new(CopyInstaller(program)),
-        InstallerKind::Cmd => {
-            ensure!(cfg!(windows), "--installer cmd works only on Windows; here nothing would be intercepted");
-            Box::new(CmdInstaller(program))
-        }
-    })
+    Ok(
+        match options.installer.unwrap_or(if cfg!(windows) {
+            InstallerKind::Copy
+        } else {
+            InstallerKind::Symlink
+        }) {
+            InstallerKind::Symlink => Box::new(SymlinkInstaller(program)),
+            InstallerKind::Copy => Box::new(CopyInstaller(program)),
+            InstallerKind::Cmd => {
+                ensure!(
+                    cfg!(windows),
+                    "--installer cmd works only on Windows; here nothing would be intercepted"
+                );
+                Box::new(CmdInstaller(program))
+            }
+        },
+    )
 }
 
 /// `commands` is `None` to record the command itself.
@@ -142,7 +179,11 @@ pub fn recorder<'a>(
     commands: Option<Vec<String>>,
 ) -> Box<dyn Recorder + 'a> {
     match commands {
-        Some(commands) => Box::new(ShimRecorder { folder, installer, commands }),
+        Some(commands) => Box::new(ShimRecorder {
+            folder,
+            installer,
+            commands,
+        }),
         None => Box::new(DirectRecorder(folder)),
     }
 }
@@ -156,5 +197,7 @@ pub fn reporter(format: Format, palette: Palette) -> Box<dyn Reporter> {
 }
 
 pub fn stderr_palette() -> Palette {
-    Palette { colour: crate::adapters::console::stderr_has_colour() }
+    Palette {
+        colour: crate::adapters::console::stderr_has_colour(),
+    }
 }

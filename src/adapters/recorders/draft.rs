@@ -37,8 +37,15 @@ impl ScenarioDraft {
             "{}: it is read-only, or not a regular file",
             cannot()
         );
-        ensure!(folder_of(output).is_dir(), "{}: there is no folder {}", cannot(), folder_of(output).display());
-        tempfile::tempfile_in(folder_of(output)).map(drop).with_context(cannot)
+        ensure!(
+            folder_of(output).is_dir(),
+            "{}: there is no folder {}",
+            cannot(),
+            folder_of(output).display()
+        );
+        tempfile::tempfile_in(folder_of(output))
+            .map(drop)
+            .with_context(cannot)
     }
 
     pub fn new(output: PathBuf, scratch: Folder) -> Self {
@@ -46,9 +53,14 @@ impl ScenarioDraft {
     }
 
     fn destination(&self, replace: bool) -> PathBuf {
-        let names = (1..).map(|number| self.output.with_extension(format!("interrupted-{number}.yaml")));
+        let names = (1..).map(|number| {
+            self.output
+                .with_extension(format!("interrupted-{number}.yaml"))
+        });
         let mut names = [self.output.clone()].into_iter().chain(names);
-        names.find(|path| replace || path.symlink_metadata().is_err()).unwrap_or_default()
+        names
+            .find(|path| replace || path.symlink_metadata().is_err())
+            .unwrap_or_default()
     }
 
     fn install(
@@ -61,7 +73,10 @@ impl ScenarioDraft {
         let folder = folder_of(destination).join(fixture_folder(destination));
         if !fixtures.is_empty() {
             fs::create_dir_all(&folder)?;
-            for (name, content) in GIT_FILES.into_iter().filter(|(name, _)| !folder.join(name).exists()) {
+            for (name, content) in GIT_FILES
+                .into_iter()
+                .filter(|(name, _)| !folder.join(name).exists())
+            {
                 added.push(folder.join(name));
                 fs::write(folder.join(name), content)?;
             }
@@ -75,7 +90,10 @@ impl ScenarioDraft {
         if let Ok(earlier) = fs::metadata(destination) {
             fs::set_permissions(&staged, earlier.permissions())?;
         }
-        move_into_place(&staged, &dunce::canonicalize(destination).unwrap_or(destination.into()))?;
+        move_into_place(
+            &staged,
+            &dunce::canonicalize(destination).unwrap_or(destination.into()),
+        )?;
         added.clear();
 
         let names: Vec<_> = fs::read_dir(&folder)
@@ -90,7 +108,11 @@ impl ScenarioDraft {
             })
         };
         added.extend(
-            names.iter().filter(is_ours).filter(|name| !fixtures.contains(*name)).map(|name| folder.join(name)),
+            names
+                .iter()
+                .filter(is_ours)
+                .filter(|name| !fixtures.contains(*name))
+                .map(|name| folder.join(name)),
         );
         if fixtures.is_empty() && added.len() + GIT_FILES.len() == names.len() {
             added.extend(GIT_FILES.map(|(name, _)| folder.join(name)));
@@ -100,11 +122,16 @@ impl ScenarioDraft {
 }
 
 fn folder_of(file: &Path) -> &Path {
-    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    file.parent()
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }
 
 fn fixture_folder(scenario: &Path) -> String {
-    format!("{}.fixtures", scenario.file_name().unwrap_or_default().display())
+    format!(
+        "{}.fixtures",
+        scenario.file_name().unwrap_or_default().display()
+    )
 }
 
 fn move_into_place(from: &Path, to: &Path) -> io::Result<()> {
@@ -124,20 +151,34 @@ fn fixture_paths(scenario: &mut Scenario) -> Vec<&mut Bytes> {
     let mut paths = Vec::new();
     for step in &mut scenario.steps {
         let response = &mut step.response;
-        let contents = [&mut step.expectation.stdin, &mut response.stdout, &mut response.stderr].into_iter().flatten();
-        paths.extend(contents.filter_map(|content| if let Content::File(path) = content { Some(path) } else { None }));
-        paths.extend(
-            response
-                .files
-                .iter_mut()
-                .filter_map(|file| if let FileSource::From(path) = &mut file.source { Some(path) } else { None }),
-        );
-        paths.extend(
-            response
-                .script
-                .iter_mut()
-                .filter_map(|script| if let Events::File(path) = &mut script.events { Some(path) } else { None }),
-        );
+        let contents = [
+            &mut step.expectation.stdin,
+            &mut response.stdout,
+            &mut response.stderr,
+        ]
+        .into_iter()
+        .flatten();
+        paths.extend(contents.filter_map(|content| {
+            if let Content::File(path) = content {
+                Some(path)
+            } else {
+                None
+            }
+        }));
+        paths.extend(response.files.iter_mut().filter_map(|file| {
+            if let FileSource::From(path) = &mut file.source {
+                Some(path)
+            } else {
+                None
+            }
+        }));
+        paths.extend(response.script.iter_mut().filter_map(|script| {
+            if let Events::File(path) = &mut script.events {
+                Some(path)
+            } else {
+                None
+            }
+        }));
     }
     paths
 }
@@ -146,7 +187,9 @@ struct Hashing(File, Sha256);
 
 impl Write for Hashing {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).inspect(|&length| self.1.update(&bytes[..length]))
+        self.0
+            .write(bytes)
+            .inspect(|&length| self.1.update(&bytes[..length]))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -156,15 +199,27 @@ impl Write for Hashing {
 
 impl FixtureSink for ScenarioDraft {
     /// The name stays bare until `publish` knows the folder.
-    fn store(&mut self, extension: &str, fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>) -> Result<Bytes> {
+    fn store(
+        &mut self,
+        extension: &str,
+        fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
+    ) -> Result<Bytes> {
         let mut store = || {
             let staged = self.scratch.path.join("fixture");
-            let mut file = BufWriter::with_capacity(64 << 10, Hashing(File::create(&staged)?, Sha256::new()));
+            let mut file =
+                BufWriter::with_capacity(64 << 10, Hashing(File::create(&staged)?, Sha256::new()));
             fill(&mut file)?;
-            let hash = file.into_inner().map_err(io::IntoInnerError::into_error)?.1.finalize();
+            let hash = file
+                .into_inner()
+                .map_err(io::IntoInnerError::into_error)?
+                .1
+                .finalize();
             let name = format!(
                 "{}.{extension}",
-                hash[..HASH_DIGITS / 2].iter().map(|byte| format!("{byte:02x}")).collect::<String>()
+                hash[..HASH_DIGITS / 2]
+                    .iter()
+                    .map(|byte| format!("{byte:02x}"))
+                    .collect::<String>()
             );
             fs::rename(staged, self.scratch.path.join(&name))?;
             anyhow::Ok(name.into())
@@ -185,16 +240,25 @@ impl Draft for ScenarioDraft {
             }
             let text = yaml::emit(&scenario);
             let (reloaded, findings) = yaml::parse(text.as_bytes());
-            let problem =
-                findings.errors.first().map_or("it differs from what was recorded", |problem| &problem.message);
-            ensure!(findings.errors.is_empty() && reloaded == scenario, "the scenario does not read back: {problem}");
+            let problem = findings
+                .errors
+                .first()
+                .map_or("it differs from what was recorded", |problem| {
+                    &problem.message
+                });
+            ensure!(
+                findings.errors.is_empty() && reloaded == scenario,
+                "the scenario does not read back: {problem}"
+            );
 
             // What is left in this list is unwanted: the new files after a failure, the old after a success.
             let mut unwanted = Vec::new();
             let installed = self.install(&destination, &text, &fixtures, &mut unwanted);
             unwanted.iter().for_each(|path| drop(fs::remove_file(path)));
             let _ = fs::remove_dir(folder_of(&destination).join(fixture_folder(&destination)));
-            installed.with_context(|| format!("cannot write {}", destination.display())).map(|()| destination)
+            installed
+                .with_context(|| format!("cannot write {}", destination.display()))
+                .map(|()| destination)
         })
     }
 }

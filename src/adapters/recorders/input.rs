@@ -47,8 +47,11 @@ impl InputTap {
             Source::Stream => {
                 let (feed, reader) = Feed::new()?;
                 command.stdin(reader);
-                let offer =
-                    Arc::new(Mutex::new(Offer { peeker: Peeker::new(PIECE)?, feed: Some(feed.into()), length: 0 }));
+                let offer = Arc::new(Mutex::new(Offer {
+                    peeker: Peeker::new(PIECE)?,
+                    feed: Some(feed.into()),
+                    length: 0,
+                }));
                 let (shared, tape) = (offer.clone(), tape.clone());
                 tokio::task::spawn_blocking(move || {
                     // The tool sees a stdin that fails as one that ends.
@@ -65,12 +68,21 @@ impl InputTap {
     pub fn finish(self) -> Result<usize> {
         match self {
             Self::Device => Ok(0),
-            Self::File { from, tape } => copy_consumed(from, &tape).map(|()| 0).context("cannot read stdin"),
+            Self::File { from, tape } => copy_consumed(from, &tape)
+                .map(|()| 0)
+                .context("cannot read stdin"),
             Self::Stream(offer) => {
                 let mut offer = lock(&offer);
-                let unread = offer.feed.take().map_or(offer.length, |feed| feed.unread().min(offer.length));
+                let unread = offer
+                    .feed
+                    .take()
+                    .map_or(offer.length, |feed| feed.unread().min(offer.length));
                 let consumed = std::mem::take(&mut offer.length) - unread;
-                offer.peeker.take(consumed).context("cannot read stdin").map(|()| unread)
+                offer
+                    .peeker
+                    .take(consumed)
+                    .context("cannot read stdin")
+                    .map(|()| unread)
             }
         }
     }
@@ -94,11 +106,23 @@ fn copy_consumed(mut from: u64, tape: &Tape) -> io::Result<()> {
 fn feed_tool(shared: &Mutex<Offer>, tape: &Tape) -> io::Result<()> {
     let (mut piece, mut end_is_logged) = ([0; PIECE], false);
     loop {
-        os::wait_for(Interest { input: true, reader: false }, None)?;
+        os::wait_for(
+            Interest {
+                input: true,
+                reader: false,
+            },
+            None,
+        )?;
         let mut offer = lock(shared);
-        let Some(feed) = offer.feed.clone() else { return Ok(()) };
+        let Some(feed) = offer.feed.clone() else {
+            return Ok(());
+        };
         let seen = match offer.peeker.peek(&mut piece) {
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => continue,
+            Err(error)
+                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
+            {
+                continue;
+            }
             seen => seen?,
         };
         // Logged before the tool can answer, which keeps the order of the frames true.

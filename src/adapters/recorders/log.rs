@@ -38,20 +38,35 @@ pub struct Log(pub Folder);
 
 impl Log {
     pub fn create(&self, watch: &Watch, places: &Places) -> Result<Settings> {
-        let settings = Settings { watch: watch.clone(), places: places.clone(), streams_apart: false };
+        let settings = Settings {
+            watch: watch.clone(),
+            places: places.clone(),
+            streams_apart: false,
+        };
         let write = || {
             self.0.create_file(CALLS)?;
-            anyhow::Ok(self.0.create_file(SETTINGS)?.write_all(&serde_json::to_vec(&settings)?)?)
+            anyhow::Ok(
+                self.0
+                    .create_file(SETTINGS)?
+                    .write_all(&serde_json::to_vec(&settings)?)?,
+            )
         };
         write().with_context(|| self.unusable()).map(|()| settings)
     }
 
     fn unusable(&self) -> String {
-        format!("cannot use the recording's log in {}", self.0.path.display())
+        format!(
+            "cannot use the recording's log in {}",
+            self.0.path.display()
+        )
     }
 
     pub fn settings(&self) -> Result<Settings> {
-        let read = || anyhow::Ok(serde_json::from_slice(&fs::read(self.0.path.join(SETTINGS))?)?);
+        let read = || {
+            anyhow::Ok(serde_json::from_slice(&fs::read(
+                self.0.path.join(SETTINGS),
+            )?)?)
+        };
         read().with_context(|| self.unusable())
     }
 
@@ -73,7 +88,10 @@ impl Log {
 
     pub fn calls(&self) -> Result<Vec<RecordedCall>> {
         let (mut starts, mut ends) = (Vec::new(), HashMap::new());
-        for line in fs::read(self.0.path.join(CALLS)).with_context(|| self.unusable())?.lines() {
+        for line in fs::read(self.0.path.join(CALLS))
+            .with_context(|| self.unusable())?
+            .lines()
+        {
             match serde_json::from_slice(line) {
                 Ok(Record::Start(start)) => starts.push(start),
                 Ok(Record::End(end)) => drop(ends.insert(end.id.clone(), end)),
@@ -82,17 +100,26 @@ impl Log {
             }
         }
         starts.sort_by_key(|start| start.at);
-        Ok(starts.into_iter().map(|start| RecordedCall { end: ends.remove(&start.id), start }).collect())
+        Ok(starts
+            .into_iter()
+            .map(|start| RecordedCall {
+                end: ends.remove(&start.id),
+                start,
+            })
+            .collect())
     }
 }
 
 impl Spool for Log {
     fn frames(&self, call: &str) -> Result<Frames> {
-        let [early, main] = [tape::early_name(call), call.into()].map(|name| tape::read(&self.0.path.join(name)));
+        let [early, main] =
+            [tape::early_name(call), call.into()].map(|name| tape::read(&self.0.path.join(name)));
         Ok(Box::new(early?.chain(main?)))
     }
 
     fn blob(&self, name: &Bytes) -> Result<Box<dyn Read>> {
-        Ok(Box::new(BufReader::new(File::open(self.0.path.join(name.path())).with_context(|| self.unusable())?)))
+        Ok(Box::new(BufReader::new(
+            File::open(self.0.path.join(name.path())).with_context(|| self.unusable())?,
+        )))
     }
 }

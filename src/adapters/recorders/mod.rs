@@ -40,15 +40,23 @@ fn collect(folder: &Folder, mut surroundings: Surroundings, ended: Ended) -> Rec
         Ok(calls) => (calls, folder.lost_call()),
         Err(error) => (Vec::new(), Some(format!("{error:#}"))),
     };
-    Recording { calls, spool: Box::new(Log(folder.clone())), ended, surroundings, fault }
+    Recording {
+        calls,
+        spool: Box::new(Log(folder.clone())),
+        ended,
+        surroundings,
+        fault,
+    }
 }
 
 impl Recorder for DirectRecorder {
     fn record(&self, argv: &[OsString], watch: &Watch) -> Result<Recording> {
         let (log, surroundings) = (Log(self.0.clone()), surroundings::survey(argv));
         // What is typed at a terminal is recorded for scripts, which will tell the streams apart.
-        let settings =
-            Settings { streams_apart: io::stdout().is_terminal(), ..log.create(watch, &surroundings.places)? };
+        let settings = Settings {
+            streams_apart: io::stdout().is_terminal(),
+            ..log.create(watch, &surroundings.places)?
+        };
         let command = command_for(argv, &SearchPath::current())?;
         let ended = tap::record_call(&log, &settings, &bare_name(&argv[0]), argv, Ok(command))?;
         Ok(collect(&self.0, surroundings, ended))
@@ -61,16 +69,32 @@ impl Recorder for ShimRecorder<'_> {
         Log(self.folder.clone()).create(watch, &surroundings.places)?;
         let intercepts = self.folder.intercepts();
         self.installer.install(&intercepts, &self.commands)?;
-        let (exit, interrupted) = run_script(argv, &Entrance { intercepts, variables: Vec::new() })?;
+        let (exit, interrupted) = run_script(
+            argv,
+            &Entrance {
+                intercepts,
+                variables: Vec::new(),
+            },
+        )?;
         surroundings.interrupted_at = interrupted.unwrap_or_default();
-        Ok(collect(&self.folder, surroundings, Ended { exit, interrupted: interrupted.is_some() }))
+        Ok(collect(
+            &self.folder,
+            surroundings,
+            Ended {
+                exit,
+                interrupted: interrupted.is_some(),
+            },
+        ))
     }
 }
 
 /// What an intercept does when its folder belongs to a recording. Without that folder on its `PATH`, the
 /// calls that the real tool makes itself are not seen.
 pub fn shim(folder: Folder, name: &str, arguments: Vec<OsString>) -> Result<Exit> {
-    let (log, path) = (Log(folder.clone()), SearchPath::current().without(&folder.intercepts()));
+    let (log, path) = (
+        Log(folder.clone()),
+        SearchPath::current().without(&folder.intercepts()),
+    );
     let argv: Vec<OsString> = [name.into()].into_iter().chain(arguments).collect();
     let run = || {
         let command = match path.real_tool(&argv[0]) {
@@ -79,5 +103,7 @@ pub fn shim(folder: Folder, name: &str, arguments: Vec<OsString>) -> Result<Exit
         };
         tap::record_call(&log, &log.settings()?, name, &argv, command)
     };
-    run().map(|ended| ended.exit).inspect_err(|error| log.note_fault(error))
+    run()
+        .map(|ended| ended.exit)
+        .inspect_err(|error| log.note_fault(error))
 }

@@ -32,13 +32,21 @@ impl OutputTap {
     /// Two pipes cannot tell the order of their writes. One that is `shared` can, but makes all of it stdout.
     pub fn attach(command: &mut Command, shared: bool) -> io::Result<Self> {
         let (reader, writer) = os::output_pipe()?;
-        let mut pipes = vec![Pipe { reader, channel: Channel::Stdout, to: Standard::Output }];
+        let mut pipes = vec![Pipe {
+            reader,
+            channel: Channel::Stdout,
+            to: Standard::Output,
+        }];
         if shared {
             command.stderr(writer.try_clone()?);
         } else {
             let (reader, writer) = os::output_pipe()?;
             command.stderr(writer);
-            pipes.push(Pipe { reader, channel: Channel::Stderr, to: Standard::Error });
+            pipes.push(Pipe {
+                reader,
+                channel: Channel::Stderr,
+                to: Standard::Error,
+            });
         }
         command.stdout(writer);
         Ok(Self(pipes))
@@ -50,7 +58,10 @@ impl OutputTap {
             let (tape, exited) = (tape.clone(), exited.clone());
             spawn_blocking(move || pipe.pump(&tape, &exited))
         };
-        Pumps { tasks: self.0.into_iter().map(spawn).collect(), exited }
+        Pumps {
+            tasks: self.0.into_iter().map(spawn).collect(),
+            exited,
+        }
     }
 }
 
@@ -64,8 +75,13 @@ impl Pipe {
             if exited.get().is_some_and(|exited| exited.elapsed() > LINGER)
                 && *owed.get_or_insert_with(|| os::unread(&self.reader)) == 0
             {
-                let has_ended = os::readable(&self.reader, Duration::ZERO)? && os::unread(&self.reader) == 0;
-                return if has_ended { Ok(()) } else { os::relay(self.reader, self.to) };
+                let has_ended =
+                    os::readable(&self.reader, Duration::ZERO)? && os::unread(&self.reader) == 0;
+                return if has_ended {
+                    Ok(())
+                } else {
+                    os::relay(self.reader, self.to)
+                };
             }
             if !os::readable(&self.reader, TICK)? {
                 continue;
@@ -90,7 +106,9 @@ impl Pumps {
         self.exited.get_or_init(Instant::now);
         for task in self.tasks {
             match signalled {
-                true => tokio::time::timeout(5 * LINGER, task).await.unwrap_or(Ok(Ok(())))??,
+                true => tokio::time::timeout(5 * LINGER, task)
+                    .await
+                    .unwrap_or(Ok(Ok(())))??,
                 false => task.await??,
             }
         }

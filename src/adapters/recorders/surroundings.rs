@@ -13,20 +13,30 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 
 pub fn survey(argv: &[OsString]) -> Surroundings {
     let places = environment::places();
-    let temporary =
-        places.tmpdir.iter().map(|folder| folder.path().into_owned()).chain(["/tmp".into(), "/var/tmp".into()]);
-    let old_temporary_names =
-        temporary.flat_map(fs::read_dir).flatten().flatten().map(|entry| Bytes::from_os(entry.file_name())).collect();
+    let temporary = places
+        .tmpdir
+        .iter()
+        .map(|folder| folder.path().into_owned())
+        .chain(["/tmp".into(), "/var/tmp".into()]);
+    let old_temporary_names = temporary
+        .flat_map(fs::read_dir)
+        .flatten()
+        .flatten()
+        .map(|entry| Bytes::from_os(entry.file_name()))
+        .collect();
 
     // The arguments themselves are no evidence: an outer shell may have expanded $PWD or $(date) in them.
-    let makefiles =
-        ["GNUmakefile", "makefile", "Makefile"].into_iter().filter(|_| bare_name(&argv[0]).ends_with("make"));
+    let makefiles = ["GNUmakefile", "makefile", "Makefile"]
+        .into_iter()
+        .filter(|_| bare_name(&argv[0]).ends_with("make"));
     let files = locate(&argv[0], &SearchPath::current())
         .into_iter()
         .chain(argv[1..].iter().map(PathBuf::from))
         .chain(makefiles.map(PathBuf::from));
     let scripts = files
-        .filter(|file| fs::metadata(file).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_SCRIPT))
+        .filter(|file| {
+            fs::metadata(file).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_SCRIPT)
+        })
         .flat_map(fs::read);
     let sources = bstr::join("\n", scripts.filter(|content| !content.contains(&0)));
     Surroundings {

@@ -37,7 +37,8 @@ pub fn record_call(
     let (id, shared) = (start.id.clone(), start.merged && !settings.streams_apart);
     let files = FileWatch::before(settings, &start, log);
     let tape = Arc::new(Tape::new(log.clone(), id.clone()));
-    log.append(&Record::Start(start)).unwrap_or_else(|error| log.note_fault(&error));
+    log.append(&Record::Start(start))
+        .unwrap_or_else(|error| log.note_fault(&error));
 
     let signalled = Cell::new(false);
     let (exit, unread) = match command {
@@ -53,7 +54,9 @@ pub fn record_call(
                 let mut supervisor = Supervisor::new(Role::Tool)?;
                 let input = InputTap::attach(&mut command, log, &id, &tape)?;
                 let output = OutputTap::attach(&mut command, shared)?;
-                let child = supervisor.spawn(command, &argv[0]).map_err(|error| NotStarted::new(&argv[0], &error))?;
+                let child = supervisor
+                    .spawn(command, &argv[0])
+                    .map_err(|error| NotStarted::new(&argv[0], &error))?;
                 let pumps = output.start(&tape);
                 let on_stop = || {
                     signalled.set(true);
@@ -70,25 +73,46 @@ pub fn record_call(
         }
     };
     let signalled = signalled.get();
-    let logged = files
-        .after(log, &id)
-        .and_then(|files| log.append(&Record::End(CallEnd { id, at: now(), exit, signalled, unread, files })));
+    let logged = files.after(log, &id).and_then(|files| {
+        log.append(&Record::End(CallEnd {
+            id,
+            at: now(),
+            exit,
+            signalled,
+            unread,
+            files,
+        }))
+    });
     logged.unwrap_or_else(|error| log.note_fault(&error));
-    Ok(Ended { exit, interrupted: signalled })
+    Ok(Ended {
+        exit,
+        interrupted: signalled,
+    })
 }
 
 fn describe(settings: &Settings, name: &str, argv: &[OsString]) -> Result<CallStart> {
     let at = now();
     let is_temporary = |value: &Bytes| {
-        value.contains_str("/tmp/") || settings.places.tmpdir.iter().any(|folder| value.contains_str(&**folder))
+        value.contains_str("/tmp/")
+            || settings
+                .places
+                .tmpdir
+                .iter()
+                .any(|folder| value.contains_str(&**folder))
     };
     Ok(CallStart {
         id: format!("{}-{}", std::process::id(), at.as_nanos()),
         at,
-        argv: [name.into()].into_iter().chain(argv[1..].iter().map(Bytes::from_os)).collect(),
+        argv: [name.into()]
+            .into_iter()
+            .chain(argv[1..].iter().map(Bytes::from_os))
+            .collect(),
         cwd: Bytes::from_os(env::current_dir().context("cannot tell the working directory")?),
         stdin_pipe: os::pipe_id(Standard::Input),
-        output_pipes: [Standard::Output, Standard::Error].into_iter().filter_map(os::pipe_id).collect(),
+        output_pipes: [Standard::Output, Standard::Error]
+            .into_iter()
+            .filter_map(os::pipe_id)
+            .collect(),
         waiting_shell: os::waiting_shell(),
         merged: os::outputs_are_merged(),
         secret_variables: secret_variables(&settings.watch.redact_env, &ProcessEnvironment),

@@ -60,10 +60,21 @@ fn call<'a>(verdict: &Verdict, call: &'a CallResult) -> Call<'a> {
         Outcome::Unexpected(_) => ("unexpected", None),
         Outcome::Passthrough => ("passthrough", None),
     };
-    let mismatch =
-        call.is_unexpected().then(|| describe_call(&verdict.scenario, &verdict.file, record, None, Palette::PLAIN));
+    let mismatch = call.is_unexpected().then(|| {
+        describe_call(
+            &verdict.scenario,
+            &verdict.file,
+            record,
+            None,
+            Palette::PLAIN,
+        )
+    });
     Call {
-        argv: record.argv.iter().map(|argument| argument.to_str_lossy()).collect(),
+        argv: record
+            .argv
+            .iter()
+            .map(|argument| argument.to_str_lossy())
+            .collect(),
         cwd: record.cwd.to_str_lossy(),
         outcome,
         step,
@@ -82,7 +93,8 @@ impl Reporter for JsonReporter {
             Step {
                 index,
                 label: expectation.group_prefix()
-                    + &bstr::join(" ", expectation.argv.iter().map(|argument| &**argument)).to_str_lossy(),
+                    + &bstr::join(" ", expectation.argv.iter().map(|argument| &**argument))
+                        .to_str_lossy(),
                 group: expectation.group.as_ref().map(|group| &*group.name),
                 call_count: step.count,
                 min: expectation.calls.min,
@@ -99,7 +111,11 @@ impl Reporter for JsonReporter {
             error: verdict.error(),
             child_exit: verdict.child.map(|child| child.exit),
             steps: steps.collect(),
-            calls: verdict.calls.iter().map(|result| call(verdict, result)).collect(),
+            calls: verdict
+                .calls
+                .iter()
+                .map(|result| call(verdict, result))
+                .collect(),
         };
         Ok(serde_json::to_string_pretty(&report)? + "\n")
     }
@@ -114,7 +130,11 @@ pub fn validation_json(results: &[(String, Vec<String>, Vec<String>)]) -> Result
         errors: &'a [String],
         warnings: &'a [String],
     }
-    let files =
-        results.iter().map(|(file, errors, warnings)| File { file, valid: errors.is_empty(), errors, warnings });
+    let files = results.iter().map(|(file, errors, warnings)| File {
+        file,
+        valid: errors.is_empty(),
+        errors,
+        warnings,
+    });
     Ok(serde_json::to_string_pretty(&files.collect::<Vec<_>>())? + "\n")
 }

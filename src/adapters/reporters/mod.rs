@@ -27,7 +27,11 @@ impl Palette {
     pub const PLAIN: Self = Self { colour: false };
 
     fn paint(self, style: Style, text: impl Display) -> String {
-        if self.colour { format!("{style}{text}{style:#}") } else { text.to_string() }
+        if self.colour {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.to_string()
+        }
     }
 
     pub fn good(self, text: impl Display) -> String {
@@ -54,8 +58,18 @@ mod contract {
     use crate::ports::Reporter;
 
     fn passing() -> Verdict {
-        let expectation = Expectation { argv: vec!["ship".into(), "it".into()], ..Expectation::default() };
-        Verdict { fault: None, steps: vec![StepResult { expectation, count: 1 }], ..Verdict::of_fault("s.yaml", "") }
+        let expectation = Expectation {
+            argv: vec!["ship".into(), "it".into()],
+            ..Expectation::default()
+        };
+        Verdict {
+            fault: None,
+            steps: vec![StepResult {
+                expectation,
+                count: 1,
+            }],
+            ..Verdict::of_fault("s.yaml", "")
+        }
     }
 
     /// Every way to fail must show in every format, as `failure_mark`, with its cause.
@@ -63,20 +77,62 @@ mod contract {
         assert!(!reporter.report(&passing()).unwrap().contains(failure_mark));
         let call = |outcome, failure| {
             let argv = vec!["wipe".into(), Bytes(b"\x1b]]>\xff".into())];
-            vec![CallResult { record: CallRecord { argv, cwd: "/".into(), stdin: None, outcome }, exit: None, failure }]
+            vec![CallResult {
+                record: CallRecord {
+                    argv,
+                    cwd: "/".into(),
+                    stdin: None,
+                    outcome,
+                },
+                exit: None,
+                failure,
+            }]
         };
-        let unexpected = Outcome::Unexpected(Mismatch { expected: None, others: Vec::new() }.into());
+        let unexpected = Outcome::Unexpected(
+            Mismatch {
+                expected: None,
+                others: Vec::new(),
+            }
+            .into(),
+        );
         let mut unmet = passing();
         unmet.steps[0].count = 0;
         for (verdict, cause) in [
             (unmet, "ship it"),
-            (Verdict { calls: call(unexpected, None), ..passing() }, "wipe"),
-            (Verdict { calls: call(Outcome::Passthrough, Some("no such tool".into())), ..passing() }, "no such tool"),
-            (Verdict { child: Some(ChildResult { exit: 7, expected: 0 }), ..passing() }, "code 7"),
-            (Verdict::of_fault("s.yaml", "state is gone"), "state is gone"),
+            (
+                Verdict {
+                    calls: call(unexpected, None),
+                    ..passing()
+                },
+                "wipe",
+            ),
+            (
+                Verdict {
+                    calls: call(Outcome::Passthrough, Some("no such tool".into())),
+                    ..passing()
+                },
+                "no such tool",
+            ),
+            (
+                Verdict {
+                    child: Some(ChildResult {
+                        exit: 7,
+                        expected: 0,
+                    }),
+                    ..passing()
+                },
+                "code 7",
+            ),
+            (
+                Verdict::of_fault("s.yaml", "state is gone"),
+                "state is gone",
+            ),
         ] {
             let report = reporter.report(&verdict).unwrap();
-            assert!(report.contains(failure_mark) && report.contains(cause) && !report.contains('\x1b'), "{report}");
+            assert!(
+                report.contains(failure_mark) && report.contains(cause) && !report.contains('\x1b'),
+                "{report}"
+            );
         }
     }
 

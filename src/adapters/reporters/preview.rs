@@ -7,25 +7,55 @@ use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Content, Events, FileSource, Keyword, Scenario, Step};
 use crate::domain::verification::plural;
 
-pub fn preview(Scenario { meta, steps }: &Scenario, allowlist: &Allowlist, redactor: &Redactor) -> Vec<String> {
-    let mut page =
-        Page { lines: vec![format!("Scenario {:?}: {}", meta.name, plural(steps.len(), "step"))], redactor, indent: 2 };
-    let globs = |globs: &[Glob]| globs.iter().map(Glob::as_str).collect::<Vec<_>>().join(", ");
-    meta.description.iter().for_each(|text| page.field("description", text.trim()));
+pub fn preview(
+    Scenario { meta, steps }: &Scenario,
+    allowlist: &Allowlist,
+    redactor: &Redactor,
+) -> Vec<String> {
+    let mut page = Page {
+        lines: vec![format!(
+            "Scenario {:?}: {}",
+            meta.name,
+            plural(steps.len(), "step")
+        )],
+        redactor,
+        indent: 2,
+    };
+    let globs = |globs: &[Glob]| {
+        globs
+            .iter()
+            .map(Glob::as_str)
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    meta.description
+        .iter()
+        .for_each(|text| page.field("description", text.trim()));
     page.field("order", meta.order.word());
     page.field("template", meta.template.word());
-    meta.vars.iter().for_each(|(name, value)| page.field("var", format!("{name} = {value}")));
-    page.field("intercept", meta.intercept.join(", "));
-    meta.passthrough.iter().for_each(|rule| page.field("passthrough", command_line(&rule.argv)));
-    allowlist
-        .commands()
+    meta.vars
         .iter()
-        .for_each(|allowed| page.field("allowlist", format!("{} (every command is allowed)", allowed.join(", "))));
+        .for_each(|(name, value)| page.field("var", format!("{name} = {value}")));
+    page.field("intercept", meta.intercept.join(", "));
+    meta.passthrough
+        .iter()
+        .for_each(|rule| page.field("passthrough", command_line(&rule.argv)));
+    allowlist.commands().iter().for_each(|allowed| {
+        page.field(
+            "allowlist",
+            format!("{} (every command is allowed)", allowed.join(", ")),
+        )
+    });
     page.field("deny_env_vars", globs(&meta.deny_env_vars));
     page.field("redact_env", globs(&meta.redact_env));
-    meta.ttl.iter().for_each(|ttl| page.field("session ttl", ttl.to_string()));
+    meta.ttl
+        .iter()
+        .for_each(|ttl| page.field("session ttl", ttl.to_string()));
     page.indent = 6;
-    steps.iter().enumerate().for_each(|(index, step)| page.step(index, step));
+    steps
+        .iter()
+        .enumerate()
+        .for_each(|(index, step)| page.step(index, step));
     page.lines
 }
 
@@ -38,8 +68,12 @@ struct Page<'a> {
 impl Page<'_> {
     fn field(&mut self, name: &str, value: impl AsRef<[u8]>) {
         if !value.as_ref().is_empty() {
-            let line =
-                format!("{:indent$}{name}: {}", "", self.redactor.excerpt(value.as_ref(), 100), indent = self.indent);
+            let line = format!(
+                "{:indent$}{name}: {}",
+                "",
+                self.redactor.excerpt(value.as_ref(), 100),
+                indent = self.indent
+            );
             self.lines.push(line);
         }
     }
@@ -47,22 +81,54 @@ impl Page<'_> {
     fn content(&mut self, name: &str, content: &Option<Content>) {
         match content {
             Some(Content::Inline(text)) => self.field(name, &**text),
-            Some(Content::File(path) | Content::TemplateFile(path)) => self.field(&format!("{name}_file"), &**path),
+            Some(Content::File(path) | Content::TemplateFile(path)) => {
+                self.field(&format!("{name}_file"), &**path)
+            }
             None => {}
         }
     }
 
-    fn step(&mut self, index: usize, Step { expectation, response, .. }: &Step) {
+    fn step(
+        &mut self,
+        index: usize,
+        Step {
+            expectation,
+            response,
+            ..
+        }: &Step,
+    ) {
         let label: Bytes = self.redactor.mask(expectation.label().as_bytes());
-        self.lines.extend([String::new(), format!("{:>4}. {label}", index + 1)]);
-        self.field("exit", format!("{}, calls: ({})", response.exit, expectation.calls));
-        expectation.chain.iter().for_each(|chain| self.field("chain", chain));
-        expectation.cwd.iter().for_each(|cwd| self.field("cwd", &**cwd));
-        expectation.env.iter().for_each(|(name, value)| self.field("env", format!("{name} = {value}")));
+        self.lines
+            .extend([String::new(), format!("{:>4}. {label}", index + 1)]);
+        self.field(
+            "exit",
+            format!("{}, calls: ({})", response.exit, expectation.calls),
+        );
+        expectation
+            .chain
+            .iter()
+            .for_each(|chain| self.field("chain", chain));
+        expectation
+            .cwd
+            .iter()
+            .for_each(|cwd| self.field("cwd", &**cwd));
+        expectation
+            .env
+            .iter()
+            .for_each(|(name, value)| self.field("env", format!("{name} = {value}")));
         self.content("stdin", &expectation.stdin);
-        response.delay.iter().for_each(|delay| self.field("delay", delay.to_string()));
-        response.template.iter().for_each(|language| self.field("template", language.word()));
-        response.capture.iter().for_each(|(name, value)| self.field("capture", format!("{name} = {value}")));
+        response
+            .delay
+            .iter()
+            .for_each(|delay| self.field("delay", delay.to_string()));
+        response
+            .template
+            .iter()
+            .for_each(|language| self.field("template", language.word()));
+        response
+            .capture
+            .iter()
+            .for_each(|(name, value)| self.field("capture", format!("{name} = {value}")));
         for file in &response.files {
             let source = match &file.source {
                 FileSource::Content(content) => plural(content.len(), "byte"),
@@ -70,17 +136,26 @@ impl Page<'_> {
                 FileSource::Link(target) => format!("a link to {target}"),
                 FileSource::Folder => "a folder".into(),
             };
-            let mode = file.mode.map_or(String::new(), |mode| format!(", mode {mode:04o}"));
+            let mode = file
+                .mode
+                .map_or(String::new(), |mode| format!(", mode {mode:04o}"));
             self.field("writes", format!("{} ({source}{mode})", file.path));
         }
         self.content("stdout", &response.stdout);
         self.content("stderr", &response.stderr);
-        let Some(script) = &response.script else { return };
+        let Some(script) = &response.script else {
+            return;
+        };
         self.field("protocol", if script.jsonrpc { "jsonrpc" } else { "" });
         self.field("strict_json", if script.strict_json { "true" } else { "" });
-        script.timeout.iter().for_each(|timeout| self.field("timeout", timeout.to_string()));
+        script
+            .timeout
+            .iter()
+            .for_each(|timeout| self.field("timeout", timeout.to_string()));
         match &script.events {
-            Events::Inline(events) => events.iter().for_each(|(_, event)| self.field("script", event.to_string())),
+            Events::Inline(events) => events
+                .iter()
+                .for_each(|(_, event)| self.field("script", event.to_string())),
             Events::File(path) => self.field("script_file", &**path),
         }
     }

@@ -18,10 +18,20 @@ impl TextReporter {
         let expectation = &step.expectation;
         let mark = match step.passed() {
             true => self.0.good("✓"),
-            false => format!("{} {}:{}", self.0.bad("✗"), verdict.file, expectation.line.0),
+            false => format!(
+                "{} {}:{}",
+                self.0.bad("✗"),
+                verdict.file,
+                expectation.line.0
+            ),
         };
         let label = Bytes::shortened(expectation.label().as_bytes(), 200);
-        format!("  Step {}: {label} — {} ({}) {mark}", index + 1, plural(step.count, "call"), expectation.calls)
+        format!(
+            "  Step {}: {label} — {} ({}) {mark}",
+            index + 1,
+            plural(step.count, "call"),
+            expectation.calls
+        )
     }
 }
 
@@ -30,18 +40,37 @@ impl Reporter for TextReporter {
         let (name, total) = (&verdict.scenario, verdict.steps.len());
         let consumed = format!("{}/{total} steps consumed", verdict.consumed_steps());
         let mut lines = vec![match verdict.error() {
-            None => format!("{} Scenario {name:?} completed: {consumed}", self.0.good("✓")),
-            Some(error) if total == 0 => format!("{} Scenario {name:?} failed: {error}", self.0.bad("✗")),
-            Some(error) => format!("{} Scenario {name:?} failed: {error} ({consumed})", self.0.bad("✗")),
+            None => format!(
+                "{} Scenario {name:?} completed: {consumed}",
+                self.0.good("✓")
+            ),
+            Some(error) if total == 0 => {
+                format!("{} Scenario {name:?} failed: {error}", self.0.bad("✗"))
+            }
+            Some(error) => format!(
+                "{} Scenario {name:?} failed: {error} ({consumed})",
+                self.0.bad("✗")
+            ),
         }];
 
         // When every step is met by its one call, the list would add nothing to the first line.
         let is_plain = |step: &StepResult| {
-            step.passed() && step.expectation.calls == Bounds::default() && step.expectation.group.is_none()
+            step.passed()
+                && step.expectation.calls == Bounds::default()
+                && step.expectation.group.is_none()
         };
         if !verdict.steps.iter().all(is_plain) {
-            let listed = verdict.steps.iter().enumerate().filter(|(_, step)| total <= MOST_STEPS || !step.passed());
-            lines.extend(listed.clone().take(MOST_STEPS).map(|(index, step)| self.step(verdict, index, step)));
+            let listed = verdict
+                .steps
+                .iter()
+                .enumerate()
+                .filter(|(_, step)| total <= MOST_STEPS || !step.passed());
+            lines.extend(
+                listed
+                    .clone()
+                    .take(MOST_STEPS)
+                    .map(|(index, step)| self.step(verdict, index, step)),
+            );
             lines.extend(more(listed.count(), MOST_STEPS, "unsatisfied step"));
         }
 
@@ -49,19 +78,36 @@ impl Reporter for TextReporter {
         for call in failing.clone().take(MOST_CALLS) {
             lines.push(format!(
                 "\n{}",
-                describe_call(&verdict.scenario, &verdict.file, &call.record, call.failure.as_deref(), self.0)
+                describe_call(
+                    &verdict.scenario,
+                    &verdict.file,
+                    &call.record,
+                    call.failure.as_deref(),
+                    self.0
+                )
             ));
         }
         lines.extend(more(failing.count(), MOST_CALLS, "call"));
-        let forgiven = verdict.calls.iter().filter(|call| call.is_unexpected() && verdict.allow_unexpected).count();
-        lines.extend(
-            (forgiven > 0).then(|| format!("  {} allowed by --allow-unexpected", plural(forgiven, "unexpected call"))),
-        );
+        let forgiven = verdict
+            .calls
+            .iter()
+            .filter(|call| call.is_unexpected() && verdict.allow_unexpected)
+            .count();
+        lines.extend((forgiven > 0).then(|| {
+            format!(
+                "  {} allowed by --allow-unexpected",
+                plural(forgiven, "unexpected call")
+            )
+        }));
         Ok(lines.join("\n") + "\n")
     }
 }
 
 fn more(count: usize, shown: usize, noun: &str) -> Option<String> {
-    (count > shown)
-        .then(|| format!("  … and {}; --format json lists all", plural(count - shown, &format!("more {noun}"))))
+    (count > shown).then(|| {
+        format!(
+            "  … and {}; --format json lists all",
+            plural(count - shown, &format!("more {noun}"))
+        )
+    })
 }

@@ -52,8 +52,14 @@ impl Shell {
             "pwsh" => Some(Self::Pwsh),
             name => Self::from_word(name).ok(),
         };
-        let found = os::parent_program().and_then(known).or_else(|| known(setting("SHELL")?.into()));
-        found.unwrap_or(if cfg!(windows) { Self::Pwsh } else { Self::Posix })
+        let found = os::parent_program()
+            .and_then(known)
+            .or_else(|| known(setting("SHELL")?.into()));
+        found.unwrap_or(if cfg!(windows) {
+            Self::Pwsh
+        } else {
+            Self::Posix
+        })
     }
 
     /// Ends a script, but only fails at an interactive prompt.
@@ -91,11 +97,17 @@ impl Shell {
             Self::Posix => ("export §=§;\n", "export PATH=§\"${PATH:+:$PATH}\";\n"),
             Self::Fish => ("set -gx § §;\n", "set -gx PATH § $PATH;\n"),
             // Invoke-Expression takes a pipeline line by line, so it all goes on one.
-            Self::Pwsh => ("$env:§ = §; ", "$env:PATH = § + [IO.Path]::PathSeparator + $env:PATH\n"),
+            Self::Pwsh => (
+                "$env:§ = §; ",
+                "$env:PATH = § + [IO.Path]::PathSeparator + $env:PATH\n",
+            ),
             Self::Cmd => ("@set \"§=§\"\r\n", "@set \"PATH=§;%PATH%\"\r\n"),
         };
-        let values =
-            entrance.variables.iter().map(|(_, value)| value.as_os_str()).chain([entrance.intercepts.as_os_str()]);
+        let values = entrance
+            .variables
+            .iter()
+            .map(|(_, value)| value.as_os_str())
+            .chain([entrance.intercepts.as_os_str()]);
         // cmd reads a batch file in the console's code page.
         let needs_utf8 = self == Self::Cmd && !{ values }.all(OsStr::is_ascii);
         if needs_utf8 {
@@ -104,24 +116,47 @@ impl Shell {
                 &[],
             );
         }
-        entrance.variables.iter().for_each(|(name, value)| line(assign, &[name.as_bytes(), &quoted(value)]));
+        entrance
+            .variables
+            .iter()
+            .for_each(|(name, value)| line(assign, &[name.as_bytes(), &quoted(value)]));
         line(prepend, &[&quoted(entrance.intercepts.as_os_str())]);
         if needs_utf8 {
-            line("@chcp %_cli_replay_page% >nul\r\n@set \"_cli_replay_page=\"\r\n", &[]);
+            line(
+                "@chcp %_cli_replay_page% >nul\r\n@set \"_cli_replay_page=\"\r\n",
+                &[],
+            );
         }
         if let Some(Cleanup { argv, tag }) = cleanup {
-            let (command, tag) = (bstr::join(" ", argv.iter().map(|argument| quoted(argument))), tag.as_bytes());
+            let (command, tag) = (
+                bstr::join(" ", argv.iter().map(|argument| quoted(argument))),
+                tag.as_bytes(),
+            );
             let listing = quoted(Path::with_file_name(&entrance.intercepts, "traps").as_os_str());
             match self {
                 Self::Posix => {
-                    line("_cli_replay_clean_§() { § >/dev/null 2>&1 || :; };\n", &[tag, &command]);
-                    line("_cli_replay_new=_cli_replay_clean_§;\n_cli_replay_listing=§.$$;\n", &[tag, &listing]);
+                    line(
+                        "_cli_replay_clean_§() { § >/dev/null 2>&1 || :; };\n",
+                        &[tag, &command],
+                    );
+                    line(
+                        "_cli_replay_new=_cli_replay_clean_§;\n_cli_replay_listing=§.$$;\n",
+                        &[tag, &listing],
+                    );
                     let traps = include_str!("traps.sh")
                         .lines()
                         .filter(|line| !line.trim_start().starts_with('#') && !line.is_empty());
-                    let is_open =
-                        |text: &str| ["{", "then", "else", " in", ";;"].iter().any(|ending| text.ends_with(ending));
-                    traps.for_each(|text| line(if is_open(text) { "§\n" } else { "§;\n" }, &[text.as_bytes()]));
+                    let is_open = |text: &str| {
+                        ["{", "then", "else", " in", ";;"]
+                            .iter()
+                            .any(|ending| text.ends_with(ending))
+                    };
+                    traps.for_each(|text| {
+                        line(
+                            if is_open(text) { "§\n" } else { "§;\n" },
+                            &[text.as_bytes()],
+                        )
+                    });
                 }
                 Self::Fish => {
                     line(
@@ -146,7 +181,9 @@ impl Shell {
         match self {
             Self::Posix => enclosed(text.replace("'", r"'\''")),
             Self::Fish => enclosed(text.replace("\\", r"\\").replace("'", r"\'")),
-            Self::Pwsh if text.iter().all(|byte| (b' '..=b'~').contains(byte)) => enclosed(text.replace("'", "''")),
+            Self::Pwsh if text.iter().all(|byte| (b' '..=b'~').contains(byte)) => {
+                enclosed(text.replace("'", "''"))
+            }
             // PowerShell decodes our output in the console's code page, and takes curly quotes for quotes.
             Self::Pwsh => format!(
                 "[Text.Encoding]::UTF8.GetString([Convert]::FromBase64String('{}'))",

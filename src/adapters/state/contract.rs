@@ -19,7 +19,11 @@ pub fn folder(root: &Path, id: u64) -> Folder {
 }
 
 pub fn entry(count: u64, capture: impl Into<Bytes>) -> Entry {
-    Entry { fact: Fact::Bound, cells: vec![(Cell::count(1), count)], captures: [("id".into(), capture.into())].into() }
+    Entry {
+        fact: Fact::Bound,
+        cells: vec![(Cell::count(1), count)],
+        captures: [("id".into(), capture.into())].into(),
+    }
 }
 
 pub fn read(store: &dyn StateStore) -> (u64, Option<Bytes>) {
@@ -37,8 +41,16 @@ type Store = Box<dyn StateStore>;
 fn for_each_store(check: impl Fn(Store, Store)) {
     let makers: [fn(Folder) -> Store; 3] = [
         |_| Box::new(MemoryStore::default()),
-        |folder| FileStore::create(&folder, 10, 100).map(|()| Box::new(FileStore(folder))).unwrap(),
-        |folder| SqliteStore::create(&folder).map(|()| Box::new(SqliteStore(folder))).unwrap(),
+        |folder| {
+            FileStore::create(&folder, 10, 100)
+                .map(|()| Box::new(FileStore(folder)))
+                .unwrap()
+        },
+        |folder| {
+            SqliteStore::create(&folder)
+                .map(|()| Box::new(SqliteStore(folder)))
+                .unwrap()
+        },
     ];
     for make in makers {
         let root = tempfile::tempdir().unwrap();
@@ -50,18 +62,35 @@ fn for_each_store(check: impl Fn(Store, Store)) {
 fn commits_are_read_back_in_order_and_only_by_their_own_session() {
     for_each_store(|store, other| {
         let entries = [entry(1, "a"), entry(2, Bytes(vec![0xff, 0, b'\n']))];
-        let ids = entries.clone().map(|entry| store.transact(&mut |_| Ok(Some(entry.clone()))).unwrap().unwrap());
+        let ids = entries.clone().map(|entry| {
+            store
+                .transact(&mut |_| Ok(Some(entry.clone())))
+                .unwrap()
+                .unwrap()
+        });
         assert!(ids[0] < ids[1]);
         assert_eq!(read(&*store), (2, Some(Bytes(vec![0xff, 0, b'\n']))));
-        assert_eq!(store.journal().unwrap(), ids.into_iter().zip(entries).collect::<Vec<_>>());
-        assert_eq!((read(&*other), other.journal().unwrap()), ((0, None), Vec::new()));
+        assert_eq!(
+            store.journal().unwrap(),
+            ids.into_iter().zip(entries).collect::<Vec<_>>()
+        );
+        assert_eq!(
+            (read(&*other), other.journal().unwrap()),
+            ((0, None), Vec::new())
+        );
     });
 }
 
 #[test]
 fn a_failed_decision_changes_nothing_and_keeps_its_message() {
     for_each_store(|store, _| {
-        assert_eq!(store.transact(&mut |_| Err(anyhow!("no"))).unwrap_err().to_string(), "no");
+        assert_eq!(
+            store
+                .transact(&mut |_| Err(anyhow!("no")))
+                .unwrap_err()
+                .to_string(),
+            "no"
+        );
         assert!(store.journal().unwrap().is_empty());
     });
 }
@@ -71,29 +100,52 @@ fn many_captures_keep_their_latest_values() {
     for_each_store(|store, _| {
         for (names, value) in [(0..100, "old"), (50..100, "new")] {
             let captures = names.map(|n| (format!("c{n}"), value.into())).collect();
-            let mut entry = Some(Entry { captures, ..Fact::Bound.into() });
+            let mut entry = Some(Entry {
+                captures,
+                ..Fact::Bound.into()
+            });
             store.transact(&mut |_| Ok(entry.take())).unwrap();
         }
         let mut values = Vec::new();
         store
             .transact(&mut |progress| {
                 (0..=100)
-                    .try_for_each(|n| progress.capture(&format!("c{n}")).map(|value| values.push(value)))
+                    .try_for_each(|n| {
+                        progress
+                            .capture(&format!("c{n}"))
+                            .map(|value| values.push(value))
+                    })
                     .map(|()| None)
             })
             .unwrap();
-        assert_eq!(values, [vec![Some("old".into()); 50], vec![Some("new".into()); 50], vec![None]].concat());
+        assert_eq!(
+            values,
+            [
+                vec![Some("old".into()); 50],
+                vec![Some("new".into()); 50],
+                vec![None]
+            ]
+            .concat()
+        );
     });
 }
 
 #[test]
 fn concurrent_transactions_lose_no_update() {
     for_each_store(|store, _| {
-        let increment =
-            || store.transact(&mut |progress| Ok(Some(entry(progress.cell(Cell::count(1))? + 1, "")))).unwrap();
+        let increment = || {
+            store
+                .transact(&mut |progress| Ok(Some(entry(progress.cell(Cell::count(1))? + 1, ""))))
+                .unwrap()
+        };
         std::thread::scope(|scope| {
-            (0..8).for_each(|_| drop(scope.spawn(|| (0..25).for_each(|_| assert!(increment().is_some())))))
+            (0..8).for_each(|_| {
+                drop(scope.spawn(|| (0..25).for_each(|_| assert!(increment().is_some()))))
+            })
         });
-        assert_eq!((read(&*store).0, store.journal().unwrap().len()), (200, 200));
+        assert_eq!(
+            (read(&*store).0, store.journal().unwrap().len()),
+            (200, 200)
+        );
     });
 }

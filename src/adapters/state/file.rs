@@ -38,13 +38,19 @@ impl FileStore {
         let slots = 2 * captures + 1;
         let header = [VERSION, cells, slots, 0].map(digits).join(",");
         let zeroes = format!(",{}", digits(0)).repeat((cells + 2 * slots) as usize);
-        folder.create_file(PROGRESS)?.write_all(format!("[{header}{zeroes}]\n").as_bytes())?;
+        folder
+            .create_file(PROGRESS)?
+            .write_all(format!("[{header}{zeroes}]\n").as_bytes())?;
         Ok(folder.create_file(JOURNAL).map(drop)?)
     }
 
     /// Errors of `work` itself pass through without being blamed on the state.
     fn with_tables<T>(&self, work: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
-        let open = |name| os::private_file().open(self.0.path.join(name)).with_context(|| self.unusable());
+        let open = |name| {
+            os::private_file()
+                .open(self.0.path.join(name))
+                .with_context(|| self.unusable())
+        };
         let mut lock = fd_lock::RwLock::new(open(PROGRESS)?);
         let journal = open(JOURNAL)?;
         let progress = lock.write().with_context(|| self.unusable())?;
@@ -59,11 +65,15 @@ impl FileStore {
 impl StateStore for FileStore {
     fn transact(&self, decide: Transaction) -> Result<Option<EntryId>> {
         self.with_tables(|tables| {
-            let Some(entry) = decide(tables)? else { return Ok(None) };
+            let Some(entry) = decide(tables)? else {
+                return Ok(None);
+            };
             let mut line = serde_json::to_vec(&entry)?;
             line.push(b'\n');
             os::write_at(&tables.journal, &line, tables.length).with_context(|| self.unusable())?;
-            tables.apply(&entry, tables.length, line.len()).with_context(|| self.unusable())?;
+            tables
+                .apply(&entry, tables.length, line.len())
+                .with_context(|| self.unusable())?;
             Ok(Some(tables.length))
         })
     }
@@ -72,8 +82,9 @@ impl StateStore for FileStore {
         self.with_tables(|tables| {
             let (mut lines, mut offset, mut entries) = (tables.lines_from(0)?, 0, Vec::new());
             while offset < tables.length {
-                let (entry, length) =
-                    next_entry(&mut lines).and_then(|found| found.context(CORRUPT)).with_context(|| self.unusable())?;
+                let (entry, length) = next_entry(&mut lines)
+                    .and_then(|found| found.context(CORRUPT))
+                    .with_context(|| self.unusable())?;
                 entries.push((offset, entry));
                 offset += length as u64;
             }
@@ -86,7 +97,9 @@ impl StateStore for FileStore {
 fn next_entry(lines: &mut impl BufRead) -> Result<Option<(Entry, usize)>> {
     let mut line = Vec::new();
     lines.read_until(b'\n', &mut line)?;
-    line.ends_with(b"\n").then(|| Ok((serde_json::from_slice(&line).context(CORRUPT)?, line.len()))).transpose()
+    line.ends_with(b"\n")
+        .then(|| Ok((serde_json::from_slice(&line).context(CORRUPT)?, line.len())))
+        .transpose()
 }
 
 struct Tables<'a> {
@@ -100,7 +113,13 @@ struct Tables<'a> {
 
 impl<'a> Tables<'a> {
     fn recovered(progress: &'a File, journal: File) -> Result<Self> {
-        let mut tables = Self { progress, journal, cells: 0, slots: 0, length: 0 };
+        let mut tables = Self {
+            progress,
+            journal,
+            cells: 0,
+            slots: 0,
+            length: 0,
+        };
         let [version, cells, slots, applied] = tables.numbers(0)?;
         check_version(version)?;
         let written = tables.journal.metadata()?.len();
@@ -119,16 +138,27 @@ impl<'a> Tables<'a> {
 
     fn numbers<const N: usize>(&self, first: u64) -> Result<[u64; N]> {
         let (mut fields, mut numbers) = ([[0; WIDTH]; N], [0; N]);
-        os::read_at(self.progress, fields.as_flattened_mut(), first * WIDTH as u64).context(CORRUPT)?;
+        os::read_at(
+            self.progress,
+            fields.as_flattened_mut(),
+            first * WIDTH as u64,
+        )
+        .context(CORRUPT)?;
         for (number, field) in numbers.iter_mut().zip(&fields) {
-            *number =
-                str::from_utf8(field[1..].trim_ascii()).ok().and_then(|text| text.parse().ok()).context(CORRUPT)?;
+            *number = str::from_utf8(field[1..].trim_ascii())
+                .ok()
+                .and_then(|text| text.parse().ok())
+                .context(CORRUPT)?;
         }
         Ok(numbers)
     }
 
     fn set(&self, index: u64, value: u64) -> Result<()> {
-        Ok(os::write_at(self.progress, digits(value).as_bytes(), index * WIDTH as u64 + 1)?)
+        Ok(os::write_at(
+            self.progress,
+            digits(value).as_bytes(),
+            index * WIDTH as u64 + 1,
+        )?)
     }
 
     fn place_of(&self, cell: Cell) -> Result<u64> {
@@ -157,7 +187,10 @@ impl<'a> Tables<'a> {
     }
 
     fn apply(&self, entry: &Entry, offset: u64, length: usize) -> Result<()> {
-        entry.cells.iter().try_for_each(|&(cell, value)| self.set(self.place_of(cell)?, value))?;
+        entry
+            .cells
+            .iter()
+            .try_for_each(|&(cell, value)| self.set(self.place_of(cell)?, value))?;
         for name in entry.captures.keys() {
             let (place, hash, _) = self.slot(name)?;
             self.set(place + 1, offset)?;
@@ -177,7 +210,9 @@ impl Progress for Tables<'_> {
 
     fn capture(&self, name: &str) -> Result<Option<Bytes>> {
         let read = || {
-            let Some(offset) = self.slot(name)?.2 else { return Ok(None) };
+            let Some(offset) = self.slot(name)?.2 else {
+                return Ok(None);
+            };
             let (mut entry, _) = next_entry(&mut self.lines_from(offset)?)?.context(CORRUPT)?;
             entry.captures.remove(name).context(CORRUPT).map(Some)
         };
@@ -198,11 +233,19 @@ mod tests {
         let store = FileStore(folder(root.path(), 1));
         FileStore::create(&store.0, 10, 2).unwrap();
         let committed = serde_json::to_string(&entry(7, "a")).unwrap() + "\n";
-        fs::write(store.0.path.join(JOURNAL), format!("{committed}{}", &committed[..20])).unwrap();
+        fs::write(
+            store.0.path.join(JOURNAL),
+            format!("{committed}{}", &committed[..20]),
+        )
+        .unwrap();
 
         assert_eq!(read(&store), (7, Some("a".into())));
-        assert_eq!(fs::read_to_string(store.0.path.join(JOURNAL)).unwrap(), committed);
-        let progress: Vec<u64> = serde_json::from_slice(&fs::read(store.0.path.join(PROGRESS)).unwrap()).unwrap();
+        assert_eq!(
+            fs::read_to_string(store.0.path.join(JOURNAL)).unwrap(),
+            committed
+        );
+        let progress: Vec<u64> =
+            serde_json::from_slice(&fs::read(store.0.path.join(PROGRESS)).unwrap()).unwrap();
         assert_eq!(progress[APPLIED as usize], committed.len() as u64);
     }
 }

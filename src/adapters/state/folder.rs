@@ -21,7 +21,11 @@ pub enum Kind {
     Debris,
 }
 
-const KINDS: [(Kind, &str); 3] = [(Kind::Session, "session"), (Kind::Recording, "recording"), (Kind::Debris, "debris")];
+const KINDS: [(Kind, &str); 3] = [
+    (Kind::Session, "session"),
+    (Kind::Recording, "recording"),
+    (Kind::Debris, "debris"),
+];
 
 #[derive(Clone)]
 pub struct Folder {
@@ -32,16 +36,34 @@ pub struct Folder {
 
 impl Folder {
     pub fn new(root: &Path, kind: Kind, name: SessionName) -> Self {
-        let prefix = KINDS.iter().find(|(known, _)| *known == kind).map_or("", |(_, prefix)| prefix);
-        Self { path: root.join(format!("{prefix}-{:016x}-{:016x}", name.scenario, name.id)), kind, name }
+        let prefix = KINDS
+            .iter()
+            .find(|(known, _)| *known == kind)
+            .map_or("", |(_, prefix)| prefix);
+        Self {
+            path: root.join(format!("{prefix}-{:016x}-{:016x}", name.scenario, name.id)),
+            kind,
+            name,
+        }
     }
 
     pub fn parse(path: &Path) -> Option<Self> {
         let (prefix, hashes) = path.file_name()?.to_str()?.split_once('-')?;
-        let hash = |text: &str| u64::from_str_radix(text, 16).ok().filter(|_| text.len() == 16);
+        let hash = |text: &str| {
+            u64::from_str_radix(text, 16)
+                .ok()
+                .filter(|_| text.len() == 16)
+        };
         let (scenario, id) = hashes.split_once('-')?;
-        let name = SessionName { scenario: hash(scenario)?, id: hash(id)? };
-        Some(Self { path: path.into(), kind: KINDS.iter().find(|(_, known)| *known == prefix)?.0, name })
+        let name = SessionName {
+            scenario: hash(scenario)?,
+            id: hash(id)?,
+        };
+        Some(Self {
+            path: path.into(),
+            kind: KINDS.iter().find(|(_, known)| *known == prefix)?.0,
+            name,
+        })
     }
 
     pub fn of_intercepts(folder: &Path) -> Option<Self> {
@@ -62,12 +84,16 @@ impl Folder {
     }
 
     pub fn create_file(&self, name: &str) -> io::Result<File> {
-        os::private_file().create_new(true).open(self.path.join(name))
+        os::private_file()
+            .create_new(true)
+            .open(self.path.join(name))
     }
 
     /// The folder is owned for as long as the returned file is open. The system releases it if we are killed.
     pub fn claim(&self) -> io::Result<fd_lock::RwLock<File>> {
-        let file = os::private_file().create(true).open(self.path.join(OWNER))?;
+        let file = os::private_file()
+            .create(true)
+            .open(self.path.join(OWNER))?;
         let mut lock = fd_lock::RwLock::new(file);
         std::mem::forget(lock.try_write()?);
         Ok(lock)
@@ -78,7 +104,10 @@ impl Folder {
     }
 
     pub fn owner(&self) -> Owner {
-        match os::private_file().open(self.path.join(OWNER)).map(fd_lock::RwLock::new) {
+        match os::private_file()
+            .open(self.path.join(OWNER))
+            .map(fd_lock::RwLock::new)
+        {
             Err(_) if self.kind == Kind::Session => Owner::Nobody,
             Ok(lock) if lock.try_read().is_err() => Owner::Alive,
             _ => Owner::Dead,
@@ -89,7 +118,9 @@ impl Folder {
         let times = fs::read_dir(&self.path)?
             .flatten()
             .filter_map(|entry| entry.metadata().and_then(|file| file.modified()).ok());
-        times.max().map_or_else(|| fs::metadata(&self.path)?.modified(), Ok)
+        times
+            .max()
+            .map_or_else(|| fs::metadata(&self.path)?.modified(), Ok)
     }
 
     /// An empty file can be made on a full disk. If even that fails, removing `vital` still rules out a pass.
@@ -103,7 +134,11 @@ impl Folder {
 
     pub fn lost_call(&self) -> Option<String> {
         let reason = fs::read(self.path.join(LOST_CALL)).ok()?;
-        let reason = if reason.is_empty() { "the disk may be full".into() } else { String::from_utf8_lossy(&reason) };
+        let reason = if reason.is_empty() {
+            "the disk may be full".into()
+        } else {
+            String::from_utf8_lossy(&reason)
+        };
         Some(format!("a call could not be journalled: {reason}"))
     }
 }

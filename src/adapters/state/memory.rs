@@ -11,7 +11,8 @@ use crate::domain::journal::{Entry, EntryId};
 use crate::domain::plan::{Layout, Plan};
 use crate::domain::scenario::Scenario;
 use crate::ports::{
-    NewSession, Owner, Session, SessionInfo, SessionKey, Sessions, StateStore, Summary, Swept, Transaction,
+    NewSession, Owner, Session, SessionInfo, SessionKey, Sessions, StateStore, Summary, Swept,
+    Transaction,
 };
 
 #[derive(Default)]
@@ -21,7 +22,9 @@ impl StateStore for MemoryStore {
     fn transact(&self, decide: Transaction) -> Result<Option<EntryId>> {
         let mut entries = self.0.lock().unwrap();
         let id = entries.len() as u64;
-        Ok(decide(&*entries)?.map(|entry| entries.push(entry)).map(|()| id))
+        Ok(decide(&*entries)?
+            .map(|entry| entries.push(entry))
+            .map(|()| id))
     }
 
     fn journal(&self) -> Result<Vec<(EntryId, Entry)>> {
@@ -101,10 +104,23 @@ impl Sessions for MemorySessions {
     fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept> {
         let mut swept = Swept::default();
         self.0.borrow_mut().retain(|session| {
-            let owner = if session.owned { Owner::Alive } else { Owner::Nobody };
-            let summary = Summary { name: session.info.key.name(), owner, idle: Some(Duration::from_secs(3600)) };
+            let owner = if session.owned {
+                Owner::Alive
+            } else {
+                Owner::Nobody
+            };
+            let summary = Summary {
+                name: session.info.key.name(),
+                owner,
+                idle: Some(Duration::from_secs(3600)),
+            };
             let kept = !doomed(&summary);
-            if kept { &mut swept.kept } else { &mut swept.removed }.push(summary);
+            if kept {
+                &mut swept.kept
+            } else {
+                &mut swept.removed
+            }
+            .push(summary);
             kept
         });
         Ok(swept)

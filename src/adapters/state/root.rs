@@ -38,19 +38,29 @@ impl Drop for Scratch {
 
 impl StateFolder {
     pub fn locked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let file = os::private_file().create(true).open(self.0.join(LOCK)).with_context(|| self.unusable())?;
+        let file = os::private_file()
+            .create(true)
+            .open(self.0.join(LOCK))
+            .with_context(|| self.unusable())?;
         let mut lock = fd_lock::RwLock::new(file);
         let _held = lock.write().with_context(|| self.unusable())?;
         work()
     }
 
     fn unusable(&self) -> String {
-        format!("cannot use the state folder {} (choose another with --state-dir)", self.0.display())
+        format!(
+            "cannot use the state folder {} (choose another with --state-dir)",
+            self.0.display()
+        )
     }
 
     /// A link that came with a checkout must not lead us to write or delete elsewhere.
     fn check(&self) -> Result<()> {
-        ensure!(!(self.0.ends_with(DEFAULT_FOLDER) && self.0.is_symlink()), "{}: it is a link", self.unusable());
+        ensure!(
+            !(self.0.ends_with(DEFAULT_FOLDER) && self.0.is_symlink()),
+            "{}: it is a link",
+            self.unusable()
+        );
         Ok(())
     }
 
@@ -65,12 +75,17 @@ impl StateFolder {
         self.check()?;
         let is_new = !self.0.is_dir();
         if is_new {
-            os::private_folder().recursive(true).create(&self.0).with_context(|| self.unusable())?;
+            os::private_folder()
+                .recursive(true)
+                .create(&self.0)
+                .with_context(|| self.unusable())?;
         }
         // A folder that the user already had may hold files that git should see.
         let ignore = self.0.join(".gitignore");
         if (is_new || self.0.ends_with(DEFAULT_FOLDER))
-            && ignore.symlink_metadata().map_or(true, |file| file.is_file() && file.len() == 0)
+            && ignore
+                .symlink_metadata()
+                .map_or(true, |file| file.is_file() && file.len() == 0)
         {
             fs::write(ignore, "*\n").with_context(|| self.unusable())?;
         }
@@ -84,8 +99,16 @@ impl StateFolder {
     pub fn scratch(&self, name: SessionName) -> Result<Scratch> {
         self.prepare()?;
         let folder = Folder::new(&self.0, Kind::Recording, name);
-        let owner = self.locked(|| folder.create().and_then(|()| folder.claim()).with_context(|| self.unusable()))?;
-        Ok(Scratch { folder, owner: Some(owner) })
+        let owner = self.locked(|| {
+            folder
+                .create()
+                .and_then(|()| folder.claim())
+                .with_context(|| self.unusable())
+        })?;
+        Ok(Scratch {
+            folder,
+            owner: Some(owner),
+        })
     }
 
     fn create(&self, folder: &Folder, new: &NewSession) -> Result<()> {
@@ -102,7 +125,9 @@ impl StateFolder {
             }
             anyhow::Ok(fs::rename(&debris.path, &folder.path)?)
         };
-        build().with_context(|| self.unusable()).inspect_err(|_| drop(dismantle(&debris)))
+        build()
+            .with_context(|| self.unusable())
+            .inspect_err(|_| drop(dismantle(&debris)))
     }
 }
 
@@ -111,7 +136,11 @@ fn dismantle(folder: &Folder) -> Result<()> {
     let debris = Folder::new(folder.root(), Kind::Debris, folder.name);
     let renamed = folder.kind == Kind::Session && fs::rename(&folder.path, &debris.path).is_ok();
     let path = if renamed { &debris.path } else { &folder.path };
-    let forgotten = if folder.kind == Kind::Recording { Ok(()) } else { sqlite::forget(folder) };
+    let forgotten = if folder.kind == Kind::Recording {
+        Ok(())
+    } else {
+        sqlite::forget(folder)
+    };
     match fs::remove_dir_all(path) {
         Err(error) if error.kind() != ErrorKind::NotFound => {
             Err(error).with_context(|| format!("cannot remove {}", path.display()))
@@ -121,13 +150,18 @@ fn dismantle(folder: &Folder) -> Result<()> {
 }
 
 fn is_folder(path: &Path) -> bool {
-    path.symlink_metadata().is_ok_and(|metadata| metadata.is_dir())
+    path.symlink_metadata()
+        .is_ok_and(|metadata| metadata.is_dir())
 }
 
 impl Sessions for StateFolder {
     fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn Session>>> {
         let folder = self.session_folder(key);
-        Ok(if is_folder(&folder.path) { Some(Box::new(DiskSession::open(folder)?)) } else { None })
+        Ok(if is_folder(&folder.path) {
+            Some(Box::new(DiskSession::open(folder)?))
+        } else {
+            None
+        })
     }
 
     fn open_or_create(&self, new: NewSession) -> Result<Box<dyn Session>> {
@@ -145,16 +179,24 @@ impl Sessions for StateFolder {
 
     fn remove(&self, key: &SessionKey) -> Result<()> {
         let folder = self.session_folder(key);
-        if is_folder(&folder.path) { self.locked(|| dismantle(&folder)) } else { Ok(()) }
+        if is_folder(&folder.path) {
+            self.locked(|| dismantle(&folder))
+        } else {
+            Ok(())
+        }
     }
 
     fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept> {
         let mut swept = Swept::default();
         self.check()?;
         let folders = || {
-            let entries = fs::read_dir(&self.0).with_context(|| self.unusable())?.flatten();
+            let entries = fs::read_dir(&self.0)
+                .with_context(|| self.unusable())?
+                .flatten();
             anyhow::Ok(Vec::from_iter(
-                entries.filter_map(|entry| Folder::parse(&entry.path())).filter(|folder| is_folder(&folder.path)),
+                entries
+                    .filter_map(|entry| Folder::parse(&entry.path()))
+                    .filter(|folder| is_folder(&folder.path)),
             ))
         };
         if !self.0.exists() || folders()?.is_empty() {
@@ -162,8 +204,14 @@ impl Sessions for StateFolder {
         }
         self.locked(|| {
             for folder in folders()? {
-                let idle = folder.last_used().map_or(Some(Default::default()), |used| used.elapsed().ok());
-                let summary = Summary { name: folder.name, owner: folder.owner(), idle };
+                let idle = folder
+                    .last_used()
+                    .map_or(Some(Default::default()), |used| used.elapsed().ok());
+                let summary = Summary {
+                    name: folder.name,
+                    owner: folder.owner(),
+                    idle,
+                };
                 match doomed(&summary).then(|| dismantle(&folder)) {
                     None => swept.kept.push(summary),
                     Some(Ok(())) => swept.removed.push(summary),

@@ -33,13 +33,22 @@ impl DiskSession {
 
     pub fn open(folder: Folder) -> Result<Self> {
         let path = folder.path.join(snapshot::FILE);
-        let opened = File::open(&path).map_err(Into::into).and_then(Snapshot::open);
-        let (snapshot, info) = opened.with_context(|| format!("cannot read the session state {}", path.display()))?;
+        let opened = File::open(&path)
+            .map_err(Into::into)
+            .and_then(Snapshot::open);
+        let (snapshot, info) =
+            opened.with_context(|| format!("cannot read the session state {}", path.display()))?;
         let store: Box<dyn StateStore> = match info.backend {
             Backend::File => Box::new(FileStore(folder.clone())),
             Backend::Sqlite => Box::new(SqliteStore(folder.clone())),
         };
-        Ok(Self { folder, info, snapshot, store, _owner: None })
+        Ok(Self {
+            folder,
+            info,
+            snapshot,
+            store,
+            _owner: None,
+        })
     }
 
     /// For a call that could not even open its session.
@@ -48,7 +57,10 @@ impl DiskSession {
     }
 
     pub(super) fn owned_by(self, owner: Option<fd_lock::RwLock<File>>) -> Self {
-        Self { _owner: owner, ..self }
+        Self {
+            _owner: owner,
+            ..self
+        }
     }
 }
 

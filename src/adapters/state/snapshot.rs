@@ -36,7 +36,12 @@ pub fn write(mut file: File, info: &SessionInfo, scenario: &Scenario) -> Result<
     }
     words.push(base + records.len() as u64);
     words.extend(index.into_iter().flat_map(|(key, step)| [key, step.into()]));
-    file.write_all(&words.into_iter().flat_map(u64::to_le_bytes).collect::<Vec<_>>())?;
+    file.write_all(
+        &words
+            .into_iter()
+            .flat_map(u64::to_le_bytes)
+            .collect::<Vec<_>>(),
+    )?;
     Ok(file.write_all(&records)?)
 }
 
@@ -49,14 +54,25 @@ pub struct Snapshot {
 
 impl Snapshot {
     pub fn open(file: File) -> Result<(Self, SessionInfo)> {
-        let mut snapshot = Self { length: file.metadata()?.len(), file, steps: 0, entries: 0 };
+        let mut snapshot = Self {
+            length: file.metadata()?.len(),
+            file,
+            steps: 0,
+            entries: 0,
+        };
         let [magic, version, steps, entries] = snapshot.words(0)?;
         ensure!(magic.to_le_bytes() == *MAGIC, CORRUPT);
         check_version(version)?;
         // Each step is in the index one to three times. Fewer steps than there were could pass for all met.
-        ensure!((1..=limits::STEPS as u64).contains(&steps) && (steps..=3 * steps).contains(&entries), CORRUPT);
+        ensure!(
+            (1..=limits::STEPS as u64).contains(&steps) && (steps..=3 * steps).contains(&entries),
+            CORRUPT
+        );
         (snapshot.steps, snapshot.entries) = (steps as u32, entries);
-        ensure!(snapshot.words(HEADER_WORDS + 2 * steps + 1)? == [snapshot.length], CORRUPT);
+        ensure!(
+            snapshot.words(HEADER_WORDS + 2 * steps + 1)? == [snapshot.length],
+            CORRUPT
+        );
         let info = snapshot.record(0)?;
         Ok((snapshot, info))
     }

@@ -36,11 +36,17 @@ fn name_of(folder: &Folder) -> String {
 
 fn queued<T>(root: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let run = || {
-        let mut lock = fd_lock::RwLock::new(os::private_file().create(true).open(root.join(QUEUE))?);
+        let mut lock =
+            fd_lock::RwLock::new(os::private_file().create(true).open(root.join(QUEUE))?);
         let _held = lock.write()?;
         work()
     };
-    run().with_context(|| format!("cannot use the session state in {}", root.join(DATABASE).display()))
+    run().with_context(|| {
+        format!(
+            "cannot use the session state in {}",
+            root.join(DATABASE).display()
+        )
+    })
 }
 
 fn connect(root: &Path) -> Result<(Connection, u64)> {
@@ -57,7 +63,9 @@ fn connect(root: &Path) -> Result<(Connection, u64)> {
 fn delete_rows(connection: &Connection, name: &str) -> Result<()> {
     for table in ["cells", "captures", "journal"] {
         connection.execute(
-            &format!("DELETE FROM {table} WHERE session = (SELECT id FROM sessions WHERE name = ?1)"),
+            &format!(
+                "DELETE FROM {table} WHERE session = (SELECT id FROM sessions WHERE name = ?1)"
+            ),
             [name],
         )?;
     }
@@ -68,12 +76,19 @@ fn delete_rows(connection: &Connection, name: &str) -> Result<()> {
 /// Removes a session's rows, and the database with its last session, whatever state it is in.
 pub fn forget(folder: &Folder) -> Result<()> {
     let root = folder.root();
-    if !root.join(DATABASE).symlink_metadata().is_ok_and(|database| database.is_file()) {
+    if !root
+        .join(DATABASE)
+        .symlink_metadata()
+        .is_ok_and(|database| database.is_file())
+    {
         return Ok(());
     }
-    let others = fs::read_dir(root)?.flatten().filter_map(|entry| Folder::parse(&entry.path()));
-    let is_shared = { others }
-        .any(|other| other.kind == Kind::Session && other.name != folder.name && other.path.join(MARKER).exists());
+    let others = fs::read_dir(root)?
+        .flatten()
+        .filter_map(|entry| Folder::parse(&entry.path()));
+    let is_shared = { others }.any(|other| {
+        other.kind == Kind::Session && other.name != folder.name && other.path.join(MARKER).exists()
+    });
     queued(root, || {
         if !is_shared {
             let _ = fs::remove_file(root.join(format!("{DATABASE}-wal")));
@@ -92,7 +107,9 @@ impl SqliteStore {
         folder.create_file(MARKER)?;
         queued(folder.root(), || {
             // SQLite would make it readable by all.
-            os::private_file().create(true).open(folder.root().join(DATABASE))?;
+            os::private_file()
+                .create(true)
+                .open(folder.root().join(DATABASE))?;
             let (mut connection, version) = connect(folder.root())?;
             if version == 0 {
                 connection.execute_batch(&format!(
@@ -101,7 +118,8 @@ impl SqliteStore {
             } else {
                 check_version(version)?;
             }
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             delete_rows(&transaction, &name_of(folder))?;
             transaction.execute("INSERT INTO sessions (name) VALUES (?1)", [name_of(folder)])?;
             Ok(transaction.commit()?)
@@ -113,11 +131,20 @@ impl SqliteStore {
             ensure!(self.0.root().join(DATABASE).is_file(), "it is missing");
             let (mut connection, version) = connect(self.0.root())?;
             check_version(version)?;
-            let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let found =
-                transaction.query_row("SELECT id FROM sessions WHERE name = ?1", [name_of(&self.0)], |row| row.get(0));
-            let session = found.optional()?.context("the session is missing from it")?;
-            let result = work(&Rows { connection: &transaction, session })?;
+            let transaction =
+                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let found = transaction.query_row(
+                "SELECT id FROM sessions WHERE name = ?1",
+                [name_of(&self.0)],
+                |row| row.get(0),
+            );
+            let session = found
+                .optional()?
+                .context("the session is missing from it")?;
+            let result = work(&Rows {
+                connection: &transaction,
+                session,
+            })?;
             transaction.commit()?;
             Ok(result)
         })
@@ -129,7 +156,9 @@ impl StateStore for SqliteStore {
         // An error of `decide` is carried out whole, so that it is not blamed on the database.
         self.with_rows(|rows| match decide(rows) {
             Ok(Some(entry)) => {
-                os::private_file().open(self.0.path.join(MARKER))?.set_modified(SystemTime::now())?;
+                os::private_file()
+                    .open(self.0.path.join(MARKER))?
+                    .set_modified(SystemTime::now())?;
                 rows.append(&entry).map(|id| Ok(Some(id)))
             }
             other => Ok(other.map(|_| None)),
@@ -137,16 +166,27 @@ impl StateStore for SqliteStore {
     }
 
     fn journal(&self) -> Result<Vec<(EntryId, Entry)>> {
-        self.with_rows(|Rows { connection, session }| {
-            let mut statement = connection.prepare("SELECT id, entry FROM journal WHERE session = ?1 ORDER BY id")?;
-            let rows = statement.query_map([session], |row| Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?)))?;
-            let entries = rows.zip(1..).map(|(row, expected)| {
-                let (id, entry) = row?;
-                ensure!(id == expected, "it is corrupt: the journal has a gap");
-                Ok((id as u64, serde_json::from_str(&entry).context("it is corrupt")?))
-            });
-            entries.collect()
-        })
+        self.with_rows(
+            |Rows {
+                 connection,
+                 session,
+             }| {
+                let mut statement = connection
+                    .prepare("SELECT id, entry FROM journal WHERE session = ?1 ORDER BY id")?;
+                let rows = statement.query_map([session], |row| {
+                    Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?))
+                })?;
+                let entries = rows.zip(1..).map(|(row, expected)| {
+                    let (id, entry) = row?;
+                    ensure!(id == expected, "it is corrupt: the journal has a gap");
+                    Ok((
+                        id as u64,
+                        serde_json::from_str(&entry).context("it is corrupt")?,
+                    ))
+                });
+                entries.collect()
+            },
+        )
     }
 }
 
@@ -157,20 +197,23 @@ struct Rows<'a> {
 
 impl Rows<'_> {
     fn append(&self, entry: &Entry) -> Result<EntryId> {
-        let Self { connection, session } = self;
+        let Self {
+            connection,
+            session,
+        } = self;
         let id: i64 = connection.query_row(
             "SELECT ifnull(max(id), 0) + 1 FROM journal WHERE session = ?1",
             [session],
             |row| row.get(0),
         )?;
-        connection
-            .execute("INSERT INTO journal VALUES (?1, ?2, ?3)", params![session, id, serde_json::to_string(entry)?])?;
+        connection.execute(
+            "INSERT INTO journal VALUES (?1, ?2, ?3)",
+            params![session, id, serde_json::to_string(entry)?],
+        )?;
         for (cell, value) in &entry.cells {
-            connection.prepare_cached("REPLACE INTO cells VALUES (?1, ?2, ?3)")?.execute(params![
-                session,
-                cell.0,
-                *value as i64
-            ])?;
+            connection
+                .prepare_cached("REPLACE INTO cells VALUES (?1, ?2, ?3)")?
+                .execute(params![session, cell.0, *value as i64])?;
         }
         for (name, value) in &entry.captures {
             connection
@@ -183,15 +226,22 @@ impl Rows<'_> {
 
 impl Progress for Rows<'_> {
     fn cell(&self, cell: Cell) -> Result<u64> {
-        let mut statement =
-            self.connection.prepare_cached("SELECT value FROM cells WHERE session = ?1 AND cell = ?2")?;
-        Ok(statement.query_row(params![self.session, cell.0], |row| row.get::<_, i64>(0)).optional()?.unwrap_or(0)
-            as u64)
+        let mut statement = self
+            .connection
+            .prepare_cached("SELECT value FROM cells WHERE session = ?1 AND cell = ?2")?;
+        Ok(statement
+            .query_row(params![self.session, cell.0], |row| row.get::<_, i64>(0))
+            .optional()?
+            .unwrap_or(0) as u64)
     }
 
     fn capture(&self, name: &str) -> Result<Option<Bytes>> {
-        let mut statement =
-            self.connection.prepare_cached("SELECT value FROM captures WHERE session = ?1 AND name = ?2")?;
-        Ok(statement.query_row(params![self.session, name], |row| row.get(0)).optional()?.map(Bytes))
+        let mut statement = self
+            .connection
+            .prepare_cached("SELECT value FROM captures WHERE session = ?1 AND name = ?2")?;
+        Ok(statement
+            .query_row(params![self.session, name], |row| row.get(0))
+            .optional()?
+            .map(Bytes))
     }
 }

@@ -59,7 +59,11 @@ impl Process {
         stdout: impl AsyncRead + Send + Unpin + 'static,
         exit: impl Future<Output = io::Result<()>> + Send + 'static,
     ) -> Self {
-        Self { stdin: Box::new(stdin), stdout: Box::new(stdout), exit: Box::pin(exit) }
+        Self {
+            stdin: Box::new(stdin),
+            stdout: Box::new(stdout),
+            exit: Box::pin(exit),
+        }
     }
 }
 
@@ -85,17 +89,31 @@ impl CommandStarter {
 #[async_trait]
 impl Starter for CommandStarter {
     async fn start(&self, argv: &[OsString]) -> io::Result<Process> {
-        let (program, arguments) =
-            argv.split_first().ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "argv is empty"))?;
+        let (program, arguments) = argv
+            .split_first()
+            .ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "argv is empty"))?;
         let name = program.display().to_string();
         let mut command = tokio::process::Command::new(program);
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
-        let mut child =
-            command.spawn().map_err(|error| io::Error::new(error.kind(), format!("cannot start {name}: {error}")))?;
-        let (stdin, stdout) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        command
+            .args(arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .kill_on_drop(true);
+        let mut child = command.spawn().map_err(|error| {
+            io::Error::new(error.kind(), format!("cannot start {name}: {error}"))
+        })?;
+        let (stdin, stdout) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .ok_or(io::ErrorKind::BrokenPipe)?;
         Ok(Process::new(stdin, stdout, async move {
             let status = child.wait().await?;
-            if status.success() { Ok(()) } else { Err(io::Error::other(format!("{name} failed: {status}"))) }
+            if status.success() {
+                Ok(())
+            } else {
+                Err(io::Error::other(format!("{name} failed: {status}")))
+            }
         }))
     }
 }

@@ -14,7 +14,8 @@ use super::{Process, Starter, async_trait};
 use crate::adapters::os;
 
 /// Rewrites one line, given without its newline, before it is stored. The client still gets the original.
-pub type LineSanitizer = Box<dyn Fn(&[u8]) -> Result<Vec<u8>, Box<dyn Error + Send + Sync>> + Send + Sync>;
+pub type LineSanitizer =
+    Box<dyn Fn(&[u8]) -> Result<Vec<u8>, Box<dyn Error + Send + Sync>> + Send + Sync>;
 
 /// Records the stdout of one process as a fixture, or replays the fixture if there is one.
 #[must_use = "a recording is kept only by `stop`"]
@@ -48,7 +49,9 @@ impl Recorder {
         let fixture = path.as_ref().with_added_extension("ndjson");
         let prepare = || {
             match fs::metadata(&fixture) {
-                Ok(found) if !found.is_file() => return Err(io::Error::other("not a regular file")),
+                Ok(found) if !found.is_file() => {
+                    return Err(io::Error::other("not a regular file"));
+                }
                 Ok(found) if found.len() > 0 => return Ok(None),
                 Ok(_) => fs::remove_file(&fixture)?,
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
@@ -65,7 +68,10 @@ impl Recorder {
                 failure: None,
             }))))
         };
-        Ok(Self { take: prepare().map_err(|error| about(&fixture, error))?, fixture })
+        Ok(Self {
+            take: prepare().map_err(|error| about(&fixture, error))?,
+            fixture,
+        })
     }
 
     /// Whether there was a fixture, so that no process will be launched.
@@ -75,13 +81,19 @@ impl Recorder {
 
     /// A starter that replays the fixture, or records the one process that it starts through `starter`.
     pub fn wrap<S: Starter>(&self, starter: S) -> impl Starter + use<S> {
-        Wrapped { inner: starter, fixture: self.fixture.clone(), take: self.take.clone() }
+        Wrapped {
+            inner: starter,
+            fixture: self.fixture.clone(),
+            take: self.take.clone(),
+        }
     }
 
     /// Keeps the recording, unless it is empty. If the process, the sanitizer or a write failed, returns
     /// that error and keeps nothing. A last line that the client did not read to its end is left out.
     pub fn stop(self) -> io::Result<()> {
-        let Some(take) = &self.take else { return Ok(()) };
+        let Some(take) = &self.take else {
+            return Ok(());
+        };
         let mut take = lock(take);
         let mut keep = || match (take.failure.take(), take.file.take()) {
             (Some(failure), _) => Err(failure),
@@ -106,13 +118,22 @@ impl Take {
     fn note<T>(&mut self, result: io::Result<T>) -> io::Result<T> {
         result.inspect_err(|error| {
             self.file = None;
-            self.failure.get_or_insert_with(|| io::Error::new(error.kind(), error.to_string()));
+            self.failure
+                .get_or_insert_with(|| io::Error::new(error.kind(), error.to_string()));
         })
     }
 
     /// No bytes mean the end of the output.
     fn store(&mut self, bytes: &[u8]) -> io::Result<()> {
-        let Self { file: Some(file), sanitizer, unfinished_line: line, .. } = self else { return Ok(()) };
+        let Self {
+            file: Some(file),
+            sanitizer,
+            unfinished_line: line,
+            ..
+        } = self
+        else {
+            return Ok(());
+        };
         let at_end = (bytes.is_empty() && !line.is_empty()).then_some(bytes);
         for piece in bytes.split_inclusive(|&byte| byte == b'\n').chain(at_end) {
             line.extend(piece);
@@ -120,8 +141,9 @@ impl Take {
             if ends_line || piece.is_empty() {
                 let mut stored = std::mem::take(line);
                 if let Some(sanitize) = sanitizer {
-                    stored = sanitize(&stored)
-                        .map_err(|error| io::Error::other(format!("the line sanitizer failed: {error}")))?;
+                    stored = sanitize(&stored).map_err(|error| {
+                        io::Error::other(format!("the line sanitizer failed: {error}"))
+                    })?;
                 }
                 stored.extend(ends_line.then_some(b'\n'));
                 file.write_all(&stored)?;
@@ -141,16 +163,27 @@ struct Wrapped<S> {
 impl<S: Starter> Starter for Wrapped<S> {
     async fn start(&self, argv: &[OsString]) -> io::Result<Process> {
         let Some(take) = self.take.clone() else {
-            let fixture = tokio::fs::File::open(&self.fixture).await.map_err(|error| about(&self.fixture, error))?;
+            let fixture = tokio::fs::File::open(&self.fixture)
+                .await
+                .map_err(|error| about(&self.fixture, error))?;
             return Ok(Process::new(tokio::io::sink(), fixture, async { Ok(()) }));
         };
         let is_second = std::mem::replace(&mut lock(&take).started, true);
         let started = match is_second {
-            true => Err(io::Error::other("a fixture holds one process; use a Recorder for each")),
+            true => Err(io::Error::other(
+                "a fixture holds one process; use a Recorder for each",
+            )),
             false => self.inner.start(argv).await,
         };
-        let Process { stdin, stdout, exit } = lock(&take).note(started)?;
-        let stdout = Tee { inner: stdout, take: take.clone() };
+        let Process {
+            stdin,
+            stdout,
+            exit,
+        } = lock(&take).note(started)?;
+        let stdout = Tee {
+            inner: stdout,
+            take: take.clone(),
+        };
         Ok(Process::new(stdin, stdout, async move {
             let ended = exit.await;
             lock(&take).note(ended)
@@ -164,7 +197,11 @@ struct Tee {
 }
 
 impl AsyncRead for Tee {
-    fn poll_read(mut self: Pin<&mut Self>, context: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context,
+        buffer: &mut ReadBuf,
+    ) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         if buffer.remaining() == 0 {
             return Poll::Ready(Ok(()));

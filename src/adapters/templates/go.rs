@@ -13,7 +13,8 @@ use crate::domain::bytes::Bytes;
 use crate::domain::template::{Piece, References, simple_pieces};
 use crate::ports::{Renderer, TemplateData};
 
-const FUNCTIONS: &str = "and call eq ge gt html index js le len lt ne not or print printf println slice urlquery";
+const FUNCTIONS: &str =
+    "and call eq ge gt html index js le len lt ne not or print printf println slice urlquery";
 
 pub struct GoTemplates;
 
@@ -23,7 +24,9 @@ impl Renderer for GoTemplates {
         let Some(pieces) = simple_pieces(source) else {
             let (body, definitions) = Parser::new(source, "{{", "}}")?.parse()?;
             visit_list(&body, true, &mut references)?;
-            definitions.iter().try_for_each(|definition| visit_list(&definition.body, false, &mut references))?;
+            definitions
+                .iter()
+                .try_for_each(|definition| visit_list(&definition.body, false, &mut references))?;
             return Ok(references);
         };
         for piece in pieces {
@@ -48,12 +51,20 @@ impl Renderer for GoTemplates {
         let values = |values: &BTreeMap<String, Bytes>| -> BTreeMap<Arc<str>, Value> {
             values
                 .iter()
-                .map(|(name, value)| (name.as_str().into(), Value::String(value.to_str_lossy().into())))
+                .map(|(name, value)| {
+                    (
+                        name.as_str().into(),
+                        Value::String(value.to_str_lossy().into()),
+                    )
+                })
                 .collect()
         };
         let mut root = values(&data.variables);
         root.insert("capture".into(), Value::Map(values(&data.captures).into()));
-        Ok(gotmpl::Template::new("response").parse(source)?.execute_to_string(&Value::Map(root.into()))?.into())
+        Ok(gotmpl::Template::new("response")
+            .parse(source)?
+            .execute_to_string(&Value::Map(root.into()))?
+            .into())
     }
 }
 
@@ -64,10 +75,20 @@ fn visit_list(list: &ListNode, at_root: bool, references: &mut References) -> Re
             Node::Action(action) => visit_pipe(&action.pipe, at_root, references)?,
             Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
                 visit_pipe(&branch.pipe, at_root, references)?;
-                visit_list(&branch.body, at_root && matches!(node, Node::If(_)), references)?;
-                branch.else_body.iter().try_for_each(|body| visit_list(body, at_root, references))?;
+                visit_list(
+                    &branch.body,
+                    at_root && matches!(node, Node::If(_)),
+                    references,
+                )?;
+                branch
+                    .else_body
+                    .iter()
+                    .try_for_each(|body| visit_list(body, at_root, references))?;
             }
-            Node::Template(call) => call.pipe.iter().try_for_each(|pipe| visit_pipe(pipe, at_root, references))?,
+            Node::Template(call) => call
+                .pipe
+                .iter()
+                .try_for_each(|pipe| visit_pipe(pipe, at_root, references))?,
             Node::Define(definition) => visit_list(&definition.body, false, references)?,
             _ => {}
         }
@@ -79,11 +100,19 @@ fn visit_pipe(pipe: &PipeNode, at_root: bool, references: &mut References) -> Re
     for command in &pipe.commands {
         match &command.args[..] {
             // An absent name must be filled in as empty, as for a field.
-            [Expr::Identifier(_, function), Expr::Dot(_), Expr::String(_, name)] if function == "index" && at_root => {
+            [
+                Expr::Identifier(_, function),
+                Expr::Dot(_),
+                Expr::String(_, name),
+            ] if function == "index" && at_root => {
                 note_path(references, &[name], true);
             }
-            [Expr::Field(_, path), _, ..] => bail!(".{} is a value and takes no arguments", path.join(".")),
-            arguments => arguments.iter().try_for_each(|argument| visit(argument, at_root, references))?,
+            [Expr::Field(_, path), _, ..] => {
+                bail!(".{} is a value and takes no arguments", path.join("."))
+            }
+            arguments => arguments
+                .iter()
+                .try_for_each(|argument| visit(argument, at_root, references))?,
         }
     }
     Ok(())
@@ -92,13 +121,24 @@ fn visit_pipe(pipe: &PipeNode, at_root: bool, references: &mut References) -> Re
 fn visit(expression: &Expr, at_root: bool, references: &mut References) -> Result<()> {
     match expression {
         Expr::Dot(_) if at_root => note_path(references, &[], true),
-        Expr::Field(_, path) => note_path(references, &Vec::from_iter(path.iter().map(|name| &**name)), at_root),
+        Expr::Field(_, path) => note_path(
+            references,
+            &Vec::from_iter(path.iter().map(|name| &**name)),
+            at_root,
+        ),
         Expr::Variable(_, name, path) if name == "$" || !path.is_empty() => {
-            note_path(references, &Vec::from_iter(path.iter().map(|name| &**name)), name == "$");
+            note_path(
+                references,
+                &Vec::from_iter(path.iter().map(|name| &**name)),
+                name == "$",
+            );
         }
         Expr::String(_, text) => references.possible.push(text.to_string()),
         Expr::Identifier(_, name) => {
-            ensure!(FUNCTIONS.split(' ').any(|known| name == known), "function {name:?} is not defined")
+            ensure!(
+                FUNCTIONS.split(' ').any(|known| name == known),
+                "function {name:?} is not defined"
+            )
         }
         Expr::Pipe(_, pipe) => visit_pipe(pipe, at_root, references)?,
         Expr::Chain(_, inner, _) => visit(inner, at_root, references)?,

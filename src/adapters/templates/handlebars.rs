@@ -21,13 +21,19 @@ impl Renderer for Handlebars {
     fn references(&self, source: &str) -> Result<References> {
         check_nesting(source)?;
         let mut references = References::default();
-        Template::compile(source)?.elements.iter().try_for_each(|element| visit(element, true, &mut references))?;
+        Template::compile(source)?
+            .elements
+            .iter()
+            .try_for_each(|element| visit(element, true, &mut references))?;
         Ok(references)
     }
 
     fn render(&self, source: &str, data: &TemplateData) -> Result<Bytes> {
         let values = |values: &BTreeMap<String, Bytes>| -> Map<String, Value> {
-            values.iter().map(|(name, value)| (name.clone(), value.to_str_lossy().into())).collect()
+            values
+                .iter()
+                .map(|(name, value)| (name.clone(), value.to_str_lossy().into()))
+                .collect()
         };
         let mut root = values(&data.variables);
         root.insert("capture".into(), values(&data.captures).into());
@@ -40,10 +46,14 @@ impl Renderer for Handlebars {
 /// The parser recurses, so deep nesting would overflow the stack.
 fn check_nesting(source: &str) -> Result<()> {
     let mut depth = 0usize;
-    for action in
-        source.split("{{").skip(1).map(|rest| rest.split("}}").next().unwrap_or(rest).trim_start_matches(['~', ' ']))
-    {
-        depth = (depth + usize::from(action.starts_with('#'))).saturating_sub(action.starts_with('/').into());
+    for action in source.split("{{").skip(1).map(|rest| {
+        rest.split("}}")
+            .next()
+            .unwrap_or(rest)
+            .trim_start_matches(['~', ' '])
+    }) {
+        depth = (depth + usize::from(action.starts_with('#')))
+            .saturating_sub(action.starts_with('/').into());
         ensure!(
             depth + action.matches(['(', '[', '{']).count() <= limits::NESTING,
             "nesting is deeper than the limit of 64"
@@ -62,22 +72,42 @@ fn visit(element: &TemplateElement, at_root: bool, references: &mut References) 
     };
     let name = helper.name.as_name().unwrap_or_default();
     let is_call = helper.block || !helper.params.is_empty();
-    ensure!(!is_call || HELPERS.split(' ').any(|known| known == name), "the helper {name:?} is not defined");
-    for parameter in (!is_call).then_some(&helper.name).into_iter().chain(&helper.params).chain(helper.hash.values()) {
+    ensure!(
+        !is_call || HELPERS.split(' ').any(|known| known == name),
+        "the helper {name:?} is not defined"
+    );
+    for parameter in (!is_call)
+        .then_some(&helper.name)
+        .into_iter()
+        .chain(&helper.params)
+        .chain(helper.hash.values())
+    {
         match parameter {
             Parameter::Subexpression(inner) => visit(inner.as_element(), at_root, references)?,
-            Parameter::Literal(value) => references.possible.extend(value.as_str().map(String::from)),
+            Parameter::Literal(value) => {
+                references.possible.extend(value.as_str().map(String::from))
+            }
             path => {
-                let parts =
-                    path.as_name().unwrap_or_default().split(['.', '/']).map(|part| part.trim_matches(['[', ']']));
-                let parts: Vec<_> = parts.filter(|part| !["", "this", "@root"].contains(part)).collect();
+                let parts = path
+                    .as_name()
+                    .unwrap_or_default()
+                    .split(['.', '/'])
+                    .map(|part| part.trim_matches(['[', ']']));
+                let parts: Vec<_> = parts
+                    .filter(|part| !["", "this", "@root"].contains(part))
+                    .collect();
                 note_path(references, &parts, at_root);
             }
         }
     }
     let keeps_context = at_root && !["each", "with"].contains(&name);
-    for (body, at_root) in [(&helper.template, keeps_context), (&helper.inverse, at_root)] {
-        body.iter().flat_map(|body| &body.elements).try_for_each(|element| visit(element, at_root, references))?;
+    for (body, at_root) in [
+        (&helper.template, keeps_context),
+        (&helper.inverse, at_root),
+    ] {
+        body.iter()
+            .flat_map(|body| &body.elements)
+            .try_for_each(|element| visit(element, at_root, references))?;
     }
     Ok(())
 }

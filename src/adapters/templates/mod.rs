@@ -6,7 +6,10 @@ mod handlebars;
 use crate::domain::template::References;
 use crate::ports::Renderers;
 
-pub const RENDERERS: Renderers = Renderers { go: &go::GoTemplates, handlebars: &handlebars::Handlebars };
+pub const RENDERERS: Renderers = Renderers {
+    go: &go::GoTemplates,
+    handlebars: &handlebars::Handlebars,
+};
 
 /// Notes a path such as `capture.id`. `at_root` says that it starts from the top-level data.
 fn note_path(references: &mut References, path: &[&str], at_root: bool) {
@@ -34,7 +37,10 @@ mod contract {
         };
         for source in [plain, conditional] {
             let references = renderer.references(source).unwrap();
-            assert!(references.variables.iter().all(|name| name == "a") && !references.variables.is_empty());
+            assert!(
+                references.variables.iter().all(|name| name == "a")
+                    && !references.variables.is_empty()
+            );
             assert_eq!(references.captures, ["id"]);
             assert_eq!(renderer.render(source, &data).unwrap(), "<&\"> 7".into());
         }
@@ -43,14 +49,21 @@ mod contract {
 
     #[test]
     fn go() {
-        let sources =
-            ["{{ .a }} {{.capture.id}}", "{{ if .a }}{{ $.a }} {{ .capture.id | print }}{{ end }}", "{{ nofunc 1 }}"];
+        let sources = [
+            "{{ .a }} {{.capture.id}}",
+            "{{ if .a }}{{ $.a }} {{ .capture.id | print }}{{ end }}",
+            "{{ nofunc 1 }}",
+        ];
         fills_in_lists_names_and_refuses_bad_syntax(RENDERERS.go, sources);
     }
 
     #[test]
     fn handlebars() {
-        let sources = ["{{a}} {{capture.id}}", "{{#if a}}{{{a}}} {{capture.id}}{{/if}}", "{{#if a}}"];
+        let sources = [
+            "{{a}} {{capture.id}}",
+            "{{#if a}}{{{a}}} {{capture.id}}{{/if}}",
+            "{{#if a}}",
+        ];
         fills_in_lists_names_and_refuses_bad_syntax(RENDERERS.handlebars, sources);
     }
 }

@@ -6,7 +6,9 @@ use std::fmt::Display;
 use super::scalar::{block, inline, json, list};
 use crate::domain::bytes::Bytes;
 use crate::domain::conversation::Event;
-use crate::domain::scenario::{Content, Events, FileEffect, FileSource, Keyword, Meta, Order, Scenario, Script, Step};
+use crate::domain::scenario::{
+    Content, Events, FileEffect, FileSource, Keyword, Meta, Order, Scenario, Script, Step,
+};
 
 #[derive(Default)]
 struct Page(String);
@@ -53,7 +55,9 @@ impl Page {
     fn content(&mut self, indent: usize, key: &str, content: &Option<Content>) {
         match content {
             Some(Content::Inline(bytes)) => self.text(indent, key, bytes),
-            Some(Content::File(path) | Content::TemplateFile(path)) => self.text(indent, &format!("{key}_file"), path),
+            Some(Content::File(path) | Content::TemplateFile(path)) => {
+                self.text(indent, &format!("{key}_file"), path)
+            }
             None => {}
         }
     }
@@ -61,40 +65,83 @@ impl Page {
     fn meta(&mut self, meta: &Meta) {
         self.line(0, "meta:");
         self.text(2, "name", meta.name.as_bytes());
-        meta.description.iter().for_each(|text| self.text(2, "description", text.as_bytes()));
+        meta.description
+            .iter()
+            .for_each(|text| self.text(2, "description", text.as_bytes()));
         self.text(2, "template", meta.template.word().as_bytes());
         if meta.order != Order::Strict {
             self.text(2, "order", meta.order.word().as_bytes());
         }
         if !meta.intercept.is_empty() {
-            self.line(2, format_args!("intercept: {}", list(meta.intercept.iter().map(String::as_bytes))));
+            self.line(
+                2,
+                format_args!(
+                    "intercept: {}",
+                    list(meta.intercept.iter().map(String::as_bytes))
+                ),
+            );
         }
         if !meta.redact_env.is_empty() {
             self.line(2, "security:");
             self.line(
                 4,
-                format_args!("redact_env: {}", list(meta.redact_env.iter().map(|glob| glob.as_str().as_bytes()))),
+                format_args!(
+                    "redact_env: {}",
+                    list(meta.redact_env.iter().map(|glob| glob.as_str().as_bytes()))
+                ),
             );
         }
     }
 
-    fn step(&mut self, indent: usize, Step { expectation, response, .. }: &Step) {
+    fn step(
+        &mut self,
+        indent: usize,
+        Step {
+            expectation,
+            response,
+            ..
+        }: &Step,
+    ) {
         let inner = indent + 4;
         self.line(indent, "- match:");
-        self.line(inner, format_args!("argv: {}", list(expectation.argv.iter().map(|argument| &**argument))));
-        expectation.cwd.iter().for_each(|cwd| self.text(inner, "cwd", cwd));
+        self.line(
+            inner,
+            format_args!(
+                "argv: {}",
+                list(expectation.argv.iter().map(|argument| &**argument))
+            ),
+        );
+        expectation
+            .cwd
+            .iter()
+            .for_each(|cwd| self.text(inner, "cwd", cwd));
         self.content(inner, "stdin", &expectation.stdin);
-        expectation.chain.iter().for_each(|chain| self.text(indent + 2, "chain", chain.as_bytes()));
+        expectation
+            .chain
+            .iter()
+            .for_each(|chain| self.text(indent + 2, "chain", chain.as_bytes()));
         self.line(indent + 2, "respond:");
         self.line(inner, format_args!("exit: {}", response.exit));
-        response.delay.iter().for_each(|delay| self.line(inner, format_args!("delay: {delay}")));
-        response.template.iter().for_each(|language| self.text(inner, "template", language.word().as_bytes()));
+        response
+            .delay
+            .iter()
+            .for_each(|delay| self.line(inner, format_args!("delay: {delay}")));
+        response
+            .template
+            .iter()
+            .for_each(|language| self.text(inner, "template", language.word().as_bytes()));
         self.content(inner, "stdout", &response.stdout);
         self.content(inner, "stderr", &response.stderr);
-        response.script.iter().for_each(|script| self.script(inner, script));
+        response
+            .script
+            .iter()
+            .for_each(|script| self.script(inner, script));
         if !response.files.is_empty() {
             self.line(inner, "files:");
-            response.files.iter().for_each(|file| self.file(inner + 2, file));
+            response
+                .files
+                .iter()
+                .for_each(|file| self.file(inner + 2, file));
         }
     }
 
@@ -106,18 +153,37 @@ impl Page {
             FileSource::Folder => "folder: true".into(),
         };
         let mode = mode.map_or(String::new(), |mode| format!(", mode: \"{mode:04o}\""));
-        self.line(indent, format_args!("- {{path: {}, {source}{mode}}}", inline(path)));
+        self.line(
+            indent,
+            format_args!("- {{path: {}, {source}{mode}}}", inline(path)),
+        );
     }
 
     fn script(&mut self, indent: usize, script: &Script) {
-        let switches = [(script.jsonrpc, "protocol: jsonrpc"), (script.strict_json, "strict_json: true")];
-        switches.iter().filter(|(on, _)| *on).for_each(|(_, setting)| self.line(indent, setting));
-        script.timeout.iter().for_each(|timeout| self.line(indent, format_args!("timeout: {timeout}")));
+        let switches = [
+            (script.jsonrpc, "protocol: jsonrpc"),
+            (script.strict_json, "strict_json: true"),
+        ];
+        switches
+            .iter()
+            .filter(|(on, _)| *on)
+            .for_each(|(_, setting)| self.line(indent, setting));
+        script
+            .timeout
+            .iter()
+            .for_each(|timeout| self.line(indent, format_args!("timeout: {timeout}")));
         let events = match &script.events {
             Events::File(path) => return self.text(indent, "script_file", path),
             Events::Inline(events) => events,
         };
-        self.line(indent, if events.is_empty() { "script: []" } else { "script:" });
+        self.line(
+            indent,
+            if events.is_empty() {
+                "script: []"
+            } else {
+                "script:"
+            },
+        );
         for (_, event) in events {
             let event = match event {
                 Event::Stdout(text) => format!("stdout: {}", block(text, indent + 4)),

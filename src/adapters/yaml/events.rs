@@ -6,8 +6,15 @@ use std::mem::MaybeUninit;
 use crate::domain::scenario::Line;
 
 pub enum Event {
-    Scalar { text: Vec<u8>, plain: bool, properties: Properties },
-    Start { is_map: bool, properties: Properties },
+    Scalar {
+        text: Vec<u8>,
+        plain: bool,
+        properties: Properties,
+    },
+    Start {
+        is_map: bool,
+        properties: Properties,
+    },
     End,
     Alias(String),
 }
@@ -34,7 +41,11 @@ pub struct Parser<'a> {
 /// `pointer` is null or a NUL-terminated string.
 unsafe fn string(pointer: *const c_char) -> Option<String> {
     // SAFETY: as the caller promises.
-    (!pointer.is_null()).then(|| unsafe { CStr::from_ptr(pointer) }.to_string_lossy().into_owned())
+    (!pointer.is_null()).then(|| {
+        unsafe { CStr::from_ptr(pointer) }
+            .to_string_lossy()
+            .into_owned()
+    })
 }
 
 fn line_of(mark: unsafe_libyaml::yaml_mark_t) -> Line {
@@ -47,8 +58,15 @@ impl<'a> Parser<'a> {
         // SAFETY: initialising cannot fail short of an abort, and `text` outlives the parser.
         unsafe {
             let _ = unsafe_libyaml::yaml_parser_initialize(raw.as_mut_ptr());
-            unsafe_libyaml::yaml_parser_set_encoding(raw.as_mut_ptr(), unsafe_libyaml::YAML_UTF8_ENCODING);
-            unsafe_libyaml::yaml_parser_set_input_string(raw.as_mut_ptr(), text.as_ptr(), text.len() as u64);
+            unsafe_libyaml::yaml_parser_set_encoding(
+                raw.as_mut_ptr(),
+                unsafe_libyaml::YAML_UTF8_ENCODING,
+            );
+            unsafe_libyaml::yaml_parser_set_input_string(
+                raw.as_mut_ptr(),
+                text.as_ptr(),
+                text.len() as u64,
+            );
         }
         Self { raw, text }
     }
@@ -60,7 +78,8 @@ impl<'a> Parser<'a> {
             // SAFETY: a successful parse fills the event, whose type says which member of its union is valid.
             // All is copied out before the event is deleted.
             unsafe {
-                if unsafe_libyaml::yaml_parser_parse(self.raw.as_mut_ptr(), slot.as_mut_ptr()).fail {
+                if unsafe_libyaml::yaml_parser_parse(self.raw.as_mut_ptr(), slot.as_mut_ptr()).fail
+                {
                     return Err(self.error());
                 }
                 let raw = slot.assume_init_ref();
@@ -71,7 +90,11 @@ impl<'a> Parser<'a> {
                 let (kind, line, data) = (raw.type_, line_of(raw.start_mark), &raw.data);
                 let event = match kind {
                     unsafe_libyaml::YAML_SCALAR_EVENT => Some(Event::Scalar {
-                        text: std::slice::from_raw_parts(data.scalar.value, data.scalar.length as usize).into(),
+                        text: std::slice::from_raw_parts(
+                            data.scalar.value,
+                            data.scalar.length as usize,
+                        )
+                        .into(),
                         plain: data.scalar.style == unsafe_libyaml::YAML_PLAIN_SCALAR_STYLE,
                         properties: properties(data.scalar.anchor, data.scalar.tag),
                     }),
@@ -83,10 +106,11 @@ impl<'a> Parser<'a> {
                         is_map: true,
                         properties: properties(data.mapping_start.anchor, data.mapping_start.tag),
                     }),
-                    unsafe_libyaml::YAML_SEQUENCE_END_EVENT | unsafe_libyaml::YAML_MAPPING_END_EVENT => {
-                        Some(Event::End)
+                    unsafe_libyaml::YAML_SEQUENCE_END_EVENT
+                    | unsafe_libyaml::YAML_MAPPING_END_EVENT => Some(Event::End),
+                    unsafe_libyaml::YAML_ALIAS_EVENT => {
+                        string(data.alias.anchor.cast()).map(Event::Alias)
                     }
-                    unsafe_libyaml::YAML_ALIAS_EVENT => string(data.alias.anchor.cast()).map(Event::Alias),
                     _ => None,
                 };
                 unsafe_libyaml::yaml_event_delete(slot.as_mut_ptr());
@@ -109,7 +133,12 @@ impl<'a> Parser<'a> {
         // The reader runs ahead of the parser, and knows offsets but no lines.
         let line = match raw.error {
             unsafe_libyaml::YAML_READER_ERROR => Line(
-                self.text.bytes().take(raw.problem_offset as usize).filter(|&byte| byte == b'\n').count() as u32 + 1,
+                self.text
+                    .bytes()
+                    .take(raw.problem_offset as usize)
+                    .filter(|&byte| byte == b'\n')
+                    .count() as u32
+                    + 1,
             ),
             _ => line_of(raw.problem_mark),
         };

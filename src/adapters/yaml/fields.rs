@@ -26,7 +26,11 @@ pub struct Fields<'a> {
 }
 
 fn text_of(node: &Node) -> Option<&[u8]> {
-    if let Value::Scalar { text, .. } = &node.value { Some(text) } else { None }
+    if let Value::Scalar { text, .. } = &node.value {
+        Some(text)
+    } else {
+        None
+    }
 }
 
 impl<'a> Field<'a> {
@@ -35,7 +39,9 @@ impl<'a> Field<'a> {
     }
 
     pub fn fail<T>(self, message: impl Display) -> Option<T> {
-        self.findings.borrow_mut().error(self.line(), format!("{}: {message:#}", self.name));
+        self.findings
+            .borrow_mut()
+            .error(self.line(), format!("{}: {message:#}", self.name));
         None
     }
 
@@ -45,20 +51,28 @@ impl<'a> Field<'a> {
 
     fn mistyped<T>(self, wanted: &str) -> Option<T> {
         self.fail(match &self.node.value {
-            Value::Null => format!("expected {wanted}, found null; the text \"null\", \"~\" or \"\" needs quotes"),
+            Value::Null => format!(
+                "expected {wanted}, found null; the text \"null\", \"~\" or \"\" needs quotes"
+            ),
             Value::Scalar { text, .. } => {
-                format!("expected {wanted}, found the text \"{}\"", Bytes::shortened(text, 40))
+                format!(
+                    "expected {wanted}, found the text \"{}\"",
+                    Bytes::shortened(text, 40)
+                )
             }
             Value::List(_) => format!("expected {wanted}, found a list"),
             Value::Map(_) if wanted == "text" => {
-                "expected text, found a mapping; text with \"{{\" or \": \" in it needs quotes".into()
+                "expected text, found a mapping; text with \"{{\" or \": \" in it needs quotes"
+                    .into()
             }
             Value::Map(_) => format!("expected {wanted}, found a mapping"),
         })
     }
 
     pub fn bytes(self) -> Option<Bytes> {
-        text_of(self.node).map(Bytes::from).or_else(|| self.mistyped("text"))
+        text_of(self.node)
+            .map(Bytes::from)
+            .or_else(|| self.mistyped("text"))
     }
 
     pub fn text(self) -> Option<String> {
@@ -75,15 +89,23 @@ impl<'a> Field<'a> {
 
     pub fn number<T: FromStr>(self, wanted: &str) -> Option<T> {
         let text = self.text()?;
-        text.parse().ok().or_else(|| self.fail(format!("expected {wanted}, found {text}")))
+        text.parse()
+            .ok()
+            .or_else(|| self.fail(format!("expected {wanted}, found {text}")))
     }
 
     pub fn flag(self) -> Option<bool> {
-        self.text()?.to_lowercase().parse().ok().or_else(|| self.mistyped("true or false"))
+        self.text()?
+            .to_lowercase()
+            .parse()
+            .ok()
+            .or_else(|| self.mistyped("true or false"))
     }
 
     pub fn items(self) -> Option<impl ExactSizeIterator<Item = Field<'a>>> {
-        let Value::List(items) = &self.node.value else { return self.mistyped("a list") };
+        let Value::List(items) = &self.node.value else {
+            return self.mistyped("a list");
+        };
         Some(items.iter().map(move |node| Self { node, ..self }))
     }
 
@@ -92,14 +114,21 @@ impl<'a> Field<'a> {
     }
 
     fn pairs(self) -> Option<&'a [(Node, Node)]> {
-        if let Value::Map(pairs) = &self.node.value { Some(pairs) } else { self.mistyped("a mapping") }
+        if let Value::Map(pairs) = &self.node.value {
+            Some(pairs)
+        } else {
+            self.mistyped("a mapping")
+        }
     }
 
     /// A mapping with keys of the user's choosing. A value that is left out is empty.
     pub fn dictionary(self) -> Option<BTreeMap<String, Bytes>> {
         let entries = self.pairs()?.iter().filter_map(|(key, node)| {
-            let value =
-                if matches!(node.value, Value::Null) { Some(Bytes::default()) } else { Self { node, ..self }.bytes() };
+            let value = if matches!(node.value, Value::Null) {
+                Some(Bytes::default())
+            } else {
+                Self { node, ..self }.bytes()
+            };
             Self { node: key, ..self }.text().zip(value)
         });
         Some(entries.collect())
@@ -107,10 +136,14 @@ impl<'a> Field<'a> {
 
     pub fn fields(self, known: &[&str]) -> Option<Fields<'a>> {
         let pairs = self.pairs()?;
-        for (key, _) in pairs.iter().filter(|(key, _)| !known.iter().any(|name| text_of(key) == Some(name.as_bytes())))
-        {
+        for (key, _) in pairs.iter().filter(|(key, _)| {
+            !known
+                .iter()
+                .any(|name| text_of(key) == Some(name.as_bytes()))
+        }) {
             let name = Bytes::shortened(text_of(key).unwrap_or_default(), 60);
-            let distance = |candidate: &str| strsim::damerau_levenshtein(candidate, &name.to_str_lossy());
+            let distance =
+                |candidate: &str| strsim::damerau_levenshtein(candidate, &name.to_str_lossy());
             let advice = match known.iter().min_by_key(|candidate| distance(candidate)) {
                 Some(nearest) if distance(nearest) <= 2 => format!("did you mean \"{nearest}\"?"),
                 _ => format!("the fields are {}", known.join(", ")),
@@ -125,14 +158,18 @@ impl<'a> Field<'a> {
         match &self.node.value {
             Value::Null => Some(serde_json::Value::Null),
             Value::Scalar { text, plain } => {
-                let typed = plain.then(|| serde_json::from_slice(&text.to_ascii_lowercase()).ok()).flatten();
+                let typed = plain
+                    .then(|| serde_json::from_slice(&text.to_ascii_lowercase()).ok())
+                    .flatten();
                 typed.or_else(|| self.text().map(Into::into))
             }
             Value::List(_) => self.list(Self::json).map(Into::into),
             Value::Map(pairs) => {
-                let fields = pairs
-                    .iter()
-                    .filter_map(|(key, node)| Self { node: key, ..self }.text().zip(Self { node, ..self }.json()));
+                let fields = pairs.iter().filter_map(|(key, node)| {
+                    Self { node: key, ..self }
+                        .text()
+                        .zip(Self { node, ..self }.json())
+                });
                 Some(serde_json::Value::Object(fields.collect()))
             }
         }
@@ -142,29 +179,47 @@ impl<'a> Field<'a> {
 impl<'a> Fields<'a> {
     /// Even a null.
     pub fn raw(&self, name: &'a str) -> Option<Field<'a>> {
-        let (_, node) = self.pairs.iter().find(|(key, _)| text_of(key) == Some(name.as_bytes()))?;
-        Some(Field { name, node, ..self.owner })
+        let (_, node) = self
+            .pairs
+            .iter()
+            .find(|(key, _)| text_of(key) == Some(name.as_bytes()))?;
+        Some(Field {
+            name,
+            node,
+            ..self.owner
+        })
     }
 
     /// A field without a value counts as absent.
     pub fn get(&self, name: &'a str) -> Option<Field<'a>> {
-        self.raw(name).filter(|field| !matches!(field.node.value, Value::Null))
+        self.raw(name)
+            .filter(|field| !matches!(field.node.value, Value::Null))
     }
 
-    pub fn lines(&self, names: &'static [&'static str]) -> impl Iterator<Item = (&'static str, Line)> {
-        names.iter().filter_map(|name| Some((*name, self.get(name)?.line())))
+    pub fn lines(
+        &self,
+        names: &'static [&'static str],
+    ) -> impl Iterator<Item = (&'static str, Line)> {
+        names
+            .iter()
+            .filter_map(|name| Some((*name, self.get(name)?.line())))
     }
 
     pub fn required(&self, name: &'a str) -> Option<Field<'a>> {
-        self.get(name).or_else(|| self.owner.fail(format!("\"{name}\" is required")))
+        self.get(name)
+            .or_else(|| self.owner.fail(format!("\"{name}\" is required")))
     }
 
     pub fn list<T>(&self, name: &'a str, read: impl FnMut(Field<'a>) -> Option<T>) -> Vec<T> {
-        self.get(name).and_then(|field| field.list(read)).unwrap_or_default()
+        self.get(name)
+            .and_then(|field| field.list(read))
+            .unwrap_or_default()
     }
 
     pub fn dictionary(&self, name: &'a str) -> BTreeMap<String, Bytes> {
-        self.get(name).and_then(Field::dictionary).unwrap_or_default()
+        self.get(name)
+            .and_then(Field::dictionary)
+            .unwrap_or_default()
     }
 
     /// The first of the fields that is present. A second is an error.
@@ -172,7 +227,10 @@ impl<'a> Fields<'a> {
         let mut present = names.iter().filter_map(|name| self.get(name));
         let first = present.next()?;
         if let Some(second) = present.next() {
-            second.fail::<()>(format!("{} and {} are mutually exclusive", first.name, second.name));
+            second.fail::<()>(format!(
+                "{} and {} are mutually exclusive",
+                first.name, second.name
+            ));
         }
         Some(first)
     }

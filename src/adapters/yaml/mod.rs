@@ -27,8 +27,10 @@ pub struct YamlFile(pub PathBuf);
 impl ScenarioSource for YamlFile {
     fn read(&self) -> (Scenario, Findings) {
         let mut bytes = Vec::new();
-        match File::open(&self.0).and_then(|file| file.take(limits::SCENARIO_BYTES as u64 + 1).read_to_end(&mut bytes))
-        {
+        match File::open(&self.0).and_then(|file| {
+            file.take(limits::SCENARIO_BYTES as u64 + 1)
+                .read_to_end(&mut bytes)
+        }) {
             Ok(_) => parse(&bytes),
             Err(error) => refusal(Line(0), format!("cannot read the scenario: {error}")),
         }
@@ -43,13 +45,24 @@ fn refusal(line: Line, message: String) -> (Scenario, Findings) {
 
 pub fn parse(bytes: &[u8]) -> (Scenario, Findings) {
     if bytes.len() > limits::SCENARIO_BYTES {
-        return refusal(Line(0), "the scenario is larger than the limit of 64 MiB".into());
+        return refusal(
+            Line(0),
+            "the scenario is larger than the limit of 64 MiB".into(),
+        );
     }
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     // The parser would take a NUL for the end of the file.
-    if let Some(at) = text.find(|letter| letter == '\0' || (malformed && letter == char::REPLACEMENT_CHARACTER)) {
+    if let Some(at) =
+        text.find(|letter| letter == '\0' || (malformed && letter == char::REPLACEMENT_CHARACTER))
+    {
         let line = Line(text[..at].matches('\n').count() as u32 + 1);
-        return refusal(line, format!("this is not valid {} text; save the file as UTF-8", encoding.name()));
+        return refusal(
+            line,
+            format!(
+                "this is not valid {} text; save the file as UTF-8",
+                encoding.name()
+            ),
+        );
     }
     match tree::parse(&text) {
         Ok(root) => scenario::read(&root),

@@ -22,17 +22,32 @@ pub const RESPOND: &[&str] = &[
     "timeout",
 ];
 pub const FILE: &[&str] = &["path", "content", "from", "link", "folder", "mode"];
-pub const EVENT: &[&str] =
-    &["stdout", "stderr", "expect", "expect_json", "expect_exact", "expect_bytes", "sleep", "wait"];
+pub const EVENT: &[&str] = &[
+    "stdout",
+    "stderr",
+    "expect",
+    "expect_json",
+    "expect_exact",
+    "expect_bytes",
+    "sleep",
+    "wait",
+];
 
 pub fn content<'a>(fields: &Fields<'a>, inline: &'a str, file: &'a str) -> Option<Content> {
     let field = fields.one_of(&[inline, file])?;
-    field.bytes().map(if field.name == inline { Content::Inline } else { Content::File })
+    field.bytes().map(if field.name == inline {
+        Content::Inline
+    } else {
+        Content::File
+    })
 }
 
 pub fn response(fields: &Fields) -> Response {
     Response {
-        exit: fields.get("exit").and_then(|field| field.number("an exit code from 0 to 255")).unwrap_or(0),
+        exit: fields
+            .get("exit")
+            .and_then(|field| field.number("an exit code from 0 to 255"))
+            .unwrap_or(0),
         stdout: content(fields, "stdout", "stdout_file"),
         stderr: content(fields, "stderr", "stderr_file"),
         template: fields.get("template").and_then(Field::keyword),
@@ -47,7 +62,9 @@ fn file(field: Field) -> Option<FileEffect> {
     let fields = field.fields(FILE)?;
     let path = fields.required("path").and_then(Field::bytes);
     let mode = fields.get("mode").and_then(|field| {
-        let mode = u32::from_str_radix(field.text()?.trim_start_matches("0o"), 8).ok().filter(|mode| *mode <= 0o777);
+        let mode = u32::from_str_radix(field.text()?.trim_start_matches("0o"), 8)
+            .ok()
+            .filter(|mode| *mode <= 0o777);
         mode.or_else(|| field.fail("expected octal permissions from \"0000\" to \"0777\""))
     });
     let source = fields
@@ -61,7 +78,11 @@ fn file(field: Field) -> Option<FileEffect> {
         _ if source.flag()? => FileSource::Folder,
         _ => return source.fail("must be true, or left out"),
     };
-    Some(FileEffect { path: path?, source, mode })
+    Some(FileEffect {
+        path: path?,
+        source,
+        mode,
+    })
 }
 
 fn script(fields: &Fields) -> Option<Script> {
@@ -74,13 +95,20 @@ fn script(fields: &Fields) -> Option<Script> {
     for output in ["stdout", "stdout_file", "stderr", "stderr_file"] {
         fields.one_of(&[source.name, output]);
     }
-    let jsonrpc = fields.get("protocol").and_then(|field| match &*field.text()? {
-        "jsonrpc" => Some(true),
-        other => field.fail(format!("{other:?} is unknown; the only protocol is \"jsonrpc\"")),
-    });
+    let jsonrpc = fields
+        .get("protocol")
+        .and_then(|field| match &*field.text()? {
+            "jsonrpc" => Some(true),
+            other => field.fail(format!(
+                "{other:?} is unknown; the only protocol is \"jsonrpc\""
+            )),
+        });
     Some(Script {
         jsonrpc: jsonrpc.unwrap_or(false),
-        strict_json: fields.get("strict_json").and_then(Field::flag).unwrap_or(false),
+        strict_json: fields
+            .get("strict_json")
+            .and_then(Field::flag)
+            .unwrap_or(false),
         timeout: fields.get("timeout").and_then(positive_duration),
         events: if source.name == "script" {
             Events::Inline(source.list(event)?)
@@ -93,7 +121,9 @@ fn script(fields: &Fields) -> Option<Script> {
 
 fn event(item: Field) -> Option<(Line, Event)> {
     let fields = item.fields(EVENT)?;
-    let field = fields.one_of(EVENT).or_else(|| EVENT.iter().find_map(|name| fields.raw(name)));
+    let field = fields
+        .one_of(EVENT)
+        .or_else(|| EVENT.iter().find_map(|name| fields.raw(name)));
     let field = field.or_else(|| item.fail(format!("an event is one of {}", EVENT.join(", "))))?;
     let event = match field.name {
         "stdout" => Event::Stdout(field.bytes()?),

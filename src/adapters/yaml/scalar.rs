@@ -7,7 +7,11 @@ use serde_json::Value;
 
 /// YAML 1.1 readers take some of these for line breaks, and the rest are not allowed raw.
 fn needs_escape(letter: char) -> bool {
-    letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}')
+    letter.is_control()
+        || matches!(
+            letter,
+            '\u{2028}' | '\u{2029}' | '\u{FEFF}' | '\u{FFFE}' | '\u{FFFF}'
+        )
 }
 
 fn double_quoted(text: &str) -> String {
@@ -25,11 +29,15 @@ fn double_quoted(text: &str) -> String {
 
 /// One line that is valid inside `[ ]` and `{ }` too.
 pub fn inline(bytes: &[u8]) -> String {
-    let Ok(text) = str::from_utf8(bytes) else { return format!("!!binary \"{}\"", BASE64_STANDARD.encode(bytes)) };
+    let Ok(text) = str::from_utf8(bytes) else {
+        return format!("!!binary \"{}\"", BASE64_STANDARD.encode(bytes));
+    };
     if text.contains(needs_escape) {
         return double_quoted(text);
     }
-    let is_word = text.chars().all(|letter| letter.is_alphanumeric() || "-_./=+".contains(letter));
+    let is_word = text
+        .chars()
+        .all(|letter| letter.is_alphanumeric() || "-_./=+".contains(letter));
     // serde_yaml knows which words other readers would take for a number, a boolean or null.
     if is_word && serde_yaml::to_string(text).is_ok_and(|emitted| emitted.trim_end() == text) {
         text.into()
@@ -45,26 +53,50 @@ pub fn block(bytes: &[u8], indent: usize) -> String {
     let is_blank = |line: &str| line.trim().is_empty();
     // Editors trim trailing spaces, and blank lines at either end are easy to lose.
     let is_fragile = body.split('\n').any(|line| line.ends_with([' ', '\t']))
-        || [body.split('\n').next(), body.rsplit('\n').next()].into_iter().flatten().any(is_blank);
-    if !text.contains('\n') || is_fragile || text.contains(|letter| needs_escape(letter) && !"\n\t".contains(letter)) {
+        || [body.split('\n').next(), body.rsplit('\n').next()]
+            .into_iter()
+            .flatten()
+            .any(is_blank);
+    if !text.contains('\n')
+        || is_fragile
+        || text.contains(|letter| needs_escape(letter) && !"\n\t".contains(letter))
+    {
         return inline(bytes);
     }
-    let mut literal =
-        format!("|{}{}", if body.starts_with([' ', '\t']) { "2" } else { "" }, if body == text { "-" } else { "" });
+    let mut literal = format!(
+        "|{}{}",
+        if body.starts_with([' ', '\t']) {
+            "2"
+        } else {
+            ""
+        },
+        if body == text { "-" } else { "" }
+    );
     for line in body.split('\n') {
-        let _ = write!(literal, "\n{:width$}{line}", "", width = if line.is_empty() { 0 } else { indent + 2 });
+        let _ = write!(
+            literal,
+            "\n{:width$}{line}",
+            "",
+            width = if line.is_empty() { 0 } else { indent + 2 }
+        );
     }
     literal
 }
 
 pub fn list<'a>(items: impl IntoIterator<Item = &'a [u8]>) -> String {
-    format!("[{}]", items.into_iter().map(inline).collect::<Vec<_>>().join(", "))
+    format!(
+        "[{}]",
+        items.into_iter().map(inline).collect::<Vec<_>>().join(", ")
+    )
 }
 
 pub fn json(value: &Value) -> String {
     match value {
         Value::String(text) => inline(text.as_bytes()),
-        Value::Array(items) => format!("[{}]", items.iter().map(json).collect::<Vec<_>>().join(", ")),
+        Value::Array(items) => format!(
+            "[{}]",
+            items.iter().map(json).collect::<Vec<_>>().join(", ")
+        ),
         Value::Object(fields) => {
             let key = |key: &str| {
                 if key == "<<" || key.len() > 200 {
@@ -94,22 +126,36 @@ mod tests {
     #[test]
     fn any_text_reads_back_the_same_in_either_style() {
         let pieces = [
-            "\n", "\n", "\r", "\t", " ", "a", "é", "-", "---", "...", "#", ": ", "'", "\"", "\\", "~", "1", "\u{85}",
-            "\u{a0}", "\u{2028}", "\0", "=", "null", "{", "!", ".",
+            "\n", "\n", "\r", "\t", " ", "a", "é", "-", "---", "...", "#", ": ", "'", "\"", "\\",
+            "~", "1", "\u{85}", "\u{a0}", "\u{2028}", "\0", "=", "null", "{", "!", ".",
         ];
         let mut random = fastrand::Rng::with_seed(3);
         for _ in 0..5000 {
-            let text: String = (0..random.usize(..7)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let text: String = (0..random.usize(..7))
+                .map(|_| pieces[random.usize(..pieces.len())])
+                .collect();
             let (argument, stdout) = (inline(text.as_bytes()), block(text.as_bytes(), 6));
             let yaml = format!(
                 "meta: {{name: x}}\nsteps:\n  - match: {{argv: [x, {argument}]}}\n    respond:\n      stdout: {stdout}\n\n"
             );
             let (scenario, findings) = super::super::parse(yaml.as_bytes());
             assert_eq!(findings.errors, [], "{yaml}");
-            assert_eq!(scenario.steps[0].expectation.argv[1], text.as_str().into(), "{yaml}");
-            assert_eq!(scenario.steps[0].response.stdout, Some(Content::Inline(text.as_str().into())), "{yaml}");
+            assert_eq!(
+                scenario.steps[0].expectation.argv[1],
+                text.as_str().into(),
+                "{yaml}"
+            );
+            assert_eq!(
+                scenario.steps[0].response.stdout,
+                Some(Content::Inline(text.as_str().into())),
+                "{yaml}"
+            );
             let other: serde_yaml::Value = serde_yaml::from_str(&yaml).unwrap();
-            assert_eq!(other["steps"][0]["respond"]["stdout"].as_str(), Some(&*text), "{yaml}");
+            assert_eq!(
+                other["steps"][0]["respond"]["stdout"].as_str(),
+                Some(&*text),
+                "{yaml}"
+            );
         }
     }
 }

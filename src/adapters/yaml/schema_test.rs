@@ -25,10 +25,21 @@ fn the_schema_lists_and_describes_exactly_the_loaders_fields() {
     ];
     for (object, fields) in objects {
         let properties = object["properties"].as_object().unwrap();
-        assert_eq!(BTreeSet::from_iter(properties.keys().map(String::as_str)), fields.iter().copied().collect());
+        assert_eq!(
+            BTreeSet::from_iter(properties.keys().map(String::as_str)),
+            fields.iter().copied().collect()
+        );
         for (name, property) in properties {
-            let referred = property["$ref"].as_str().and_then(|path| schema.pointer(&path[1..]));
-            assert!(property.get("description").or(referred.and_then(|to| to.get("description"))).is_some(), "{name}");
+            let referred = property["$ref"]
+                .as_str()
+                .and_then(|path| schema.pointer(&path[1..]));
+            assert!(
+                property
+                    .get("description")
+                    .or(referred.and_then(|to| to.get("description")))
+                    .is_some(),
+                "{name}"
+            );
         }
     }
 }
@@ -44,32 +55,93 @@ fn the_schema_and_the_loader_agree_on_what_is_valid() {
     };
     for (step, valid) in [
         (ship.clone(), true),
-        (with("match", json!({"argv": ["ship", 1.5, true], "env": {"A": 1}, "cwd": "/", "stdin": ""})), true),
+        (
+            with(
+                "match",
+                json!({"argv": ["ship", 1.5, true], "env": {"A": 1}, "cwd": "/", "stdin": ""}),
+            ),
+            true,
+        ),
         (with("match", json!({"argv": []})), false),
         (with("match", json!({"argv": ["a/ship"]})), false),
         (with("match", json!({"argv": ["ship", null]})), false),
-        (with("match", json!({"argv": ["ship"], "stdin": "a", "stdin_file": "b"})), false),
+        (
+            with(
+                "match",
+                json!({"argv": ["ship"], "stdin": "a", "stdin_file": "b"}),
+            ),
+            false,
+        ),
         (with("calls", json!({"min": 0, "max": "unlimited"})), true),
         (with("calls", json!({"min": -1})), false),
-        (with("respond", json!({"exit": 255, "delay": "1m.5s", "template": "none"})), true),
+        (
+            with(
+                "respond",
+                json!({"exit": 255, "delay": "1m.5s", "template": "none"}),
+            ),
+            true,
+        ),
         (with("respond", json!({"exit": 256})), false),
         (with("respond", json!({"delay": "1d"})), false),
         (with("respond", json!({"template": "jinja"})), false),
-        (with("respond", json!({"stdout": "a", "stdout_file": "b"})), false),
+        (
+            with("respond", json!({"stdout": "a", "stdout_file": "b"})),
+            false,
+        ),
         (with("respond", json!({"timeout": "1s"})), false),
         (with("respond", json!({"script": [], "stderr": "a"})), false),
-        (with("respond", json!({"script": [{"wait": "eof"}, {"expect_json": [1]}], "protocol": "jsonrpc"})), true),
-        (with("respond", json!({"script": [{"stdout": "a", "expect": "b"}]})), false),
-        (with("respond", json!({"files": [{"path": "a", "folder": true, "mode": "0755"}]})), true),
-        (with("respond", json!({"files": [{"path": "a", "content": "b", "mode": "0899"}]})), false),
+        (
+            with(
+                "respond",
+                json!({"script": [{"wait": "eof"}, {"expect_json": [1]}], "protocol": "jsonrpc"}),
+            ),
+            true,
+        ),
+        (
+            with(
+                "respond",
+                json!({"script": [{"stdout": "a", "expect": "b"}]}),
+            ),
+            false,
+        ),
+        (
+            with(
+                "respond",
+                json!({"files": [{"path": "a", "folder": true, "mode": "0755"}]}),
+            ),
+            true,
+        ),
+        (
+            with(
+                "respond",
+                json!({"files": [{"path": "a", "content": "b", "mode": "0899"}]}),
+            ),
+            false,
+        ),
         (with("respond", json!({"files": [{"path": "a"}]})), false),
-        (json!({"group": {"mode": "unordered", "steps": [ship]}}), true),
-        (json!({"group": {"mode": "ordered", "steps": [ship]}}), false),
-        (json!({"group": {"mode": "unordered", "steps": [{"group": {"mode": "unordered", "steps": [ship]}}]}}), false),
-        (with("group", json!({"mode": "unordered", "steps": [ship]})), false),
+        (
+            json!({"group": {"mode": "unordered", "steps": [ship]}}),
+            true,
+        ),
+        (
+            json!({"group": {"mode": "ordered", "steps": [ship]}}),
+            false,
+        ),
+        (
+            json!({"group": {"mode": "unordered", "steps": [{"group": {"mode": "unordered", "steps": [ship]}}]}}),
+            false,
+        ),
+        (
+            with("group", json!({"mode": "unordered", "steps": [ship]})),
+            false,
+        ),
     ] {
         let document = json!({"meta": {"name": "n"}, "steps": [step]});
         assert_eq!(validator.is_valid(&document), valid, "schema on {step}");
-        assert_eq!(parse(document.to_string().as_bytes()).1.errors.is_empty(), valid, "loader on {step}");
+        assert_eq!(
+            parse(document.to_string().as_bytes()).1.errors.is_empty(),
+            valid,
+            "loader on {step}"
+        );
     }
 }

@@ -39,14 +39,24 @@ pub struct Dialogue<'a> {
 impl<'a> Dialogue<'a> {
     pub fn new(script: &'a Script, events: EventStream<'a>, redactor: &'a Redactor) -> Self {
         let events = events.peekable();
-        Self { script, events, redactor, pending: VecDeque::new(), offset: 0, satisfied: 0, ids: Ids::default() }
+        Self {
+            script,
+            events,
+            redactor,
+            pending: VecDeque::new(),
+            offset: 0,
+            satisfied: 0,
+            ids: Ids::default(),
+        }
     }
 
     pub fn next_action(&mut self) -> Result<Option<Action>> {
         if !self.pending.is_empty() {
             return Ok(Some(Action::Receive));
         }
-        let Some((line, event)) = self.events.next().transpose()? else { return Ok(None) };
+        let Some((line, event)) = self.events.next().transpose()? else {
+            return Ok(None);
+        };
         Ok(Some(match event {
             Event::Stdout(text) => Action::Write(Stream::Stdout, text),
             Event::Stderr(text) => Action::Write(Stream::Stderr, text),
@@ -55,7 +65,8 @@ impl<'a> Dialogue<'a> {
             awaited => {
                 let any_order = self.script.jsonrpc && matches!(awaited, Event::ExpectJson(_));
                 self.pending.push_back((line, awaited));
-                let is_sibling = |next: &Result<_>| any_order && matches!(next, Ok((_, Event::ExpectJson(_))));
+                let is_sibling =
+                    |next: &Result<_>| any_order && matches!(next, Ok((_, Event::ExpectJson(_))));
                 while let Some(sibling) = self.events.next_if(is_sibling) {
                     self.pending.push_back(sibling?);
                 }
@@ -71,7 +82,13 @@ impl<'a> Dialogue<'a> {
 
     /// The first of the remaining events that awaits input.
     pub fn next_awaited(&mut self) -> Result<Option<(Line, Event)>> {
-        self.events.find(|event| event.as_ref().map_or(true, |(_, event)| event.awaits_input())).transpose()
+        self.events
+            .find(|event| {
+                event
+                    .as_ref()
+                    .map_or(true, |(_, event)| event.awaits_input())
+            })
+            .transpose()
     }
 
     pub fn is_settled(&self) -> bool {
@@ -89,12 +106,18 @@ impl<'a> Dialogue<'a> {
 
     /// Output with the caller's ids in its replies.
     pub fn addressed(&mut self, output: Bytes) -> Bytes {
-        if self.script.jsonrpc { Bytes(self.ids.with_callers_ids(&output)) } else { output }
+        if self.script.jsonrpc {
+            Bytes(self.ids.with_callers_ids(&output))
+        } else {
+            output
+        }
     }
 
     /// Whether the input completes an event. Wrong input is an error.
     pub fn receive(&mut self, scope: &mut Scope, input: &[u8]) -> Result<bool> {
-        let line = input.strip_suffix(b"\n").map_or(input, |line| line.strip_suffix(b"\r").unwrap_or(line));
+        let line = input
+            .strip_suffix(b"\n")
+            .map_or(input, |line| line.strip_suffix(b"\r").unwrap_or(line));
         let (mut index, redactor) = (0, self.redactor);
         let shown = |text: &[u8]| redactor.excerpt(text, 400);
         match self.awaited().1 {
@@ -102,11 +125,19 @@ impl<'a> Dialogue<'a> {
             Event::ExpectJson(_) => index = self.receive_json(scope, line)?,
             Event::Expect(pattern) if !scope.matches(pattern, line)? => {
                 let expected = filled_in(scope, pattern)?.0;
-                bail!("wrong input\n  expected: {}\n  received: {}", shown(&expected), shown(line))
+                bail!(
+                    "wrong input\n  expected: {}\n  received: {}",
+                    shown(&expected),
+                    shown(line)
+                )
             }
             Event::ExpectExact(bytes) => {
                 let expected = &bytes[self.offset..];
-                let same = expected.iter().zip(input).take_while(|(a, b)| a == b).count();
+                let same = expected
+                    .iter()
+                    .zip(input)
+                    .take_while(|(a, b)| a == b)
+                    .count();
                 let at = self.offset + same;
                 let (expected, received) = (shown(expected), shown(input));
                 ensure!(
@@ -116,7 +147,10 @@ impl<'a> Dialogue<'a> {
             }
             _ => {}
         }
-        if self.bytes_wanted().is_some_and(|wanted| wanted > input.len()) {
+        if self
+            .bytes_wanted()
+            .is_some_and(|wanted| wanted > input.len())
+        {
             self.offset += input.len();
             return Ok(false);
         }
@@ -129,30 +163,55 @@ impl<'a> Dialogue<'a> {
     fn receive_json(&mut self, scope: &mut Scope, line: &[u8]) -> Result<usize> {
         let redactor = self.redactor;
         let shown = |text: &[u8]| redactor.excerpt(text, 400);
-        let mut message: Value = serde_json::from_slice(line)
-            .map_err(|error| anyhow!("the input is not valid JSON: {error}\n  received: {}", shown(line)))?;
+        let mut message: Value = serde_json::from_slice(line).map_err(|error| {
+            anyhow!(
+                "the input is not valid JSON: {error}\n  received: {}",
+                shown(line)
+            )
+        })?;
         let mut closest: Option<(usize, JsonDifference)> = None;
         for (index, (_, event)) in self.pending.iter().enumerate() {
-            let Event::ExpectJson(expected) = event else { continue };
-            let aligned = self.script.jsonrpc.then(|| self.ids.align(expected, &mut message));
+            let Event::ExpectJson(expected) = event else {
+                continue;
+            };
+            let aligned = self
+                .script
+                .jsonrpc
+                .then(|| self.ids.align(expected, &mut message));
             scope.bound.clear();
-            let Some(difference) =
-                compare(scope, aligned.as_ref().unwrap_or(expected), &message, self.script.strict_json)?
+            let Some(difference) = compare(
+                scope,
+                aligned.as_ref().unwrap_or(expected),
+                &message,
+                self.script.strict_json,
+            )?
             else {
                 if self.script.jsonrpc {
                     self.ids.received(expected, line);
                 }
                 return Ok(index);
             };
-            if closest.as_ref().is_none_or(|(_, best)| best.path == ".method" && difference.path != ".method") {
+            if closest
+                .as_ref()
+                .is_none_or(|(_, best)| best.path == ".method" && difference.path != ".method")
+            {
                 closest = Some((index, difference));
             }
         }
-        let Some((index, JsonDifference { path, expected, received })) = closest else {
+        let Some((
+            index,
+            JsonDifference {
+                path,
+                expected,
+                received,
+            },
+        )) = closest
+        else {
             bail!("no message is awaited")
         };
         self.pending.swap(0, index);
-        let value = |text: Option<String>| text.map_or("nothing".into(), |text| shown(text.as_bytes()));
+        let value =
+            |text: Option<String>| text.map_or("nothing".into(), |text| shown(text.as_bytes()));
         bail!(
             "wrong message at ${path}\n  expected: {}\n  received: {}\n  message:  {}",
             value(expected),

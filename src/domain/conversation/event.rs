@@ -40,7 +40,10 @@ impl Keyword for Until {
 
 impl Event {
     pub fn awaits_input(&self) -> bool {
-        matches!(self, Self::Expect(_) | Self::ExpectJson(_) | Self::ExpectExact(_) | Self::ExpectBytes(_))
+        matches!(
+            self,
+            Self::Expect(_) | Self::ExpectJson(_) | Self::ExpectExact(_) | Self::ExpectBytes(_)
+        )
     }
 }
 
@@ -73,12 +76,22 @@ pub fn read_events<'a>(events: &'a Events, fixtures: &dyn Fixtures) -> Result<Ev
         number += 1;
         // Escaping can double the size of a message.
         let most = 2 * limits::INPUT_BYTES;
-        let length = reader.by_ref().take(most as u64).read_until(b'\n', &mut line);
+        let length = reader
+            .by_ref()
+            .take(most as u64)
+            .read_until(b'\n', &mut line);
         if length.with_context(|| format!("cannot read {path}"))? == 0 {
             return Ok(None);
         }
-        ensure!(line.len() < most, "{path}:{number}: {}", limits::INPUT_TOO_LARGE);
-        let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line).trim_ascii();
+        ensure!(
+            line.len() < most,
+            "{path}:{number}: {}",
+            limits::INPUT_TOO_LARGE
+        );
+        let line = line
+            .strip_prefix("\u{FEFF}".as_bytes())
+            .unwrap_or(&line)
+            .trim_ascii();
         if !line.is_empty() {
             let event = serde_json::from_slice(line).map_err(|error| {
                 let reason = error.to_string().replace(" at line 1 column", " at column");

@@ -17,15 +17,29 @@ pub struct JsonDifference {
 
 impl JsonDifference {
     fn under(mut self, key: &str) -> Self {
-        self.path.insert_str(0, &if is_identifier(key) { format!(".{key}") } else { format!("[{key:?}]") });
+        self.path.insert_str(
+            0,
+            &if is_identifier(key) {
+                format!(".{key}")
+            } else {
+                format!("[{key:?}]")
+            },
+        );
         self
     }
 }
 
 /// Objects may have more fields than expected, unless `strict`. Arrays must have the same length.
-pub fn compare(scope: &mut Scope, expected: &Value, received: &Value, strict: bool) -> Result<Option<JsonDifference>> {
+pub fn compare(
+    scope: &mut Scope,
+    expected: &Value,
+    received: &Value,
+    strict: bool,
+) -> Result<Option<JsonDifference>> {
     let same = match (expected, received) {
-        (Value::Object(expected), Value::Object(received)) => return compare_fields(scope, expected, received, strict),
+        (Value::Object(expected), Value::Object(received)) => {
+            return compare_fields(scope, expected, received, strict);
+        }
         (Value::Array(expected), Value::Array(received)) if expected.len() == received.len() => {
             for (index, (expected, received)) in expected.iter().zip(received).enumerate() {
                 if let Some(mut difference) = compare(scope, expected, received, strict)? {
@@ -35,7 +49,9 @@ pub fn compare(scope: &mut Scope, expected: &Value, received: &Value, strict: bo
             }
             true
         }
-        (Value::String(pattern), Value::String(text)) => scope.matches(pattern.as_bytes(), text.as_bytes())?,
+        (Value::String(pattern), Value::String(text)) => {
+            scope.matches(pattern.as_bytes(), text.as_bytes())?
+        }
         // A pattern sees any other value as its JSON text, but the string "1" is not the number 1.
         (Value::String(pattern), other) => {
             !is_literal(pattern.as_bytes(), scope.variables.meta)
@@ -51,7 +67,11 @@ pub fn compare(scope: &mut Scope, expected: &Value, received: &Value, strict: bo
         Value::String(pattern) => format!("\"{}\"", filled_in(scope, pattern.as_bytes())?.0),
         other => other.to_string(),
     };
-    Ok(Some(JsonDifference { path: String::new(), expected: Some(expected), received: Some(received.to_string()) }))
+    Ok(Some(JsonDifference {
+        path: String::new(),
+        expected: Some(expected),
+        received: Some(received.to_string()),
+    }))
 }
 
 fn same_number(a: &Number, b: &Number) -> bool {
@@ -65,10 +85,23 @@ fn compare_fields(
     strict: bool,
 ) -> Result<Option<JsonDifference>> {
     let only = |key: &str, expected: Option<&Value>, received: Option<&Value>| {
-        let (expected, received) = (expected.map(Value::to_string), received.map(Value::to_string));
-        Ok(Some(JsonDifference { path: String::new(), expected, received }.under(key)))
+        let (expected, received) = (
+            expected.map(Value::to_string),
+            received.map(Value::to_string),
+        );
+        Ok(Some(
+            JsonDifference {
+                path: String::new(),
+                expected,
+                received,
+            }
+            .under(key),
+        ))
     };
-    let mut extra: Vec<&String> = received.keys().filter(|key| !expected.contains_key(*key)).collect();
+    let mut extra: Vec<&String> = received
+        .keys()
+        .filter(|key| !expected.contains_key(*key))
+        .collect();
     // The method says most about a wrong request, so it is compared first.
     let method = expected.get_key_value("method").into_iter();
     for (key, wanted) in method.chain(expected.iter().filter(|(key, _)| *key != "method")) {
@@ -79,7 +112,9 @@ fn compare_fields(
                 break;
             }
         }
-        let Some(found) = found else { return only(key, Some(wanted), None) };
+        let Some(found) = found else {
+            return only(key, Some(wanted), None);
+        };
         if let Some(difference) = compare(scope, wanted, found, strict)? {
             return Ok(Some(difference.under(key)));
         }
@@ -95,9 +130,10 @@ pub fn patterns_in(value: &Value) -> Vec<&str> {
     match value {
         Value::String(text) => vec![text],
         Value::Array(items) => items.iter().flat_map(patterns_in).collect(),
-        Value::Object(fields) => {
-            fields.iter().flat_map(|(key, value)| [vec![&**key], patterns_in(value)].concat()).collect()
-        }
+        Value::Object(fields) => fields
+            .iter()
+            .flat_map(|(key, value)| [vec![&**key], patterns_in(value)].concat())
+            .collect(),
         _ => Vec::new(),
     }
 }

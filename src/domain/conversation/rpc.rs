@@ -16,7 +16,9 @@ struct Envelope<'a> {
     jsonrpc: Option<IgnoredAny>,
 }
 
-fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+fn even_null<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
 
@@ -31,9 +33,9 @@ fn envelopes(line: &[u8]) -> Vec<Envelope<'_>> {
 
 /// Some peers leave out the `jsonrpc` field, so a method with an id counts too.
 pub fn is_rpc_message(line: &[u8]) -> bool {
-    envelopes(line)
-        .iter()
-        .any(|message| message.jsonrpc.is_some() || (message.method.is_some() && message.id.is_some()))
+    envelopes(line).iter().any(|message| {
+        message.jsonrpc.is_some() || (message.method.is_some() && message.id.is_some())
+    })
 }
 
 fn messages(value: &mut Value) -> &mut [Value] {
@@ -57,7 +59,9 @@ impl Ids {
     pub fn align(&self, expected: &Value, received: &mut Value) -> Value {
         let mut aligned = expected.clone();
         for (wanted, got) in messages(&mut aligned).iter_mut().zip(messages(received)) {
-            if let (Some(id), Some(callers), Some(_)) = (wanted.get_mut("id"), got.get("id"), got.get("method")) {
+            if let (Some(id), Some(callers), Some(_)) =
+                (wanted.get_mut("id"), got.get("id"), got.get("method"))
+            {
                 *id = callers.clone();
             }
             let cancelled = match wanted.get("method").and_then(Value::as_str) {
@@ -66,7 +70,10 @@ impl Ids {
                 _ => None,
             };
             if let Some(id) = cancelled
-                && let Some(Ok(callers)) = self.by_script_id.get(&id.to_string()).map(|raw| raw.parse())
+                && let Some(Ok(callers)) = self
+                    .by_script_id
+                    .get(&id.to_string())
+                    .map(|raw| raw.parse())
             {
                 *id = callers;
             }
@@ -77,7 +84,9 @@ impl Ids {
     /// Notes the requests in a line that the script accepted.
     pub fn received(&mut self, expected: &Value, line: &[u8]) {
         for (index, message) in envelopes(line).into_iter().enumerate() {
-            let (Some(callers), Some(_)) = (message.id, message.method) else { continue };
+            let (Some(callers), Some(_)) = (message.id, message.method) else {
+                continue;
+            };
             match expected
                 .get(index)
                 .unwrap_or(expected)
@@ -93,10 +102,20 @@ impl Ids {
 
     pub fn with_callers_ids(&mut self, output: &[u8]) -> Vec<u8> {
         let (mut rewritten, mut copied) = (Vec::with_capacity(output.len()), 0);
-        for reply in output.lines().flat_map(envelopes).filter(|message| message.method.is_none()) {
-            let Some(raw) = reply.id.map(RawValue::get).filter(|raw| *raw != "null") else { continue };
+        for reply in output
+            .lines()
+            .flat_map(envelopes)
+            .filter(|message| message.method.is_none())
+        {
+            let Some(raw) = reply.id.map(RawValue::get).filter(|raw| *raw != "null") else {
+                continue;
+            };
             let id = raw.parse::<Value>().unwrap_or_default().to_string();
-            let callers = self.by_script_id.get(&id).cloned().or_else(|| self.unnamed.pop_front());
+            let callers = self
+                .by_script_id
+                .get(&id)
+                .cloned()
+                .or_else(|| self.unnamed.pop_front());
             if let Some(callers) = callers {
                 let start = raw.as_ptr().addr() - output.as_ptr().addr();
                 rewritten.extend([&output[copied..start], callers.as_bytes()].concat());
@@ -120,8 +139,7 @@ mod tests {
         ids.received(&json!({"id": 1}), br#"{"id":"a\u0062","method":"m"}"#);
         ids.received(&json!([{"id": 2}]), br#"[{"id":1,"method":"m"}]"#);
         let output = "{\"result\": {\"id\": 2}, \"id\" : 2}\n{\"id\":1,\"method\":\"ask\"}\nlog\n[{\"id\":1}]\n";
-        let wanted =
-            "{\"result\": {\"id\": 2}, \"id\" : 1}\n{\"id\":1,\"method\":\"ask\"}\nlog\n[{\"id\":\"a\\u0062\"}]\n";
+        let wanted = "{\"result\": {\"id\": 2}, \"id\" : 1}\n{\"id\":1,\"method\":\"ask\"}\nlog\n[{\"id\":\"a\\u0062\"}]\n";
         assert_eq!(ids.with_callers_ids(output.as_bytes()).as_bstr(), wanted);
     }
 }

@@ -44,7 +44,9 @@ impl Part<'_> {
 
 pub fn is_identifier(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
 /// Two literal braces, in a pattern and in a Go template alike.
@@ -61,19 +63,29 @@ pub fn has_braces(text: &[u8]) -> bool {
 
 /// Whether an element of `argv` stands for any number of arguments.
 pub fn is_rest(element: &[u8]) -> bool {
-    element.strip_prefix(b"{{").and_then(|inside| inside.strip_suffix(b"}}")).map(<[u8]>::trim_ascii) == Some(b".rest")
+    element
+        .strip_prefix(b"{{")
+        .and_then(|inside| inside.strip_suffix(b"}}"))
+        .map(<[u8]>::trim_ascii)
+        == Some(b".rest")
 }
 
 /// Whether the pattern matches nothing but its own text.
 pub fn is_literal(source: &[u8], meta: &Meta) -> bool {
-    !has_braces(source) || parse(source, meta).iter().all(|part| matches!(part, Part::Text(_)))
+    !has_braces(source)
+        || parse(source, meta)
+            .iter()
+            .all(|part| matches!(part, Part::Text(_)))
 }
 
 /// Parsing cannot fail: whatever is not a known part is text.
 pub fn parse<'a>(source: &'a [u8], meta: &Meta) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
     let (mut text_start, mut at) = (0, 0);
-    let mut reader = Reader { meta, quotes_close: true };
+    let mut reader = Reader {
+        meta,
+        quotes_close: true,
+    };
     while let Some(opening) = source[at..].find("{{").map(|offset| at + offset) {
         at = opening + 1;
         if let Some((part, rest)) = reader.action(source[opening + 2..].trim_ascii_start()) {
@@ -101,8 +113,12 @@ impl Reader<'_> {
     /// The part that follows `{{`, and the source after its `}}`.
     fn action<'a>(&mut self, text: &'a [u8]) -> Option<(Part<'a>, &'a [u8])> {
         if let Some(inside) = text.strip_prefix(b"\"") {
-            let (braces, rest) = inside.split_at(inside.find_not_byteset("{}").filter(|&length| length > 0)?);
-            return Some((Part::Braces(braces.to_str().ok()?), closed(rest.strip_prefix(b"\"")?)?));
+            let (braces, rest) =
+                inside.split_at(inside.find_not_byteset("{}").filter(|&length| length > 0)?);
+            return Some((
+                Part::Braces(braces.to_str().ok()?),
+                closed(rest.strip_prefix(b"\"")?)?,
+            ));
         }
         let text = text.strip_prefix(b".")?;
         let (name, rest) = text.split_at(text.find_byteset(" \t\r\n{}\"")?);
@@ -126,7 +142,10 @@ impl Reader<'_> {
             "temp" => Part::Temp(quoted),
             _ => {
                 let (id, regex) = quoted.split_once('"')?;
-                Part::Vary { id, regex: regex.trim_start().strip_prefix('"')? }
+                Part::Vary {
+                    id,
+                    regex: regex.trim_start().strip_prefix('"')?,
+                }
             }
         };
         Some((part, rest))
@@ -134,8 +153,13 @@ impl Reader<'_> {
 
     /// Raw text from a quote to the first quote that `}}` follows.
     fn quoted<'a>(&mut self, text: &'a [u8]) -> Option<(&'a str, &'a [u8])> {
-        let inside = text.trim_ascii_start().strip_prefix(b"\"").filter(|_| self.quotes_close)?;
-        let found = inside.find_iter("\"").find_map(|end| Some((&inside[..end], closed(&inside[end + 1..])?)));
+        let inside = text
+            .trim_ascii_start()
+            .strip_prefix(b"\"")
+            .filter(|_| self.quotes_close)?;
+        let found = inside
+            .find_iter("\"")
+            .find_map(|end| Some((&inside[..end], closed(&inside[end + 1..])?)));
         self.quotes_close = found.is_some();
         found.and_then(|(quoted, rest)| Some((quoted.to_str().ok()?, rest)))
     }

@@ -30,16 +30,30 @@ pub(super) fn claim_on(path: &[u8]) -> String {
 /// Inline stdin is compared in this form.
 pub fn without_line_end_differences(text: &[u8]) -> Cow<'_, [u8]> {
     let text = &text[..text.rfind_not_byteset("\r\n").map_or(0, |last| last + 1)];
-    if text.contains(&b'\r') { text.replace("\r\n", "\n").into() } else { text.into() }
+    if text.contains(&b'\r') {
+        text.replace("\r\n", "\n").into()
+    } else {
+        text.into()
+    }
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(variables: &'a Variables<'a>, stored: &'a dyn Fn(&str) -> Result<Option<Bytes>>) -> Self {
-        Self { variables, stored, bound: Captures::new(), expressions: HashMap::new() }
+    pub fn new(
+        variables: &'a Variables<'a>,
+        stored: &'a dyn Fn(&str) -> Result<Option<Bytes>>,
+    ) -> Self {
+        Self {
+            variables,
+            stored,
+            bound: Captures::new(),
+            expressions: HashMap::new(),
+        }
     }
 
     pub fn capture(&self, name: &str) -> Result<Option<Bytes>> {
-        self.bound.get(name).map_or_else(|| (self.stored)(name), |value| Ok(Some(value.clone())))
+        self.bound
+            .get(name)
+            .map_or_else(|| (self.stored)(name), |value| Ok(Some(value.clone())))
     }
 
     pub fn matches(&mut self, pattern: &[u8], text: &[u8]) -> Result<bool> {
@@ -58,12 +72,18 @@ impl<'a> Scope<'a> {
         // Text always matches itself, so an element that is among the arguments gets a second try as text.
         let is_verbatim = |pattern: &Bytes| has_braces(pattern) && argv.contains(pattern);
         Ok(self.search_argv(patterns, argv, |_| false)?
-            || (patterns.iter().any(is_verbatim) && self.search_argv(patterns, argv, is_verbatim)?))
+            || (patterns.iter().any(is_verbatim)
+                && self.search_argv(patterns, argv, is_verbatim)?))
     }
 
     /// The arguments become one text, each ended by a NUL, which no argument can hold. One search then
     /// covers `.rest` and captures that recur across arguments.
-    fn search_argv(&mut self, patterns: &[Bytes], argv: &[Bytes], as_text: impl Fn(&Bytes) -> bool) -> Result<bool> {
+    fn search_argv(
+        &mut self,
+        patterns: &[Bytes],
+        argv: &[Bytes],
+        as_text: impl Fn(&Bytes) -> bool,
+    ) -> Result<bool> {
         let mut program = Program::default();
         for pattern in patterns {
             if is_rest(pattern) {
@@ -77,7 +97,11 @@ impl<'a> Scope<'a> {
             }
             program.text(b"\0");
         }
-        let text: Vec<u8> = argv.iter().flat_map(|argument| argument.iter().chain(b"\0")).copied().collect();
+        let text: Vec<u8> = argv
+            .iter()
+            .flat_map(|argument| argument.iter().chain(b"\0"))
+            .copied()
+            .collect();
         self.run(&program.ops, &text, true)
     }
 
@@ -87,7 +111,10 @@ impl<'a> Scope<'a> {
     }
 
     fn expression(&mut self, source: &str) -> Rc<Expression> {
-        self.expressions.entry(source.into()).or_insert_with(|| Rc::new(Expression::new(source))).clone()
+        self.expressions
+            .entry(source.into())
+            .or_insert_with(|| Rc::new(Expression::new(source)))
+            .clone()
     }
 
     fn compile(&mut self, pattern: &[u8], program: &mut Program) -> Result<()> {
@@ -104,15 +131,23 @@ impl<'a> Scope<'a> {
                 Part::Bind(id) => Op::Any(Some(id.into())),
                 Part::Regex(regex) if parts.len() == 1 => Op::Search(self.expression(regex)),
                 Part::Regex(regex) => Op::Slot(self.expression(regex), None),
-                Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } if program.binds.contains(id) => {
+                Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. }
+                    if program.binds.contains(id) =>
+                {
                     Op::Repeat(id.into())
                 }
-                Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => match (self.capture(id)?, part) {
-                    (Some(value), _) => Op::Text(value.0),
-                    (None, Part::Temp(_)) => Op::Temp(id.into(), self.variables.temporary_folders()),
-                    (None, Part::Vary { regex, .. }) => Op::Slot(self.expression(regex), Some(id.into())),
-                    (None, _) => Op::OneOf(Vec::new()),
-                },
+                Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => {
+                    match (self.capture(id)?, part) {
+                        (Some(value), _) => Op::Text(value.0),
+                        (None, Part::Temp(_)) => {
+                            Op::Temp(id.into(), self.variables.temporary_folders())
+                        }
+                        (None, Part::Vary { regex, .. }) => {
+                            Op::Slot(self.expression(regex), Some(id.into()))
+                        }
+                        (None, _) => Op::OneOf(Vec::new()),
+                    }
+                }
             };
             if let Op::Text(text) = op {
                 program.text(&text);

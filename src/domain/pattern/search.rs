@@ -46,15 +46,28 @@ pub struct Expression {
 
 impl Expression {
     pub fn new(source: &str) -> Self {
-        Self { source: source.into(), searching: OnceCell::new(), anchored: OnceCell::new(), automaton: None.into() }
+        Self {
+            source: source.into(),
+            searching: OnceCell::new(),
+            anchored: OnceCell::new(),
+            automaton: None.into(),
+        }
     }
 
     fn regex(&self, anchored: bool) -> Result<&Regex> {
-        let cell = if anchored { &self.anchored } else { &self.searching };
+        let cell = if anchored {
+            &self.anchored
+        } else {
+            &self.searching
+        };
         if let Some(regex) = cell.get() {
             return Ok(regex);
         }
-        let regex = if anchored { go_regex::compile_anchored(&self.source) } else { go_regex::compile(&self.source) }?;
+        let regex = if anchored {
+            go_regex::compile_anchored(&self.source)
+        } else {
+            go_regex::compile(&self.source)
+        }?;
         Ok(cell.get_or_init(|| regex))
     }
 
@@ -64,8 +77,12 @@ impl Expression {
         let (dfa, cache) = match &mut *slot {
             Some(built) => built,
             empty => {
-                let config = DFA::config().match_kind(MatchKind::All).skip_cache_capacity_check(true);
-                let dfa = DFA::builder().configure(config).build(&go_regex::translate(&self.source)?)?;
+                let config = DFA::config()
+                    .match_kind(MatchKind::All)
+                    .skip_cache_capacity_check(true);
+                let dfa = DFA::builder()
+                    .configure(config)
+                    .build(&go_regex::translate(&self.source)?)?;
                 let cache = dfa.create_cache();
                 empty.insert((dfa, cache))
             }
@@ -78,7 +95,11 @@ impl Expression {
                 lengths.push(length);
             }
             // Looking at the end may have emptied the cache, which invalidates `state`.
-            ensure!(cache.clear_count() == clears, "the regex \"{}\" is too complex for this text", self.source);
+            ensure!(
+                cache.clear_count() == clears,
+                "the regex \"{}\" is too complex for this text",
+                self.source
+            );
             let Some(&byte) = text.get(length) else { break };
             state = dfa.next_state(cache, state, byte)?;
             if state.is_dead() {
@@ -117,8 +138,25 @@ pub struct Search<'a> {
 
 impl<'a> Search<'a> {
     pub fn new(ops: &'a [Op], text: &'a [u8], separated: bool, scope: &'a Scope<'a>) -> Self {
-        let recurring = ops.iter().filter_map(|op| if let Op::Repeat(id) = op { Some(&**id) } else { None }).collect();
-        Self { ops, text, separated, scope, bindings: Vec::new(), recurring, tried: vec![Tried::default(); ops.len()] }
+        let recurring = ops
+            .iter()
+            .filter_map(|op| {
+                if let Op::Repeat(id) = op {
+                    Some(&**id)
+                } else {
+                    None
+                }
+            })
+            .collect();
+        Self {
+            ops,
+            text,
+            separated,
+            scope,
+            bindings: Vec::new(),
+            recurring,
+            tried: vec![Tried::default(); ops.len()],
+        }
     }
 
     pub fn run(mut self) -> Result<Option<Captures>> {
@@ -127,13 +165,24 @@ impl<'a> Search<'a> {
         loop {
             if op < self.ops.len() {
                 let ends = self.ends(op, at, epoch)?;
-                choices.push(Choice { op, start: at, ends, bindings: self.bindings.len(), epoch });
+                choices.push(Choice {
+                    op,
+                    start: at,
+                    ends,
+                    bindings: self.bindings.len(),
+                    epoch,
+                });
             } else if at == self.text.len() {
-                let values = self.bindings.into_iter().map(|(name, span)| (name, self.text[span].into()));
+                let values = self
+                    .bindings
+                    .into_iter()
+                    .map(|(name, span)| (name, self.text[span].into()));
                 return Ok(Some(values.collect()));
             }
             loop {
-                let Some(choice) = choices.last_mut() else { return Ok(None) };
+                let Some(choice) = choices.last_mut() else {
+                    return Ok(None);
+                };
                 let Some(end) = choice.ends.next() else {
                     choices.pop();
                     continue;
@@ -147,7 +196,11 @@ impl<'a> Search<'a> {
                 if self.accept(choice.op, choice.start..end)? {
                     let new = &self.bindings[choice.bindings..];
                     let recurs = new.iter().any(|(name, _)| self.recurring.contains(&**name));
-                    (op, at, epoch) = (choice.op + 1, end, if recurs { tries } else { choice.epoch });
+                    (op, at, epoch) = (
+                        choice.op + 1,
+                        end,
+                        if recurs { tries } else { choice.epoch },
+                    );
                     break;
                 }
             }
@@ -155,18 +208,33 @@ impl<'a> Search<'a> {
     }
 
     fn argument_end(&self, start: usize) -> usize {
-        let separator = if self.separated { self.text[start..].find_byte(0) } else { None };
+        let separator = if self.separated {
+            self.text[start..].find_byte(0)
+        } else {
+            None
+        };
         separator.map_or(self.text.len(), |length| start + length)
     }
 
     fn bound(&self, id: &str) -> Option<&'a [u8]> {
-        self.bindings.iter().rfind(|(name, _)| name == id).map(|(_, span)| &self.text[span.clone()])
+        self.bindings
+            .iter()
+            .rfind(|(name, _)| name == id)
+            .map(|(_, span)| &self.text[span.clone()])
     }
 
     /// The places where `op` could end, the preferred one first.
-    fn ends(&mut self, op: usize, start: usize, epoch: usize) -> Result<Box<dyn Iterator<Item = usize> + 'a>> {
+    fn ends(
+        &mut self,
+        op: usize,
+        start: usize,
+        epoch: usize,
+    ) -> Result<Box<dyn Iterator<Item = usize> + 'a>> {
         if self.tried[op].epoch != epoch {
-            self.tried[op] = Tried { epoch, ..Tried::default() };
+            self.tried[op] = Tried {
+                epoch,
+                ..Tried::default()
+            };
         }
         let (text, rest) = (self.text, &self.text[start..]);
         let after = |prefix: &[u8]| rest.starts_with(prefix).then_some(start + prefix.len());
@@ -176,11 +244,15 @@ impl<'a> Search<'a> {
             Op::Search(_) => return Ok(Box::new(std::iter::once(self.argument_end(start)))),
             Op::Rest => {
                 let span = self.untried(op, start, |_| text.len());
-                return Ok(Box::new(span.filter(move |&end| end == start || text[end - 1] == 0)));
+                return Ok(Box::new(
+                    span.filter(move |&end| end == start || text[end - 1] == 0),
+                ));
             }
             Op::Any(id) => {
                 let span = match id {
-                    Some(id) if self.recurring.contains(&**id) => start..self.argument_end(start) + 1,
+                    Some(id) if self.recurring.contains(&**id) => {
+                        start..self.argument_end(start) + 1
+                    }
                     _ => self.untried(op, start, |search| search.argument_end(start)),
                 };
                 return Ok(places_before(self.ops.get(op + 1), text, span));
@@ -188,10 +260,17 @@ impl<'a> Search<'a> {
             Op::OneOf(texts) => texts.iter().filter_map(|prefix| after(prefix)).collect(),
             Op::Slot(expression, _) => {
                 let lengths = expression.prefix_lengths(&text[start..self.argument_end(start)])?;
-                lengths.into_iter().rev().map(|length| start + length).collect()
+                lengths
+                    .into_iter()
+                    .rev()
+                    .map(|length| start + length)
+                    .collect()
             }
             Op::Temp(_, folders) => {
-                let names = folders.iter().filter_map(|folder| after(folder)).flat_map(|at| name_ends(text, at));
+                let names = folders
+                    .iter()
+                    .filter_map(|folder| after(folder))
+                    .flat_map(|at| name_ends(text, at));
                 return Ok(Box::new(names.collect::<Vec<_>>().into_iter()));
             }
         };
@@ -209,7 +288,11 @@ impl<'a> Search<'a> {
         }
         let end = limit(self) + 1;
         self.tried[op].span = start..end;
-        start..if earlier.end == end { earlier.start } else { end }
+        start..if earlier.end == end {
+            earlier.start
+        } else {
+            end
+        }
     }
 
     /// Makes the checks that need the whole span, and binds.
@@ -226,14 +309,23 @@ impl<'a> Search<'a> {
             }
             Op::Search(expression) if !expression.source.contains('<') => {
                 // Go reads a stray byte as U+FFFD.
-                return Ok(expression.regex(false)?.is_match(taken.to_str_lossy().as_bytes()));
+                return Ok(expression
+                    .regex(false)?
+                    .is_match(taken.to_str_lossy().as_bytes()));
             }
-            kind @ (Op::Search(expression) | Op::Slot(expression, None)) if expression.source.contains('<') => {
+            kind @ (Op::Search(expression) | Op::Slot(expression, None))
+                if expression.source.contains('<') =>
+            {
                 let regex = expression.regex(matches!(kind, Op::Slot(..)))?;
-                let Some(groups) = regex.captures(taken) else { return Ok(false) };
+                let Some(groups) = regex.captures(taken) else {
+                    return Ok(false);
+                };
                 for name in regex.capture_names().flatten() {
                     let found = groups.name(name).map_or(0..0, |group| group.range());
-                    self.bindings.push((name.into(), span.start + found.start..span.start + found.end));
+                    self.bindings.push((
+                        name.into(),
+                        span.start + found.start..span.start + found.end,
+                    ));
                 }
             }
             _ => {}
@@ -243,7 +335,11 @@ impl<'a> Search<'a> {
 }
 
 /// The places in `span` at which the next op could begin, nearest first.
-fn places_before<'a>(next: Option<&'a Op>, text: &'a [u8], span: Range<usize>) -> Box<dyn Iterator<Item = usize> + 'a> {
+fn places_before<'a>(
+    next: Option<&'a Op>,
+    text: &'a [u8],
+    span: Range<usize>,
+) -> Box<dyn Iterator<Item = usize> + 'a> {
     match next {
         None => Box::new(span.contains(&text.len()).then_some(text.len()).into_iter()),
         Some(Op::Text(follower)) if !span.is_empty() => {
@@ -262,8 +358,19 @@ fn places_before<'a>(next: Option<&'a Op>, text: &'a [u8], span: Range<usize>) -
 
 /// Where a file name could end, given that its folder ends at `at`; the longest first.
 fn name_ends(text: &[u8], at: usize) -> impl Iterator<Item = usize> {
-    let start = at + text[at..].iter().take_while(|byte| b"/\\".contains(byte)).count();
-    let length = text[start..].iter().take(255).take_while(|byte| !b"/\\\0 \t\r\n\"'".contains(byte)).count();
-    let is_name = start > at && text[start..start + length].iter().any(u8::is_ascii_alphanumeric);
+    let start = at
+        + text[at..]
+            .iter()
+            .take_while(|byte| b"/\\".contains(byte))
+            .count();
+    let length = text[start..]
+        .iter()
+        .take(255)
+        .take_while(|byte| !b"/\\\0 \t\r\n\"'".contains(byte))
+        .count();
+    let is_name = start > at
+        && text[start..start + length]
+            .iter()
+            .any(u8::is_ascii_alphanumeric);
     (start + 1..=start + if is_name { length } else { 0 }).rev()
 }

@@ -4,14 +4,31 @@ use crate::domain::variables::{Places, Variables};
 
 /// The captures that a match binds, as `name=value` words, or `None` for no match.
 fn bound(patterns: &[&str], argv: &[&str]) -> Option<String> {
-    let meta = Meta { vars: [("ns".into(), "prod".into())].into(), ..Meta::default() };
-    let places = Places { workdir: vec!["/link".into(), "/real".into()], ..Places::default() };
+    let meta = Meta {
+        vars: [("ns".into(), "prod".into())].into(),
+        ..Meta::default()
+    };
+    let places = Places {
+        workdir: vec!["/link".into(), "/real".into()],
+        ..Places::default()
+    };
     let variables = Variables::new(&meta, &places, &[]);
-    let mut scope = Scope::new(&variables, &|name| Ok((name == "old").then(|| "r-9".into())));
-    let bytes = |texts: &[&str]| texts.iter().map(|&text| text.into()).collect::<Vec<Bytes>>();
+    let mut scope = Scope::new(
+        &variables,
+        &|name| Ok((name == "old").then(|| "r-9".into())),
+    );
+    let bytes = |texts: &[&str]| {
+        texts
+            .iter()
+            .map(|&text| text.into())
+            .collect::<Vec<Bytes>>()
+    };
     let matched = scope.matches_argv(&bytes(patterns), &bytes(argv)).unwrap();
-    let shown =
-        scope.bound.iter().filter(|(name, _)| is_identifier(name)).map(|(name, value)| format!("{name}={value}"));
+    let shown = scope
+        .bound
+        .iter()
+        .filter(|(name, _)| is_identifier(name))
+        .map(|(name, value)| format!("{name}={value}"));
     matched.then(|| shown.collect::<Vec<_>>().join(" "))
 }
 
@@ -21,7 +38,12 @@ fn each_part_matches_its_own_kind_of_text() {
         ("a/{{ .ns }}", "a/prod", "", "a/test"),
         ("{{.capture.old}}", "r-9", "", "r-8"),
         ("{{ .CLI_REPLAY_WORKDIR }}/a", "/real/a", "", "/other/a"),
-        (r#"--out={{ .bind "d" }}/plan"#, "--out=a/plan/plan", "d=a/plan", "--out=a/plans"),
+        (
+            r#"--out={{ .bind "d" }}/plan"#,
+            "--out=a/plan/plan",
+            "d=a/plan",
+            "--out=a/plans",
+        ),
         (r#"{{ .regex "b(?P<n>\d+)" }}"#, "ab12c", "n=12", "abc"),
         (r#"v{{ .regex "^(?P<n>\d+)$" }}!"#, "v12!", "n=12", "v12x!"),
         (r#"{{ .regex "a|ab" }}c"#, "abc", "", "aac"),
@@ -31,11 +53,30 @@ fn each_part_matches_its_own_kind_of_text() {
         ("--format={{.Id}}", "--format={{.Id}}", "", "--format=7"),
         ("{{ .ns }}", "{{ .ns }}", "", "{{.ns}}"),
         ("*", "*", "", "a"),
-        (r#"{{ .bind "a" }}:{{ .capture.a }}"#, "x:y:x:y", "a=x:y", "x:y"),
-        (r#"{{ .temp "t" }}/plan"#, "/tmp/tmp.k7/plan", "t=/tmp/tmp.k7", "/etc/plan"),
-        (r#"{{ .vary "n" "\d+" }}-{{ .vary "n" "\d+" }}"#, "12-12", "n=12", "12-13"),
+        (
+            r#"{{ .bind "a" }}:{{ .capture.a }}"#,
+            "x:y:x:y",
+            "a=x:y",
+            "x:y",
+        ),
+        (
+            r#"{{ .temp "t" }}/plan"#,
+            "/tmp/tmp.k7/plan",
+            "t=/tmp/tmp.k7",
+            "/etc/plan",
+        ),
+        (
+            r#"{{ .vary "n" "\d+" }}-{{ .vary "n" "\d+" }}"#,
+            "12-12",
+            "n=12",
+            "12-13",
+        ),
     ] {
-        assert_eq!(bound(&[pattern], &[good]).as_deref(), Some(captures), "{pattern}");
+        assert_eq!(
+            bound(&[pattern], &[good]).as_deref(),
+            Some(captures),
+            "{pattern}"
+        );
         assert_eq!(bound(&[pattern], &[bad]), None, "{pattern}");
     }
 }
@@ -49,7 +90,13 @@ fn a_wildcard_stays_inside_its_argument() {
 
 #[test]
 fn an_argument_may_look_like_another_elements_pattern() {
-    assert!(bound(&[r#"{{ "{{" }} .any }}"#, "{{ .any }}"], &["{{ .any }}", "x"]).is_some());
+    assert!(
+        bound(
+            &[r#"{{ "{{" }} .any }}"#, "{{ .any }}"],
+            &["{{ .any }}", "x"]
+        )
+        .is_some()
+    );
 }
 
 #[test]
@@ -66,8 +113,16 @@ fn two_temporary_paths_must_differ() {
 
 #[test]
 fn rest_backtracks_to_a_capture_that_recurs() {
-    let patterns = ["{{ .rest }}", r#"{{ .bind "a" }}"#, "{{ .rest }}", "{{ .capture.a }}"];
-    assert_eq!(bound(&patterns, &["x", "y", "z", "y"]).as_deref(), Some("a=y"));
+    let patterns = [
+        "{{ .rest }}",
+        r#"{{ .bind "a" }}"#,
+        "{{ .rest }}",
+        "{{ .capture.a }}",
+    ];
+    assert_eq!(
+        bound(&patterns, &["x", "y", "z", "y"]).as_deref(),
+        Some("a=y")
+    );
 }
 
 #[test]
@@ -76,7 +131,13 @@ fn many_wildcards_do_not_explode() {
     for part in ["{{ .any }}a", r#"{{ .bind "x" }}"#] {
         assert_eq!(bound(&[&(part.repeat(60) + "b")], &[&text]), None);
     }
-    assert_eq!(bound(&[&(r#"{{ .regex "a*" }}"#.repeat(30) + "b")], &[&text[..100]]), None);
+    assert_eq!(
+        bound(
+            &[&(r#"{{ .regex "a*" }}"#.repeat(30) + "b")],
+            &[&text[..100]]
+        ),
+        None
+    );
     let patterns = [["{{ .rest }}", "{{ .any }}"].repeat(50), vec!["b"]].concat();
     assert_eq!(bound(&patterns, &["a"; 1000]), None);
 }
@@ -89,7 +150,9 @@ fn wildcards_agree_with_a_naive_matcher() {
             [b'R', b' ', tail @ ..] => {
                 (0..=text.len()).any(|n| (n == 0 || text[n - 1] == b' ') && naive(tail, &text[n..]))
             }
-            [b'*', tail @ ..] => (0..=text.len()).any(|n| !text[..n].contains(&b' ') && naive(tail, &text[n..])),
+            [b'*', tail @ ..] => {
+                (0..=text.len()).any(|n| !text[..n].contains(&b' ') && naive(tail, &text[n..]))
+            }
             [first, tail @ ..] => text.first() == Some(first) && naive(tail, &text[1..]),
         }
     }
@@ -97,15 +160,29 @@ fn wildcards_agree_with_a_naive_matcher() {
     for _ in 0..5000 {
         let mut words = |pieces: &[&str]| -> Vec<String> {
             (0..random.usize(..5))
-                .map(|_| (0..random.usize(..4)).map(|_| pieces[random.usize(..pieces.len())]).collect())
+                .map(|_| {
+                    (0..random.usize(..4))
+                        .map(|_| pieces[random.usize(..pieces.len())])
+                        .collect()
+                })
                 .collect()
         };
         let (mut patterns, argv) = (words(&["a", "b", "*", "*", "R"]), words(&["a", "b"]));
-        patterns.iter_mut().filter(|word| word.contains('R')).for_each(|word| *word = "R".into());
-        let spaced = |words: &[String]| words.iter().map(|word| format!("{word} ")).collect::<String>();
+        patterns
+            .iter_mut()
+            .filter(|word| word.contains('R'))
+            .for_each(|word| *word = "R".into());
+        let spaced = |words: &[String]| {
+            words
+                .iter()
+                .map(|word| format!("{word} "))
+                .collect::<String>()
+        };
         let wanted = naive(spaced(&patterns).as_bytes(), spaced(&argv).as_bytes());
-        let real: Vec<_> =
-            patterns.iter().map(|word| word.replace('*', "{{ .any }}").replace('R', "{{ .rest }}")).collect();
+        let real: Vec<_> = patterns
+            .iter()
+            .map(|word| word.replace('*', "{{ .any }}").replace('R', "{{ .rest }}"))
+            .collect();
         let found = bound(
             &real.iter().map(|word| &**word).collect::<Vec<_>>(),
             &argv.iter().map(|word| &**word).collect::<Vec<_>>(),

@@ -97,7 +97,11 @@ pub trait Spool {
 
     /// The bytes of one channel.
     fn stream(&self, call: &str, channel: Channel) -> Result<Box<dyn Read>> {
-        Ok(Box::new(ChannelReader { frames: self.frames(call)?, channel, current: Cursor::default() }))
+        Ok(Box::new(ChannelReader {
+            frames: self.frames(call)?,
+            channel,
+            current: Cursor::default(),
+        }))
     }
 }
 
@@ -111,7 +115,9 @@ impl Read for ChannelReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.current.position() == self.current.get_ref().len() as u64 {
             match self.frames.next().transpose()? {
-                Some(frame) if frame.channel == self.channel => self.current = Cursor::new(frame.data),
+                Some(frame) if frame.channel == self.channel => {
+                    self.current = Cursor::new(frame.data)
+                }
                 Some(_) => {}
                 None => break,
             }

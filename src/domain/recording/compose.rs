@@ -38,16 +38,32 @@ pub fn compose(
     recipe: Recipe,
     sink: &mut dyn FixtureSink,
 ) -> Result<Composition> {
-    let Recipe { mut meta, mut redactor, vary, timing } = recipe;
-    ensure!(calls.len() <= limits::STEPS, "the recording has more than the limit of 100,000 steps");
-    let known_values = (!learn_secrets(calls, spool, &mut redactor)?).then(|| redactor.known_values_only());
+    let Recipe {
+        mut meta,
+        mut redactor,
+        vary,
+        timing,
+    } = recipe;
+    ensure!(
+        calls.len() <= limits::STEPS,
+        "the recording has more than the limit of 100,000 steps"
+    );
+    let known_values =
+        (!learn_secrets(calls, spool, &mut redactor)?).then(|| redactor.known_values_only());
     meta.template = Template::None;
     meta.name = redactor.mask_text(&meta.name);
     meta.description = meta.description.map(|text| redactor.mask_text(&text));
-    meta.intercept.retain(|name| !calls.iter().any(|call| *call.start.argv[0] == *name.as_bytes()));
+    meta.intercept.retain(|name| {
+        !calls
+            .iter()
+            .any(|call| *call.start.argv[0] == *name.as_bytes())
+    });
 
     // A script that never changes folder is left free to run from any.
-    let with_cwd = vary.is_some() && calls.iter().any(|call| !run.places.workdir.contains(&call.start.cwd));
+    let with_cwd = vary.is_some()
+        && calls
+            .iter()
+            .any(|call| !run.places.workdir.contains(&call.start.cwd));
     let generaliser = Generaliser::new(run, &meta, vary.as_deref());
     let mut writer = StepWriter {
         spool,
@@ -68,34 +84,61 @@ pub fn compose(
             steps.push(step);
         }
         let (calls, steps) = (&calls[block.clone()], &mut steps[block]);
-        for (chain, number) in groups::chains(calls).into_iter().filter(|_| is_group).zip(1..) {
-            chain.into_iter().for_each(|index| steps[index].expectation.chain = Some(format!("chain-{number}")));
+        for (chain, number) in groups::chains(calls)
+            .into_iter()
+            .filter(|_| is_group)
+            .zip(1..)
+        {
+            chain
+                .into_iter()
+                .for_each(|index| steps[index].expectation.chain = Some(format!("chain-{number}")));
         }
         // Replay is so quick that the script could kill a background call before that has even started.
         let is_killed = |call: &RecordedCall| call.end.as_ref().is_none_or(|end| end.signalled);
-        if let Some(companion) = calls.iter().position(|call| !is_killed(call)).filter(|_| calls.iter().any(is_killed))
+        if let Some(companion) = calls
+            .iter()
+            .position(|call| !is_killed(call))
+            .filter(|_| calls.iter().any(is_killed))
         {
             steps[companion].response.delay = Some(GoDuration(Duration::from_millis(200)));
         }
     }
-    let Generaliser { generalised, redacted, .. } = writer.generaliser;
-    Ok(Composition { scenario: Scenario { meta, steps }, generalised, redacted })
+    let Generaliser {
+        generalised,
+        redacted,
+        ..
+    } = writer.generaliser;
+    Ok(Composition {
+        scenario: Scenario { meta, steps },
+        generalised,
+        redacted,
+    })
 }
 
 /// A secret that one call gives away must be left out of all, the earlier ones too. Returns whether the
 /// streams or files gave any away.
-fn learn_secrets(calls: &[RecordedCall], spool: &dyn Spool, redactor: &mut Redactor) -> Result<bool> {
+fn learn_secrets(
+    calls: &[RecordedCall],
+    spool: &dyn Spool,
+    redactor: &mut Redactor,
+) -> Result<bool> {
     let (mut captured, mut found_any) = (0, false);
     for RecordedCall { start, end } in calls {
         redactor.add_variables(&start.secret_variables);
-        start.argv.iter().try_for_each(|argument| redactor.learn(&**argument).map(drop))?;
+        start
+            .argv
+            .iter()
+            .try_for_each(|argument| redactor.learn(&**argument).map(drop))?;
         for channel in [Channel::Stdin, Channel::Stdout, Channel::Stderr] {
             found_any |= redactor.learn(spool.stream(&start.id, channel)?)?;
         }
         for file in end.iter().flat_map(|end| &end.files) {
             if let FileSource::From(blob) = &file.source {
                 captured += io::copy(&mut spool.blob(blob)?, &mut io::sink())?;
-                ensure!(captured <= limits::CAPTURED_BYTES, limits::CAPTURE_TOO_LARGE);
+                ensure!(
+                    captured <= limits::CAPTURED_BYTES,
+                    limits::CAPTURE_TOO_LARGE
+                );
                 found_any |= redactor.learn(spool.blob(blob)?)?;
             }
         }

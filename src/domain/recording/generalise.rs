@@ -69,44 +69,77 @@ impl<'a> Generaliser<'a> {
     }
 
     pub fn note_handed_over(&mut self, text: &[u8]) {
-        self.handed_over.extend(varying::find(text, self.run).into_iter().map(|found| text[found.span].to_vec()));
+        self.handed_over.extend(
+            varying::find(text, self.run)
+                .into_iter()
+                .map(|found| text[found.span].to_vec()),
+        );
     }
 
     /// Whether a folder is the working folder, or lies in it or in a fresh temporary one.
     pub fn is_portable(&self, folder: &[u8]) -> bool {
-        let is_anchor = |kind: &Kind| matches!(kind, Kind::Temporary | Kind::Place(crate::domain::variables::WORKDIR));
-        varying::find(folder, self.run).iter().any(|found| found.span.start == 0 && is_anchor(&found.kind))
+        let is_anchor = |kind: &Kind| {
+            matches!(
+                kind,
+                Kind::Temporary | Kind::Place(crate::domain::variables::WORKDIR)
+            )
+        };
+        varying::find(folder, self.run)
+            .iter()
+            .any(|found| found.span.start == 0 && is_anchor(&found.kind))
     }
 
     /// In order and apart. A secret outranks whatever it overlaps; otherwise the earlier and longer wins.
     fn holes<'s>(&mut self, text: &[u8], secrets: &'s [Secret]) -> Vec<(Range<usize>, Hole<'s>)> {
-        self.redacted.extend(secrets.iter().map(|secret| secret.kind.clone()));
+        self.redacted
+            .extend(secrets.iter().map(|secret| secret.kind.clone()));
         let mut values = Vec::new();
         for (source, regex) in self.vary.unwrap_or_default() {
-            let spans = regex.find_iter(text).filter(|found| !found.is_empty()).map(|found| found.range());
-            values.extend(spans.map(|span| Varying { span, kind: Kind::Asked(source.clone()) }));
+            let spans = regex
+                .find_iter(text)
+                .filter(|found| !found.is_empty())
+                .map(|found| found.range());
+            values.extend(spans.map(|span| Varying {
+                span,
+                kind: Kind::Asked(source.clone()),
+            }));
         }
         for (value, source) in &self.asked_values {
-            let spans = text.find_iter(value).map(|start| start..start + value.len());
+            let spans = text
+                .find_iter(value)
+                .map(|start| start..start + value.len());
             let alone = spans.filter(|span| stands_apart(text, span, u8::is_ascii_alphanumeric));
-            values.extend(alone.map(|span| Varying { span, kind: Kind::Asked(source.clone()) }));
+            values.extend(alone.map(|span| Varying {
+                span,
+                kind: Kind::Asked(source.clone()),
+            }));
         }
         if self.vary.is_some() {
             values.extend(varying::find(text, self.run));
         }
         values.retain(|Varying { span, .. }| {
             let next = secrets.get(secrets.partition_point(|secret| secret.span.end <= span.start));
-            next.is_none_or(|secret| secret.span.start >= span.end) && !self.constants.contains(&text[span.clone()])
+            next.is_none_or(|secret| secret.span.start >= span.end)
+                && !self.constants.contains(&text[span.clone()])
         });
-        let mut holes: Vec<_> = values.into_iter().map(|found| (found.span, Hole::Value(found.kind))).collect();
-        holes.extend(secrets.iter().map(|secret| (secret.span.clone(), Hole::Secret(secret))));
+        let mut holes: Vec<_> = values
+            .into_iter()
+            .map(|found| (found.span, Hole::Value(found.kind)))
+            .collect();
+        holes.extend(
+            secrets
+                .iter()
+                .map(|secret| (secret.span.clone(), Hole::Secret(secret))),
+        );
         holes.sort_by_key(|(span, _)| (span.start, usize::MAX - span.end));
         holes.dedup_by(|later, earlier| later.0.start < earlier.0.end);
         holes
     }
 
     fn place(&mut self, name: &str, value: &[u8]) -> String {
-        self.generalised.entry(name.into()).or_insert_with(|| value.into());
+        self.generalised
+            .entry(name.into())
+            .or_insert_with(|| value.into());
         format!("{{{{ .{name} }}}}")
     }
 
@@ -144,13 +177,26 @@ impl<'a> Generaliser<'a> {
                 ("value", Some(regex))
             }
         };
-        let id = format!("{prefix}{}", self.counts.entry(prefix).and_modify(|count| *count += 1).or_insert(1));
+        let id = format!(
+            "{prefix}{}",
+            self.counts
+                .entry(prefix)
+                .and_modify(|count| *count += 1)
+                .or_insert(1)
+        );
         let binder = match regex {
             Some(regex) => format!("{{{{ .vary \"{id}\" \"{regex}\" }}}}"),
             None => format!("{{{{ .temp \"{id}\" }}}}"),
         };
         self.generalised.insert(id.clone(), value.into());
-        self.captures.insert(value.into(), Capture { id, binder: binder.clone(), block: self.block });
+        self.captures.insert(
+            value.into(),
+            Capture {
+                id,
+                binder: binder.clone(),
+                block: self.block,
+            },
+        );
         binder
     }
 
@@ -163,7 +209,8 @@ impl<'a> Generaliser<'a> {
                 Hole::Value(Kind::Timestamp { precise: false }) => value == output.trim_ascii(),
                 Hole::Value(_) => true,
             };
-            if is_made_up && !self.captures.contains_key(value) && !self.handed_over.contains(value) {
+            if is_made_up && !self.captures.contains_key(value) && !self.handed_over.contains(value)
+            {
                 self.constants.insert(value.into());
             }
         }
@@ -172,7 +219,14 @@ impl<'a> Generaliser<'a> {
     /// `same_length` masks secrets in place, for content whose framing counts its bytes.
     pub fn output(&mut self, text: &[u8], secrets: &[Secret], same_length: bool) -> Output {
         let mask = |secret: &Secret| secret.mask(same_length);
-        let plain = spliced(text, secrets.iter().map(|secret| (secret.span.clone(), mask(secret))).collect(), false);
+        let plain = spliced(
+            text,
+            secrets
+                .iter()
+                .map(|secret| (secret.span.clone(), mask(secret)))
+                .collect(),
+            false,
+        );
         self.note_constants(text, secrets);
         let (mut fills, mut has_values) = (Vec::new(), false);
         for (span, hole) in self.holes(text, secrets) {
@@ -190,8 +244,16 @@ impl<'a> Generaliser<'a> {
             fills.push((span, fill));
             has_values = true;
         }
-        let template = if plain.text().is_some() { spliced(text, fills, true) } else { plain.clone() };
-        Output { plain, template, has_values }
+        let template = if plain.text().is_some() {
+            spliced(text, fills, true)
+        } else {
+            plain.clone()
+        };
+        Output {
+            plain,
+            template,
+            has_values,
+        }
     }
 }
 
@@ -213,9 +275,15 @@ fn spliced(text: &[u8], fills: Vec<(Range<usize>, String)>, escape: bool) -> Byt
 
 /// The secrets of a stream that touch a piece of it, relative to that piece.
 pub fn clipped(secrets: &[Secret], piece: Range<usize>) -> Vec<Secret> {
-    let touching = secrets[secrets.partition_point(|secret| secret.span.end <= piece.start)..].iter();
+    let touching =
+        secrets[secrets.partition_point(|secret| secret.span.end <= piece.start)..].iter();
     let relative = |at: usize| at.clamp(piece.start, piece.end) - piece.start;
-    let clip =
-        |secret: &Secret| Secret { span: relative(secret.span.start)..relative(secret.span.end), ..secret.clone() };
-    touching.take_while(|secret| secret.span.start < piece.end).map(clip).collect()
+    let clip = |secret: &Secret| Secret {
+        span: relative(secret.span.start)..relative(secret.span.end),
+        ..secret.clone()
+    };
+    touching
+        .take_while(|secret| secret.span.start < piece.end)
+        .map(clip)
+        .collect()
 }

@@ -26,7 +26,10 @@ impl Message<'_, '_> {
     }
 
     fn pattern(&mut self, text: &str) -> String {
-        self.generaliser.pattern(text.as_bytes(), &self.redactor.find(text.as_bytes())).to_str_lossy().into_owned()
+        self.generaliser
+            .pattern(text.as_bytes(), &self.redactor.find(text.as_bytes()))
+            .to_str_lossy()
+            .into_owned()
     }
 
     fn value(&mut self, raw: &RawValue, is_envelope: bool) -> Option<Value> {
@@ -35,25 +38,38 @@ impl Message<'_, '_> {
         let secrets = clipped(self.secrets, start..start + text.len());
         let is_container = text.starts_with(['{', '[']);
         let unescaped: Option<String> = serde_json::from_str(text).ok();
-        let found_again = || unescaped.as_ref().map_or(0, |text| self.redactor.find(text.as_bytes()).len());
-        if secrets.first().is_some_and(|secret| secret.span.len() == text.len())
+        let found_again = || {
+            unescaped
+                .as_ref()
+                .map_or(0, |text| self.redactor.find(text.as_bytes()).len())
+        };
+        if secrets
+            .first()
+            .is_some_and(|secret| secret.span.len() == text.len())
             || (!is_container && secrets.len() > found_again())
         {
-            self.generaliser.redacted.extend(secrets.into_iter().map(|secret| secret.kind));
+            self.generaliser
+                .redacted
+                .extend(secrets.into_iter().map(|secret| secret.kind));
             return Some("{{ .any }}".into());
         }
         Some(match (text.as_bytes()[0], unescaped) {
             (_, Some(string)) => self.pattern(&string).into(),
             (b'[', _) => {
                 let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
-                items.into_iter().map(|item| self.value(item, is_envelope)).collect::<Option<_>>()?
+                items
+                    .into_iter()
+                    .map(|item| self.value(item, is_envelope))
+                    .collect::<Option<_>>()?
             }
             (b'{', _) => {
                 let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
                 let is_request = is_envelope && fields.contains_key("method");
                 let fields = fields.into_iter().map(|(key, raw)| match &*key {
                     // A reply in the script finds its request by this very value.
-                    "id" if is_request && secrets.is_empty() => Some((key, raw.get().parse().ok()?)),
+                    "id" if is_request && secrets.is_empty() => {
+                        Some((key, raw.get().parse().ok()?))
+                    }
                     _ => Some((self.pattern(&key), self.value(raw, false)?)),
                 });
                 Value::Object(fields.collect::<Option<_>>()?)

@@ -14,7 +14,9 @@ use std::io::Write;
 
 use anyhow::Result;
 
-pub use call::{CallEnd, CallStart, Channel, Frame, Frames, RecordedCall, Spool, Surroundings, Watch};
+pub use call::{
+    CallEnd, CallStart, Channel, Frame, Frames, RecordedCall, Spool, Surroundings, Watch,
+};
 pub use compose::{Composition, Recipe, compose};
 
 use super::bytes::Bytes;
@@ -22,5 +24,9 @@ use super::bytes::Bytes;
 /// Where content goes that is too large or too odd for the scenario file.
 pub trait FixtureSink {
     /// Stores what `fill` writes, and returns the path by which the scenario refers to it.
-    fn store(&mut self, extension: &str, fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>) -> Result<Bytes>;
+    fn store(
+        &mut self,
+        extension: &str,
+        fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
+    ) -> Result<Bytes>;
 }

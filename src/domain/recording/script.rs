@@ -29,7 +29,11 @@ pub enum Framing {
 
 impl Framing {
     pub fn of(input: &[u8]) -> Self {
-        if input.lines().find(|line| !line.is_empty()).is_some_and(is_rpc_message) {
+        if input
+            .lines()
+            .find(|line| !line.is_empty())
+            .is_some_and(is_rpc_message)
+        {
             Self::JsonRpc
         } else if input.is_utf8() && input.find_byteset("\r\0").is_none() {
             Self::Lines
@@ -50,7 +54,10 @@ pub struct Backlog {
 
 impl Backlog {
     pub fn new(secrets: Vec<Secret>) -> Self {
-        Self { secrets, ..Self::default() }
+        Self {
+            secrets,
+            ..Self::default()
+        }
     }
 }
 
@@ -83,7 +90,9 @@ impl ScriptWriter<'_, '_> {
         let (mut previous_at, mut previous_channel) = (Duration::ZERO, Channel::Stdin);
         for frame in frames {
             let frame = frame?;
-            let gap = frame.at.saturating_sub(std::mem::replace(&mut previous_at, frame.at));
+            let gap = frame
+                .at
+                .saturating_sub(std::mem::replace(&mut previous_at, frame.at));
             let is_output = matches!(frame.channel, Channel::Stdout | Channel::Stderr);
             let pauses = is_output && self.timing && gap >= SHORTEST_PAUSE;
             let is_relevant = match frame.channel {
@@ -98,7 +107,10 @@ impl ScriptWriter<'_, '_> {
             let switched = std::mem::replace(&mut previous_channel, frame.channel) != frame.channel;
             if switched || pauses {
                 // Half a message is of no use to the caller, so it can wait for its other half.
-                self.flush(self.framing != Framing::JsonRpc || frame.channel == Channel::Signal, &mut written)?;
+                self.flush(
+                    self.framing != Framing::JsonRpc || frame.channel == Channel::Signal,
+                    &mut written,
+                )?;
                 expected = self.expect(expected..offered, frame.channel == Channel::StdinEnd)?;
             }
             if pauses {
@@ -107,14 +119,20 @@ impl ScriptWriter<'_, '_> {
             match frame.channel {
                 Channel::Stdin => offered = self.input.len().min(offered + frame.data.len()),
                 Channel::StdinEnd => (self.emit)(Event::Wait(Until::Eof))?,
-                Channel::Signal => (self.emit)(Event::Wait(Until::Signal)).map(|()| signalled = true)?,
+                Channel::Signal => {
+                    (self.emit)(Event::Wait(Until::Signal)).map(|()| signalled = true)?
+                }
                 Channel::Stdout => self.stdout.bytes.extend(&frame.data),
                 Channel::Stderr => self.stderr.bytes.extend(&frame.data),
             }
             let backlog = self.stdout.bytes.len() + self.stderr.bytes.len();
             if !is_output {
-                written.longest_wait = written.longest_wait.max(gap * u32::from(frame.channel != Channel::Signal));
-            } else if backlog > LARGEST_EVENT && (self.framing != Framing::JsonRpc || frame.data.contains(&b'\n')) {
+                written.longest_wait = written
+                    .longest_wait
+                    .max(gap * u32::from(frame.channel != Channel::Signal));
+            } else if backlog > LARGEST_EVENT
+                && (self.framing != Framing::JsonRpc || frame.data.contains(&b'\n'))
+            {
                 self.flush(!frame.data.contains(&b'\n'), &mut written)?;
             }
         }
@@ -129,7 +147,9 @@ impl ScriptWriter<'_, '_> {
     }
 
     fn pause(&mut self, gap: Duration) -> Result<()> {
-        (self.emit)(Event::Sleep(GoDuration(Duration::from_millis(gap.min(LONGEST_PAUSE).as_millis() as u64))))
+        (self.emit)(Event::Sleep(GoDuration(Duration::from_millis(
+            gap.min(LONGEST_PAUSE).as_millis() as u64,
+        ))))
     }
 
     /// Emits events for a span of the input and returns how far they reach. Half a line waits for its end.
@@ -143,11 +163,17 @@ impl ScriptWriter<'_, '_> {
                 Some(length) => Some(at + length),
                 None => at_end.then_some(span.end),
             };
-            let Some(end) = end else { return self.expect_bytes(at..span.end).map(|()| span.end) };
+            let Some(end) = end else {
+                return self.expect_bytes(at..span.end).map(|()| span.end);
+            };
             let line = self.input[at..end].lines().next().unwrap_or_default();
             let secrets = clipped(&self.input_secrets, at..at + line.len());
-            let mut message =
-                Message { line, secrets: &secrets, redactor: self.redactor, generaliser: self.generaliser };
+            let mut message = Message {
+                line,
+                secrets: &secrets,
+                redactor: self.redactor,
+                generaliser: self.generaliser,
+            };
             let is_json = self.framing == Framing::JsonRpc || line.starts_with(b"{");
             let event = match is_json.then(|| message.expectation()).flatten() {
                 Some(value) => Event::ExpectJson(value),
@@ -169,22 +195,42 @@ impl ScriptWriter<'_, '_> {
             copied = secret.span.end;
             self.generaliser.redacted.insert(secret.kind);
         }
-        if copied < bytes.len() { (self.emit)(Event::ExpectExact(bytes[copied..].into())) } else { Ok(()) }
+        if copied < bytes.len() {
+            (self.emit)(Event::ExpectExact(bytes[copied..].into()))
+        } else {
+            Ok(())
+        }
     }
 
     /// Emits the backlogs: their whole lines, or `everything`.
     fn flush(&mut self, everything: bool, written: &mut Written) -> Result<()> {
-        for (backlog, event) in [(&mut self.stdout, Event::Stdout as fn(_) -> _), (&mut self.stderr, Event::Stderr)] {
+        for (backlog, event) in [
+            (&mut self.stdout, Event::Stdout as fn(_) -> _),
+            (&mut self.stderr, Event::Stderr),
+        ] {
             let whole_lines = backlog.bytes.rfind_byte(b'\n').map_or(0, |last| last + 1);
-            let taken: Vec<u8> =
-                backlog.bytes.drain(..if everything { backlog.bytes.len() } else { whole_lines }).collect();
+            let taken: Vec<u8> = backlog
+                .bytes
+                .drain(
+                    ..if everything {
+                        backlog.bytes.len()
+                    } else {
+                        whole_lines
+                    },
+                )
+                .collect();
             let mut rest = &taken[..];
             while !rest.is_empty() {
                 let piece;
                 (piece, rest) = rest.split_at(event_length(rest));
-                let secrets = clipped(&backlog.secrets, backlog.offset..backlog.offset + piece.len());
+                let secrets = clipped(
+                    &backlog.secrets,
+                    backlog.offset..backlog.offset + piece.len(),
+                );
                 backlog.offset += piece.len();
-                let output = self.generaliser.output(piece, &secrets, self.framing == Framing::Bytes);
+                let output =
+                    self.generaliser
+                        .output(piece, &secrets, self.framing == Framing::Bytes);
                 written.is_template |= output.template != output.plain;
                 (self.emit)(event(output.template))?;
             }
@@ -198,7 +244,9 @@ fn event_length(output: &[u8]) -> usize {
     let is_message = |line: &[u8]| line.starts_with(b"{\"") || line.starts_with(b"[{");
     let mut length = 0;
     for line in output.lines_with_terminator() {
-        if length > 0 && (is_message(line) || is_message(output) || length + line.len() > PREFERRED_EVENT) {
+        if length > 0
+            && (is_message(line) || is_message(output) || length + line.len() > PREFERRED_EVENT)
+        {
             break;
         }
         length += line.len();

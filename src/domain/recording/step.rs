@@ -53,15 +53,29 @@ pub struct StepWriter<'a, 'g> {
 
 fn is_readable(content: &[u8], most: usize) -> bool {
     let is_printable = |letter: char| !letter.is_control() || "\n\r\t\x1b".contains(letter);
-    content.len() <= most && content.to_str().is_ok_and(|text| text.chars().all(is_printable))
+    content.len() <= most
+        && content
+            .to_str()
+            .is_ok_and(|text| text.chars().all(is_printable))
 }
 
 impl StepWriter<'_, '_> {
     pub fn step(&mut self, call: &RecordedCall, with_cwd: bool) -> Result<Step> {
         let RecordedCall { start, end } = call;
-        start.temporary_mentions.iter().chain([&start.cwd]).for_each(|text| self.generaliser.note_handed_over(text));
-        let mut expectation = Expectation { argv: start.argv.clone(), ..Expectation::default() };
-        expectation.argv.iter_mut().skip(1).for_each(|argument| *argument = self.pattern(argument));
+        start
+            .temporary_mentions
+            .iter()
+            .chain([&start.cwd])
+            .for_each(|text| self.generaliser.note_handed_over(text));
+        let mut expectation = Expectation {
+            argv: start.argv.clone(),
+            ..Expectation::default()
+        };
+        expectation
+            .argv
+            .iter_mut()
+            .skip(1)
+            .for_each(|argument| *argument = self.pattern(argument));
         if with_cwd && self.generaliser.is_portable(&start.cwd) {
             expectation.cwd = Some(self.pattern(&start.cwd));
         }
@@ -70,20 +84,36 @@ impl StepWriter<'_, '_> {
         let shape = self.shape(&start.id, lasted)?;
         let unread = end.as_ref().map_or(0, |end| end.unread);
         let consumed = shape.offered.saturating_sub(unread);
-        ensure!(consumed <= limits::INPUT_BYTES, "{}: {}", start.argv[0], limits::INPUT_TOO_LARGE);
+        ensure!(
+            consumed <= limits::INPUT_BYTES,
+            "{}: {}",
+            start.argv[0],
+            limits::INPUT_TOO_LARGE
+        );
         let mut input = Vec::with_capacity(consumed);
-        self.spool.stream(&start.id, Channel::Stdin)?.take(consumed as u64).read_to_end(&mut input)?;
-        let input_is_plain =
-            input.is_empty() || (unread == 0 && shape.ended_before_output && Framing::of(&input) != Framing::JsonRpc);
+        self.spool
+            .stream(&start.id, Channel::Stdin)?
+            .take(consumed as u64)
+            .read_to_end(&mut input)?;
+        let input_is_plain = input.is_empty()
+            || (unread == 0
+                && shape.ended_before_output
+                && Framing::of(&input) != Framing::JsonRpc);
         if input_is_plain && !input.is_empty() {
             expectation.stdin = Some(self.stdin(&std::mem::take(&mut input))?);
         }
 
         let code = end.as_ref().map_or(Exit::Signal(9), |end| end.exit).code();
-        let mut response = Response { exit: code.try_into().unwrap_or(u8::MAX), ..Response::default() };
+        let mut response = Response {
+            exit: code.try_into().unwrap_or(u8::MAX),
+            ..Response::default()
+        };
         let order_matters = start.merged && shape.stdout_follows_stderr;
-        let is_script =
-            !input_is_plain || order_matters || shape.signalled || end.is_none() || (self.timing && shape.pauses);
+        let is_script = !input_is_plain
+            || order_matters
+            || shape.signalled
+            || end.is_none()
+            || (self.timing && shape.pauses);
         let mut is_template = false;
         let mut outputs = Vec::new();
         if is_script {
@@ -91,22 +121,41 @@ impl StepWriter<'_, '_> {
             (response.script, is_template) = (Some(script), written.is_template);
         } else {
             for (channel, extension) in [(Channel::Stdout, "stdout"), (Channel::Stderr, "stderr")] {
-                outputs.push((self.stored(extension, |spool| spool.stream(&start.id, channel))?, extension));
+                outputs.push((
+                    self.stored(extension, |spool| spool.stream(&start.id, channel))?,
+                    extension,
+                ));
             }
         }
-        let files = end.iter().flat_map(|end| &end.files).map(|file| self.file(file)).collect::<Result<Vec<_>>>()?;
+        let files = end
+            .iter()
+            .flat_map(|end| &end.files)
+            .map(|file| self.file(file))
+            .collect::<Result<Vec<_>>>()?;
 
         // One language covers the whole response, and large output has not been escaped for any.
-        let has_values = |stored: &Stored| matches!(stored, Stored::Small(output) if output.has_values);
-        let contents =
-            outputs.iter().map(|(stored, _)| stored).chain(files.iter().filter_map(|(_, stored)| stored.as_ref()));
-        is_template |=
-            contents.clone().any(has_values) && outputs.iter().all(|(stored, _)| matches!(stored, Stored::Small(_)));
+        let has_values =
+            |stored: &Stored| matches!(stored, Stored::Small(output) if output.has_values);
+        let contents = outputs
+            .iter()
+            .map(|(stored, _)| stored)
+            .chain(files.iter().filter_map(|(_, stored)| stored.as_ref()));
+        is_template |= contents.clone().any(has_values)
+            && outputs
+                .iter()
+                .all(|(stored, _)| matches!(stored, Stored::Small(_)));
         response.template = is_template.then_some(Template::Go);
-        for ((stored, extension), field) in outputs.into_iter().zip([&mut response.stdout, &mut response.stderr]) {
+        for ((stored, extension), field) in outputs
+            .into_iter()
+            .zip([&mut response.stdout, &mut response.stderr])
+        {
             *field = match stored {
                 Stored::Large(path) => Some(Content::File(path)),
-                Stored::Small(output) => match if is_template { output.template } else { output.plain } {
+                Stored::Small(output) => match if is_template {
+                    output.template
+                } else {
+                    output.plain
+                } {
                     text if text.is_empty() => None,
                     text if is_readable(&text, LARGEST_INLINE) => Some(Content::Inline(text)),
                     text => Some(Content::File(self.store(extension, &text)?)),
@@ -118,15 +167,24 @@ impl StepWriter<'_, '_> {
                 None => file.source,
                 Some(Stored::Large(path)) => FileSource::From(path),
                 Some(Stored::Small(output))
-                    if is_readable(&output.plain, LARGEST_INLINE_FILE) || (is_template && output.has_values) =>
+                    if is_readable(&output.plain, LARGEST_INLINE_FILE)
+                        || (is_template && output.has_values) =>
                 {
-                    FileSource::Content(if is_template { output.template } else { output.plain })
+                    FileSource::Content(if is_template {
+                        output.template
+                    } else {
+                        output.plain
+                    })
                 }
                 Some(Stored::Small(output)) => FileSource::From(self.store("file", &output.plain)?),
             };
             response.files.push(file);
         }
-        Ok(Step { expectation, response, ..Step::default() })
+        Ok(Step {
+            expectation,
+            response,
+            ..Step::default()
+        })
     }
 
     fn pattern(&mut self, text: &[u8]) -> Bytes {
@@ -134,11 +192,14 @@ impl StepWriter<'_, '_> {
     }
 
     fn path(&mut self, text: &[u8]) -> Bytes {
-        self.generaliser.output(text, &self.redactor.find(text), false).template
+        self.generaliser
+            .output(text, &self.redactor.find(text), false)
+            .template
     }
 
     fn store(&mut self, extension: &str, content: &[u8]) -> Result<Bytes> {
-        self.sink.store(extension, &mut |file| Ok(file.write_all(content)?))
+        self.sink
+            .store(extension, &mut |file| Ok(file.write_all(content)?))
     }
 
     fn shape(&self, call: &str, lasted: Option<Duration>) -> Result<Shape> {
@@ -153,12 +214,14 @@ impl StepWriter<'_, '_> {
                 Channel::Stdout | Channel::Stderr => {
                     shape.stdout_follows_stderr |= has_stderr && frame.channel == Channel::Stdout;
                     shape.pauses |= frame.at.saturating_sub(previous) >= SHORTEST_PAUSE;
-                    (has_output, has_stderr) = (true, has_stderr || frame.channel == Channel::Stderr);
+                    (has_output, has_stderr) =
+                        (true, has_stderr || frame.channel == Channel::Stderr);
                 }
             }
             previous = frame.at;
         }
-        shape.pauses |= lasted.is_some_and(|lasted| lasted.saturating_sub(previous) >= SHORTEST_PAUSE);
+        shape.pauses |=
+            lasted.is_some_and(|lasted| lasted.saturating_sub(previous) >= SHORTEST_PAUSE);
         Ok(shape)
     }
 
@@ -168,7 +231,10 @@ impl StepWriter<'_, '_> {
         if !secrets.is_empty() || input.len() <= LARGEST_GENERALISED {
             let pattern = self.generaliser.pattern(input, &secrets);
             let has_holes = pattern.replace(ESCAPED_BRACES, "{{") != input;
-            if has_holes || (is_readable(input, LARGEST_INLINE) && !input.contains(&b'\r') && !input.ends_with(b"\n\n"))
+            if has_holes
+                || (is_readable(input, LARGEST_INLINE)
+                    && !input.contains(&b'\r')
+                    && !input.ends_with(b"\n\n"))
             {
                 return Ok(Content::Inline(pattern));
             }
@@ -176,23 +242,41 @@ impl StepWriter<'_, '_> {
         self.store("stdin", input).map(Content::File)
     }
 
-    fn stored(&mut self, extension: &str, open: impl Fn(&dyn Spool) -> Result<Box<dyn Read>>) -> Result<Stored> {
+    fn stored(
+        &mut self,
+        extension: &str,
+        open: impl Fn(&dyn Spool) -> Result<Box<dyn Read>>,
+    ) -> Result<Stored> {
         let mut head = Vec::new();
-        open(self.spool)?.take(LARGEST_GENERALISED as u64 + 1).read_to_end(&mut head)?;
+        open(self.spool)?
+            .take(LARGEST_GENERALISED as u64 + 1)
+            .read_to_end(&mut head)?;
         // Masking in place keeps the offsets of an archive valid. A list of names ended by NULs is mere text.
         let same_length = head.contains(&0) && (head.contains_str("\0\0") || !head.is_utf8());
         if head.len() <= LARGEST_GENERALISED {
-            return Ok(Stored::Small(self.generaliser.output(&head, &self.redactor.find(&head), same_length)));
+            return Ok(Stored::Small(self.generaliser.output(
+                &head,
+                &self.redactor.find(&head),
+                same_length,
+            )));
         }
         drop(head);
         let secrets = self.bulk_redactor.find_in_stream(open(self.spool)?)?;
-        self.generaliser.redacted.extend(secrets.iter().map(|secret| secret.kind.clone()));
+        self.generaliser
+            .redacted
+            .extend(secrets.iter().map(|secret| secret.kind.clone()));
         let mut source = open(self.spool)?;
         let path = self.sink.store(extension, &mut |file| {
             let mut copied = 0;
             for secret in &secrets {
-                io::copy(&mut source.by_ref().take((secret.span.start - copied) as u64), file)?;
-                io::copy(&mut source.by_ref().take(secret.span.len() as u64), &mut io::sink())?;
+                io::copy(
+                    &mut source.by_ref().take((secret.span.start - copied) as u64),
+                    file,
+                )?;
+                io::copy(
+                    &mut source.by_ref().take(secret.span.len() as u64),
+                    &mut io::sink(),
+                )?;
                 file.write_all(secret.mask(same_length).as_bytes())?;
                 copied = secret.span.end;
             }
@@ -203,11 +287,21 @@ impl StepWriter<'_, '_> {
 
     fn file(&mut self, file: &FileEffect) -> Result<(FileEffect, Option<Stored>)> {
         let (source, stored) = match &file.source {
-            FileSource::From(blob) => (file.source.clone(), Some(self.stored("file", |spool| spool.blob(blob))?)),
+            FileSource::From(blob) => (
+                file.source.clone(),
+                Some(self.stored("file", |spool| spool.blob(blob))?),
+            ),
             FileSource::Link(target) => (FileSource::Link(self.path(target)), None),
             other => (other.clone(), None),
         };
-        Ok((FileEffect { path: self.path(&file.path), source, mode: file.mode }, stored))
+        Ok((
+            FileEffect {
+                path: self.path(&file.path),
+                source,
+                mode: file.mode,
+            },
+            stored,
+        ))
     }
 
     fn script(
@@ -217,10 +311,21 @@ impl StepWriter<'_, '_> {
         took_all: bool,
         lasted: Option<Duration>,
     ) -> Result<(Script, Written)> {
-        let Self { spool, sink, redactor, generaliser, timing, .. } = self;
+        let Self {
+            spool,
+            sink,
+            redactor,
+            generaliser,
+            timing,
+            ..
+        } = self;
         let (id, framing) = (&call.start.id, Framing::of(input));
         let mut write = |emit: &mut dyn FnMut(Event) -> Result<()>| {
-            let backlog = |channel| anyhow::Ok(Backlog::new(redactor.find_in_stream(spool.stream(id, channel)?)?));
+            let backlog = |channel| {
+                anyhow::Ok(Backlog::new(
+                    redactor.find_in_stream(spool.stream(id, channel)?)?,
+                ))
+            };
             let (stdout, stderr) = (backlog(Channel::Stdout)?, backlog(Channel::Stderr)?);
             let input_secrets = redactor.find_in_stream(input)?;
             ScriptWriter {
@@ -237,13 +342,15 @@ impl StepWriter<'_, '_> {
             }
             .write(spool.frames(id)?, lasted)
         };
-        let (mut inline, mut size, mut has_json, mut written) = (Some(Vec::new()), 0, false, Written::default());
+        let (mut inline, mut size, mut has_json, mut written) =
+            (Some(Vec::new()), 0, false, Written::default());
         let path = sink.store("jsonl", &mut |file: &mut dyn Write| {
             written = write(&mut |event| {
                 let line = serde_json::to_vec(&event)?;
                 size += line.len();
                 has_json |= matches!(event, Event::ExpectJson(_));
-                inline.take_if(|events| events.len() == MOST_INLINE_EVENTS || size > LARGEST_INLINE);
+                inline
+                    .take_if(|events| events.len() == MOST_INLINE_EVENTS || size > LARGEST_INLINE);
                 if let Some(events) = &mut inline {
                     events.push((Line::default(), event));
                 }

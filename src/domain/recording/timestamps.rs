@@ -25,7 +25,10 @@ static FORMATS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         format!(r"[A-Z][a-z]{{2}}, (?<d>\d\d?) (?<name>{MONTHS}) (?<y>\d{{4}}) {clock}(?: (?<zone>[+-]\d{{4}}))?"),
         format!(r"[A-Z][a-z]{{2}} (?<name>{MONTHS})  ?(?<d>\d\d?) {clock} (?:[AP]M )?[A-Z]{{3,5}} (?<y>\d{{4}})"),
     ];
-    formats.iter().filter_map(|format| Regex::new(&format!("(?-u){format}")).ok()).collect()
+    formats
+        .iter()
+        .filter_map(|format| Regex::new(&format!("(?-u){format}")).ok())
+        .collect()
 });
 
 pub struct Timestamp {
@@ -37,23 +40,30 @@ pub struct Timestamp {
 pub fn find(text: &[u8], run: &Surroundings) -> Vec<Timestamp> {
     let mut found = Vec::new();
     // Every format has four digits in a row, and most texts are spared the regexes.
-    if !text.windows(4).any(|window| window.iter().all(u8::is_ascii_digit)) {
+    if !text
+        .windows(4)
+        .any(|window| window.iter().all(u8::is_ascii_digit))
+    {
         return found;
     }
     for fields in FORMATS.iter().flat_map(|format| format.captures_iter(text)) {
         let whole = fields.get_match().range();
-        let date = fields.name("mo").and(fields.name("d")).map(|day| whole.start..day.end());
+        let date = fields
+            .name("mo")
+            .and(fields.name("d"))
+            .map(|day| whole.start..day.end());
         // What follows a date may only look like a time of day.
         let readings = [Some((whole, true)), date.map(|date| (date, false))];
         let inside = readings.into_iter().flatten().find(|(span, with_clock)| {
             let alone = stands_apart(text, span, u8::is_ascii_digit);
-            let is_other_moment = !with_clock && text.get(span.end).is_some_and(|next| b"T ".contains(next));
+            let is_other_moment =
+                !with_clock && text.get(span.end).is_some_and(|next| b"T ".contains(next));
             alone && !is_other_moment && falls_inside(&fields, *with_clock, run).unwrap_or(false)
         });
-        found.extend(
-            inside
-                .map(|(span, with_clock)| Timestamp { span, precise: with_clock && fields.name("fraction").is_some() }),
-        );
+        found.extend(inside.map(|(span, with_clock)| Timestamp {
+            span,
+            precise: with_clock && fields.name("fraction").is_some(),
+        }));
     }
     found
 }
@@ -66,18 +76,32 @@ fn falls_inside(fields: &Captures, with_clock: bool, run: &Surroundings) -> Opti
         return Some((began..=ended).contains(&epoch));
     }
     let month = number("mo").or_else(|| Some(MONTHS.find(text("name")?)? as i64 / 4 + 1))?;
-    let date =
-        Date::from_calendar_date(number("y")? as i32, Month::try_from(month as u8).ok()?, number("d")? as u8).ok()?;
+    let date = Date::from_calendar_date(
+        number("y")? as i32,
+        Month::try_from(month as u8).ok()?,
+        number("d")? as u8,
+    )
+    .ok()?;
     let [hour, minute, second] = ["h", "mi", "s"].map(|name| number(name).filter(|_| with_clock));
     let [h, m, s] = [hour, minute, second].map(|field| field.unwrap_or(0) as u8);
-    let shown = PrimitiveDateTime::new(date, Time::from_hms(h, m, s).ok()?).assume_utc().unix_timestamp();
+    let shown = PrimitiveDateTime::new(date, Time::from_hms(h, m, s).ok()?)
+        .assume_utc()
+        .unix_timestamp();
     let resolution = second.map(|_| 1).or(minute.map(|_| 60)).unwrap_or(86_400);
     let zone = text("zone")
         .and_then(|zone| zone.replace(':', "").parse::<i64>().ok())
         .map(|hhmm| hhmm / 100 * 3600 + hhmm % 100 * 60);
-    let afternoon = fields.get_match().as_bytes().windows(3).any(|window| window == b" PM") && h < 12;
+    let afternoon = fields
+        .get_match()
+        .as_bytes()
+        .windows(3)
+        .any(|window| window == b" PM")
+        && h < 12;
     let shown = shown + if afternoon { 43_200 } else { 0 };
-    let mut starts = [0, run.utc_offset].into_iter().chain(zone).map(|offset| shown - offset);
+    let mut starts = [0, run.utc_offset]
+        .into_iter()
+        .chain(zone)
+        .map(|offset| shown - offset);
     Some(starts.any(|start| start <= ended && start + resolution > began))
 }
 
@@ -111,9 +135,15 @@ mod tests {
     fn found(text: &str) -> Option<&str> {
         // 2001-09-09T01:46:40Z, for ten seconds, two hours east.
         let began = Duration::from_secs(1_000_000_000);
-        let run =
-            Surroundings { began, ended: began + Duration::from_secs(10), utc_offset: 7200, ..Surroundings::default() };
-        find(text.as_bytes(), &run).first().map(|stamp| &text[stamp.span.clone()])
+        let run = Surroundings {
+            began,
+            ended: began + Duration::from_secs(10),
+            utc_offset: 7200,
+            ..Surroundings::default()
+        };
+        find(text.as_bytes(), &run)
+            .first()
+            .map(|stamp| &text[stamp.span.clone()])
     }
 
     #[test]
@@ -131,13 +161,24 @@ mod tests {
             "Sun Sep  9 01:46:44 UTC 2001",
         ] {
             assert_eq!(found(&format!("v{stamp}.tgz")), Some(stamp));
-            assert!(compile_anchored(&shape(stamp.as_bytes())).unwrap().is_match(stamp.as_bytes()), "{stamp}");
+            assert!(
+                compile_anchored(&shape(stamp.as_bytes()))
+                    .unwrap()
+                    .is_match(stamp.as_bytes()),
+                "{stamp}"
+            );
         }
     }
 
     #[test]
     fn other_numbers_are_constants() {
-        for text in ["1000000011", "91000000003", "2001-09-07", "2001-09-09T12:00:00Z", "2001-13-09"] {
+        for text in [
+            "1000000011",
+            "91000000003",
+            "2001-09-07",
+            "2001-09-09T12:00:00Z",
+            "2001-13-09",
+        ] {
             assert_eq!(found(text), None, "{text}");
         }
     }

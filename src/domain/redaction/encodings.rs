@@ -24,7 +24,13 @@ impl Form {
         // The letter of an escape such as `\n` is no part of it.
         start += usize::from(start < span.start && text[..start].ends_with(b"\\"));
         let end = span.end + text[span.end..].iter().take_while(is_digit).count();
-        start..end + text[end..].iter().take(2).take_while(|&&byte| byte == b'=').count()
+        start
+            ..end
+                + text[end..]
+                    .iter()
+                    .take(2)
+                    .take_while(|&&byte| byte == b'=')
+                    .count()
     }
 }
 
@@ -37,7 +43,9 @@ pub fn wrapped_base64(text: &[u8]) -> Vec<(Range<usize>, Vec<u8>)> {
         let is_full = [64, 76].contains(&line.len());
         let is_base64 = (is_open || is_full)
             && !line.is_empty()
-            && line.iter().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte));
+            && line
+                .iter()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte));
         match blocks.last_mut() {
             Some((span, joined)) if is_open && is_base64 => {
                 span.end = start + line.len();
@@ -51,12 +59,21 @@ pub fn wrapped_base64(text: &[u8]) -> Vec<(Range<usize>, Vec<u8>)> {
     blocks
 }
 
-const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 const URL_STYLES: [&AsciiSet; 4] = [
     NON_ALPHANUMERIC,
     UNRESERVED,
     &UNRESERVED.remove(b'/'),
-    &UNRESERVED.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')'),
+    &UNRESERVED
+        .remove(b'!')
+        .remove(b'*')
+        .remove(b'\'')
+        .remove(b'(')
+        .remove(b')'),
 ];
 
 pub fn forms(value: &[u8]) -> Vec<Form> {
@@ -75,7 +92,11 @@ pub fn forms(value: &[u8]) -> Vec<Form> {
         let plain = &quoted[1..quoted.len() - 1];
         let escaping = |is_escaped: fn(char) -> bool| {
             let letters = plain.chars().map(|letter| match is_escaped(letter) {
-                true => letter.encode_utf16(&mut [0; 2]).iter().map(|unit| format!("\\u{unit:04x}")).collect(),
+                true => letter
+                    .encode_utf16(&mut [0; 2])
+                    .iter()
+                    .map(|unit| format!("\\u{unit:04x}"))
+                    .collect(),
                 false => letter.to_string(),
             });
             letters.collect::<String>()
@@ -86,25 +107,53 @@ pub fn forms(value: &[u8]) -> Vec<Form> {
             escaping(|letter| !letter.is_ascii()),
             plain.replace('/', "\\/"),
         ];
-        whole.extend(styles.into_iter().chain([plain.into()]).map(String::into_bytes));
+        whole.extend(
+            styles
+                .into_iter()
+                .chain([plain.into()])
+                .map(String::into_bytes),
+        );
     }
     // Indenting a value of several lines leaves only its lines whole.
-    whole.extend(value.lines().map(|line| line.trim_ascii().to_vec()).filter(|line| line.len() >= 8));
+    whole.extend(
+        value
+            .lines()
+            .map(|line| line.trim_ascii().to_vec())
+            .filter(|line| line.len() >= 8),
+    );
 
     let mut inner = Vec::new();
     for ending in ["", "\n"] {
-        let encoded = BASE64_STANDARD.encode([value, ending.as_bytes()].concat()).into_bytes();
+        let encoded = BASE64_STANDARD
+            .encode([value, ending.as_bytes()].concat())
+            .into_bytes();
         // As the base64 command wraps it.
         whole.extend([encoded.chunks(76).collect::<Vec<_>>().join(&b'\n'), encoded]);
     }
     // In a longer text, as in `user:password`, the secret starts at any of three offsets.
     for offset in 0..3usize {
         let encoded = BASE64_STANDARD.encode([&vec![0; offset], value].concat());
-        let own = encoded.get((offset * 4).div_ceil(3)..(offset + value.len()) * 4 / 3).unwrap_or_default();
+        let own = encoded
+            .get((offset * 4).div_ceil(3)..(offset + value.len()) * 4 / 3)
+            .unwrap_or_default();
         if own.len() >= 6 {
-            inner.extend([own.into(), own.replace('+', "-").replace('/', "_").into_bytes()]);
+            inner.extend([
+                own.into(),
+                own.replace('+', "-").replace('/', "_").into_bytes(),
+            ]);
         }
     }
-    let whole = whole.into_iter().filter(|bytes| !bytes.is_empty()).map(|bytes| Form { bytes, inside_base64: false });
-    whole.chain(inner.into_iter().map(|bytes| Form { bytes, inside_base64: true })).collect()
+    let whole = whole
+        .into_iter()
+        .filter(|bytes| !bytes.is_empty())
+        .map(|bytes| Form {
+            bytes,
+            inside_base64: false,
+        });
+    whole
+        .chain(inner.into_iter().map(|bytes| Form {
+            bytes,
+            inside_base64: true,
+        }))
+        .collect()
 }

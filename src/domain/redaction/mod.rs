@@ -45,13 +45,19 @@ pub enum Shape {
 
 impl Secret {
     fn new(span: Range<usize>, kind: impl Into<String>) -> Self {
-        Self { span, kind: kind.into(), shape: Shape::Text }
+        Self {
+            span,
+            kind: kind.into(),
+            shape: Shape::Text,
+        }
     }
 
     /// What stands in its place. `same_length` is for content whose framing counts its bytes.
     pub fn mask(&self, same_length: bool) -> String {
         match (same_length, self.shape) {
-            (true, Shape::BareJson | Shape::Number) => format!("0{}", " ".repeat(self.span.len().saturating_sub(1))),
+            (true, Shape::BareJson | Shape::Number) => {
+                format!("0{}", " ".repeat(self.span.len().saturating_sub(1)))
+            }
             (true, Shape::Text) => "*".repeat(self.span.len()),
             (false, Shape::Number) => "0".into(),
             (false, Shape::BareJson) => format!("\"{PLACEHOLDER}\""),
@@ -72,13 +78,18 @@ pub struct Redactor {
 impl Redactor {
     /// The detectors, and the values of the variables that `globs` name.
     pub fn for_replay(globs: &[Glob], environment: &dyn Environment) -> Self {
-        let mut redactor = Self { detectors: true, ..Self::default() };
+        let mut redactor = Self {
+            detectors: true,
+            ..Self::default()
+        };
         redactor.add_variables(&secret_variables(globs, environment));
         redactor
     }
 
     pub fn add_variables(&mut self, variables: &[(String, Bytes)]) {
-        variables.iter().for_each(|(name, value)| self.add_value(value, &format!("${name}")));
+        variables
+            .iter()
+            .for_each(|(name, value)| self.add_value(value, &format!("${name}")));
     }
 
     fn add_value(&mut self, value: &[u8], kind: &str) {
@@ -97,25 +108,38 @@ impl Redactor {
                 let cut_off = secret.span.end == window.len() && window.len() >= Self::WINDOW;
                 let value = &window[secret.span];
                 let values = match serde_json::from_slice::<Value>(value) {
-                    Ok(nested @ (Value::Object(_) | Value::Array(_))) => json_fields::strings_in(&nested),
+                    Ok(nested @ (Value::Object(_) | Value::Array(_))) => {
+                        json_fields::strings_in(&nested)
+                    }
                     _ => vec![value.into()],
                 };
-                let shortest = if self.json_fields.iter().any(|field| secret.kind.ends_with(field)) {
+                let shortest = if self
+                    .json_fields
+                    .iter()
+                    .any(|field| secret.kind.ends_with(field))
+                {
                     SHORTEST_ANYWHERE
                 } else {
                     SHORTEST_LEARNT
                 };
-                let distinctive =
-                    values.into_iter().filter(|value| value.len() >= shortest && !is_switch(value) && !cut_off);
+                let distinctive = values
+                    .into_iter()
+                    .filter(|value| value.len() >= shortest && !is_switch(value) && !cut_off);
                 learnt.extend(distinctive.map(|value| (value, secret.kind.clone())));
             }
         })?;
-        learnt.iter().for_each(|(value, kind)| self.add_value(value, kind));
+        learnt
+            .iter()
+            .for_each(|(value, kind)| self.add_value(value, kind));
         Ok(found_any)
     }
 
     fn by_context(&self, text: &[u8]) -> Vec<Secret> {
-        let mut secrets = if self.detectors { detectors::find(text) } else { Vec::new() };
+        let mut secrets = if self.detectors {
+            detectors::find(text)
+        } else {
+            Vec::new()
+        };
         for field in &self.json_fields {
             secrets.extend(json_fields::find(text, field));
         }
@@ -133,16 +157,32 @@ impl Redactor {
             for start in text.find_iter(&form.bytes) {
                 let span = start..start + form.bytes.len();
                 let is_number = form.bytes.iter().all(u8::is_ascii_digit);
-                let is_short = span.len() < if is_number { SHORTEST_LEARNT } else { SHORTEST_ANYWHERE };
+                let is_short = span.len()
+                    < if is_number {
+                        SHORTEST_LEARNT
+                    } else {
+                        SHORTEST_ANYWHERE
+                    };
                 if !is_short || stands_apart(text, &span, u8::is_ascii_alphanumeric) {
-                    let is_bare = is_number && matches!(text[..start].trim_ascii_end(), [.., b'"', b':']);
+                    let is_bare =
+                        is_number && matches!(text[..start].trim_ascii_end(), [.., b'"', b':']);
                     let shape = if is_bare { Shape::Number } else { Shape::Text };
-                    secrets.push(Secret { shape, ..Secret::new(form.widened(text, span), kind) });
+                    secrets.push(Secret {
+                        shape,
+                        ..Secret::new(form.widened(text, span), kind)
+                    });
                 }
             }
         }
-        for (span, joined) in if self.known.is_empty() { Vec::new() } else { encodings::wrapped_base64(text) } {
-            let found = self.known.iter().find(|(form, _)| form.inside_base64 && joined.contains_str(&form.bytes));
+        for (span, joined) in if self.known.is_empty() {
+            Vec::new()
+        } else {
+            encodings::wrapped_base64(text)
+        } {
+            let found = self
+                .known
+                .iter()
+                .find(|(form, _)| form.inside_base64 && joined.contains_str(&form.bytes));
             secrets.extend(found.map(|(_, kind)| Secret::new(span, kind)));
         }
         secrets.splice(..0, self.by_context(text));
@@ -152,12 +192,18 @@ impl Redactor {
     /// Like [`Self::find`], for text of any size.
     pub fn find_in_stream(&self, text: impl Read) -> io::Result<Vec<Secret>> {
         let mut secrets = Vec::new();
-        if self.known.is_empty() && !self.detectors && self.regexes.is_empty() && self.json_fields.is_empty() {
+        if self.known.is_empty()
+            && !self.detectors
+            && self.regexes.is_empty()
+            && self.json_fields.is_empty()
+        {
             return Ok(secrets);
         }
         self.in_windows(text, |window, offset| {
-            let moved =
-                |secret: Secret| Secret { span: secret.span.start + offset..secret.span.end + offset, ..secret };
+            let moved = |secret: Secret| Secret {
+                span: secret.span.start + offset..secret.span.end + offset,
+                ..secret
+            };
             secrets.extend(self.find(window).into_iter().map(moved));
         })?;
         Ok(merged(secrets))
@@ -165,17 +211,31 @@ impl Redactor {
 
     /// For text that [`Self::learn`] has been through in vain, which need not be searched that way again.
     pub fn known_values_only(&self) -> Self {
-        Self { known: self.known.clone(), ..Self::default() }
+        Self {
+            known: self.known.clone(),
+            ..Self::default()
+        }
     }
 
     const WINDOW: usize = 1 << 20;
 
     /// Windows overlap, so that a secret that straddles two of them lies whole in one.
-    fn in_windows(&self, mut text: impl Read, mut visit: impl FnMut(&[u8], usize)) -> io::Result<()> {
-        let overlap = self.known.keys().map(|form| form.bytes.len()).fold(64 << 10, usize::max);
+    fn in_windows(
+        &self,
+        mut text: impl Read,
+        mut visit: impl FnMut(&[u8], usize),
+    ) -> io::Result<()> {
+        let overlap = self
+            .known
+            .keys()
+            .map(|form| form.bytes.len())
+            .fold(64 << 10, usize::max);
         let (mut window, mut offset) = (Vec::new(), 0);
         loop {
-            let added = text.by_ref().take(Self::WINDOW as u64).read_to_end(&mut window)?;
+            let added = text
+                .by_ref()
+                .take(Self::WINDOW as u64)
+                .read_to_end(&mut window)?;
             visit(&window, offset);
             if added < Self::WINDOW {
                 return Ok(());
@@ -205,22 +265,33 @@ impl Redactor {
 
     /// The masked start of a text. Masking comes first, since a secret that is cut in two is not found.
     pub fn excerpt(&self, text: &[u8], most: usize) -> Bytes {
-        Bytes::shortened(&self.mask(&text[..text.len().min(most + Self::WINDOW)]), most)
+        Bytes::shortened(
+            &self.mask(&text[..text.len().min(most + Self::WINDOW)]),
+            most,
+        )
     }
 }
 
 pub fn secret_variables(globs: &[Glob], environment: &dyn Environment) -> Vec<(String, Bytes)> {
-    let mut variables = if globs.is_empty() { Vec::new() } else { environment.vars() };
+    let mut variables = if globs.is_empty() {
+        Vec::new()
+    } else {
+        environment.vars()
+    };
     // A wildcard also catches settings such as GH_DEBUG=1, and hiding every "1" would ruin a recording.
     let is_meant = |glob: &Glob, name: &str, value: &[u8]| {
         glob.as_str() == name || (value.len() > 1 && !is_switch(value) && glob.matches(name))
     };
-    variables.retain(|(name, value)| !value.is_empty() && globs.iter().any(|glob| is_meant(glob, name, value)));
+    variables.retain(|(name, value)| {
+        !value.is_empty() && globs.iter().any(|glob| is_meant(glob, name, value))
+    });
     variables
 }
 
 fn is_switch(value: &[u8]) -> bool {
-    ["true", "false", "yes", "no", "on", "off"].iter().any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
+    ["true", "false", "yes", "no", "on", "off"]
+        .iter()
+        .any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {

@@ -3,31 +3,52 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::*;
 
 fn with_password(value: &str) -> Redactor {
-    Redactor::for_replay(&["PASS*".parse().unwrap()], &[("PASSWORD", value), ("OTHER", "plain")])
+    Redactor::for_replay(
+        &["PASS*".parse().unwrap()],
+        &[("PASSWORD", value), ("OTHER", "plain")],
+    )
 }
 
 #[test]
 fn a_variable_is_found_in_every_encoding() {
     let redactor = with_password("p@ss w/rd\"1");
-    for form in ["p@ss w/rd\"1", "p%40ss%20w%2Frd%221", "p%40ss+w%2frd%221", "p@ss w/rd\\\"1"] {
-        assert_eq!(redactor.mask_text(&format!("a {form} plain")), "a REDACTED plain");
+    for form in [
+        "p@ss w/rd\"1",
+        "p%40ss%20w%2Frd%221",
+        "p%40ss+w%2frd%221",
+        "p@ss w/rd\\\"1",
+    ] {
+        assert_eq!(
+            redactor.mask_text(&format!("a {form} plain")),
+            "a REDACTED plain"
+        );
     }
     for user in ["", "a", "ab", "abc:"] {
         let encoded = BASE64_STANDARD.encode(format!("{user}p@ss w/rd\"1\n"));
-        assert_eq!(redactor.mask_text(&format!("auth={encoded};")), "auth=REDACTED;");
+        assert_eq!(
+            redactor.mask_text(&format!("auth={encoded};")),
+            "auth=REDACTED;"
+        );
     }
 }
 
 #[test]
 fn other_writers_json_and_wrapped_or_indented_forms_are_found() {
-    assert_eq!(with_password("a&é/1").mask_text(r"a\u0026é/1 a&\u00e9/1 a&é\/1"), "REDACTED REDACTED REDACTED");
+    assert_eq!(
+        with_password("a&é/1").mask_text(r"a\u0026é/1 a&\u00e9/1 a&é\/1"),
+        "REDACTED REDACTED REDACTED"
+    );
     assert_eq!(
         with_password("first line\nsecond line").mask_text("  first line\n  second line"),
         "  REDACTED\n  REDACTED"
     );
     let encoded = BASE64_STANDARD.encode(" ".repeat(52) + "tr0ub4dor");
     assert_eq!(
-        with_password("tr0ub4dor").mask_text(&format!("key:\n{}\n{}\n", &encoded[..76], &encoded[76..])),
+        with_password("tr0ub4dor").mask_text(&format!(
+            "key:\n{}\n{}\n",
+            &encoded[..76],
+            &encoded[76..]
+        )),
         "key:\nREDACTED\n"
     );
 }
@@ -43,9 +64,20 @@ fn a_number_keeps_json_valid_and_a_switch_is_no_secret() {
 
 #[test]
 fn what_a_named_field_holds_is_found_elsewhere() {
-    let mut redactor = Redactor { json_fields: vec!["auth".into()], ..Redactor::default() };
-    redactor.learn(&br#"{"auth": "s3cret"} {"auth": 4711} {"auth": {"key": "inner-one"}} {"auth": true}"#[..]).unwrap();
-    assert_eq!(redactor.mask_text("s3cret 4711 inner-one true"), "REDACTED REDACTED REDACTED true");
+    let mut redactor = Redactor {
+        json_fields: vec!["auth".into()],
+        ..Redactor::default()
+    };
+    redactor
+        .learn(
+            &br#"{"auth": "s3cret"} {"auth": 4711} {"auth": {"key": "inner-one"}} {"auth": true}"#
+                [..],
+        )
+        .unwrap();
+    assert_eq!(
+        redactor.mask_text("s3cret 4711 inner-one true"),
+        "REDACTED REDACTED REDACTED true"
+    );
 }
 
 #[test]
@@ -60,11 +92,17 @@ fn detectors_find_credentials_and_leave_prose() {
         format!("ghp_{}", "a1".repeat(18)),
         format!("AKIA{}", "A1".repeat(8)),
         format!("eyJ{0}.eyJ{0}.{0}", "a1".repeat(8)),
-        format!("-----BEGIN {0}-----\nabc\n-----END {0}-----", "RSA PRIVATE KEY"),
+        format!(
+            "-----BEGIN {0}-----\nabc\n-----END {0}-----",
+            "RSA PRIVATE KEY"
+        ),
     ] {
         assert_eq!(redactor.mask_text(&format!("x={secret}.")), "x=REDACTED.");
     }
-    assert_eq!(redactor.mask_text("db://me:pw@host:1/"), "db://me:REDACTED@host:1/");
+    assert_eq!(
+        redactor.mask_text("db://me:pw@host:1/"),
+        "db://me:REDACTED@host:1/"
+    );
     for plain in [
         "Bearer authentication failed.",
         "http://host:80/a@b",
@@ -77,9 +115,14 @@ fn detectors_find_credentials_and_leave_prose() {
 
 #[test]
 fn json_fields_stay_valid_json() {
-    let redactor = Redactor { json_fields: vec!["id".into()], ..Redactor::default() };
+    let redactor = Redactor {
+        json_fields: vec!["id".into()],
+        ..Redactor::default()
+    };
     assert_eq!(
-        redactor.mask_text(r#"{"id" : "a\"b", "x": [{"id": {"n": 1}}], "s": "{\"id\":\"c\"}", "uid": "id"}"#),
+        redactor.mask_text(
+            r#"{"id" : "a\"b", "x": [{"id": {"n": 1}}], "s": "{\"id\":\"c\"}", "uid": "id"}"#
+        ),
         r#"{"id" : "REDACTED", "x": [{"id": "REDACTED"}], "s": "{\"id\":\"REDACTED\"}", "uid": "id"}"#
     );
 }
@@ -87,6 +130,11 @@ fn json_fields_stay_valid_json() {
 #[test]
 fn a_secret_that_straddles_two_windows_is_found_once() {
     let text = " ".repeat(Redactor::WINDOW - 4) + "tr0ub4dor ";
-    let found = with_password("tr0ub4dor").find_in_stream(text.as_bytes()).unwrap();
-    assert_eq!(found, [Secret::new(text.len() - 10..text.len() - 1, "$PASSWORD")]);
+    let found = with_password("tr0ub4dor")
+        .find_in_stream(text.as_bytes())
+        .unwrap();
+    assert_eq!(
+        found,
+        [Secret::new(text.len() - 10..text.len() - 1, "$PASSWORD")]
+    );
 }

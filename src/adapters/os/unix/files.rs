@@ -2,7 +2,9 @@ use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::mem::ManuallyDrop;
 use std::os::fd::FromRawFd;
-use std::os::unix::fs::{DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{
+    DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt,
+};
 use std::path::Path;
 
 use crate::adapters::os::Standard;
@@ -29,7 +31,11 @@ pub fn private_folder() -> DirBuilder {
 
 pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
-    options.read(true).write(true).mode(0o600).custom_flags(libc::O_NOFOLLOW);
+    options
+        .read(true)
+        .write(true)
+        .mode(0o600)
+        .custom_flags(libc::O_NOFOLLOW);
     options
 }
 
@@ -50,7 +56,13 @@ pub fn linker(folder: &Path) -> impl Fn(&str, &str) -> io::Result<()> {
     let folder = File::open(folder).ok();
     move |existing, new| {
         let folder = folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        Ok(rustix::fs::linkat(folder, existing, folder, new, rustix::fs::AtFlags::empty())?)
+        Ok(rustix::fs::linkat(
+            folder,
+            existing,
+            folder,
+            new,
+            rustix::fs::AtFlags::empty(),
+        )?)
     }
 }
 
@@ -65,7 +77,11 @@ pub fn is_executable(path: &Path) -> bool {
 /// Like [`is_executable`], without a look-up of the whole path.
 pub fn is_executable_entry(entry: &fs::DirEntry) -> bool {
     let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-    if is_link { is_executable(&entry.path()) } else { entry.metadata().is_ok_and(can_run) }
+    if is_link {
+        is_executable(&entry.path())
+    } else {
+        entry.metadata().is_ok_and(can_run)
+    }
 }
 
 /// Equal for two names of one file.
@@ -75,12 +91,20 @@ pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
 
 /// Equal for the two ends of a pipe, on systems that give them one inode.
 pub fn pipe_id(stream: Standard) -> Option<u64> {
-    standard(stream).metadata().ok().filter(|metadata| metadata.file_type().is_fifo()).map(|metadata| metadata.ino())
+    standard(stream)
+        .metadata()
+        .ok()
+        .filter(|metadata| metadata.file_type().is_fifo())
+        .map(|metadata| metadata.ino())
 }
 
 pub fn outputs_are_merged() -> bool {
-    let [stdout, stderr] = [Standard::Output, Standard::Error].map(|stream| standard(stream).metadata().ok());
-    let is_discarded =
-        |metadata: &Metadata| metadata.file_type().is_char_device() && !io::IsTerminal::is_terminal(&io::stdout());
-    stdout.zip(stderr).is_some_and(|(stdout, stderr)| identity(&stdout) == identity(&stderr) && !is_discarded(&stdout))
+    let [stdout, stderr] =
+        [Standard::Output, Standard::Error].map(|stream| standard(stream).metadata().ok());
+    let is_discarded = |metadata: &Metadata| {
+        metadata.file_type().is_char_device() && !io::IsTerminal::is_terminal(&io::stdout())
+    };
+    stdout.zip(stderr).is_some_and(|(stdout, stderr)| {
+        identity(&stdout) == identity(&stderr) && !is_discarded(&stdout)
+    })
 }

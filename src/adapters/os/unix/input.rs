@@ -12,7 +12,10 @@ use super::{standard, unread};
 use crate::adapters::os::{Source, Standard};
 
 pub fn source_of_stdin() -> Source {
-    match standard(Standard::Input).metadata().map(|metadata| metadata.file_type()) {
+    match standard(Standard::Input)
+        .metadata()
+        .map(|metadata| metadata.file_type())
+    {
         Ok(kind) if kind.is_file() => Source::File,
         Ok(kind) if kind.is_fifo() || kind.is_socket() => Source::Stream,
         _ => Source::Device,
@@ -40,10 +43,15 @@ impl Peeker {
             kind if kind.is_file() => Method::Seek,
             kind if kind.is_socket() => Method::Socket,
             #[cfg(target_os = "linux")]
-            kind if kind.is_fifo() => io::pipe().map(|(reader, writer)| Method::Tee(reader, writer))?,
+            kind if kind.is_fifo() => {
+                io::pipe().map(|(reader, writer)| Method::Tee(reader, writer))?
+            }
             _ => Method::Hold(overreach),
         };
-        Ok(Self { method, held: Vec::new() })
+        Ok(Self {
+            method,
+            held: Vec::new(),
+        })
     }
 
     /// Call it once stdin is ready. Zero is the end; `WouldBlock` means that another reader was quicker.
@@ -57,7 +65,12 @@ impl Peeker {
             Method::Socket => Ok(recv(&*stdin, buffer, RecvFlags::PEEK | RecvFlags::DONTWAIT)?.0),
             #[cfg(target_os = "linux")]
             Method::Tee(reader, writer) => {
-                let length = rustix::pipe::tee(&*stdin, writer, buffer.len(), rustix::pipe::SpliceFlags::NONBLOCK)?;
+                let length = rustix::pipe::tee(
+                    &*stdin,
+                    writer,
+                    buffer.len(),
+                    rustix::pipe::SpliceFlags::NONBLOCK,
+                )?;
                 reader.read_exact(&mut buffer[..length]).map(|()| length)
             }
             Method::Hold(most) => {
@@ -87,7 +100,8 @@ impl Peeker {
         let closed = PollFlags::HUP;
         let stdin = standard(Standard::Input);
         let mut polled = [PollFd::new(&*stdin, closed | PollFlags::IN)];
-        let has_left = poll_for(&mut polled, Some(Duration::ZERO)).is_ok() && polled[0].revents().intersects(closed);
+        let has_left = poll_for(&mut polled, Some(Duration::ZERO)).is_ok()
+            && polled[0].revents().intersects(closed);
         has_left && unread(&*stdin) + self.held.len() == length
     }
 }
@@ -105,7 +119,13 @@ impl Feed {
         // With room for one page, the pipe is writable exactly when it is empty.
         #[cfg(target_os = "linux")]
         rustix::pipe::fcntl_setpipe_size(&writer, 4096)?;
-        Ok((Self { writer, reader: reader.try_clone()? }, reader))
+        Ok((
+            Self {
+                writer,
+                reader: reader.try_clone()?,
+            },
+            reader,
+        ))
     }
 
     /// How much of a page of input to offer at once.

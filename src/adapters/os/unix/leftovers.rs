@@ -32,7 +32,9 @@ fn has_children() -> bool {
 
 impl Leftovers {
     pub fn watch() -> Self {
-        let mut leftovers = Self { inherited: HashSet::new() };
+        let mut leftovers = Self {
+            inherited: HashSet::new(),
+        };
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         if cfg!(target_os = "linux") {
@@ -44,14 +46,22 @@ impl Leftovers {
     pub fn end(self, intercepts: &Path) {
         let (began, mut asked) = (Instant::now(), HashSet::new());
         while began.elapsed() < PATIENCE {
-            let running = if cfg!(target_os = "linux") { self.descendants() } else { with_on_path(intercepts) };
+            let running = if cfg!(target_os = "linux") {
+                self.descendants()
+            } else {
+                with_on_path(intercepts)
+            };
             // A process that forks and exits can slip through one listing.
             if running.is_empty() && !(self.inherited.is_empty() && has_children()) {
                 return;
             }
             let is_cleaning_up = !asked.is_empty() && began.elapsed() < CLEANUP;
             for pid in running.into_iter().filter(|_| !is_cleaning_up) {
-                let signal = if began.elapsed() > GRACE { libc::SIGKILL } else { libc::SIGTERM };
+                let signal = if began.elapsed() > GRACE {
+                    libc::SIGKILL
+                } else {
+                    libc::SIGTERM
+                };
                 if asked.insert((pid, signal)) {
                     // SAFETY: `kill` takes no pointers.
                     unsafe { libc::kill(pid, signal) };
@@ -68,15 +78,26 @@ impl Leftovers {
         let parent_of = |entry: std::fs::DirEntry| {
             let pid: i32 = entry.file_name().to_str()?.parse().ok()?;
             let stat = std::fs::read(entry.path().join("stat")).ok()?;
-            let parent: i32 = String::from_utf8_lossy(&stat).rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
+            let parent: i32 = String::from_utf8_lossy(&stat)
+                .rsplit_once(") ")?
+                .1
+                .split(' ')
+                .nth(1)?
+                .parse()
+                .ok()?;
             Some((pid, parent))
         };
-        let processes: Vec<_> =
-            std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(parent_of).collect();
+        let processes: Vec<_> = std::fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(parent_of)
+            .collect();
         let (mut found, mut visited) = (vec![std::process::id() as i32], 0);
         while let Some(&ancestor) = found.get(visited) {
-            let children =
-                processes.iter().filter(|(pid, parent)| *parent == ancestor && !self.inherited.contains(pid));
+            let children = processes
+                .iter()
+                .filter(|(pid, parent)| *parent == ancestor && !self.inherited.contains(pid));
             found.extend(children.map(|(pid, _)| pid));
             visited += 1;
         }
@@ -85,8 +106,12 @@ impl Leftovers {
 }
 
 fn with_on_path(intercepts: &Path) -> Vec<i32> {
-    let listing = std::process::Command::new("/bin/ps").args(["-xEww", "-o", "pid=,command="]).output();
-    let listing = listing.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    let listing = std::process::Command::new("/bin/ps")
+        .args(["-xEww", "-o", "pid=,command="])
+        .output();
+    let listing = listing
+        .map(|output| String::from_utf8_lossy(&output.stdout).into_owned())
+        .unwrap_or_default();
     let marker = intercepts.to_string_lossy();
     listing
         .lines()

@@ -34,7 +34,9 @@ pub fn invoked_path() -> Option<PathBuf> {
     use std::os::unix::ffi::OsStrExt;
     // SAFETY: AT_EXECFN is null or a string that the kernel placed on the initial stack.
     let path = unsafe {
-        (libc::getauxval(libc::AT_EXECFN) as *const libc::c_char).as_ref().map(|start| std::ffi::CStr::from_ptr(start))
+        (libc::getauxval(libc::AT_EXECFN) as *const libc::c_char)
+            .as_ref()
+            .map(|start| std::ffi::CStr::from_ptr(start))
     };
     path.map(|path| OsStr::from_bytes(path.to_bytes()).into())
 }
@@ -59,18 +61,29 @@ pub fn parent_program() -> Option<PathBuf> {
     if cfg!(target_os = "linux") {
         return std::fs::read_link(format!("/proc/{parent}/exe")).ok();
     }
-    let listing =
-        std::process::Command::new("/bin/ps").args(["-o", "comm=", "-p", &parent.to_string()]).output().ok()?;
-    Some(String::from_utf8_lossy(&listing.stdout).trim().trim_start_matches('-').into())
+    let listing = std::process::Command::new("/bin/ps")
+        .args(["-o", "comm=", "-p", &parent.to_string()])
+        .output()
+        .ok()?;
+    Some(
+        String::from_utf8_lossy(&listing.stdout)
+            .trim()
+            .trim_start_matches('-')
+            .into(),
+    )
 }
 
 /// The shell that is waiting for this process, if that can be told cheaply. A shell starts its background
 /// jobs with SIGINT ignored.
 pub fn waiting_shell() -> Option<u32> {
-    let is_shell =
-        |program: PathBuf| ["sh", "ash", "bash", "dash", "ksh", "zsh"].iter().any(|name| program.ends_with(name));
-    let is_awaited =
-        cfg!(target_os = "linux") && !signals::is_ignored(libc::SIGINT) && parent_program().is_some_and(is_shell);
+    let is_shell = |program: PathBuf| {
+        ["sh", "ash", "bash", "dash", "ksh", "zsh"]
+            .iter()
+            .any(|name| program.ends_with(name))
+    };
+    let is_awaited = cfg!(target_os = "linux")
+        && !signals::is_ignored(libc::SIGINT)
+        && parent_program().is_some_and(is_shell);
     is_awaited.then(std::os::unix::process::parent_id)
 }
 

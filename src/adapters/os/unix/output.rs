@@ -42,7 +42,12 @@ pub fn readable(pipe: &PipeReader, timeout: Duration) -> io::Result<bool> {
 
 /// Keeps a pipe flowing after we exit, so that a daemon that a tool left behind does not die of SIGPIPE.
 pub fn relay(pipe: PipeReader, to: Standard) -> io::Result<()> {
-    Command::new("/bin/cat").stdin(pipe).stdout(standard(to).try_clone()?).stderr(Stdio::null()).spawn().map(drop)
+    Command::new("/bin/cat")
+        .stdin(pipe)
+        .stdout(standard(to).try_clone()?)
+        .stderr(Stdio::null())
+        .spawn()
+        .map(drop)
 }
 
 /// A pipe for a tool's output. Node drops what a full pipe has not taken when it exits, and a file or a

@@ -28,7 +28,8 @@ pub fn is_ignored(signal: i32) -> bool {
     // SAFETY: all zeroes is a valid `sigaction`, and a null new action only reads the old one.
     unsafe {
         let mut current: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_IGN
+        libc::sigaction(signal, std::ptr::null(), &mut current) == 0
+            && current.sa_sigaction == libc::SIG_IGN
     }
 }
 
@@ -57,7 +58,8 @@ pub fn take_signal() -> Option<i32> {
 }
 
 pub fn poll_for(descriptors: &mut [PollFd], timeout: Option<Duration>) -> io::Result<()> {
-    let timeout = timeout.and_then(|timeout| Timespec::try_from(timeout.min(Duration::from_secs(86_400))).ok());
+    let timeout = timeout
+        .and_then(|timeout| Timespec::try_from(timeout.min(Duration::from_secs(86_400))).ok());
     match poll(descriptors, timeout.as_ref()) {
         Ok(_) | Err(Errno::INTR) => Ok(()),
         Err(error) => Err(error.into()),
@@ -65,18 +67,42 @@ pub fn poll_for(descriptors: &mut [PollFd], timeout: Option<Duration>) -> io::Re
 }
 
 pub fn wait_for(interest: Interest, timeout: Option<Duration>) -> io::Result<Wake> {
-    let (began, stdin, stdout) = (Instant::now(), standard(Standard::Input), standard(Standard::Output));
+    let (began, stdin, stdout) = (
+        Instant::now(),
+        standard(Standard::Input),
+        standard(Standard::Output),
+    );
     let watched = [
-        interest.input.then(|| (stdin.as_fd(), PollFlags::IN, Some(Wake::Input))),
-        interest.reader.then(|| (stdout.as_fd(), PollFlags::empty(), Some(Wake::ReaderGone))),
-        ALARM.get().map(|alarm| (alarm.as_fd(), PollFlags::IN, None)),
+        interest
+            .input
+            .then(|| (stdin.as_fd(), PollFlags::IN, Some(Wake::Input))),
+        interest
+            .reader
+            .then(|| (stdout.as_fd(), PollFlags::empty(), Some(Wake::ReaderGone))),
+        ALARM
+            .get()
+            .map(|alarm| (alarm.as_fd(), PollFlags::IN, None)),
     ];
     loop {
-        let mut polled: Vec<_> = watched.iter().flatten().map(|(file, flags, _)| PollFd::new(file, *flags)).collect();
-        poll_for(&mut polled, timeout.map(|timeout| timeout.saturating_sub(began.elapsed())))?;
-        let ready = polled.iter().zip(watched.iter().flatten()).find(|(polled, _)| !polled.revents().is_empty());
-        let wake = ready.and_then(|(_, (_, _, wake))| wake.or_else(|| take_signal().map(Wake::Signal)));
-        if let Some(wake) = wake.or(timeout.filter(|timeout| began.elapsed() >= *timeout).map(|_| Wake::Timeout)) {
+        let mut polled: Vec<_> = watched
+            .iter()
+            .flatten()
+            .map(|(file, flags, _)| PollFd::new(file, *flags))
+            .collect();
+        poll_for(
+            &mut polled,
+            timeout.map(|timeout| timeout.saturating_sub(began.elapsed())),
+        )?;
+        let ready = polled
+            .iter()
+            .zip(watched.iter().flatten())
+            .find(|(polled, _)| !polled.revents().is_empty());
+        let wake =
+            ready.and_then(|(_, (_, _, wake))| wake.or_else(|| take_signal().map(Wake::Signal)));
+        if let Some(wake) = wake.or(timeout
+            .filter(|timeout| began.elapsed() >= *timeout)
+            .map(|_| Wake::Timeout))
+        {
             return Ok(wake);
         }
     }
@@ -86,7 +112,13 @@ pub fn wait_for(interest: Interest, timeout: Option<Duration>) -> io::Result<Wak
 pub fn die_of(signal: i32) {
     // SAFETY: plain calls on a local. A core file of the intercept would be of no use to anybody.
     unsafe {
-        libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        libc::setrlimit(
+            libc::RLIMIT_CORE,
+            &libc::rlimit {
+                rlim_cur: 0,
+                rlim_max: 0,
+            },
+        );
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
     }

@@ -23,7 +23,10 @@ static FROM_TERMINAL: AtomicBool = AtomicBool::new(false);
 
 fn note_sender(info: &libc::siginfo_t) {
     // SAFETY: the sender's pid is valid for INT and QUIT, and zero when the kernel sent them.
-    FROM_TERMINAL.store(unsafe { info.si_pid() } == 0 && (info.si_code > 0 || !cfg!(target_os = "linux")), SeqCst);
+    FROM_TERMINAL.store(
+        unsafe { info.si_pid() } == 0 && (info.si_code > 0 || !cfg!(target_os = "linux")),
+        SeqCst,
+    );
 }
 
 pub struct Supervisor {
@@ -51,7 +54,11 @@ impl Supervisor {
             forwarded.push((number, signal(SignalKind::from_raw(number))?));
         }
         let leftovers = (role == Role::Script).then(Leftovers::watch);
-        Ok(Self { child_changed: signal(SignalKind::child())?, forwarded, leftovers })
+        Ok(Self {
+            child_changed: signal(SignalKind::child())?,
+            forwarded,
+            leftovers,
+        })
     }
 
     pub fn spawn(&self, mut command: Command, name: &OsStr) -> io::Result<Child> {
@@ -59,10 +66,15 @@ impl Supervisor {
         #[cfg(target_os = "linux")]
         unsafe {
             command.pre_exec(|| {
-                Ok(rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))?)
+                Ok(rustix::process::set_parent_process_death_signal(Some(
+                    rustix::process::Signal::KILL,
+                ))?)
             });
         }
-        command.arg0(name).spawn().map(|child| Child(child.id() as i32))
+        command
+            .arg0(name)
+            .spawn()
+            .map(|child| Child(child.id() as i32))
     }
 
     /// `on_stop` hears of each signal that asks the child to end, before the child does.
@@ -70,7 +82,9 @@ impl Supervisor {
         loop {
             let received = poll_fn(|context| {
                 let mut signals = self.forwarded.iter_mut();
-                match signals.find_map(|(number, signal)| signal.poll_recv(context).is_ready().then_some(*number)) {
+                match signals.find_map(|(number, signal)| {
+                    signal.poll_recv(context).is_ready().then_some(*number)
+                }) {
                     Some(number) => Poll::Ready(Some(number)),
                     None => self.child_changed.poll_recv(context).map(|_| None),
                 }
@@ -98,6 +112,8 @@ impl Supervisor {
 
     /// Ends what a script left running. `intercepts` is on the `PATH` of all of it.
     pub fn finish(self, intercepts: &Path) {
-        self.leftovers.into_iter().for_each(|leftovers| leftovers.end(intercepts));
+        self.leftovers
+            .into_iter()
+            .for_each(|leftovers| leftovers.end(intercepts));
     }
 }

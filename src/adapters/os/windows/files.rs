@@ -18,11 +18,13 @@ pub fn standard(stream: Standard) -> ManuallyDrop<File> {
 }
 
 pub fn read_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(buffer))
+    file.seek(SeekFrom::Start(offset))
+        .and_then(|_| file.read_exact(buffer))
 }
 
 pub fn write_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes))
+    file.seek(SeekFrom::Start(offset))
+        .and_then(|_| file.write_all(bytes))
 }
 
 /// Access is inherited from the parent folder.
@@ -48,7 +50,10 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
 }
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    if link.parent().is_some_and(|folder| folder.join(target).is_dir()) {
+    if link
+        .parent()
+        .is_some_and(|folder| folder.join(target).is_dir())
+    {
         std::os::windows::fs::symlink_dir(target, link)
     } else {
         std::os::windows::fs::symlink_file(target, link)
@@ -56,7 +61,8 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    let has_ending = |name: &std::ffi::OsStr| super::command_name(name) != name.to_string_lossy().to_lowercase();
+    let has_ending =
+        |name: &std::ffi::OsStr| super::command_name(name) != name.to_string_lossy().to_lowercase();
     path.file_name().is_some_and(has_ending) && path.is_file()
 }
 

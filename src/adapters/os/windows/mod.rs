@@ -26,13 +26,20 @@ pub fn invoked_path() -> Option<PathBuf> {
 fn program_extensions() -> Vec<String> {
     let listed = std::env::var("PATHEXT").unwrap_or_default().to_lowercase();
     let extensions = listed.split(';').chain([".com", ".exe", ".bat", ".cmd"]);
-    extensions.filter(|extension| extension.starts_with('.')).map(String::from).collect()
+    extensions
+        .filter(|extension| extension.starts_with('.'))
+        .map(String::from)
+        .collect()
 }
 
 /// The name under which a program file is known in scenarios: lower case, without its `PATHEXT` ending.
 pub fn command_name(file_name: &OsStr) -> String {
     let name = file_name.to_string_lossy().to_lowercase();
-    program_extensions().iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(&name).into()
+    program_extensions()
+        .iter()
+        .find_map(|extension| name.strip_suffix(extension))
+        .unwrap_or(&name)
+        .into()
 }
 
 /// The files that a command name can mean, in the order of `PATHEXT`.
@@ -40,17 +47,23 @@ pub fn program_file_names(command: &OsStr) -> Vec<OsString> {
     if command_name(command) != command.to_string_lossy().to_lowercase() {
         return vec![command.into()];
     }
-    program_extensions().iter().map(|extension| [command, extension.as_ref()].into_iter().collect()).collect()
+    program_extensions()
+        .iter()
+        .map(|extension| [command, extension.as_ref()].into_iter().collect())
+        .collect()
 }
 
 pub fn parent_program() -> Option<PathBuf> {
     let mut processes = Vec::new();
     // SAFETY: the snapshot is checked and then owned, and `entry` carries its own size.
     unsafe {
-        let snapshot =
-            Some(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0)).filter(|&handle| handle != INVALID_HANDLE_VALUE)?;
+        let snapshot = Some(CreateToolhelp32Snapshot(TH32CS_SNAPPROCESS, 0))
+            .filter(|&handle| handle != INVALID_HANDLE_VALUE)?;
         let snapshot = OwnedHandle::from_raw_handle(snapshot);
-        let mut entry = PROCESSENTRY32W { dwSize: size_of::<PROCESSENTRY32W>() as u32, ..std::mem::zeroed() };
+        let mut entry = PROCESSENTRY32W {
+            dwSize: size_of::<PROCESSENTRY32W>() as u32,
+            ..std::mem::zeroed()
+        };
         while Process32NextW(snapshot.as_raw_handle(), &mut entry) != 0 {
             processes.push(entry);
         }
@@ -72,7 +85,14 @@ pub fn utc_offset() -> i64 {
         let mut zone: TIME_ZONE_INFORMATION = std::mem::zeroed();
         (GetTimeZoneInformation(&mut zone), zone)
     };
-    -60 * i64::from(zone.Bias + if period == DAYLIGHT { zone.DaylightBias } else { zone.StandardBias })
+    -60 * i64::from(
+        zone.Bias
+            + if period == DAYLIGHT {
+                zone.DaylightBias
+            } else {
+                zone.StandardBias
+            },
+    )
 }
 
 /// Windows has no signals: Ctrl-C ends a conversation as it ends any program.

@@ -37,7 +37,11 @@ fn peek_pipe(pipe: &impl AsRawHandle, buffer: &mut [u8]) -> io::Result<(usize, u
             null_mut(),
         )
     };
-    if succeeded == 0 { Err(io::Error::last_os_error()) } else { Ok((copied as usize, held as usize)) }
+    if succeeded == 0 {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok((copied as usize, held as usize))
+    }
 }
 
 fn is_ready(pipe: &impl AsRawHandle) -> bool {
@@ -81,7 +85,9 @@ pub fn write_standard(stream: Standard, bytes: &[u8]) -> io::Result<Option<i32>>
     match stream {
         _ if !file.is_terminal() || str::from_utf8(bytes).is_err() => file.write_all(bytes),
         Standard::Error => io::stderr().write_all(bytes),
-        _ => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
+        _ => io::stdout()
+            .write_all(bytes)
+            .and_then(|()| io::stdout().flush()),
     }?;
     Ok(None)
 }
@@ -106,9 +112,9 @@ impl Peeker {
     pub fn peek(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut stdin = standard(Standard::Input);
         match self.0 {
-            Source::File => {
-                stdin.read(buffer).and_then(|length| stdin.seek_relative(-(length as i64)).map(|()| length))
-            }
+            Source::File => stdin
+                .read(buffer)
+                .and_then(|length| stdin.seek_relative(-(length as i64)).map(|()| length)),
             Source::Device => stdin.read(&mut buffer[..1]),
             Source::Stream => match peek_pipe(&*stdin, buffer) {
                 Ok((0, _)) => Err(ErrorKind::WouldBlock.into()),
@@ -119,7 +125,11 @@ impl Peeker {
     }
 
     pub fn take(&mut self, length: usize) -> io::Result<()> {
-        if self.0 == Source::Device { Ok(()) } else { standard(Standard::Input).read_exact(&mut vec![0; length]) }
+        if self.0 == Source::Device {
+            Ok(())
+        } else {
+            standard(Standard::Input).read_exact(&mut vec![0; length])
+        }
     }
 
     pub fn ends_after(&self, _: usize) -> bool {
@@ -138,17 +148,27 @@ impl Feed {
     pub fn new() -> io::Result<(Self, PipeReader)> {
         let (reader, writer) = io::pipe()?;
         Ok((
-            Self { writer: OwnedHandle::from(writer).into(), offered: Mutex::default(), refused: false.into() },
+            Self {
+                writer: OwnedHandle::from(writer).into(),
+                offered: Mutex::default(),
+                refused: false.into(),
+            },
             reader,
         ))
     }
 
     fn offered(&self) -> std::sync::MutexGuard<'_, Vec<u8>> {
-        self.offered.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+        self.offered
+            .lock()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
     pub fn piece_length(bytes: &[u8]) -> usize {
-        bytes.split_inclusive(|&byte| byte == b'\n').next().unwrap_or_default().len()
+        bytes
+            .split_inclusive(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default()
+            .len()
     }
 
     pub fn offer(&self, bytes: &[u8]) -> io::Result<()> {
@@ -159,13 +179,19 @@ impl Feed {
     /// Flushing a pipe waits until it is read, and fails if the tool exits first.
     pub fn await_drained(&self) -> io::Result<()> {
         let bytes = self.offered().clone();
-        let drained = (&self.writer).write_all(&bytes).and_then(|()| self.writer.sync_all());
-        drained.inspect(|()| self.offered().clear()).inspect_err(|_| self.refused.store(true, SeqCst))
+        let drained = (&self.writer)
+            .write_all(&bytes)
+            .and_then(|()| self.writer.sync_all());
+        drained
+            .inspect(|()| self.offered().clear())
+            .inspect_err(|_| self.refused.store(true, SeqCst))
     }
 
     /// Asked after the tool has exited, when the outcome of the last offer is about to be known.
     pub fn unread(&self) -> usize {
-        poll(Some(Duration::from_millis(500)), || self.refused.load(SeqCst) || self.offered().is_empty());
+        poll(Some(Duration::from_millis(500)), || {
+            self.refused.load(SeqCst) || self.offered().is_empty()
+        });
         self.offered().len()
     }
 }

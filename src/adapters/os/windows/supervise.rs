@@ -13,9 +13,10 @@ use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
 use windows_sys::Win32::Foundation::HANDLE;
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
-    JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
-    JobObjectBasicAccountingInformation, JobObjectExtendedLimitInformation, QueryInformationJobObject,
-    SetInformationJobObject, TerminateJobObject,
+    JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK, JOBOBJECT_BASIC_ACCOUNTING_INFORMATION,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicAccountingInformation,
+    JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
+    TerminateJobObject,
 };
 use windows_sys::Win32::System::Threading::CREATE_SUSPENDED;
 
@@ -37,7 +38,11 @@ pub struct Supervisor {
 pub struct Child(tokio::process::Child);
 
 fn check(succeeded: bool) -> io::Result<()> {
-    if succeeded { Ok(()) } else { Err(io::Error::last_os_error()) }
+    if succeeded {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 impl Supervisor {
@@ -49,21 +54,37 @@ impl Supervisor {
             check(!job.is_null())?;
             let mut limits: JOBOBJECT_EXTENDED_LIMIT_INFORMATION = std::mem::zeroed();
             // A daemon that a tool starts belongs to the script's job, not to the intercept's.
-            let breakaway = if role == Role::Tool { JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK } else { 0 };
-            limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | breakaway;
+            let breakaway = if role == Role::Tool {
+                JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK
+            } else {
+                0
+            };
+            limits.BasicLimitInformation.LimitFlags =
+                JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | breakaway;
             let size = size_of_val(&limits) as u32;
             check(
-                SetInformationJobObject(job, JobObjectExtendedLimitInformation, (&raw const limits).cast(), size) != 0,
+                SetInformationJobObject(
+                    job,
+                    JobObjectExtendedLimitInformation,
+                    (&raw const limits).cast(),
+                    size,
+                ) != 0,
             )?;
             OwnedHandle::from_raw_handle(job)
         };
-        Ok(Self { job, ctrl_c: ctrl_c()?, ctrl_break: ctrl_break()? })
+        Ok(Self {
+            job,
+            ctrl_c: ctrl_c()?,
+            ctrl_break: ctrl_break()?,
+        })
     }
 
     /// The child starts suspended, so that it can start nothing before it is in the job.
     pub fn spawn(&self, mut command: Command, _name: &OsStr) -> io::Result<Child> {
         command.creation_flags(CREATE_SUSPENDED);
-        let child = tokio::process::Command::from(command).kill_on_drop(true).spawn()?;
+        let child = tokio::process::Command::from(command)
+            .kill_on_drop(true)
+            .spawn()?;
         let process = child.raw_handle().ok_or(io::ErrorKind::NotFound)?;
         // SAFETY: both handles are open.
         unsafe {
