@@ -196,7 +196,7 @@ pub fn state(data: &[u8]) {
             };
             Ok(Some(Entry {
                 fact: Fact::Bound,
-                cells: taken.cells,
+                counters: taken.counters,
                 captures: taken.bound,
             }))
         });

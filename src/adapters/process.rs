@@ -12,7 +12,7 @@ use tokio::runtime::{Builder, Runtime};
 use super::os::{Role, Supervisor};
 use super::search_path::{SearchPath, locate};
 use crate::domain::exit::{Exit, NOT_EXECUTABLE, NOT_FOUND};
-use crate::ports::{Console, Ended, Entrance, ProcessRunner};
+use crate::ports::{Console, Ended, ProcessRunner, SessionEnvironment};
 
 pub fn runtime() -> Result<Runtime> {
     Builder::new_current_thread()
@@ -67,12 +67,12 @@ pub fn command_for(argv: &[OsString], path: &SearchPath) -> Result<Command> {
 }
 
 /// Runs a script behind intercepts. Also gives the time at which it was first interrupted.
-pub fn run_script(argv: &[OsString], entrance: &Entrance) -> Result<(Exit, Option<Duration>)> {
-    let mut command = command_for(
-        argv,
-        &SearchPath::current().with_first(&entrance.intercepts),
-    )?;
-    command.envs(entrance.variables.iter().cloned());
+pub fn run_script(
+    argv: &[OsString],
+    inside: &SessionEnvironment,
+) -> Result<(Exit, Option<Duration>)> {
+    let mut command = command_for(argv, &SearchPath::current().with_first(&inside.intercepts))?;
+    command.envs(inside.variables.iter().cloned());
     let interrupted = Cell::new(None);
     runtime()?.block_on(async {
         let mut supervisor = Supervisor::new(Role::Script)?;
@@ -84,7 +84,7 @@ pub fn run_script(argv: &[OsString], entrance: &Entrance) -> Result<(Exit, Optio
                 interrupted.set(interrupted.get().or(Some(now())))
             })
             .await;
-        supervisor.finish(&entrance.intercepts);
+        supervisor.finish(&inside.intercepts);
         Ok((exit?, interrupted.get()))
     })
 }
@@ -107,8 +107,8 @@ impl ProcessRunner for Processes<'_> {
         SearchPath::current().programs()
     }
 
-    fn supervise(&self, argv: &[OsString], entrance: &Entrance) -> Result<Ended> {
-        let (exit, interrupted) = run_script(argv, entrance).or_else(|error| {
+    fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended> {
+        let (exit, interrupted) = run_script(argv, inside).or_else(|error| {
             let refusal = error.downcast::<NotStarted>()?;
             self.0.note(&refusal.message);
             anyhow::Ok((Exit::Code(refusal.code), None))

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use anyhow::Result;
 
-use super::run::{Starter, entrance};
+use super::run::{Launcher, environment_of};
 use super::verify::verify;
 use crate::domain::exit::{FAILURE, SUCCESS};
 use crate::domain::variables::Environment;
@@ -20,11 +20,11 @@ pub struct Exec<'a> {
 }
 
 impl Exec<'_> {
-    pub fn run(&self, starter: &Starter, environment: &dyn Environment) -> Result<Verdict> {
-        let session = starter.start(Some(self.command))?;
-        let mut entrance = entrance(&*session);
-        entrance.variables.extend(self.variables.clone());
-        let verdict = starter.runner.supervise(self.argv, &entrance).map(|ended| {
+    pub fn run(&self, launcher: &Launcher, environment: &dyn Environment) -> Result<Verdict> {
+        let session = launcher.start(Some(self.command))?;
+        let mut inside = environment_of(&*session);
+        inside.variables.extend(self.variables.clone());
+        let verdict = launcher.runner.supervise(self.argv, &inside).map(|ended| {
             let child = ChildResult {
                 exit: ended.exit.code(),
                 expected: self.expect_exit.unwrap_or(SUCCESS),
@@ -36,8 +36,8 @@ impl Exec<'_> {
         });
         // Windows removes no file that is open.
         drop(session);
-        if let Err(error) = starter.sessions.remove(&starter.key) {
-            starter.console.note(&format!("warning: {error:#}"));
+        if let Err(error) = launcher.sessions.remove(&launcher.key) {
+            launcher.console.note(&format!("warning: {error:#}"));
         }
         verdict
     }

@@ -13,13 +13,13 @@ use crate::domain::pattern::Captures;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Line, Response};
 use crate::domain::variables::Variables;
-use crate::ports::{Caller, Console, Renderers, Session, Workspace};
+use crate::ports::{Caller, Console, OpenSession, Renderers, Workspace};
 
 /// How much of a call's stdin the journal keeps.
 const STDIN_KEPT: usize = 64 << 10;
 
 pub struct Intercept<'a> {
-    pub session: &'a dyn Session,
+    pub session: &'a dyn OpenSession,
     pub caller: &'a dyn Caller,
     pub workspace: &'a dyn Workspace,
     pub fixtures: &'a dyn Fixtures,
@@ -184,7 +184,7 @@ impl Intercept<'_> {
                         captures.extend(response.capture.clone());
                         let entry = Entry {
                             fact,
-                            cells: taken.cells,
+                            counters: taken.counters,
                             captures: captures.clone(),
                         };
                         (

@@ -7,10 +7,10 @@ use anyhow::{Result, bail, ensure};
 
 use crate::domain::exit::{NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
 use crate::domain::journal::{CallRecord, Outcome};
-use crate::domain::recording::{Composition, Recipe, Watch, compose};
+use crate::domain::recording::{ComposeRules, Composition, Watch, compose};
 use crate::domain::scenario::Step;
 use crate::domain::verification::{CallResult, ChildResult, StepResult, Verdict};
-use crate::ports::{Draft, Ended, Recorder, Recording};
+use crate::ports::{CallRecorder, Draft, Ended, Recording};
 
 pub struct Recorded {
     pub ended: Ended,
@@ -94,46 +94,46 @@ impl Recorded {
 
 /// Fails only when the command did not run.
 pub fn record(
-    recorder: &dyn Recorder,
+    recorder: &dyn CallRecorder,
     draft: &mut dyn Draft,
     argv: &[OsString],
     watch: &Watch,
-    recipe: Recipe,
+    rules: ComposeRules,
 ) -> Result<Recorded> {
     let recording = recorder.record(argv, watch)?;
     Ok(Recorded {
         ended: recording.ended,
-        saved: save(recording, draft, recipe),
+        saved: save(recording, draft, rules),
     })
 }
 
 fn save(
     recording: Recording,
     draft: &mut dyn Draft,
-    recipe: Recipe,
+    rules: ComposeRules,
 ) -> Result<(PathBuf, Composition)> {
     let Recording {
         mut calls,
         spool,
         ended,
-        surroundings,
+        facts,
         fault,
     } = recording;
     if let Some(fault) = fault {
         bail!("the recording is incomplete: {fault}");
     }
-    if ended.interrupted && !recipe.meta.intercept.is_empty() {
+    if ended.interrupted && !rules.meta.intercept.is_empty() {
         calls.retain(|call| {
             call.end
                 .as_ref()
-                .is_some_and(|end| !end.signalled || end.at < surroundings.interrupted_at)
+                .is_some_and(|end| !end.signalled || end.at < facts.interrupted_at)
         });
     }
     ensure!(
         !calls.is_empty(),
         "no call was recorded; a command is seen only when -c names it and it is found on PATH"
     );
-    let composition = compose(&calls, &*spool, &surroundings, recipe, draft)?;
+    let composition = compose(&calls, &*spool, &facts, rules, draft)?;
     let path = draft.publish(&composition.scenario, !ended.interrupted)?;
     Ok((path, composition))
 }

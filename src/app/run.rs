@@ -13,8 +13,8 @@ use crate::domain::fixtures::Fixtures;
 use crate::domain::scenario::{EVERY_PROGRAM, Problem};
 use crate::domain::variables::Places;
 use crate::ports::{
-    Backend, Console, Entrance, Installer, NewSession, ProcessRunner, Renderers, ScenarioSource,
-    Session, SessionInfo, SessionKey, Sessions,
+    Backend, Console, Installer, NewSession, OpenSession, ProcessRunner, Renderers, ScenarioSource,
+    SessionEnvironment, SessionInfo, SessionKey, Sessions,
 };
 
 pub const SCENARIO_VARIABLE: &str = "CLI_REPLAY_SCENARIO";
@@ -29,7 +29,7 @@ pub struct Rules {
     pub backend: Backend,
 }
 
-pub struct Starter<'a> {
+pub struct Launcher<'a> {
     pub source: &'a dyn ScenarioSource,
     pub fixtures: &'a dyn Fixtures,
     pub renderers: Renderers<'a>,
@@ -53,7 +53,7 @@ impl Problem {
     }
 }
 
-impl Starter<'_> {
+impl Launcher<'_> {
     /// The scenario, if it is valid and within the rules.
     pub fn load(&self) -> Result<Loaded> {
         let mut loaded = validate(self.source, self.fixtures, self.renderers);
@@ -99,7 +99,7 @@ impl Starter<'_> {
     }
 
     /// A session that exists is resumed from its snapshot, whatever the file now says.
-    pub fn resume_or_start(&self) -> Result<Box<dyn Session>> {
+    pub fn resume_or_start(&self) -> Result<Box<dyn OpenSession>> {
         let Some(session) = self.sessions.open(&self.key)? else {
             return self.start(None);
         };
@@ -109,7 +109,7 @@ impl Starter<'_> {
     }
 
     /// `child` names the command of an `exec`, whose session ends with this process.
-    pub fn start(&self, child: Option<&str>) -> Result<Box<dyn Session>> {
+    pub fn start(&self, child: Option<&str>) -> Result<Box<dyn OpenSession>> {
         let Loaded {
             scenario,
             capture_count,
@@ -155,10 +155,10 @@ impl Starter<'_> {
     }
 }
 
-pub fn entrance(session: &dyn Session) -> Entrance {
+pub fn environment_of(session: &dyn OpenSession) -> SessionEnvironment {
     let key = &session.info().key;
     let scenario = key.scenario.path().into_owned().into();
-    Entrance {
+    SessionEnvironment {
         intercepts: session.intercepts(),
         variables: vec![
             (SCENARIO_VARIABLE, scenario),

@@ -9,7 +9,7 @@ use anyhow::{Result, bail};
 
 use super::exec::{Exec, exit_code};
 use super::intercept::{Answer, Intercept};
-use super::run::{Rules, Starter};
+use super::run::{Launcher, Rules};
 use super::verify::verify;
 use crate::adapters::state::memory::MemorySessions;
 use crate::adapters::templates::RENDERERS;
@@ -20,8 +20,8 @@ use crate::domain::matcher::Call;
 use crate::domain::scenario::{FileEffect, Findings, Scenario, Stream};
 use crate::domain::variables::Environment;
 use crate::ports::{
-    Caller, Console, Delivery, Ended, Entrance, Input, Installer, ProcessRunner, ScenarioSource,
-    Session, SessionKey, Sessions, Want, Workspace,
+    Caller, Console, Delivery, Ended, Input, Installer, OpenSession, ProcessRunner, ScenarioSource,
+    SessionEnvironment, SessionKey, Sessions, Want, Workspace,
 };
 
 /// Every port but the sessions. It keeps a transcript of what was asked of it.
@@ -45,9 +45,9 @@ impl World {
         Ok(result)
     }
 
-    fn starter(&self, id: &str) -> Starter<'_> {
+    fn launcher(&self, id: &str) -> Launcher<'_> {
         let max_delay = "1s".parse().unwrap();
-        Starter {
+        Launcher {
             source: self,
             fixtures: &[("greeting", "hi {{ .who }}")],
             renderers: RENDERERS,
@@ -70,8 +70,8 @@ impl World {
         }
     }
 
-    fn call(&self, session: &dyn Session, line: &str) -> Result<Answer> {
-        let fixtures = self.starter("").fixtures;
+    fn call(&self, session: &dyn OpenSession, line: &str) -> Result<Answer> {
+        let fixtures = self.launcher("").fixtures;
         let intercept = Intercept {
             session,
             caller: self,
@@ -108,10 +108,10 @@ impl ProcessRunner for World {
     }
 
     /// Each argument is a call to make.
-    fn supervise(&self, argv: &[OsString], entrance: &Entrance) -> Result<Ended> {
+    fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended> {
         let session = self
             .sessions
-            .open(&self.starter(entrance.intercepts.to_str().unwrap()).key)?
+            .open(&self.launcher(inside.intercepts.to_str().unwrap()).key)?
             .unwrap();
         argv.iter()
             .try_for_each(|line| self.call(&*session, line.to_str().unwrap()).map(drop))?;
@@ -190,7 +190,7 @@ fn exec_installs_runs_verifies_and_removes() {
         expect_exit: None,
         allow_unexpected: false,
     };
-    let verdict = exec.run(&world.starter("a"), &world).unwrap();
+    let verdict = exec.run(&world.launcher("a"), &world).unwrap();
     assert_eq!(
         *world.transcript.borrow(),
         ["install ship wipe", "pause 1s", "write hi Env"]
@@ -199,7 +199,7 @@ fn exec_installs_runs_verifies_and_removes() {
     assert!(
         world
             .sessions
-            .open(&world.starter("a").key)
+            .open(&world.launcher("a").key)
             .unwrap()
             .is_none()
     );
@@ -226,7 +226,7 @@ fn stdin_is_read_only_for_a_step_that_otherwise_fits() {
         "passthrough: [[vcs]]",
         "{match: {argv: [ship], stdin: input}, respond: {stdout: ok}}",
     );
-    let session = world.starter("a").start(None).unwrap();
+    let session = world.launcher("a").start(None).unwrap();
     assert!(matches!(
         world.call(&*session, "vcs").unwrap(),
         Answer::Given(Exit::Code(3))
@@ -248,7 +248,7 @@ fn a_response_that_fails_is_not_forgiven() {
         "",
         "{match: {argv: [ship]}, respond: {stdout: ok, files: [{path: out, content: x}]}}",
     );
-    let session = world.starter("a").start(None).unwrap();
+    let session = world.launcher("a").start(None).unwrap();
     assert_eq!(
         world.call(&*session, "ship").err().unwrap().to_string(),
         "s.yaml:1: step 1: no room for out"
@@ -266,7 +266,7 @@ fn a_script_binds_captures_for_later_steps() {
         "{{match: {{argv: [ask]}}, respond: {{script: {script}}}}}, {{match: {{argv: [tell, '{{{{ .capture.x }}}}']}}}}"
     );
     let world = World::new("", &steps);
-    let session = world.starter("a").start(None).unwrap();
+    let session = world.launcher("a").start(None).unwrap();
     ["ask", "tell input"]
         .iter()
         .for_each(|line| drop(world.call(&*session, line).unwrap()));
@@ -281,9 +281,9 @@ fn a_script_binds_captures_for_later_steps() {
 fn a_ttl_spares_owned_sessions_and_a_refusal_makes_none() {
     let world = World::new("session: {ttl: 1m}", "{match: {argv: [ship]}}");
     for (id, child) in [("owned", Some("script")), ("idle", None), ("new", None)] {
-        world.starter(id).start(child).unwrap();
+        world.launcher(id).start(child).unwrap();
     }
-    let mut refused = world.starter("refused");
+    let mut refused = world.launcher("refused");
     refused.rules.allowed_commands = Some(Vec::new());
     assert!(
         refused
@@ -296,7 +296,7 @@ fn a_ttl_spares_owned_sessions_and_a_refusal_makes_none() {
     let exists = |id| {
         world
             .sessions
-            .open(&world.starter(id).key)
+            .open(&world.launcher(id).key)
             .unwrap()
             .is_some()
     };

@@ -5,11 +5,11 @@ use anyhow::Result;
 use crate::domain::redaction::Redactor;
 use crate::domain::variables::Environment;
 use crate::domain::verification::{Verdict, tally};
-use crate::ports::Session;
+use crate::ports::OpenSession;
 
 /// State that cannot be read is a failing verdict rather than an error, so that reports are still written.
 pub fn verify(
-    session: &dyn Session,
+    session: &dyn OpenSession,
     environment: &dyn Environment,
     allow_unexpected: bool,
 ) -> Verdict {

@@ -10,9 +10,9 @@ use super::scenario::is_default;
 
 /// The number of a counter. All start at zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Cell(pub u32);
+pub struct Counter(pub u32);
 
-impl Cell {
+impl Counter {
     pub const PER_STEP: u32 = 5;
 
     /// How many calls a step has taken.
@@ -33,7 +33,7 @@ impl Cell {
 
 /// A view of a session inside a transaction.
 pub trait Progress {
-    fn cell(&self, cell: Cell) -> Result<u64>;
+    fn counter(&self, counter: Counter) -> Result<u64>;
     fn capture(&self, name: &str) -> Result<Option<Bytes>>;
 }
 
@@ -44,8 +44,8 @@ pub type EntryId = u64;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub fact: Fact,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub cells: Vec<(Cell, u64)>,
+    #[serde(rename = "cells", default, skip_serializing_if = "is_default")]
+    pub counters: Vec<(Counter, u64)>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub captures: Captures,
 }
@@ -54,7 +54,7 @@ impl From<Fact> for Entry {
     fn from(fact: Fact) -> Self {
         Self {
             fact,
-            cells: Vec::new(),
+            counters: Vec::new(),
             captures: Captures::new(),
         }
     }
@@ -109,11 +109,11 @@ pub enum Outcome {
 /// Progress held in memory.
 #[cfg(test)]
 impl Progress for Vec<Entry> {
-    fn cell(&self, wanted: Cell) -> Result<u64> {
+    fn counter(&self, wanted: Counter) -> Result<u64> {
         Ok(self
             .iter()
-            .flat_map(|entry| &entry.cells)
-            .rfind(|(cell, _)| *cell == wanted)
+            .flat_map(|entry| &entry.counters)
+            .rfind(|(counter, _)| *counter == wanted)
             .map_or(0, |(_, value)| *value))
     }
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::bytes::Bytes;
 use super::fixtures::Fixtures;
-use super::journal::{Cell, Progress};
+use super::journal::{Counter, Progress};
 use super::pattern::{Captures, Scope, without_line_end_differences};
 use super::plan::{Key, Placement, Plan};
 use super::scenario::{Content, Expectation, Line, Order};
@@ -36,11 +36,11 @@ pub struct Taken {
     pub step: u32,
     pub line: Line,
     pub bound: Captures,
-    pub cells: Vec<(Cell, u64)>,
+    pub counters: Vec<(Counter, u64)>,
 }
 
 /// The first criterion of a step that a call does not meet.
-pub enum Misfit {
+pub enum Unmet {
     Argv,
     Cwd,
     Env(String),
@@ -88,18 +88,18 @@ impl Matcher<'_> {
         if let Some((lane, cursor)) = self.lane()? {
             let mut candidates = Candidates::new(self, cursor.window.clone())?;
             while let Some(candidate) = candidates.next()? {
-                match self.misfit(&mut scope, &candidate.expectation)? {
-                    Some(Misfit::UnreadStdin) => return Ok(Decision::NeedStdin),
+                match self.first_unmet(&mut scope, &candidate.expectation)? {
+                    Some(Unmet::UnreadStdin) => return Ok(Decision::NeedStdin),
                     Some(_) => {}
                     None => {
-                        let mut cells = candidate.counted(lane, &cursor);
-                        cells.extend(candidates.shortcuts);
+                        let mut counters = candidate.counted(lane, &cursor);
+                        counters.extend(candidates.shortcuts);
                         let (step, line) = (candidate.step, candidate.expectation.line);
                         return Ok(Decision::Matched(Taken {
                             step,
                             line,
                             bound: scope.bound,
-                            cells,
+                            counters,
                         }));
                     }
                 }
@@ -123,9 +123,9 @@ impl Matcher<'_> {
             .plan
             .next_indexed(Key::Forbidden(self.call.command()).hash(), from)?
         {
-            match self.misfit(scope, &self.plan.expectation(step)?.0)? {
+            match self.first_unmet(scope, &self.plan.expectation(step)?.0)? {
                 None => return Ok(Decision::Mismatch),
-                Some(Misfit::UnreadStdin) => return Ok(Decision::NeedStdin),
+                Some(Unmet::UnreadStdin) => return Ok(Decision::NeedStdin),
                 Some(_) => from = step + 1,
             }
         }
@@ -141,8 +141,8 @@ impl Matcher<'_> {
             Order::Strict | Order::Any => Some(0),
         };
         let Some(lane) = lane else { return Ok(None) };
-        let [floor, ceiling, unmet] =
-            Cell::cursor(lane).map(|cell| self.progress.cell(cell).map(|value| value as u32));
+        let [floor, ceiling, unmet] = Counter::cursor(lane)
+            .map(|counter| self.progress.counter(counter).map(|value| value as u32));
         let cursor = match ceiling? {
             0 => self
                 .plan
@@ -157,10 +157,14 @@ impl Matcher<'_> {
     }
 
     /// Stdin comes last, so that it is read only for a step that otherwise fits.
-    pub fn misfit(&self, scope: &mut Scope, expectation: &Expectation) -> Result<Option<Misfit>> {
+    pub fn first_unmet(
+        &self,
+        scope: &mut Scope,
+        expectation: &Expectation,
+    ) -> Result<Option<Unmet>> {
         scope.bound.clear();
         if !scope.matches_argv(&expectation.argv, &self.call.argv)? {
-            return Ok(Some(Misfit::Argv));
+            return Ok(Some(Unmet::Argv));
         }
         if let Some(pattern) = &expectation.cwd
             && !scope.matches(pattern, &self.call.cwd)?
@@ -168,7 +172,7 @@ impl Matcher<'_> {
                 .logical_cwd()
                 .map_or(Ok(false), |cwd| scope.matches(pattern, &cwd))?
         {
-            return Ok(Some(Misfit::Cwd));
+            return Ok(Some(Unmet::Cwd));
         }
         for (name, pattern) in &expectation.env {
             if !self
@@ -177,14 +181,14 @@ impl Matcher<'_> {
                 .var(name)
                 .map_or(Ok(false), |value| scope.matches(pattern, &value))?
             {
-                return Ok(Some(Misfit::Env(name.clone())));
+                return Ok(Some(Unmet::Env(name.clone())));
             }
         }
         let Some(wanted) = &expectation.stdin else {
             return Ok(None);
         };
         let Some(stdin) = &self.call.stdin else {
-            return Ok(Some(Misfit::UnreadStdin));
+            return Ok(Some(Unmet::UnreadStdin));
         };
         let fits = match wanted {
             Content::Inline(pattern) => scope.matches(
@@ -195,7 +199,7 @@ impl Matcher<'_> {
                 self.fixtures.read(path)? == *stdin
             }
         };
-        Ok((!fits).then_some(Misfit::Stdin))
+        Ok((!fits).then_some(Unmet::Stdin))
     }
 
     fn logical_cwd(&self) -> Option<Bytes> {
@@ -210,7 +214,7 @@ impl Placement {
     /// Whether the step's chain has come as far as it.
     pub fn is_released(&self, progress: &dyn Progress) -> Result<bool> {
         self.after.map_or(Ok(true), |(earlier, min)| {
-            Ok(progress.cell(Cell::count(earlier))? >= min)
+            Ok(progress.counter(Counter::count(earlier))? >= min)
         })
     }
 }
@@ -223,8 +227,8 @@ struct Candidate {
 }
 
 impl Candidate {
-    /// The cells that change when this step takes a call.
-    fn counted(&self, lane: u32, before: &Cursor) -> Vec<(Cell, u64)> {
+    /// The counters that change when this step takes a call.
+    fn counted(&self, lane: u32, before: &Cursor) -> Vec<(Counter, u64)> {
         let same_block = self.placement.block_start == before.window.start;
         let unmet = if same_block {
             before.unmet
@@ -233,9 +237,9 @@ impl Candidate {
         };
         let now_met = self.count + 1 == self.expectation.calls.min;
         let after = Cursor::at(self.placement, unmet.saturating_sub(now_met.into()));
-        let mut cells = vec![(Cell::count(self.step), self.count + 1)];
-        cells.extend(Cell::cursor(lane).into_iter().zip(after.values()));
-        cells
+        let mut counters = vec![(Counter::count(self.step), self.count + 1)];
+        counters.extend(Counter::cursor(lane).into_iter().zip(after.values()));
+        counters
     }
 }
 
@@ -244,7 +248,7 @@ struct Candidates<'a> {
     matcher: &'a Matcher<'a>,
     end: u32,
     runs: Vec<Run>,
-    shortcuts: Vec<(Cell, u64)>,
+    shortcuts: Vec<(Counter, u64)>,
 }
 
 struct Run {
@@ -275,7 +279,7 @@ impl<'a> Candidates<'a> {
             .map(Key::hash)
             {
                 if let Some(first) = matcher.plan.next_indexed(key, window.start)? {
-                    let resume = matcher.progress.cell(Cell::resume(first))? as u32;
+                    let resume = matcher.progress.counter(Counter::resume(first))? as u32;
                     runs.push(Run {
                         key: Some(key),
                         next: Some(first.max(resume)),
@@ -306,10 +310,10 @@ impl<'a> Candidates<'a> {
                 .key
                 .map_or(Ok(Some(step + 1)), |key| plan.next_indexed(key, step + 1))?;
             let (expectation, placement) = plan.expectation(step)?;
-            let count = progress.cell(Cell::count(step))?;
+            let count = progress.counter(Counter::count(step))?;
             if expectation.calls.has_room(count) {
                 if let Some(first) = run.used_up_since.take().filter(|&first| first < step) {
-                    self.shortcuts.push((Cell::resume(first), step.into()));
+                    self.shortcuts.push((Counter::resume(first), step.into()));
                 }
                 if placement.is_released(*progress)? {
                     return Ok(Some(Candidate {

@@ -127,7 +127,7 @@ fn the_matcher_agrees_with_the_model() {
             if let Some(found) = found {
                 taken.push(found.step as usize);
                 progress.push(Entry {
-                    cells: found.cells,
+                    counters: found.counters,
                     ..Fact::Bound.into()
                 });
             }

@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::bytes::{Bytes, command_line};
-use super::journal::Cell;
-use super::matcher::{Matcher, Misfit};
+use super::journal::Counter;
+use super::matcher::{Matcher, Unmet};
 use super::pattern::{self, Part, Scope, without_line_end_differences};
 use super::plan::Key;
 use super::redaction::Redactor;
@@ -122,7 +122,7 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
     let mut ranked = Vec::new();
     for step in steps {
         let (expectation, placement) = plan.expectation(step)?;
-        let (calls, count) = (expectation.calls, progress.cell(Cell::count(step))?);
+        let (calls, count) = (expectation.calls, progress.counter(Counter::count(step))?);
         let same_command = expectation.command() == call.command();
         let in_lane = same_command || matcher.variables.meta.order != Order::PerCommand;
         let open = in_lane
@@ -132,9 +132,9 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
         if !open && !same_command {
             continue;
         }
-        let misfit = matcher.misfit(&mut examiner.scope, &expectation)?;
-        let likeness = match misfit {
-            Some(Misfit::Argv) => {
+        let first_unmet = matcher.first_unmet(&mut examiner.scope, &expectation)?;
+        let likeness = match first_unmet {
+            Some(Unmet::Argv) => {
                 strsim::normalized_levenshtein(&short(&expectation.argv), &short(&call.argv))
             }
             _ => 2.0,
@@ -187,13 +187,13 @@ impl Examiner<'_> {
     fn reason(&mut self, expectation: &Expectation) -> Result<Option<Reason>> {
         let call = self.matcher.call;
         Ok(Some(
-            match self.matcher.misfit(&mut self.scope, expectation)? {
-                None | Some(Misfit::UnreadStdin) => return Ok(None),
-                Some(Misfit::Argv) => self.argument(&expectation.argv)?,
-                Some(Misfit::Cwd) => {
+            match self.matcher.first_unmet(&mut self.scope, expectation)? {
+                None | Some(Unmet::UnreadStdin) => return Ok(None),
+                Some(Unmet::Argv) => self.argument(&expectation.argv)?,
+                Some(Unmet::Cwd) => {
                     Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&call.cwd))?)
                 }
-                Some(Misfit::Env(name)) => {
+                Some(Unmet::Env(name)) => {
                     let received = self.matcher.variables.environment.var(&name);
                     Reason::Env {
                         difference: self
@@ -201,7 +201,7 @@ impl Examiner<'_> {
                         name,
                     }
                 }
-                Some(Misfit::Stdin) => {
+                Some(Unmet::Stdin) => {
                     let received = call.stdin.as_deref().unwrap_or_default();
                     match &expectation.stdin {
                         Some(Content::File(path)) => {

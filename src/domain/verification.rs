@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 
-use super::journal::{CallRecord, Cell, Entry, EntryId, Fact, Outcome};
+use super::journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome};
 use super::redaction::Redactor;
 use super::scenario::Expectation;
 
@@ -99,7 +99,9 @@ pub fn tally(
                     } => {
                         let result = steps.get_mut(step as usize).context(INCONSISTENT)?;
                         result.count += 1;
-                        let in_step = entry.cells.contains(&(Cell::count(step), result.count));
+                        let in_step = entry
+                            .counters
+                            .contains(&(Counter::count(step), result.count));
                         ensure!(
                             in_step && result.expectation.calls.has_room(result.count - 1),
                             INCONSISTENT

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 pub use caller::{Caller, Delivery, Input, Want, Workspace};
-pub use recording::{Draft, Recorder, Recording};
+pub use recording::{CallRecorder, Draft, Recording};
 pub use sessions::{
-    Backend, NewSession, Owner, Session, SessionInfo, SessionKey, SessionName, Sessions,
+    Backend, NewSession, OpenSession, Owner, SessionInfo, SessionKey, SessionName, Sessions,
     StateStore, Summary, Swept, Transaction,
 };
 
@@ -62,7 +62,7 @@ pub trait Installer {
 }
 
 /// What puts a process inside a session.
-pub struct Entrance {
+pub struct SessionEnvironment {
     /// Goes first on `PATH`.
     pub intercepts: PathBuf,
     pub variables: Vec<(&'static str, OsString)>,
@@ -79,7 +79,7 @@ pub trait ProcessRunner {
     /// The names of the programs on `PATH`.
     fn programs(&self) -> Vec<String>;
     /// Runs a command to its end, and then ends whatever it left running.
-    fn supervise(&self, argv: &[OsString], entrance: &Entrance) -> Result<Ended>;
+    fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended>;
 }
 
 pub trait Reporter {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::Ended;
-use crate::domain::recording::{FixtureSink, RecordedCall, Spool, Surroundings, Watch};
+use crate::domain::recording::{FixtureSink, RecordedCall, RunFacts, Spool, Watch};
 use crate::domain::scenario::Scenario;
 
 pub struct Recording {
@@ -14,12 +14,12 @@ pub struct Recording {
     pub calls: Vec<RecordedCall>,
     pub spool: Box<dyn Spool>,
     pub ended: Ended,
-    pub surroundings: Surroundings,
+    pub facts: RunFacts,
     /// Why a call could not be logged. The recording is then not the whole truth.
     pub fault: Option<String>,
 }
 
-pub trait Recorder {
+pub trait CallRecorder {
     /// Fails only when the command could not be started.
     fn record(&self, argv: &[OsString], watch: &Watch) -> Result<Recording>;
 }

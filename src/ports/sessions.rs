@@ -65,7 +65,7 @@ pub struct SessionInfo {
     pub places: Places,
 }
 
-pub trait Session: Send + Sync {
+pub trait OpenSession: Send + Sync {
     fn info(&self) -> &SessionInfo;
     fn plan(&self) -> &dyn Plan;
     fn state(&self) -> &dyn StateStore;
@@ -108,9 +108,9 @@ pub struct Swept {
 
 /// One state folder.
 pub trait Sessions {
-    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn Session>>>;
+    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn OpenSession>>>;
     /// Of several processes that race to create one session, all get the same.
-    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn Session>>;
+    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>>;
     fn remove(&self, key: &SessionKey) -> Result<()>;
     /// Removes the sessions that `doomed` picks, and whatever is half made or half removed.
     fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept>;

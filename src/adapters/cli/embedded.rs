@@ -13,9 +13,9 @@ use super::wiring::{Address, new_session_id, reporter};
 use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::reporters::Palette;
 use crate::adapters::search_path::{SearchPath, locate};
-use crate::app::run::entrance;
+use crate::app::run::environment_of;
 use crate::app::verify::verify;
-use crate::ports::{self, Entrance};
+use crate::ports::{self, SessionEnvironment};
 
 /// A scenario being replayed. Dropping it removes its state and intercepts, so wait for your commands first.
 ///
@@ -29,8 +29,8 @@ use crate::ports::{self, Entrance};
 /// # }
 /// ```
 pub struct Session {
-    inner: Box<dyn ports::Session>,
-    entrance: Entrance,
+    inner: Box<dyn ports::OpenSession>,
+    inside: SessionEnvironment,
     path: OsString,
     _state: TempDir,
 }
@@ -65,17 +65,17 @@ impl Session {
                     state_dir: Some(state.path().into()),
                 },
             )?;
-            let inner = address.with_starter(
+            let inner = address.with_launcher(
                 &Replay::default(),
                 dunce::canonicalize(found)?,
-                |starter| starter.start(None),
+                |launcher| launcher.start(None),
             )?;
-            let mut entrance = entrance(&*inner);
-            entrance.variables.extend(address.variables());
+            let mut inside = environment_of(&*inner);
+            inside.variables.extend(address.variables());
             anyhow::Ok(Self {
                 inner,
-                path: path.with_first(&entrance.intercepts).joined()?,
-                entrance,
+                path: path.with_first(&inside.intercepts).joined()?,
+                inside,
                 _state: state,
             })
         };
@@ -88,16 +88,16 @@ impl Session {
         // Resolved now, so that clearing the command's environment cannot lead to the real tool.
         let intercept = locate(
             program,
-            &SearchPath::current().with_first(&self.entrance.intercepts),
+            &SearchPath::current().with_first(&self.inside.intercepts),
         );
         let mut command = Command::new(
             intercept
-                .filter(|found| found.starts_with(&self.entrance.intercepts))
+                .filter(|found| found.starts_with(&self.inside.intercepts))
                 .unwrap_or(program.into()),
         );
         command
             .env("PATH", &self.path)
-            .envs(self.entrance.variables.iter().cloned());
+            .envs(self.inside.variables.iter().cloned());
         command
     }
 

@@ -18,7 +18,7 @@ use crate::adapters::process::NotStarted;
 use crate::adapters::reporters::Palette;
 use crate::adapters::search_path::bare_name;
 use crate::app::exec::{self, exit_code};
-use crate::app::run::Starter;
+use crate::app::run::Launcher;
 use crate::domain::exit::{FAILURE, SUCCESS};
 use crate::domain::verification::{ChildResult, Verdict};
 use crate::ports::Console;
@@ -92,21 +92,21 @@ fn attempt(options: &Exec) -> Result<Option<(Verdict, bool)>> {
         new_session_id(),
         &options.replay.install.state,
     )?;
-    address.with_starter(&options.replay, own_program()?, |mut starter| {
-        starter.rules.also_intercepted = command_names(&options.recording)?;
+    address.with_launcher(&options.replay, own_program()?, |mut launcher| {
+        launcher.rules.also_intercepted = command_names(&options.recording)?;
         if options.replay.dry_run {
             let lines = if records {
                 vec![format!(
                     "Would run the command for real and record {}",
-                    starter.file
+                    launcher.file
                 )]
             } else {
-                dry_run(&starter)?
+                dry_run(&launcher)?
             };
             return to_stdout(lines.join("\n") + "\n").map(|()| None);
         }
         if records {
-            let allowed = starter.rules.allowed_commands.as_deref();
+            let allowed = launcher.rules.allowed_commands.as_deref();
             let recorded = record::perform(
                 &address,
                 &options.argv,
@@ -115,13 +115,13 @@ fn attempt(options: &Exec) -> Result<Option<(Verdict, bool)>> {
                 allowed,
             )?;
             return Ok(Some((
-                recorded.verdict(&starter.file, expect_exit.unwrap_or(SUCCESS)),
+                recorded.verdict(&launcher.file, expect_exit.unwrap_or(SUCCESS)),
                 true,
             )));
         }
         let (mut argv, command) = (options.argv.clone(), bare_name(&options.argv[0]));
         // A direct recording has the command itself under its bare name, and its path would run it for real.
-        if argv[0] != *command && is_only_step(&starter, &command, &argv[1..]) {
+        if argv[0] != *command && is_only_step(&launcher, &command, &argv[1..]) {
             ensure!(
                 mode == Some(RecordMode::Missing),
                 "{} would run for real, since a path is not intercepted; run it as {command}",
@@ -136,16 +136,16 @@ fn attempt(options: &Exec) -> Result<Option<(Verdict, bool)>> {
             expect_exit,
             allow_unexpected: options.allow_unexpected,
         };
-        Ok(Some((exec.run(&starter, &ProcessEnvironment)?, false)))
+        Ok(Some((exec.run(&launcher, &ProcessEnvironment)?, false)))
     })
 }
 
-fn is_only_step(starter: &Starter, command: &str, arguments: &[OsString]) -> bool {
+fn is_only_step(launcher: &Launcher, command: &str, arguments: &[OsString]) -> bool {
     // Reading a large scenario twice would slow every run, and a pipe can be read only once.
     let is_small =
-        fs::metadata(&starter.file).is_ok_and(|file| file.is_file() && file.len() < 64 << 10);
+        fs::metadata(&launcher.file).is_ok_and(|file| file.is_file() && file.len() < 64 << 10);
     is_small
-        && matches!(&starter.source.read().0.steps[..], [only] if only.expectation.command() == command.as_bytes() && only.expectation.argv.len() == 1 + arguments.len())
+        && matches!(&launcher.source.read().0.steps[..], [only] if only.expectation.command() == command.as_bytes() && only.expectation.argv.len() == 1 + arguments.len())
 }
 
 fn deliver(options: &Exec, verdict: &Verdict, is_announced: bool) -> Result<()> {

@@ -24,7 +24,7 @@ use crate::app::run::SCENARIO_VARIABLE;
 use crate::domain::bytes::Bytes;
 use crate::domain::exit::{Exit, FAILURE};
 use crate::domain::matcher::Call;
-use crate::ports::Session;
+use crate::ports::OpenSession;
 
 pub fn answer(program: &Path, arguments: Vec<OsString>) -> Result<Exit> {
     let name = bare_name(program.as_os_str());
@@ -37,7 +37,7 @@ pub fn answer(program: &Path, arguments: Vec<OsString>) -> Result<Exit> {
             .filter(|path| path.exists())
             .find_map(|path| folder_of(&path))
     };
-    let (session, state): (Box<dyn Session>, _) =
+    let (session, state): (Box<dyn OpenSession>, _) =
         match installed.or_else(|| setting(SCENARIO_VARIABLE).is_none().then(on_path)?) {
             Some(folder) if folder.kind == Kind::Recording => {
                 return recorders::shim(folder, &name, arguments);
@@ -88,7 +88,7 @@ pub fn answer(program: &Path, arguments: Vec<OsString>) -> Result<Exit> {
 }
 
 /// A link that the user made starts its session at the first call.
-fn hand_made(name: &str) -> Result<(Box<dyn Session>, StateFolder)> {
+fn hand_made(name: &str) -> Result<(Box<dyn OpenSession>, StateFolder)> {
     if setting(SCENARIO_VARIABLE).is_none() {
         bail!(
             "started as {name:?}, so acting as an intercept, but {SCENARIO_VARIABLE} is not set; the command-line tool's name must start with cli-replay"
@@ -101,8 +101,8 @@ fn hand_made(name: &str) -> Result<(Box<dyn Session>, StateFolder)> {
             state: StateDir::default(),
         },
     )?;
-    let session = address.with_starter(&Replay::default(), own_program()?, |starter| {
-        starter.resume_or_start()
+    let session = address.with_launcher(&Replay::default(), own_program()?, |launcher| {
+        launcher.resume_or_start()
     })?;
     Ok((session, address.state))
 }

@@ -15,7 +15,7 @@ use crate::app::record::{self, Recorded};
 use crate::domain::commands::{self, Allowlist};
 use crate::domain::exit::SUCCESS;
 use crate::domain::go_regex;
-use crate::domain::recording::{Recipe, Watch};
+use crate::domain::recording::{ComposeRules, Watch};
 use crate::domain::redaction::{Redactor, secret_variables};
 use crate::domain::scenario::{EVERY_PROGRAM, Meta, Scenario};
 use crate::ports::Console;
@@ -47,7 +47,7 @@ pub fn command_names(options: &Recording) -> Result<Vec<String>> {
     ))
 }
 
-fn recipe(address: &Address, options: &Recording) -> Result<Recipe> {
+fn rules(address: &Address, options: &Recording) -> Result<ComposeRules> {
     let name = options.name.clone().unwrap_or_else(|| {
         address
             .file
@@ -90,7 +90,7 @@ fn recipe(address: &Address, options: &Recording) -> Result<Recipe> {
         redact_env: options.redact_env.clone(),
         ..Meta::default()
     };
-    Ok(Recipe {
+    Ok(ComposeRules {
         meta,
         redactor,
         vary: Some(vary).filter(|_| !options.exact),
@@ -135,9 +135,9 @@ pub fn perform(
     install: &Install,
     allowed: Option<&[String]>,
 ) -> Result<Recorded> {
-    let recipe = recipe(address, options)?;
+    let rules = rules(address, options)?;
     let commands = intercepted(
-        &recipe.meta.intercept,
+        &rules.meta.intercept,
         &bare_name(&argv[0]),
         &Allowlist::new(&Scenario::default(), allowed),
     )?;
@@ -151,7 +151,7 @@ pub fn perform(
     };
     let mut draft = ScenarioDraft::new(address.file.clone(), scratch.folder.clone());
     let recorder = wiring::recorder(scratch.folder.clone(), &*installer, commands);
-    let recorded = record::record(&*recorder, &mut draft, argv, &watch, recipe)?;
+    let recorded = record::record(&*recorder, &mut draft, argv, &watch, rules)?;
 
     match (recorded.ended.interrupted, recorded.ended.exit.code()) {
         (true, _) => Terminal

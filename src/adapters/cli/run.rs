@@ -11,7 +11,7 @@ use crate::adapters::console::to_stdout;
 use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::reporters::preview;
 use crate::adapters::shells::{Cleanup, Shell};
-use crate::app::run::{Starter, entrance};
+use crate::app::run::{Launcher, environment_of};
 use crate::domain::commands::Allowlist;
 use crate::domain::exit::SUCCESS;
 use crate::domain::redaction::Redactor;
@@ -46,9 +46,9 @@ pub fn shell_named_in(argv: &[OsString]) -> Shell {
         .unwrap_or_else(Shell::detect)
 }
 
-pub fn dry_run(starter: &Starter) -> Result<Vec<String>> {
-    let scenario = starter.load()?.scenario;
-    let allowlist = Allowlist::new(&scenario, starter.rules.allowed_commands.as_deref());
+pub fn dry_run(launcher: &Launcher) -> Result<Vec<String>> {
+    let scenario = launcher.load()?.scenario;
+    let allowlist = Allowlist::new(&scenario, launcher.rules.allowed_commands.as_deref());
     Ok(preview(
         &scenario,
         &allowlist,
@@ -66,11 +66,11 @@ fn start(options: &Run, shell: Shell) -> Result<()> {
         Address::new(&options.scenario, id, &options.replay.install.state)?,
         own_program()?,
     );
-    address.with_starter(&options.replay, program.clone(), |starter| {
+    address.with_launcher(&options.replay, program.clone(), |launcher| {
         if options.replay.dry_run {
             // As comments, in case the output is evaluated all the same.
             to_stdout(
-                dry_run(&starter)?
+                dry_run(&launcher)?
                     .iter()
                     .map(|line| shell.comment(line))
                     .collect::<String>(),
@@ -78,8 +78,8 @@ fn start(options: &Run, shell: Shell) -> Result<()> {
             stop_the_caller(shell);
             return Ok(());
         }
-        let mut entrance = entrance(&*starter.resume_or_start()?);
-        entrance.variables.extend(address.variables());
+        let mut inside = environment_of(&*launcher.resume_or_start()?);
+        inside.variables.extend(address.variables());
         let (key, name) = (&address.key, address.key.name());
         let flags = [
             "clean".into(),
@@ -97,7 +97,7 @@ fn start(options: &Run, shell: Shell) -> Result<()> {
             argv,
             tag: format!("{:x}", name.scenario ^ name.id),
         };
-        to_stdout(shell.setup(&entrance, Some(&cleanup).filter(|_| !options.no_trap))).inspect_err(
+        to_stdout(shell.setup(&inside, Some(&cleanup).filter(|_| !options.no_trap))).inspect_err(
             |_| {
                 // Nobody has learnt its id.
                 if options.session.is_none() {

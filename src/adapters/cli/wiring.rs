@@ -18,10 +18,10 @@ use crate::adapters::search_path::bare_name;
 use crate::adapters::state::{DEFAULT_FOLDER, Folder, StateFolder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlFile;
-use crate::app::run::{Rules, SCENARIO_VARIABLE, SESSION_VARIABLE, Starter};
+use crate::app::run::{Launcher, Rules, SCENARIO_VARIABLE, SESSION_VARIABLE};
 use crate::domain::bytes::Bytes;
 use crate::domain::scenario::Keyword;
-use crate::ports::{Backend, Installer, Recorder, Reporter, SessionKey};
+use crate::ports::{Backend, CallRecorder, Installer, Reporter, SessionKey};
 
 const STATE_DIR_VARIABLE: &str = "CLI_REPLAY_STATE_DIR";
 /// The session of a hand-made link, when the environment names none.
@@ -95,12 +95,12 @@ impl Address {
         )
     }
 
-    /// Lends a starter that is wired to the real world. `program` is what the intercepts run.
-    pub fn with_starter<T>(
+    /// Lends a launcher that is wired to the real world. `program` is what the intercepts run.
+    pub fn with_launcher<T>(
         &self,
         options: &Replay,
         program: PathBuf,
-        work: impl FnOnce(Starter) -> Result<T>,
+        work: impl FnOnce(Launcher) -> Result<T>,
     ) -> Result<T> {
         let backend = options
             .state_backend
@@ -122,7 +122,7 @@ impl Address {
                 .map_err(|error| anyhow!(error))?,
             backend: backend.transpose()?.unwrap_or_default(),
         };
-        work(Starter {
+        work(Launcher {
             source: &YamlFile(self.file.clone()),
             fixtures: &FixtureFolder::beside(&self.key.scenario.path()),
             renderers: RENDERERS,
@@ -177,7 +177,7 @@ pub fn recorder<'a>(
     folder: Folder,
     installer: &'a dyn Installer,
     commands: Option<Vec<String>>,
-) -> Box<dyn Recorder + 'a> {
+) -> Box<dyn CallRecorder + 'a> {
     match commands {
         Some(commands) => Box::new(ShimRecorder {
             folder,

@@ -68,7 +68,7 @@ impl ScenarioDraft {
         destination: &Path,
         text: &str,
         fixtures: &BTreeSet<String>,
-        added: &mut Vec<PathBuf>,
+        to_delete: &mut Vec<PathBuf>,
     ) -> Result<()> {
         let folder = folder_of(destination).join(fixture_folder(destination));
         if !fixtures.is_empty() {
@@ -77,12 +77,12 @@ impl ScenarioDraft {
                 .into_iter()
                 .filter(|(name, _)| !folder.join(name).exists())
             {
-                added.push(folder.join(name));
+                to_delete.push(folder.join(name));
                 fs::write(folder.join(name), content)?;
             }
         }
         for name in fixtures {
-            added.extend(Some(folder.join(name)).filter(|path| !path.exists()));
+            to_delete.extend(Some(folder.join(name)).filter(|path| !path.exists()));
             move_into_place(&self.scratch.path.join(name), &folder.join(name))?;
         }
         let staged = self.scratch.path.join("scenario");
@@ -94,7 +94,7 @@ impl ScenarioDraft {
             &staged,
             &dunce::canonicalize(destination).unwrap_or(destination.into()),
         )?;
-        added.clear();
+        to_delete.clear();
 
         let names: Vec<_> = fs::read_dir(&folder)
             .into_iter()
@@ -107,15 +107,15 @@ impl ScenarioDraft {
                 hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
             })
         };
-        added.extend(
+        to_delete.extend(
             names
                 .iter()
                 .filter(is_ours)
                 .filter(|name| !fixtures.contains(*name))
                 .map(|name| folder.join(name)),
         );
-        if fixtures.is_empty() && added.len() + GIT_FILES.len() == names.len() {
-            added.extend(GIT_FILES.map(|(name, _)| folder.join(name)));
+        if fixtures.is_empty() && to_delete.len() + GIT_FILES.len() == names.len() {
+            to_delete.extend(GIT_FILES.map(|(name, _)| folder.join(name)));
         }
         Ok(())
     }
@@ -252,9 +252,11 @@ impl Draft for ScenarioDraft {
             );
 
             // What is left in this list is unwanted: the new files after a failure, the old after a success.
-            let mut unwanted = Vec::new();
-            let installed = self.install(&destination, &text, &fixtures, &mut unwanted);
-            unwanted.iter().for_each(|path| drop(fs::remove_file(path)));
+            let mut to_delete = Vec::new();
+            let installed = self.install(&destination, &text, &fixtures, &mut to_delete);
+            to_delete
+                .iter()
+                .for_each(|path| drop(fs::remove_file(path)));
             let _ = fs::remove_dir(folder_of(&destination).join(fixture_folder(&destination)));
             installed
                 .with_context(|| format!("cannot write {}", destination.display()))

@@ -2,10 +2,10 @@
 
 mod capture;
 mod draft;
+mod facts;
 mod input;
 mod log;
 mod output;
-mod surroundings;
 mod tap;
 mod tape;
 
@@ -20,8 +20,8 @@ use super::process::{NotStarted, command_for, now, run_script};
 use super::search_path::{SearchPath, bare_name};
 use super::state::Folder;
 use crate::domain::exit::Exit;
-use crate::domain::recording::{Surroundings, Watch};
-use crate::ports::{Ended, Entrance, Installer, Recorder, Recording};
+use crate::domain::recording::{RunFacts, Watch};
+use crate::ports::{CallRecorder, Ended, Installer, Recording, SessionEnvironment};
 use log::{Log, Settings};
 
 /// Records the command itself, as one call.
@@ -34,8 +34,8 @@ pub struct ShimRecorder<'a> {
     pub commands: Vec<String>,
 }
 
-fn collect(folder: &Folder, mut surroundings: Surroundings, ended: Ended) -> Recording {
-    surroundings.ended = now();
+fn collect(folder: &Folder, mut facts: RunFacts, ended: Ended) -> Recording {
+    facts.ended = now();
     let (calls, fault) = match Log(folder.clone()).calls() {
         Ok(calls) => (calls, folder.lost_call()),
         Err(error) => (Vec::new(), Some(format!("{error:#}"))),
@@ -44,42 +44,42 @@ fn collect(folder: &Folder, mut surroundings: Surroundings, ended: Ended) -> Rec
         calls,
         spool: Box::new(Log(folder.clone())),
         ended,
-        surroundings,
+        facts,
         fault,
     }
 }
 
-impl Recorder for DirectRecorder {
+impl CallRecorder for DirectRecorder {
     fn record(&self, argv: &[OsString], watch: &Watch) -> Result<Recording> {
-        let (log, surroundings) = (Log(self.0.clone()), surroundings::survey(argv));
+        let (log, facts) = (Log(self.0.clone()), facts::survey(argv));
         // What is typed at a terminal is recorded for scripts, which will tell the streams apart.
         let settings = Settings {
             streams_apart: io::stdout().is_terminal(),
-            ..log.create(watch, &surroundings.places)?
+            ..log.create(watch, &facts.places)?
         };
         let command = command_for(argv, &SearchPath::current())?;
         let ended = tap::record_call(&log, &settings, &bare_name(&argv[0]), argv, Ok(command))?;
-        Ok(collect(&self.0, surroundings, ended))
+        Ok(collect(&self.0, facts, ended))
     }
 }
 
-impl Recorder for ShimRecorder<'_> {
+impl CallRecorder for ShimRecorder<'_> {
     fn record(&self, argv: &[OsString], watch: &Watch) -> Result<Recording> {
-        let mut surroundings = surroundings::survey(argv);
-        Log(self.folder.clone()).create(watch, &surroundings.places)?;
+        let mut facts = facts::survey(argv);
+        Log(self.folder.clone()).create(watch, &facts.places)?;
         let intercepts = self.folder.intercepts();
         self.installer.install(&intercepts, &self.commands)?;
         let (exit, interrupted) = run_script(
             argv,
-            &Entrance {
+            &SessionEnvironment {
                 intercepts,
                 variables: Vec::new(),
             },
         )?;
-        surroundings.interrupted_at = interrupted.unwrap_or_default();
+        facts.interrupted_at = interrupted.unwrap_or_default();
         Ok(collect(
             &self.folder,
-            surroundings,
+            facts,
             Ended {
                 exit,
                 interrupted: interrupted.is_some(),

@@ -24,7 +24,7 @@ pub fn describe_call(
     palette: Palette,
 ) -> String {
     match &record.outcome {
-        Outcome::Unexpected(mismatch) => Page {
+        Outcome::Unexpected(mismatch) => MismatchText {
             file,
             record,
             palette,
@@ -52,14 +52,14 @@ fn quoted(argv: &[Bytes]) -> Vec<String> {
         .collect()
 }
 
-struct Page<'a> {
+struct MismatchText<'a> {
     file: &'a str,
     record: &'a CallRecord,
     palette: Palette,
     lines: Vec<String>,
 }
 
-impl Page<'_> {
+impl MismatchText<'_> {
     fn mismatch(mut self, scenario: &str, Mismatch { expected, others }: &Mismatch) -> String {
         let (file, mut received) = (self.file, quoted(&self.record.argv));
         let position = expected.as_ref().and_then(|near| match near.reason {

@@ -12,7 +12,7 @@ pub fn preview(
     allowlist: &Allowlist,
     redactor: &Redactor,
 ) -> Vec<String> {
-    let mut page = Page {
+    let mut preview = Preview {
         lines: vec![format!(
             "Scenario {:?}: {}",
             meta.name,
@@ -30,42 +30,42 @@ pub fn preview(
     };
     meta.description
         .iter()
-        .for_each(|text| page.field("description", text.trim()));
-    page.field("order", meta.order.word());
-    page.field("template", meta.template.word());
+        .for_each(|text| preview.field("description", text.trim()));
+    preview.field("order", meta.order.word());
+    preview.field("template", meta.template.word());
     meta.vars
         .iter()
-        .for_each(|(name, value)| page.field("var", format!("{name} = {value}")));
-    page.field("intercept", meta.intercept.join(", "));
+        .for_each(|(name, value)| preview.field("var", format!("{name} = {value}")));
+    preview.field("intercept", meta.intercept.join(", "));
     meta.passthrough
         .iter()
-        .for_each(|rule| page.field("passthrough", command_line(&rule.argv)));
+        .for_each(|rule| preview.field("passthrough", command_line(&rule.argv)));
     allowlist.commands().iter().for_each(|allowed| {
-        page.field(
+        preview.field(
             "allowlist",
             format!("{} (every command is allowed)", allowed.join(", ")),
         )
     });
-    page.field("deny_env_vars", globs(&meta.deny_env_vars));
-    page.field("redact_env", globs(&meta.redact_env));
+    preview.field("deny_env_vars", globs(&meta.deny_env_vars));
+    preview.field("redact_env", globs(&meta.redact_env));
     meta.ttl
         .iter()
-        .for_each(|ttl| page.field("session ttl", ttl.to_string()));
-    page.indent = 6;
+        .for_each(|ttl| preview.field("session ttl", ttl.to_string()));
+    preview.indent = 6;
     steps
         .iter()
         .enumerate()
-        .for_each(|(index, step)| page.step(index, step));
-    page.lines
+        .for_each(|(index, step)| preview.step(index, step));
+    preview.lines
 }
 
-struct Page<'a> {
+struct Preview<'a> {
     lines: Vec<String>,
     redactor: &'a Redactor,
     indent: usize,
 }
 
-impl Page<'_> {
+impl Preview<'_> {
     fn field(&mut self, name: &str, value: impl AsRef<[u8]>) {
         if !value.as_ref().is_empty() {
             let line = format!(

@@ -12,7 +12,7 @@ use super::os;
 use super::search_path::bare_name;
 use crate::domain::bytes::Bytes;
 use crate::domain::scenario::Keyword;
-use crate::ports::Entrance;
+use crate::ports::SessionEnvironment;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shell {
@@ -84,7 +84,7 @@ impl Shell {
         }
     }
 
-    pub fn setup(self, entrance: &Entrance, cleanup: Option<&Cleanup>) -> Vec<u8> {
+    pub fn setup(self, inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> {
         let quoted = |text: &OsStr| self.quote(&Bytes::from_os(text));
         let mut code = Vec::new();
         let mut line = |template: &str, values: &[&[u8]]| {
@@ -103,11 +103,11 @@ impl Shell {
             ),
             Self::Cmd => ("@set \"§=§\"\r\n", "@set \"PATH=§;%PATH%\"\r\n"),
         };
-        let values = entrance
+        let values = inside
             .variables
             .iter()
             .map(|(_, value)| value.as_os_str())
-            .chain([entrance.intercepts.as_os_str()]);
+            .chain([inside.intercepts.as_os_str()]);
         // cmd reads a batch file in the console's code page.
         let needs_utf8 = self == Self::Cmd && !{ values }.all(OsStr::is_ascii);
         if needs_utf8 {
@@ -116,11 +116,11 @@ impl Shell {
                 &[],
             );
         }
-        entrance
+        inside
             .variables
             .iter()
             .for_each(|(name, value)| line(assign, &[name.as_bytes(), &quoted(value)]));
-        line(prepend, &[&quoted(entrance.intercepts.as_os_str())]);
+        line(prepend, &[&quoted(inside.intercepts.as_os_str())]);
         if needs_utf8 {
             line(
                 "@chcp %_cli_replay_page% >nul\r\n@set \"_cli_replay_page=\"\r\n",
@@ -132,7 +132,7 @@ impl Shell {
                 bstr::join(" ", argv.iter().map(|argument| quoted(argument))),
                 tag.as_bytes(),
             );
-            let listing = quoted(Path::with_file_name(&entrance.intercepts, "traps").as_os_str());
+            let listing = quoted(Path::with_file_name(&inside.intercepts, "traps").as_os_str());
             match self {
                 Self::Posix => {
                     line(

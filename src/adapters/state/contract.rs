@@ -9,7 +9,7 @@ use super::folder::{Folder, Kind};
 use super::memory::MemoryStore;
 use super::sqlite::SqliteStore;
 use crate::domain::bytes::Bytes;
-use crate::domain::journal::{Cell, Entry, Fact};
+use crate::domain::journal::{Counter, Entry, Fact};
 use crate::ports::{SessionName, StateStore};
 
 pub fn folder(root: &Path, id: u64) -> Folder {
@@ -21,7 +21,7 @@ pub fn folder(root: &Path, id: u64) -> Folder {
 pub fn entry(count: u64, capture: impl Into<Bytes>) -> Entry {
     Entry {
         fact: Fact::Bound,
-        cells: vec![(Cell::count(1), count)],
+        counters: vec![(Counter::count(1), count)],
         captures: [("id".into(), capture.into())].into(),
     }
 }
@@ -29,7 +29,10 @@ pub fn entry(count: u64, capture: impl Into<Bytes>) -> Entry {
 pub fn read(store: &dyn StateStore) -> (u64, Option<Bytes>) {
     let mut seen = (0, None);
     let committed = store.transact(&mut |progress| {
-        seen = (progress.cell(Cell::count(1))?, progress.capture("id")?);
+        seen = (
+            progress.counter(Counter::count(1))?,
+            progress.capture("id")?,
+        );
         Ok(None)
     });
     assert_eq!(committed.unwrap(), None);
@@ -135,7 +138,9 @@ fn concurrent_transactions_lose_no_update() {
     for_each_store(|store, _| {
         let increment = || {
             store
-                .transact(&mut |progress| Ok(Some(entry(progress.cell(Cell::count(1))? + 1, ""))))
+                .transact(&mut |progress| {
+                    Ok(Some(entry(progress.counter(Counter::count(1))? + 1, "")))
+                })
                 .unwrap()
         };
         std::thread::scope(|scope| {

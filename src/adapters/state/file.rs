@@ -13,7 +13,7 @@ use super::folder::Folder;
 use super::{VERSION, check_version};
 use crate::adapters::os;
 use crate::domain::bytes::{Bytes, stable_hash};
-use crate::domain::journal::{Cell, Entry, EntryId, Progress};
+use crate::domain::journal::{Counter, Entry, EntryId, Progress};
 use crate::ports::{StateStore, Transaction};
 
 const PROGRESS: &str = "progress.json";
@@ -22,7 +22,7 @@ const CORRUPT: &str = "it is corrupt";
 
 /// A number and the `[` or `,` before it. None crosses a page, so a kill cannot tear one.
 const WIDTH: usize = 16;
-/// The header is the version, the counts of cells and of capture slots, and this.
+/// The header is the version, the counts of counters and of capture slots, and this.
 const APPLIED: u64 = 3;
 const HEADER: u64 = 4;
 
@@ -33,11 +33,11 @@ fn digits(value: u64) -> String {
 pub struct FileStore(pub Folder);
 
 impl FileStore {
-    pub fn create(folder: &Folder, cells: u64, captures: u64) -> Result<()> {
+    pub fn create(folder: &Folder, counters: u64, captures: u64) -> Result<()> {
         // At most half full, so that probes stay short.
         let slots = 2 * captures + 1;
-        let header = [VERSION, cells, slots, 0].map(digits).join(",");
-        let zeroes = format!(",{}", digits(0)).repeat((cells + 2 * slots) as usize);
+        let header = [VERSION, counters, slots, 0].map(digits).join(",");
+        let zeroes = format!(",{}", digits(0)).repeat((counters + 2 * slots) as usize);
         folder
             .create_file(PROGRESS)?
             .write_all(format!("[{header}{zeroes}]\n").as_bytes())?;
@@ -105,7 +105,7 @@ fn next_entry(lines: &mut impl BufRead) -> Result<Option<(Entry, usize)>> {
 struct Tables<'a> {
     progress: &'a File,
     journal: File,
-    cells: u64,
+    counters: u64,
     slots: u64,
     /// Of the committed journal.
     length: u64,
@@ -116,15 +116,15 @@ impl<'a> Tables<'a> {
         let mut tables = Self {
             progress,
             journal,
-            cells: 0,
+            counters: 0,
             slots: 0,
             length: 0,
         };
-        let [version, cells, slots, applied] = tables.numbers(0)?;
+        let [version, counters, slots, applied] = tables.numbers(0)?;
         check_version(version)?;
         let written = tables.journal.metadata()?.len();
         ensure!(slots > 0 && applied <= written, CORRUPT);
-        (tables.cells, tables.slots, tables.length) = (cells, slots, applied);
+        (tables.counters, tables.slots, tables.length) = (counters, slots, applied);
         while tables.length < written {
             let Some((entry, length)) = next_entry(&mut tables.lines_from(tables.length)?)? else {
                 tables.journal.set_len(tables.length)?;
@@ -161,9 +161,9 @@ impl<'a> Tables<'a> {
         )?)
     }
 
-    fn place_of(&self, cell: Cell) -> Result<u64> {
-        ensure!(u64::from(cell.0) < self.cells, CORRUPT);
-        Ok(HEADER + u64::from(cell.0))
+    fn place_of(&self, counter: Counter) -> Result<u64> {
+        ensure!(u64::from(counter.0) < self.counters, CORRUPT);
+        Ok(HEADER + u64::from(counter.0))
     }
 
     fn lines_from(&self, offset: u64) -> Result<BufReader<&File>> {
@@ -176,7 +176,7 @@ impl<'a> Tables<'a> {
         // 49 bits fit in a field, and zero marks a free slot.
         let hash = (stable_hash([name.as_bytes()]) >> 15).max(1);
         for probe in 0..self.slots {
-            let place = HEADER + self.cells + 2 * ((hash + probe) % self.slots);
+            let place = HEADER + self.counters + 2 * ((hash + probe) % self.slots);
             match self.numbers(place)? {
                 [0, _] => return Ok((place, hash, None)),
                 [found, offset] if found == hash => return Ok((place, hash, Some(offset))),
@@ -188,9 +188,9 @@ impl<'a> Tables<'a> {
 
     fn apply(&self, entry: &Entry, offset: u64, length: usize) -> Result<()> {
         entry
-            .cells
+            .counters
             .iter()
-            .try_for_each(|&(cell, value)| self.set(self.place_of(cell)?, value))?;
+            .try_for_each(|&(counter, value)| self.set(self.place_of(counter)?, value))?;
         for name in entry.captures.keys() {
             let (place, hash, _) = self.slot(name)?;
             self.set(place + 1, offset)?;
@@ -201,9 +201,9 @@ impl<'a> Tables<'a> {
 }
 
 impl Progress for Tables<'_> {
-    fn cell(&self, cell: Cell) -> Result<u64> {
+    fn counter(&self, counter: Counter) -> Result<u64> {
         Ok(self
-            .place_of(cell)
+            .place_of(counter)
             .and_then(|place| self.numbers::<1>(place))
             .context("cannot read the session's progress")?[0])
     }

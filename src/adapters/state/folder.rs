@@ -18,13 +18,13 @@ pub enum Kind {
     Session,
     Recording,
     /// A session that is being made or removed.
-    Debris,
+    Partial,
 }
 
 const KINDS: [(Kind, &str); 3] = [
     (Kind::Session, "session"),
     (Kind::Recording, "recording"),
-    (Kind::Debris, "debris"),
+    (Kind::Partial, "debris"),
 ];
 
 #[derive(Clone)]

@@ -11,7 +11,7 @@ use crate::domain::journal::{Entry, EntryId};
 use crate::domain::plan::{Layout, Plan};
 use crate::domain::scenario::Scenario;
 use crate::ports::{
-    NewSession, Owner, Session, SessionInfo, SessionKey, Sessions, StateStore, Summary, Swept,
+    NewSession, OpenSession, Owner, SessionInfo, SessionKey, Sessions, StateStore, Summary, Swept,
     Transaction,
 };
 
@@ -40,7 +40,7 @@ pub struct MemorySession {
     lost: OnceLock<String>,
 }
 
-impl Session for Arc<MemorySession> {
+impl OpenSession for Arc<MemorySession> {
     fn info(&self) -> &SessionInfo {
         &self.info
     }
@@ -71,7 +71,7 @@ impl Session for Arc<MemorySession> {
 pub struct MemorySessions(RefCell<Vec<Arc<MemorySession>>>);
 
 impl Sessions for MemorySessions {
-    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn Session>>> {
+    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn OpenSession>>> {
         Ok(self
             .0
             .borrow()
@@ -80,7 +80,7 @@ impl Sessions for MemorySessions {
             .map(|found| Box::new(found.clone()) as _))
     }
 
-    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn Session>> {
+    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>> {
         if let Some(existing) = self.open(&new.info.key)? {
             return Ok(existing);
         }

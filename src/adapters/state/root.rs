@@ -13,7 +13,7 @@ use super::folder::{Folder, Kind};
 use super::session::DiskSession;
 use super::sqlite;
 use crate::adapters::os;
-use crate::ports::{NewSession, Session, SessionKey, SessionName, Sessions, Summary, Swept};
+use crate::ports::{NewSession, OpenSession, SessionKey, SessionName, Sessions, Summary, Swept};
 
 pub const DEFAULT_FOLDER: &str = ".cli-replay";
 const LOCK: &str = "cli-replay.lock";
@@ -112,30 +112,30 @@ impl StateFolder {
     }
 
     fn create(&self, folder: &Folder, new: &NewSession) -> Result<()> {
-        let debris = Folder::new(&self.0, Kind::Debris, folder.name);
-        if debris.path.symlink_metadata().is_ok() {
-            dismantle(&debris)?;
+        let partial = Folder::new(&self.0, Kind::Partial, folder.name);
+        if partial.path.symlink_metadata().is_ok() {
+            dismantle(&partial)?;
         }
         let build = || {
-            debris.create()?;
-            DiskSession::create(&debris, new)?;
-            (new.install)(&debris.intercepts())?;
+            partial.create()?;
+            DiskSession::create(&partial, new)?;
+            (new.install)(&partial.intercepts())?;
             if new.owned {
-                debris.mark_owned()?;
+                partial.mark_owned()?;
             }
-            anyhow::Ok(fs::rename(&debris.path, &folder.path)?)
+            anyhow::Ok(fs::rename(&partial.path, &folder.path)?)
         };
         build()
             .with_context(|| self.unusable())
-            .inspect_err(|_| drop(dismantle(&debris)))
+            .inspect_err(|_| drop(dismantle(&partial)))
     }
 }
 
 /// `remove_dir_all` follows no link.
 fn dismantle(folder: &Folder) -> Result<()> {
-    let debris = Folder::new(folder.root(), Kind::Debris, folder.name);
-    let renamed = folder.kind == Kind::Session && fs::rename(&folder.path, &debris.path).is_ok();
-    let path = if renamed { &debris.path } else { &folder.path };
+    let partial = Folder::new(folder.root(), Kind::Partial, folder.name);
+    let renamed = folder.kind == Kind::Session && fs::rename(&folder.path, &partial.path).is_ok();
+    let path = if renamed { &partial.path } else { &folder.path };
     let forgotten = if folder.kind == Kind::Recording {
         Ok(())
     } else {
@@ -155,7 +155,7 @@ fn is_folder(path: &Path) -> bool {
 }
 
 impl Sessions for StateFolder {
-    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn Session>>> {
+    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn OpenSession>>> {
         let folder = self.session_folder(key);
         Ok(if is_folder(&folder.path) {
             Some(Box::new(DiskSession::open(folder)?))
@@ -164,7 +164,7 @@ impl Sessions for StateFolder {
         })
     }
 
-    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn Session>> {
+    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>> {
         self.prepare()?;
         let folder = self.session_folder(&new.info.key);
         self.locked(|| {
@@ -173,7 +173,8 @@ impl Sessions for StateFolder {
             }
             // Windows cannot rename a folder with an open file in it, so the claim comes last.
             let owner = new.owned.then(|| folder.claim()).transpose()?;
-            Ok(Box::new(DiskSession::open(folder.clone())?.owned_by(owner)) as Box<dyn Session>)
+            Ok(Box::new(DiskSession::open(folder.clone())?.owned_by(owner))
+                as Box<dyn OpenSession>)
         })
     }
 

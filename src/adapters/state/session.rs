@@ -9,9 +9,9 @@ use super::file::FileStore;
 use super::folder::Folder;
 use super::snapshot::{self, Snapshot};
 use super::sqlite::SqliteStore;
-use crate::domain::journal::Cell;
+use crate::domain::journal::Counter;
 use crate::domain::plan::Plan;
-use crate::ports::{Backend, NewSession, Session, SessionInfo, StateStore};
+use crate::ports::{Backend, NewSession, OpenSession, SessionInfo, StateStore};
 
 pub struct DiskSession {
     folder: Folder,
@@ -24,9 +24,9 @@ pub struct DiskSession {
 impl DiskSession {
     pub(super) fn create(folder: &Folder, new: &NewSession) -> Result<()> {
         snapshot::write(folder.create_file(snapshot::FILE)?, &new.info, new.scenario)?;
-        let cells = new.scenario.steps.len() as u64 * u64::from(Cell::PER_STEP);
+        let counters = new.scenario.steps.len() as u64 * u64::from(Counter::PER_STEP);
         match new.info.backend {
-            Backend::File => FileStore::create(folder, cells, new.capture_count as u64),
+            Backend::File => FileStore::create(folder, counters, new.capture_count as u64),
             Backend::Sqlite => SqliteStore::create(folder),
         }
     }
@@ -64,7 +64,7 @@ impl DiskSession {
     }
 }
 
-impl Session for DiskSession {
+impl OpenSession for DiskSession {
     fn info(&self) -> &SessionInfo {
         &self.info
     }

@@ -14,7 +14,7 @@ use super::folder::{Folder, Kind};
 use super::{VERSION, check_version};
 use crate::adapters::os;
 use crate::domain::bytes::Bytes;
-use crate::domain::journal::{Cell, Entry, EntryId, Progress};
+use crate::domain::journal::{Counter, Entry, EntryId, Progress};
 use crate::ports::{StateStore, Transaction};
 
 const DATABASE: &str = "cli-replay.db";
@@ -210,10 +210,10 @@ impl Rows<'_> {
             "INSERT INTO journal VALUES (?1, ?2, ?3)",
             params![session, id, serde_json::to_string(entry)?],
         )?;
-        for (cell, value) in &entry.cells {
+        for (counter, value) in &entry.counters {
             connection
                 .prepare_cached("REPLACE INTO cells VALUES (?1, ?2, ?3)")?
-                .execute(params![session, cell.0, *value as i64])?;
+                .execute(params![session, counter.0, *value as i64])?;
         }
         for (name, value) in &entry.captures {
             connection
@@ -225,12 +225,12 @@ impl Rows<'_> {
 }
 
 impl Progress for Rows<'_> {
-    fn cell(&self, cell: Cell) -> Result<u64> {
+    fn counter(&self, counter: Counter) -> Result<u64> {
         let mut statement = self
             .connection
             .prepare_cached("SELECT value FROM cells WHERE session = ?1 AND cell = ?2")?;
         Ok(statement
-            .query_row(params![self.session, cell.0], |row| row.get::<_, i64>(0))
+            .query_row(params![self.session, counter.0], |row| row.get::<_, i64>(0))
             .optional()?
             .unwrap_or(0) as u64)
     }

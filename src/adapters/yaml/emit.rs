@@ -11,39 +11,39 @@ use crate::domain::scenario::{
 };
 
 #[derive(Default)]
-struct Page(String);
+struct YamlWriter(String);
 
 pub fn emit(Scenario { meta, steps }: &Scenario) -> String {
-    let mut page = Page::default();
-    page.meta(meta);
-    page.line(0, "steps:");
+    let mut writer = YamlWriter::default();
+    writer.meta(meta);
+    writer.line(0, "steps:");
     let mut open_group = None;
     for (index, step) in steps.iter().enumerate() {
         if index > 0 {
-            page.0.push('\n');
+            writer.0.push('\n');
         }
         let group = step.expectation.group.as_ref();
         if group.is_some() && group != open_group {
-            page.line(2, "- group:");
-            page.line(6, "mode: unordered");
-            page.line(6, "steps:");
+            writer.line(2, "- group:");
+            writer.line(6, "mode: unordered");
+            writer.line(6, "steps:");
         }
         open_group = group;
-        page.step(if group.is_some() { 8 } else { 2 }, step);
+        writer.step(if group.is_some() { 8 } else { 2 }, step);
     }
-    page.0
+    writer.0
 }
 
 /// A step that takes a call with these patterns.
 pub fn step_to_paste(argv: Vec<Bytes>, stdin: Option<Bytes>) -> String {
     let mut step = Step::default();
     (step.expectation.argv, step.expectation.stdin) = (argv, stdin.map(Content::Inline));
-    let mut page = Page::default();
-    page.step(2, &step);
-    page.0
+    let mut writer = YamlWriter::default();
+    writer.step(2, &step);
+    writer.0
 }
 
-impl Page {
+impl YamlWriter {
     fn line(&mut self, indent: usize, text: impl Display) {
         self.0 += &format!("{:indent$}{text}\n", "");
     }

@@ -23,7 +23,7 @@ pub struct Watch {
 
 /// The facts about a run that tell a varying value from a constant. Times count from the Unix epoch.
 #[derive(Default)]
-pub struct Surroundings {
+pub struct RunFacts {
     pub places: Places,
     /// The names in the temporary folders before the run.
     pub old_temporary_names: BTreeSet<Bytes>,

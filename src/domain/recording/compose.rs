@@ -9,14 +9,14 @@ use regex::bytes::Regex;
 
 use super::generalise::Generaliser;
 use super::step::StepWriter;
-use super::{Channel, FixtureSink, RecordedCall, Spool, Surroundings, groups};
+use super::{Channel, FixtureSink, RecordedCall, RunFacts, Spool, groups};
 use crate::domain::bytes::Bytes;
 use crate::domain::duration::GoDuration;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{FileSource, Group, Meta, Order, Scenario, Template};
 
-pub struct Recipe {
+pub struct ComposeRules {
     /// Its `intercept` holds every command that was watched.
     pub meta: Meta,
     pub redactor: Redactor,
@@ -34,16 +34,16 @@ pub struct Composition {
 pub fn compose(
     calls: &[RecordedCall],
     spool: &dyn Spool,
-    run: &Surroundings,
-    recipe: Recipe,
+    run: &RunFacts,
+    rules: ComposeRules,
     sink: &mut dyn FixtureSink,
 ) -> Result<Composition> {
-    let Recipe {
+    let ComposeRules {
         mut meta,
         mut redactor,
         vary,
         timing,
-    } = recipe;
+    } = rules;
     ensure!(
         calls.len() <= limits::STEPS,
         "the recording has more than the limit of 100,000 steps"

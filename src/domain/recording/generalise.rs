@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::varying::{self, Kind, Varying};
-use super::{Surroundings, timestamps};
+use super::{RunFacts, timestamps};
 use crate::domain::bytes::{Bytes, stands_apart};
 use crate::domain::pattern::{escaped, is_literal, is_rest};
 use crate::domain::redaction::Secret;
@@ -21,7 +21,7 @@ struct Capture {
 }
 
 pub struct Generaliser<'a> {
-    run: &'a Surroundings,
+    run: &'a RunFacts,
     meta: &'a Meta,
     /// `None` keeps every value exact.
     vary: Option<&'a [(String, Regex)]>,
@@ -52,7 +52,7 @@ enum Hole<'a> {
 }
 
 impl<'a> Generaliser<'a> {
-    pub fn new(run: &'a Surroundings, meta: &'a Meta, vary: Option<&'a [(String, Regex)]>) -> Self {
+    pub fn new(run: &'a RunFacts, meta: &'a Meta, vary: Option<&'a [(String, Regex)]>) -> Self {
         Self {
             run,
             meta,

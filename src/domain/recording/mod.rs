@@ -14,10 +14,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
-pub use call::{
-    CallEnd, CallStart, Channel, Frame, Frames, RecordedCall, Spool, Surroundings, Watch,
-};
-pub use compose::{Composition, Recipe, compose};
+pub use call::{CallEnd, CallStart, Channel, Frame, Frames, RecordedCall, RunFacts, Spool, Watch};
+pub use compose::{ComposeRules, Composition, compose};
 
 use super::bytes::Bytes;
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 use time::{Date, Month, PrimitiveDateTime, Time};
 
-use super::Surroundings;
+use super::RunFacts;
 use crate::domain::bytes::stands_apart;
 
 const MONTHS: &str = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
@@ -37,7 +37,7 @@ pub struct Timestamp {
     pub precise: bool,
 }
 
-pub fn find(text: &[u8], run: &Surroundings) -> Vec<Timestamp> {
+pub fn find(text: &[u8], run: &RunFacts) -> Vec<Timestamp> {
     let mut found = Vec::new();
     // Every format has four digits in a row, and most texts are spared the regexes.
     if !text
@@ -68,7 +68,7 @@ pub fn find(text: &[u8], run: &Surroundings) -> Vec<Timestamp> {
     found
 }
 
-fn falls_inside(fields: &Captures, with_clock: bool, run: &Surroundings) -> Option<bool> {
+fn falls_inside(fields: &Captures, with_clock: bool, run: &RunFacts) -> Option<bool> {
     let text = |name| str::from_utf8(fields.name(name)?.as_bytes()).ok();
     let number = |name| text(name)?.parse::<i64>().ok();
     let (began, ended) = (run.began.as_secs() as i64, run.ended.as_secs() as i64);
@@ -135,11 +135,11 @@ mod tests {
     fn found(text: &str) -> Option<&str> {
         // 2001-09-09T01:46:40Z, for ten seconds, two hours east.
         let began = Duration::from_secs(1_000_000_000);
-        let run = Surroundings {
+        let run = RunFacts {
             began,
             ended: began + Duration::from_secs(10),
             utc_offset: 7200,
-            ..Surroundings::default()
+            ..RunFacts::default()
         };
         find(text.as_bytes(), &run)
             .first()

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Surroundings, timestamps};
+use super::{RunFacts, timestamps};
 use crate::domain::variables::{HOME, TMPDIR, WORKDIR};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +25,7 @@ pub struct Varying {
 }
 
 /// They may overlap. Of two with the same span the first is the better reading.
-pub fn find(text: &[u8], run: &Surroundings) -> Vec<Varying> {
+pub fn find(text: &[u8], run: &RunFacts) -> Vec<Varying> {
     let mut found = Vec::new();
     let places = &run.places;
     let standard = ["/tmp".into(), "/var/tmp".into()];
@@ -99,7 +99,7 @@ fn mentions<'a>(text: &'a [u8], folder: &'a [u8]) -> impl Iterator<Item = Range<
 }
 
 /// The end of the generated part of a name in a temporary folder, if the name is new.
-fn fresh_name_end(text: &[u8], folder_end: usize, run: &Surroundings) -> Option<usize> {
+fn fresh_name_end(text: &[u8], folder_end: usize, run: &RunFacts) -> Option<usize> {
     let start = folder_end
         + text[folder_end..]
             .iter()

@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
 use crate::adapters::{environment, os, process};
 use crate::domain::bytes::Bytes;
-use crate::domain::recording::Surroundings;
+use crate::domain::recording::RunFacts;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
 
-pub fn survey(argv: &[OsString]) -> Surroundings {
+pub fn survey(argv: &[OsString]) -> RunFacts {
     let places = environment::places();
     let temporary = places
         .tmpdir
@@ -39,12 +39,12 @@ pub fn survey(argv: &[OsString]) -> Surroundings {
         })
         .flat_map(fs::read);
     let sources = bstr::join("\n", scripts.filter(|content| !content.contains(&0)));
-    Surroundings {
+    RunFacts {
         places,
         old_temporary_names,
         sources,
         began: process::now(),
         utc_offset: os::utc_offset(),
-        ..Surroundings::default()
+        ..RunFacts::default()
     }
 }
