@@ -6,18 +6,13 @@ use crate::adapters::state::StateFolder;
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml;
 use crate::app::validate::validate;
-use crate::domain::bytes::Bytes;
-use crate::domain::conversation::{Action, Dialogue, read_events};
-use crate::domain::duration::GoDuration;
-use crate::domain::fixtures::Fixtures;
-use crate::domain::glob::Glob;
-use crate::domain::go_regex;
-use crate::domain::journal::{Entry, Fact};
-use crate::domain::matcher::{Call, Decision, Matcher};
-use crate::domain::pattern::Scope;
+use crate::domain::conversation::{Action, Dialogue};
+use crate::domain::pattern::{Scope, Variables};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Events, Findings, Meta, Scenario, Script};
-use crate::domain::variables::{Environment, Places, Variables};
+use crate::domain::replay::{Call, Decision, Entry, Fact, Matcher};
+use crate::domain::scenario::{Events, Findings, Fixtures, Meta, Scenario, Script, read_events};
+use crate::domain::system::{Environment, Places};
+use crate::domain::text::{Bytes, Glob, GoDuration, go_regex};
 use crate::ports::{Backend, NewSession, ScenarioSource, SessionInfo, SessionKey, Sessions};
 
 /// The same bytes as the scenario and as every fixture, in an empty environment.

@@ -14,12 +14,11 @@ use super::environment::ProcessEnvironment;
 use super::os::{self, Interest, Peeker, Standard, Wake};
 use super::process::run_tool;
 use super::search_path::SearchPath;
-use crate::domain::bytes::Bytes;
-use crate::domain::exit::Exit;
 use crate::domain::limits;
-use crate::domain::matcher::Call;
+use crate::domain::replay::Call;
 use crate::domain::scenario::Stream;
-use crate::domain::variables::Environment;
+use crate::domain::system::{Environment, Exit};
+use crate::domain::text::Bytes;
 use crate::ports::{Caller, Delivery, Input, Want};
 
 const INPUT: Interest = Interest {

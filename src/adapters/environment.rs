@@ -3,8 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::domain::bytes::Bytes;
-use crate::domain::variables::{Environment, Places};
+use crate::domain::system::{Environment, Places};
+use crate::domain::text::Bytes;
 
 pub struct ProcessEnvironment;
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::domain::bytes::Bytes;
-use crate::domain::fixtures::Fixtures;
+use crate::domain::scenario::Fixtures;
+use crate::domain::text::Bytes;
 
 #[derive(Clone)]
 pub struct FixtureFolder(PathBuf);

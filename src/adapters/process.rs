@@ -11,7 +11,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::os::{Role, Supervisor};
 use super::search_path::{SearchPath, locate};
-use crate::domain::exit::{Exit, NOT_EXECUTABLE, NOT_FOUND};
+use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND};
 use crate::ports::{Console, Ended, ProcessRunner, SessionEnvironment};
 
 pub fn runtime() -> Result<Runtime> {

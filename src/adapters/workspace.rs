@@ -10,9 +10,9 @@ use walkdir::WalkDir;
 
 use super::fixtures::FixtureFolder;
 use super::os;
-use crate::domain::bytes::Bytes;
-use crate::domain::matcher::Call;
+use crate::domain::replay::Call;
 use crate::domain::scenario::{FileEffect, FileSource};
+use crate::domain::text::Bytes;
 use crate::ports::Workspace;
 
 const MOST_LINKS: u32 = 40;

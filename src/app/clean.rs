@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::domain::verification::plural;
+use crate::domain::text::plural;
 use crate::ports::{Console, Owner, SessionInfo, SessionName, Sessions, Summary, Swept};
 
 #[derive(Clone, Copy)]

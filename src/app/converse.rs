@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, anyhow, bail};
 
 use super::respond::Responder;
-use crate::domain::conversation::{Action, Dialogue, Event, Until, read_events};
-use crate::domain::duration::GoDuration;
-use crate::domain::exit::Exit;
-use crate::domain::journal::{Entry, Fact};
+use crate::domain::conversation::{Action, Dialogue};
 use crate::domain::pattern::{Captures, Scope};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Events, Line, Script, Stream};
+use crate::domain::replay::{Entry, Fact};
+use crate::domain::scenario::{Event, Events, Line, Script, Stream, Until, read_events};
+use crate::domain::system::Exit;
+use crate::domain::text::GoDuration;
 use crate::ports::{Caller, Delivery, Input, Want};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);

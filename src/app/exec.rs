@@ -6,9 +6,8 @@ use anyhow::Result;
 
 use super::run::{Launcher, environment_of};
 use super::verify::verify;
-use crate::domain::exit::{FAILURE, SUCCESS};
-use crate::domain::variables::Environment;
-use crate::domain::verification::{ChildResult, Verdict};
+use crate::domain::replay::{ChildResult, Verdict};
+use crate::domain::system::{Environment, FAILURE, SUCCESS};
 
 pub struct Exec<'a> {
     pub argv: &'a [OsString],

@@ -3,16 +3,14 @@
 use anyhow::{Result, anyhow};
 
 use super::respond::Responder;
-use crate::domain::bytes::command_line;
-use crate::domain::exit::Exit;
-use crate::domain::fixtures::Fixtures;
-use crate::domain::journal::{CallRecord, Entry, EntryId, Fact, Outcome};
-use crate::domain::matcher::{Call, Decision, Matcher};
-use crate::domain::mismatch::diagnose;
-use crate::domain::pattern::Captures;
+use crate::domain::pattern::{Captures, Variables};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Line, Response};
-use crate::domain::variables::Variables;
+use crate::domain::replay::{
+    Call, CallRecord, Decision, Entry, EntryId, Fact, Matcher, Outcome, diagnose,
+};
+use crate::domain::scenario::{Fixtures, Line, Response};
+use crate::domain::system::Exit;
+use crate::domain::text::command_line;
 use crate::ports::{Caller, Console, OpenSession, Renderers, Workspace};
 
 /// How much of a call's stdin the journal keeps.

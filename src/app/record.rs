@@ -5,11 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::domain::exit::{NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
-use crate::domain::journal::{CallRecord, Outcome};
 use crate::domain::recording::{ComposeRules, Composition, Watch, compose};
+use crate::domain::replay::{CallRecord, CallResult, ChildResult, Outcome, StepResult, Verdict};
 use crate::domain::scenario::Step;
-use crate::domain::verification::{CallResult, ChildResult, StepResult, Verdict};
+use crate::domain::system::{NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
 use crate::ports::{CallRecorder, Draft, Ended, Recording};
 
 pub struct Recorded {

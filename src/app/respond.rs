@@ -6,15 +6,12 @@ use anyhow::{Context, Result};
 
 use super::converse::converse;
 use super::intercept::{Intercept, Matched};
-use crate::domain::bytes::Bytes;
-use crate::domain::exit::Exit;
-use crate::domain::journal::EntryId;
-use crate::domain::matcher::Call;
-use crate::domain::pattern::{Scope, is_identifier};
+use crate::domain::pattern::{Scope, Variables, as_template};
 use crate::domain::redaction::Redactor;
+use crate::domain::replay::{Call, EntryId};
 use crate::domain::scenario::{Content, FileEffect, FileSource, Stream, Template};
-use crate::domain::template::as_template;
-use crate::domain::variables::Variables;
+use crate::domain::system::Exit;
+use crate::domain::text::{Bytes, is_identifier};
 use crate::ports::{Delivery, TemplateData};
 
 pub struct Responder<'a> {

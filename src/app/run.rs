@@ -7,11 +7,10 @@ use anyhow::{Result, bail};
 
 use super::clean;
 use super::validate::{Loaded, validate};
-use crate::domain::commands::{self, Allowlist};
-use crate::domain::duration::GoDuration;
-use crate::domain::fixtures::Fixtures;
-use crate::domain::scenario::{EVERY_PROGRAM, Problem};
-use crate::domain::variables::Places;
+use crate::domain::scenario::commands::{self, Allowlist};
+use crate::domain::scenario::{EVERY_PROGRAM, Fixtures, Problem};
+use crate::domain::system::Places;
+use crate::domain::text::GoDuration;
 use crate::ports::{
     Backend, Console, Installer, NewSession, OpenSession, ProcessRunner, Renderers, ScenarioSource,
     SessionEnvironment, SessionInfo, SessionKey, Sessions,

@@ -14,11 +14,10 @@ use super::verify::verify;
 use crate::adapters::state::memory::MemorySessions;
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml;
-use crate::domain::bytes::Bytes;
-use crate::domain::exit::Exit;
-use crate::domain::matcher::Call;
+use crate::domain::replay::Call;
 use crate::domain::scenario::{FileEffect, Findings, Scenario, Stream};
-use crate::domain::variables::Environment;
+use crate::domain::system::{Environment, Exit};
+use crate::domain::text::Bytes;
 use crate::ports::{
     Caller, Console, Delivery, Ended, Input, Installer, OpenSession, ProcessRunner, ScenarioSource,
     SessionEnvironment, SessionKey, Sessions, Want, Workspace,

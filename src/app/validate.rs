@@ -7,17 +7,14 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 
-use crate::domain::bytes::Bytes;
-use crate::domain::commands::{self, Allowlist};
-use crate::domain::conversation::{Event, patterns_in, read_events};
-use crate::domain::fixtures::Fixtures;
-use crate::domain::pattern::{self, Part, is_identifier};
+use crate::domain::limits;
+use crate::domain::pattern::{self, Part, References, as_template, is_declared, patterns_in};
+use crate::domain::scenario::commands::{self, Allowlist};
 use crate::domain::scenario::{
-    Content, EVERY_PROGRAM, Events, FileEffect, FileSource, Findings, Line, Meta, Order, Scenario,
-    Script, Step, Template,
+    Content, EVERY_PROGRAM, Event, Events, FileEffect, FileSource, Findings, Fixtures, Line, Meta,
+    Order, Scenario, Script, Step, Template, read_events,
 };
-use crate::domain::template::{References, as_template};
-use crate::domain::{go_regex, limits, variables};
+use crate::domain::text::{Bytes, go_regex, is_identifier};
 use crate::ports::{Renderers, ScenarioSource};
 
 pub struct Loaded {
@@ -339,7 +336,7 @@ impl Checker<'_> {
         for name in references
             .variables
             .iter()
-            .filter(|name| !variables::is_declared(self.meta, name))
+            .filter(|name| !is_declared(self.meta, name))
         {
             let message = format!(
                 "{field}: meta.vars does not declare {name:?}, so it is empty unless the environment sets it"

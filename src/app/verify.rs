@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use crate::domain::redaction::Redactor;
-use crate::domain::variables::Environment;
-use crate::domain::verification::{Verdict, tally};
+use crate::domain::replay::{Verdict, tally};
+use crate::domain::system::Environment;
 use crate::ports::OpenSession;
 
 /// State that cannot be read is a failing verdict rather than an error, so that reports are still written.

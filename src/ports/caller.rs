@@ -4,11 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::domain::bytes::Bytes;
-use crate::domain::exit::Exit;
-use crate::domain::matcher::Call;
+use crate::domain::replay::Call;
 use crate::domain::scenario::{FileEffect, Stream};
-use crate::domain::variables::Environment;
+use crate::domain::system::{Environment, Exit};
+use crate::domain::text::Bytes;
 
 #[derive(Clone, Copy)]
 pub enum Want {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Ended;
+use super::processes::Ended;
 use crate::domain::recording::{FixtureSink, RecordedCall, RunFacts, Spool, Watch};
 use crate::domain::scenario::Scenario;
 

@@ -6,11 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::bytes::{Bytes, stable_hash};
-use crate::domain::journal::{Entry, EntryId, Progress};
-use crate::domain::plan::Plan;
-use crate::domain::scenario::{Keyword, Meta, Scenario};
-use crate::domain::variables::Places;
+use crate::domain::replay::{Entry, EntryId, Plan, Progress};
+use crate::domain::scenario::{Meta, Scenario};
+use crate::domain::system::Places;
+use crate::domain::text::{Bytes, Keyword, stable_hash};
 
 pub type Transaction<'a> = &'a mut dyn FnMut(&dyn Progress) -> Result<Option<Entry>>;
 

@@ -7,9 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::adapters::shells::Shell;
-use crate::domain::duration::GoDuration;
-use crate::domain::glob::Glob;
-use crate::domain::scenario::{Keyword, Order};
+use crate::domain::scenario::Order;
+use crate::domain::text::{Glob, GoDuration, Keyword};
 use crate::ports::Backend;
 
 pub const DEFAULT_MAX_DELAY: &str = "5m";

@@ -1,5 +1,6 @@
 //! `clean`: finds the state folders to sweep, and says what went.
 
+use crate::app::clean;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -9,9 +10,9 @@ use super::args::Clean;
 use super::wiring::Address;
 use crate::adapters::console::Terminal;
 use crate::adapters::state::{DEFAULT_FOLDER, StateFolder};
-use crate::app::clean::{self, Target};
-use crate::domain::exit::{FAILURE, SUCCESS};
-use crate::domain::verification::plural;
+use crate::app::clean::Target;
+use crate::domain::system::{FAILURE, SUCCESS};
+use crate::domain::text::plural;
 use crate::ports::{Console, Owner};
 
 const SKIPPED: [&str; 4] = [".git", "node_modules", "vendor", ".terraform"];

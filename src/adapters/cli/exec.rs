@@ -1,5 +1,6 @@
 //! `exec`: replays or records around one command, and delivers the report.
 
+use crate::app::exec;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 
@@ -17,10 +18,10 @@ use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::process::NotStarted;
 use crate::adapters::reporters::Palette;
 use crate::adapters::search_path::bare_name;
-use crate::app::exec::{self, exit_code};
+use crate::app::exec::exit_code;
 use crate::app::run::Launcher;
-use crate::domain::exit::{FAILURE, SUCCESS};
-use crate::domain::verification::{ChildResult, Verdict};
+use crate::domain::replay::{ChildResult, Verdict};
+use crate::domain::system::{FAILURE, SUCCESS};
 use crate::ports::Console;
 
 pub fn exec(options: &Exec) -> Result<i32> {

@@ -11,9 +11,9 @@ use crate::adapters::reporters::validation_json;
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlFile;
 use crate::app;
-use crate::domain::exit::{FAILURE, SUCCESS};
+use crate::domain::replay::Verdict;
 use crate::domain::scenario::Problem;
-use crate::domain::verification::Verdict;
+use crate::domain::system::{FAILURE, SUCCESS};
 use crate::ports::Sessions;
 
 pub fn verify(options: &Verify) -> Result<i32> {

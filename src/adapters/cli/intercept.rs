@@ -21,9 +21,9 @@ use crate::adapters::{os, recorders};
 use crate::app::clean;
 use crate::app::intercept::{Answer, Intercept};
 use crate::app::run::SCENARIO_VARIABLE;
-use crate::domain::bytes::Bytes;
-use crate::domain::exit::{Exit, FAILURE};
-use crate::domain::matcher::Call;
+use crate::domain::replay::Call;
+use crate::domain::system::{Exit, FAILURE};
+use crate::domain::text::Bytes;
 use crate::ports::OpenSession;
 
 pub fn answer(program: &Path, arguments: Vec<OsString>) -> Result<Exit> {

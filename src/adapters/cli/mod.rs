@@ -20,8 +20,8 @@ use super::console::{Terminal, to_stdout};
 use super::installers::WRAPPER_FLAG;
 use super::search_path::bare_name;
 use super::{os, yaml};
-use crate::domain::commands::is_own_name;
-use crate::domain::exit::{Exit, FAILURE, SUCCESS};
+use crate::domain::scenario::commands::is_own_name;
+use crate::domain::system::{Exit, FAILURE, SUCCESS};
 use crate::ports::Console;
 use args::{Cli, Command};
 

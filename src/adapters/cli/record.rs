@@ -1,5 +1,6 @@
 //! `record`, and the recording half of `exec --record`.
 
+use crate::app::record;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
@@ -11,13 +12,13 @@ use crate::adapters::console::Terminal;
 use crate::adapters::recorders::ScenarioDraft;
 use crate::adapters::reporters::recording_summary;
 use crate::adapters::search_path::{SearchPath, bare_name};
-use crate::app::record::{self, Recorded};
-use crate::domain::commands::{self, Allowlist};
-use crate::domain::exit::SUCCESS;
-use crate::domain::go_regex;
+use crate::app::record::Recorded;
 use crate::domain::recording::{ComposeRules, Watch};
 use crate::domain::redaction::{Redactor, secret_variables};
+use crate::domain::scenario::commands::{self, Allowlist};
 use crate::domain::scenario::{EVERY_PROGRAM, Meta, Scenario};
+use crate::domain::system::SUCCESS;
+use crate::domain::text::go_regex;
 use crate::ports::Console;
 
 pub fn record(options: &Record) -> Result<i32> {

@@ -12,10 +12,10 @@ use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::reporters::preview;
 use crate::adapters::shells::{Cleanup, Shell};
 use crate::app::run::{Launcher, environment_of};
-use crate::domain::commands::Allowlist;
-use crate::domain::exit::SUCCESS;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::Keyword;
+use crate::domain::scenario::commands::Allowlist;
+use crate::domain::system::SUCCESS;
+use crate::domain::text::Keyword;
 use crate::ports::Sessions;
 
 pub fn run(options: &Run) -> Result<i32> {

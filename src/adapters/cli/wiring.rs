@@ -19,8 +19,7 @@ use crate::adapters::state::{DEFAULT_FOLDER, Folder, StateFolder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlFile;
 use crate::app::run::{Launcher, Rules, SCENARIO_VARIABLE, SESSION_VARIABLE};
-use crate::domain::bytes::Bytes;
-use crate::domain::scenario::Keyword;
+use crate::domain::text::{Bytes, Keyword};
 use crate::ports::{Backend, CallRecorder, Installer, Reporter, SessionKey};
 
 const STATE_DIR_VARIABLE: &str = "CLI_REPLAY_STATE_DIR";

@@ -10,6 +10,8 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
+use crate::domain::scenario::Stream;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standard {
     Input,
@@ -17,11 +19,11 @@ pub enum Standard {
     Error,
 }
 
-impl From<crate::domain::scenario::Stream> for Standard {
-    fn from(stream: crate::domain::scenario::Stream) -> Self {
+impl From<Stream> for Standard {
+    fn from(stream: Stream) -> Self {
         match stream {
-            crate::domain::scenario::Stream::Stdout => Self::Output,
-            crate::domain::scenario::Stream::Stderr => Self::Error,
+            Stream::Stdout => Self::Output,
+            Stream::Stderr => Self::Error,
         }
     }
 }

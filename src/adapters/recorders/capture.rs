@@ -12,11 +12,10 @@ use walkdir::WalkDir;
 use super::log::{Log, Settings};
 use crate::adapters::os::{self, Standard};
 use crate::adapters::workspace::{Confinement, named_paths, resolve};
-use crate::domain::bytes::Bytes;
-use crate::domain::glob::Glob;
 use crate::domain::limits;
 use crate::domain::recording::CallStart;
 use crate::domain::scenario::{FileEffect, FileSource};
+use crate::domain::text::{Bytes, Glob};
 
 /// File times are coarse, so a file changed this recently could change again without showing it.
 const RECENT: Duration = Duration::from_millis(30);

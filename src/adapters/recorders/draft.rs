@@ -13,9 +13,9 @@ use sha2::{Digest, Sha256};
 
 use crate::adapters::state::{Folder, StateFolder};
 use crate::adapters::yaml;
-use crate::domain::bytes::Bytes;
 use crate::domain::recording::FixtureSink;
 use crate::domain::scenario::{Content, Events, FileSource, Scenario};
+use crate::domain::text::Bytes;
 use crate::ports::Draft;
 
 const HASH_DIGITS: usize = 20;

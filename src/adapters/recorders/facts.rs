@@ -6,8 +6,8 @@ use std::path::PathBuf;
 
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
 use crate::adapters::{environment, os, process};
-use crate::domain::bytes::Bytes;
 use crate::domain::recording::RunFacts;
+use crate::domain::text::Bytes;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
 

@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::tape;
 use crate::adapters::os;
 use crate::adapters::state::Folder;
-use crate::domain::bytes::Bytes;
 use crate::domain::recording::{CallEnd, CallStart, Frames, RecordedCall, Spool, Watch};
-use crate::domain::variables::Places;
+use crate::domain::system::Places;
+use crate::domain::text::Bytes;
 
 const SETTINGS: &str = "settings.json";
 const CALLS: &str = "calls.jsonl";

@@ -14,15 +14,15 @@ use std::io::{self, IsTerminal};
 
 use anyhow::Result;
 
-pub use draft::ScenarioDraft;
-
 use super::process::{NotStarted, command_for, now, run_script};
 use super::search_path::{SearchPath, bare_name};
 use super::state::Folder;
-use crate::domain::exit::Exit;
 use crate::domain::recording::{RunFacts, Watch};
+use crate::domain::system::Exit;
 use crate::ports::{CallRecorder, Ended, Installer, Recording, SessionEnvironment};
 use log::{Log, Settings};
+
+pub use draft::ScenarioDraft;
 
 /// Records the command itself, as one call.
 pub struct DirectRecorder(pub Folder);

@@ -18,11 +18,10 @@ use crate::adapters::console::to_stderr;
 use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::os::{self, Role, Standard, Supervisor};
 use crate::adapters::process::{NotStarted, now, runtime};
-use crate::domain::bytes::Bytes;
-use crate::domain::exit::Exit;
 use crate::domain::recording::{CallEnd, CallStart, Channel};
 use crate::domain::redaction::secret_variables;
-use crate::domain::variables::Environment;
+use crate::domain::system::{Environment, Exit};
+use crate::domain::text::Bytes;
 use crate::ports::Ended;
 
 /// A `command` that was not found is recorded as such.

@@ -6,9 +6,9 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use serde::Serialize;
 
-use super::{Palette, describe_call};
-use crate::domain::journal::Outcome;
-use crate::domain::verification::{CallResult, Verdict};
+use super::Palette;
+use super::mismatch::describe_call;
+use crate::domain::replay::{CallResult, Outcome, Verdict};
 use crate::ports::Reporter;
 
 #[derive(Serialize)]

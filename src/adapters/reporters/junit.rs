@@ -3,9 +3,10 @@
 use anyhow::Result;
 use junit_report::{Duration, Report, TestCase, TestCaseBuilder, TestSuite};
 
-use super::{Palette, describe_call};
-use crate::domain::bytes::{Bytes, command_line};
-use crate::domain::verification::{Verdict, plural};
+use super::Palette;
+use super::mismatch::describe_call;
+use crate::domain::replay::Verdict;
+use crate::domain::text::{Bytes, command_line, plural};
 use crate::ports::Reporter;
 
 pub struct JunitReporter;

@@ -5,11 +5,9 @@ use similar::{ChangeTag, TextDiff};
 
 use super::Palette;
 use crate::adapters::yaml::step_to_paste;
-use crate::domain::bytes::{Bytes, command_line};
-use crate::domain::journal::{CallRecord, Outcome};
-use crate::domain::mismatch::{Difference, Mismatch, Near, Reason};
 use crate::domain::pattern;
-use crate::domain::verification::plural;
+use crate::domain::replay::{CallRecord, Difference, Mismatch, Near, Outcome, Reason};
+use crate::domain::text::{Bytes, command_line, plural};
 
 const LONGEST_VALUE: usize = 300;
 const LONGEST_PASTED_STDIN: usize = 2000;

@@ -50,11 +50,11 @@ impl Palette {
 #[cfg(test)]
 mod contract {
     use super::*;
-    use crate::domain::bytes::Bytes;
-    use crate::domain::journal::{CallRecord, Outcome};
-    use crate::domain::mismatch::Mismatch;
+    use crate::domain::replay::{
+        CallRecord, CallResult, ChildResult, Mismatch, Outcome, StepResult, Verdict,
+    };
     use crate::domain::scenario::Expectation;
-    use crate::domain::verification::{CallResult, ChildResult, StepResult, Verdict};
+    use crate::domain::text::Bytes;
     use crate::ports::Reporter;
 
     fn passing() -> Verdict {

@@ -1,11 +1,9 @@
 //! What `--dry-run` shows.
 
-use crate::domain::bytes::{Bytes, command_line};
-use crate::domain::commands::Allowlist;
-use crate::domain::glob::Glob;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Content, Events, FileSource, Keyword, Scenario, Step};
-use crate::domain::verification::plural;
+use crate::domain::scenario::commands::Allowlist;
+use crate::domain::scenario::{Content, Events, FileSource, Scenario, Step};
+use crate::domain::text::{Bytes, Glob, Keyword, command_line, plural};
 
 pub fn preview(
     Scenario { meta, steps }: &Scenario,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::domain::recording::Composition;
 use crate::domain::scenario::FileSource;
-use crate::domain::verification::plural;
+use crate::domain::text::plural;
 
 const MOST_LISTED: usize = 8;
 

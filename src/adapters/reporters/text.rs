@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::{Palette, describe_call};
-use crate::domain::bytes::Bytes;
+use super::Palette;
+use super::mismatch::describe_call;
+use crate::domain::replay::{StepResult, Verdict};
 use crate::domain::scenario::Bounds;
-use crate::domain::verification::{StepResult, Verdict, plural};
+use crate::domain::text::{Bytes, plural};
 use crate::ports::Reporter;
 
 const MOST_STEPS: usize = 50;

@@ -10,8 +10,7 @@ use bstr::ByteSlice;
 use super::environment::setting;
 use super::os;
 use super::search_path::bare_name;
-use crate::domain::bytes::Bytes;
-use crate::domain::scenario::Keyword;
+use crate::domain::text::{Bytes, Keyword};
 use crate::ports::SessionEnvironment;
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -8,8 +8,8 @@ use super::file::FileStore;
 use super::folder::{Folder, Kind};
 use super::memory::MemoryStore;
 use super::sqlite::SqliteStore;
-use crate::domain::bytes::Bytes;
-use crate::domain::journal::{Counter, Entry, Fact};
+use crate::domain::replay::{Counter, Entry, Fact};
+use crate::domain::text::Bytes;
 use crate::ports::{SessionName, StateStore};
 
 pub fn folder(root: &Path, id: u64) -> Folder {

@@ -4,16 +4,16 @@
 //! fixed-width numbers: a header, the counters, and a hash table from capture names to journal lines. Its
 //! header says how much of the journal it reflects, so the next call finishes the work of a killed one.
 
+use super::{VERSION, check_version};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::folder::Folder;
-use super::{VERSION, check_version};
 use crate::adapters::os;
-use crate::domain::bytes::{Bytes, stable_hash};
-use crate::domain::journal::{Counter, Entry, EntryId, Progress};
+use crate::domain::replay::{Counter, Entry, EntryId, Progress};
+use crate::domain::text::{Bytes, stable_hash};
 use crate::ports::{StateStore, Transaction};
 
 const PROGRESS: &str = "progress.json";

@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::domain::journal::{Entry, EntryId};
-use crate::domain::plan::{Layout, Plan};
+use crate::domain::replay::{Entry, EntryId, Layout, Plan};
 use crate::domain::scenario::Scenario;
 use crate::ports::{
     NewSession, OpenSession, Owner, SessionInfo, SessionKey, Sessions, StateStore, Summary, Swept,

@@ -9,8 +9,7 @@ use super::file::FileStore;
 use super::folder::Folder;
 use super::snapshot::{self, Snapshot};
 use super::sqlite::SqliteStore;
-use crate::domain::journal::Counter;
-use crate::domain::plan::Plan;
+use crate::domain::replay::{Counter, Plan};
 use crate::ports::{Backend, NewSession, OpenSession, SessionInfo, StateStore};
 
 pub struct DiskSession {

@@ -4,16 +4,16 @@
 //! entries; the offsets of the records and of their end; and the sorted index, as pairs of key and step.
 //! The records are JSON: the session's details, then each step's expectation and response.
 
+use super::{VERSION, check_version};
 use std::fs::File;
 use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
-use super::{VERSION, check_version};
 use crate::adapters::os;
 use crate::domain::limits;
-use crate::domain::plan::{Layout, Placement, Plan};
+use crate::domain::replay::{Layout, Placement, Plan};
 use crate::domain::scenario::{Expectation, Response, Scenario};
 use crate::ports::SessionInfo;
 

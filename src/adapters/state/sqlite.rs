@@ -3,6 +3,7 @@
 //! Callers queue on a file lock before they open it. SQLite's own waiting is sleep-and-retry, which starves
 //! some of many writers, and opening or closing a WAL database can fail as busy without any retry.
 
+use super::{VERSION, check_version};
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
@@ -11,10 +12,9 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior, params};
 
 use super::folder::{Folder, Kind};
-use super::{VERSION, check_version};
 use crate::adapters::os;
-use crate::domain::bytes::Bytes;
-use crate::domain::journal::{Counter, Entry, EntryId, Progress};
+use crate::domain::replay::{Counter, Entry, EntryId, Progress};
+use crate::domain::text::Bytes;
 use crate::ports::{StateStore, Transaction};
 
 const DATABASE: &str = "cli-replay.db";

@@ -1,5 +1,6 @@
 //! Go's `text/template`.
 
+use super::note_path;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -8,9 +9,8 @@ use bstr::ByteSlice;
 use gotmpl::Value;
 use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode};
 
-use super::note_path;
-use crate::domain::bytes::Bytes;
-use crate::domain::template::{Piece, References, simple_pieces};
+use crate::domain::pattern::{Piece, References, simple_pieces};
+use crate::domain::text::Bytes;
 use crate::ports::{Renderer, TemplateData};
 
 const FUNCTIONS: &str =

@@ -1,5 +1,6 @@
 //! Handlebars, with escaping off.
 
+use super::note_path;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
@@ -7,10 +8,9 @@ use bstr::ByteSlice;
 use handlebars::template::{HelperTemplate, Parameter, Template, TemplateElement};
 use serde_json::{Map, Value};
 
-use super::note_path;
-use crate::domain::bytes::Bytes;
 use crate::domain::limits;
-use crate::domain::template::References;
+use crate::domain::pattern::References;
+use crate::domain::text::Bytes;
 use crate::ports::{Renderer, TemplateData};
 
 const HELPERS: &str = "and each eq gt gte if len log lookup lt lte ne not or raw unless with";

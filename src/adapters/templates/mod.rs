@@ -3,7 +3,7 @@
 mod go;
 mod handlebars;
 
-use crate::domain::template::References;
+use crate::domain::pattern::References;
 use crate::ports::Renderers;
 
 pub const RENDERERS: Renderers = Renderers {

@@ -4,11 +4,10 @@
 use std::fmt::Display;
 
 use super::scalar::{block, inline, json, list};
-use crate::domain::bytes::Bytes;
-use crate::domain::conversation::Event;
 use crate::domain::scenario::{
-    Content, Events, FileEffect, FileSource, Keyword, Meta, Order, Scenario, Script, Step,
+    Content, Event, Events, FileEffect, FileSource, Meta, Order, Scenario, Script, Step,
 };
+use crate::domain::text::{Bytes, Keyword};
 
 #[derive(Default)]
 struct YamlWriter(String);

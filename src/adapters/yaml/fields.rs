@@ -8,8 +8,8 @@ use std::str::FromStr;
 use bstr::ByteSlice;
 
 use super::tree::{Node, Value};
-use crate::domain::bytes::Bytes;
-use crate::domain::scenario::{Findings, Keyword, Line};
+use crate::domain::scenario::{Findings, Line};
+use crate::domain::text::{Bytes, Keyword};
 
 /// A value, with the name that messages give it.
 #[derive(Clone, Copy)]

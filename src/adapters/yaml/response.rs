@@ -2,8 +2,9 @@
 
 use super::fields::{Field, Fields};
 use super::scenario::positive_duration;
-use crate::domain::conversation::Event;
-use crate::domain::scenario::{Content, Events, FileEffect, FileSource, Line, Response, Script};
+use crate::domain::scenario::{
+    Content, Event, Events, FileEffect, FileSource, Line, Response, Script,
+};
 
 pub const RESPOND: &[&str] = &[
     "exit",

@@ -8,13 +8,12 @@ use super::fields::{Field, Fields};
 use super::response::{RESPOND, content, response};
 use super::tree::Node;
 use crate::adapters::os;
-use crate::domain::bytes::Bytes;
-use crate::domain::duration::GoDuration;
+use crate::domain::limits;
 use crate::domain::scenario::{
     Bounds, EVERY_PROGRAM, Expectation, FieldLines, Findings, Group, Meta, Passthrough, Scenario,
-    Step,
+    Step, commands,
 };
-use crate::domain::{commands, limits};
+use crate::domain::text::{Bytes, GoDuration};
 
 pub const ROOT: &[&str] = &["meta", "steps"];
 pub const META: &[&str] = &[

@@ -7,14 +7,11 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
 
-use super::event::{Event, EventStream, Until};
-use super::json::{JsonDifference, compare};
 use super::rpc::Ids;
-use crate::domain::bytes::Bytes;
-use crate::domain::mismatch::filled_in;
-use crate::domain::pattern::Scope;
+use crate::domain::pattern::{JsonDifference, Scope, compare, filled_in};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Line, Script, Stream};
+use crate::domain::scenario::{Event, EventStream, Line, Script, Stream, Until};
+use crate::domain::text::Bytes;
 
 pub enum Action {
     Write(Stream, Bytes),

@@ -1,18 +1,16 @@
 //! Matches patterns against text, with the variables and captures of a session.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::search::{Expression, Op, Search};
-use super::{Part, has_braces, is_rest, parse};
-use crate::domain::bytes::Bytes;
-use crate::domain::variables::Variables;
-
-pub type Captures = BTreeMap<String, Bytes>;
+use super::search::{Captures, Expression, Op, Search};
+use super::syntax::{Part, has_braces, is_rest, parse};
+use super::variables::Variables;
+use crate::domain::text::Bytes;
 
 pub struct Scope<'a> {
     pub variables: &'a Variables<'a>,
@@ -20,11 +18,6 @@ pub struct Scope<'a> {
     /// What matching has bound. A text that does not match adds nothing.
     pub bound: Captures,
     expressions: HashMap<String, Rc<Expression>>,
-}
-
-/// The hidden capture that marks a path as taken by a `.temp` part. No identifier starts with `=`.
-pub(super) fn claim_on(path: &[u8]) -> String {
-    format!("={}", path.as_bstr())
 }
 
 /// Inline stdin is compared in this form.
@@ -106,7 +99,7 @@ impl<'a> Scope<'a> {
     }
 
     fn run(&mut self, ops: &[Op], text: &[u8], separated: bool) -> Result<bool> {
-        let found = Search::new(ops, text, separated, self).run()?;
+        let found = Search::new(ops, text, separated, &|name| self.capture(name)).run()?;
         Ok(found.map(|captures| self.bound.extend(captures)).is_some())
     }
 

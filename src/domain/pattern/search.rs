@@ -5,7 +5,7 @@
 //! memory, and there the work is capped. The stack is explicit because a pattern may have thousands of parts.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -16,11 +16,14 @@ use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
-use super::scope::{Captures, Scope, claim_on};
-use crate::domain::bytes::Bytes;
-use crate::domain::go_regex;
+use crate::domain::text::{Bytes, go_regex};
 
 const MOST_TRIES_WITH_REPEATS: usize = 2_000_000;
+
+pub type Captures = BTreeMap<String, Bytes>;
+
+/// Gives the value of a capture, if it has been set.
+pub type CaptureLookup<'a> = &'a dyn Fn(&str) -> Result<Option<Bytes>>;
 
 pub enum Op {
     Text(Vec<u8>),
@@ -130,14 +133,19 @@ pub struct Search<'a> {
     ops: &'a [Op],
     text: &'a [u8],
     separated: bool,
-    scope: &'a Scope<'a>,
+    captured: CaptureLookup<'a>,
     bindings: Vec<(String, Range<usize>)>,
     recurring: HashSet<&'a str>,
     tried: Vec<Tried>,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(ops: &'a [Op], text: &'a [u8], separated: bool, scope: &'a Scope<'a>) -> Self {
+    pub fn new(
+        ops: &'a [Op],
+        text: &'a [u8],
+        separated: bool,
+        captured: CaptureLookup<'a>,
+    ) -> Self {
         let recurring = ops
             .iter()
             .filter_map(|op| {
@@ -152,7 +160,7 @@ impl<'a> Search<'a> {
             ops,
             text,
             separated,
-            scope,
+            captured,
             bindings: Vec::new(),
             recurring,
             tried: vec![Tried::default(); ops.len()],
@@ -302,7 +310,7 @@ impl<'a> Search<'a> {
             Op::Any(Some(id)) | Op::Slot(_, Some(id)) => self.bindings.push((id.clone(), span)),
             Op::Temp(id, _) => {
                 let claim = claim_on(taken);
-                if self.bound(&claim).is_some() || self.scope.capture(&claim)?.is_some() {
+                if self.bound(&claim).is_some() || (self.captured)(&claim)?.is_some() {
                     return Ok(false);
                 }
                 self.bindings.extend([(claim, 0..0), (id.clone(), span)]);
@@ -373,4 +381,9 @@ fn name_ends(text: &[u8], at: usize) -> impl Iterator<Item = usize> {
             .iter()
             .any(u8::is_ascii_alphanumeric);
     (start + 1..=start + if is_name { length } else { 0 }).rev()
+}
+
+/// The hidden capture that marks a path as taken by a `.temp` part. No identifier starts with `=`.
+fn claim_on(path: &[u8]) -> String {
+    format!("={}", path.as_bstr())
 }

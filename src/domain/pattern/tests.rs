@@ -1,6 +1,8 @@
-use super::*;
-use crate::domain::bytes::Bytes;
-use crate::domain::variables::{Places, Variables};
+use super::scope::Scope;
+use super::variables::Variables;
+use crate::domain::scenario::Meta;
+use crate::domain::system::Places;
+use crate::domain::text::{Bytes, is_identifier};
 
 /// The captures that a match binds, as `name=value` words, or `None` for no match.
 fn bound(patterns: &[&str], argv: &[&str]) -> Option<String> {

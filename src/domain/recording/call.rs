@@ -1,17 +1,15 @@
 //! What a recorder saw of one call.
 
 use std::collections::BTreeSet;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::bytes::Bytes;
-use crate::domain::exit::Exit;
-use crate::domain::glob::Glob;
 use crate::domain::scenario::FileEffect;
-use crate::domain::variables::Places;
+use crate::domain::system::{Exit, Places};
+use crate::domain::text::{Bytes, Glob};
 
 /// What a recorder looks out for besides the streams.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -124,4 +122,14 @@ impl Read for ChannelReader {
         }
         self.current.read(buffer)
     }
+}
+
+/// Where content goes that is too large or too odd for the scenario file.
+pub trait FixtureSink {
+    /// Stores what `fill` writes, and returns the path by which the scenario refers to it.
+    fn store(
+        &mut self,
+        extension: &str,
+        fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
+    ) -> Result<Bytes>;
 }

@@ -7,14 +7,14 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use regex::bytes::Regex;
 
+use super::call::{Channel, FixtureSink, RecordedCall, RunFacts, Spool};
 use super::generalise::Generaliser;
+use super::groups;
 use super::step::StepWriter;
-use super::{Channel, FixtureSink, RecordedCall, RunFacts, Spool, groups};
-use crate::domain::bytes::Bytes;
-use crate::domain::duration::GoDuration;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{FileSource, Group, Meta, Order, Scenario, Template};
+use crate::domain::text::{Bytes, GoDuration};
 
 pub struct ComposeRules {
     /// Its `intercept` holds every command that was watched.

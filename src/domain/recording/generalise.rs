@@ -6,12 +6,14 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
+use super::call::RunFacts;
+use super::timestamps;
 use super::varying::{self, Kind, Varying};
-use super::{RunFacts, timestamps};
-use crate::domain::bytes::{Bytes, stands_apart};
 use crate::domain::pattern::{escaped, is_literal, is_rest};
 use crate::domain::redaction::Secret;
 use crate::domain::scenario::{Meta, Order};
+use crate::domain::system::WORKDIR;
+use crate::domain::text::{Bytes, stands_apart};
 
 struct Capture {
     id: String,
@@ -78,12 +80,7 @@ impl<'a> Generaliser<'a> {
 
     /// Whether a folder is the working folder, or lies in it or in a fresh temporary one.
     pub fn is_portable(&self, folder: &[u8]) -> bool {
-        let is_anchor = |kind: &Kind| {
-            matches!(
-                kind,
-                Kind::Temporary | Kind::Place(crate::domain::variables::WORKDIR)
-            )
-        };
+        let is_anchor = |kind: &Kind| matches!(kind, Kind::Temporary | Kind::Place(WORKDIR));
         varying::find(folder, self.run)
             .iter()
             .any(|found| found.span.start == 0 && is_anchor(&found.kind))

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use super::RecordedCall;
+use super::call::RecordedCall;
 
 /// Splits calls, sorted by their start, into runs. A run of several is an unordered group.
 pub fn blocks(
@@ -77,7 +77,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::domain::recording::CallStart;
+    use crate::domain::recording::call::CallStart;
 
     #[test]
     fn overlaps_and_pipes_group_but_a_shared_output_does_not() {

@@ -6,12 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 use bstr::ByteSlice;
 
+use super::call::{Channel, Frames};
 use super::generalise::{Generaliser, clipped};
 use super::messages::Message;
-use super::{Channel, Frames};
-use crate::domain::conversation::{Event, Until, is_rpc_message};
-use crate::domain::duration::GoDuration;
+use crate::domain::conversation::is_rpc_message;
 use crate::domain::redaction::{Redactor, Secret};
+use crate::domain::scenario::{Event, Until};
+use crate::domain::text::GoDuration;
 
 /// A shorter gap is the noise of scheduling.
 pub const SHORTEST_PAUSE: Duration = Duration::from_millis(25);

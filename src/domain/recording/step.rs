@@ -6,19 +6,18 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
+use super::call::{Channel, FixtureSink, RecordedCall, Spool};
 use super::generalise::{Generaliser, Output};
 use super::script::{Backlog, Framing, SHORTEST_PAUSE, ScriptWriter, Written};
-use super::{Channel, FixtureSink, RecordedCall, Spool};
-use crate::domain::bytes::Bytes;
-use crate::domain::conversation::Event;
-use crate::domain::duration::GoDuration;
-use crate::domain::exit::Exit;
 use crate::domain::limits;
 use crate::domain::pattern::ESCAPED_BRACES;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
-    Content, Events, Expectation, FileEffect, FileSource, Line, Response, Script, Step, Template,
+    Content, Event, Events, Expectation, FileEffect, FileSource, Line, Response, Script, Step,
+    Template,
 };
+use crate::domain::system::Exit;
+use crate::domain::text::{Bytes, GoDuration};
 
 const LARGEST_INLINE: usize = 4 << 10;
 const LARGEST_INLINE_FILE: usize = 512;

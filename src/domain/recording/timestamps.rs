@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use regex::bytes::{Captures, Regex};
 use time::{Date, Month, PrimitiveDateTime, Time};
 
-use super::RunFacts;
-use crate::domain::bytes::stands_apart;
+use super::call::RunFacts;
+use crate::domain::text::stands_apart;
 
 const MONTHS: &str = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
 
@@ -130,7 +130,7 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::domain::go_regex::compile_anchored;
+    use crate::domain::text::go_regex::compile_anchored;
 
     fn found(text: &str) -> Option<&str> {
         // 2001-09-09T01:46:40Z, for ten seconds, two hours east.

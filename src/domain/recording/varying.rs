@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{RunFacts, timestamps};
-use crate::domain::variables::{HOME, TMPDIR, WORKDIR};
+use super::call::RunFacts;
+use super::timestamps;
+use crate::domain::system::{HOME, TMPDIR, WORKDIR};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::{Secret, Shape, json_fields};
+use super::json_fields;
+use super::secret::{Secret, Shape};
 
 /// Kind, prefixes, characters allowed beside letters and digits, and least length after the prefix.
 const TOKENS: &[(&str, &[&str], &str, usize)] = &[

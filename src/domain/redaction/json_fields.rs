@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::{Secret, Shape};
+use super::secret::{Secret, Shape};
 
 pub fn find(text: &[u8], field: &str) -> Vec<Secret> {
     let mut secrets = Vec::new();

@@ -1,6 +1,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::*;
+use super::redactor::Redactor;
+use super::secret::Secret;
 
 fn with_password(value: &str) -> Redactor {
     Redactor::for_replay(

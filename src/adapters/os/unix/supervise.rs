@@ -16,7 +16,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use super::leftovers::Leftovers;
 use super::signals::is_ignored;
 use crate::adapters::os::Role;
-use crate::domain::exit::Exit;
+use crate::domain::system::Exit;
 
 /// The last INT or QUIT came from the terminal, which has sent it to the child as well.
 static FROM_TERMINAL: AtomicBool = AtomicBool::new(false);

@@ -21,7 +21,7 @@ use windows_sys::Win32::System::JobObjects::{
 use windows_sys::Win32::System::Threading::CREATE_SUSPENDED;
 
 use crate::adapters::os::Role;
-use crate::domain::exit::Exit;
+use crate::domain::system::Exit;
 
 #[link(name = "ntdll")]
 unsafe extern "system" {

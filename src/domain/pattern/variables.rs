@@ -3,33 +3,9 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
-use super::bytes::Bytes;
-use super::scenario::Meta;
-
-pub const WORKDIR: &str = "CLI_REPLAY_WORKDIR";
-pub const HOME: &str = "CLI_REPLAY_HOME";
-pub const TMPDIR: &str = "CLI_REPLAY_TMPDIR";
-
-pub trait Environment {
-    fn var(&self, name: &str) -> Option<Bytes>;
-    fn vars(&self) -> Vec<(String, Bytes)>;
-
-    /// The working folder as the shell spells it, links unresolved.
-    fn logical_cwd(&self) -> Option<Bytes> {
-        None
-    }
-}
-
-/// The folders that differ between machines, as they were when a session began.
-/// Links give a folder several spellings; the one that a shell would print comes first.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Places {
-    pub workdir: Vec<Bytes>,
-    pub home: Vec<Bytes>,
-    pub tmpdir: Vec<Bytes>,
-}
+use crate::domain::scenario::Meta;
+use crate::domain::system::{Environment, HOME, Places, TMPDIR, WORKDIR};
+use crate::domain::text::Bytes;
 
 pub fn is_declared(meta: &Meta, name: &str) -> bool {
     meta.vars.contains_key(name) || [WORKDIR, HOME, TMPDIR].contains(&name)
@@ -109,20 +85,5 @@ impl<'a> Variables<'a> {
             .keys()
             .for_each(|name| drop(self.overridden(name)));
         self.denied.borrow().clone()
-    }
-}
-
-#[cfg(test)]
-impl<const N: usize> Environment for [(&str, &str); N] {
-    fn var(&self, name: &str) -> Option<Bytes> {
-        self.iter()
-            .find(|(key, _)| *key == name)
-            .map(|&(_, value)| value.into())
-    }
-
-    fn vars(&self) -> Vec<(String, Bytes)> {
-        self.iter()
-            .map(|&(name, value)| (name.into(), value.into()))
-            .collect()
     }
 }

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, ensure};
 
 use super::journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome};
-use super::redaction::Redactor;
-use super::scenario::Expectation;
+use crate::domain::redaction::Redactor;
+use crate::domain::scenario::Expectation;
+use crate::domain::text::plural;
 
 pub struct Verdict {
     pub scenario: String,
@@ -133,13 +134,6 @@ pub fn tally(
         }
     }
     Ok((steps, calls.into_values().collect()))
-}
-
-pub fn plural(count: impl TryInto<u64>, noun: &str) -> String {
-    match count.try_into().unwrap_or(u64::MAX) {
-        1 => format!("1 {noun}"),
-        count => format!("{count} {noun}s"),
-    }
 }
 
 impl Verdict {

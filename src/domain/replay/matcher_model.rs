@@ -5,8 +5,9 @@ use fastrand::Rng;
 use super::journal::{Entry, Fact};
 use super::matcher::{Call, Decision, Matcher};
 use super::plan::Layout;
-use super::scenario::{Bounds, Content, Expectation, Group, Meta, Order, Scenario, Step};
-use super::variables::{Places, Variables};
+use crate::domain::pattern::Variables;
+use crate::domain::scenario::{Bounds, Content, Expectation, Group, Meta, Order, Scenario, Step};
+use crate::domain::system::Places;
 
 const ANY: &str = "{{ .any }}";
 

@@ -3,7 +3,7 @@
 
 use bstr::ByteSlice;
 
-use super::pattern::is_identifier;
+use crate::domain::text::is_identifier;
 
 #[derive(Debug, PartialEq)]
 pub enum Piece<'a> {

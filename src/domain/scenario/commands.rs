@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 
-use super::scenario::{EVERY_PROGRAM, Scenario};
+use super::document::Scenario;
+use super::meta::EVERY_PROGRAM;
+use super::source::Line;
 
 /// What `*` leaves alone: shells, interpreters, and the standard text and file utilities.
 pub const STANDARD_PROGRAMS: &str = "\
@@ -105,7 +107,7 @@ impl Allowlist {
 }
 
 /// The commands that a scenario names, each with the line of its first mention.
-pub fn named_in(scenario: &Scenario) -> Vec<(String, super::scenario::Line)> {
+pub fn named_in(scenario: &Scenario) -> Vec<(String, Line)> {
     let meta = &scenario.meta;
     let of_steps = scenario
         .steps

@@ -4,13 +4,11 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::bytes::Bytes;
-use super::fixtures::Fixtures;
 use super::journal::{Counter, Progress};
-use super::pattern::{Captures, Scope, without_line_end_differences};
 use super::plan::{Key, Placement, Plan};
-use super::scenario::{Content, Expectation, Line, Order};
-use super::variables::Variables;
+use crate::domain::pattern::{Captures, Scope, Variables, without_line_end_differences};
+use crate::domain::scenario::{Content, Expectation, Fixtures, Line, Order};
+use crate::domain::text::Bytes;
 
 pub struct Call {
     pub argv: Vec<Bytes>,

@@ -9,9 +9,9 @@ use std::collections::HashMap;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::bytes::{Bytes, stable_hash};
-use super::pattern::{is_literal, is_rest};
-use super::scenario::{Expectation, Meta, Order, Response, Scenario};
+use crate::domain::pattern::{is_literal, is_rest};
+use crate::domain::scenario::{Expectation, Meta, Order, Response, Scenario};
+use crate::domain::text::{Bytes, stable_hash};
 
 /// Where a step sits in its lane, in step indexes.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]

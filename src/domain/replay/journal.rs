@@ -3,10 +3,9 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::bytes::Bytes;
 use super::mismatch::Mismatch;
-use super::pattern::Captures;
-use super::scenario::is_default;
+use crate::domain::pattern::Captures;
+use crate::domain::text::{Bytes, is_default};
 
 /// The number of a counter. All start at zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

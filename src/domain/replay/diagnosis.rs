@@ -1,93 +1,21 @@
-//! Explains why no step took a call. The result is plain data, kept in the journal for the report.
+//! Works out why no step took a call.
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
-use super::bytes::{Bytes, command_line};
 use super::journal::Counter;
 use super::matcher::{Matcher, Unmet};
-use super::pattern::{self, Part, Scope, without_line_end_differences};
+use super::mismatch::{Difference, Mismatch, Near, Reason};
 use super::plan::Key;
-use super::redaction::Redactor;
-use super::scenario::{Content, Expectation, Order};
+use crate::domain::pattern::{self, Scope, filled_in, without_line_end_differences};
+use crate::domain::redaction::Redactor;
+use crate::domain::scenario::{Content, Expectation, Order};
+use crate::domain::text::{Bytes, command_line};
 
 const MOST_EXAMINED: usize = 200;
 const MOST_SHOWN: usize = 3;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mismatch {
-    /// The step that fits best among those that could be called now.
-    pub expected: Option<Near>,
-    /// Other steps that resemble the call.
-    pub others: Vec<Near>,
-}
-
-impl Mismatch {
-    /// The texts that came from the call.
-    pub fn texts(&mut self) -> Vec<&mut Bytes> {
-        let reasons = self
-            .expected
-            .iter_mut()
-            .chain(&mut self.others)
-            .map(|near| &mut near.reason);
-        let texts = reasons.filter_map(|reason| match reason {
-            Reason::Argument { difference, .. }
-            | Reason::Cwd(difference)
-            | Reason::Env { difference, .. } => difference.received.as_mut(),
-            Reason::Stdin { received, .. } => Some(received),
-            _ => None,
-        });
-        texts.collect()
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Near {
-    pub step: u32,
-    pub line: u32,
-    pub argv: Vec<Bytes>,
-    pub reason: Reason,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Reason {
-    Argument {
-        position: usize,
-        difference: Difference,
-    },
-    /// The elements before `position` fit, but a `.rest` among them hides which argument is at fault.
-    AfterRest {
-        position: usize,
-    },
-    Cwd(Difference),
-    Env {
-        name: String,
-        difference: Difference,
-    },
-    /// Both texts, from a little before the first line that differs.
-    Stdin {
-        first_line: usize,
-        expected: Bytes,
-        received: Bytes,
-    },
-    UsedUp {
-        max: u64,
-    },
-    TooEarly,
-    AlreadyPassed,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Difference {
-    /// With variables and captures filled in. `None` where nothing was expected.
-    pub expected: Option<Bytes>,
-    pub is_pattern: bool,
-    pub received: Option<Bytes>,
-}
 
 pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
     let Matcher {
@@ -279,28 +207,4 @@ impl Examiner<'_> {
             received: excerpt(&received),
         }
     }
-}
-
-/// A pattern with its known values filled in, and whether anything in it still varies.
-pub fn filled_in(scope: &Scope, source: &[u8]) -> Result<(Bytes, bool)> {
-    let parts = pattern::parse(source, scope.variables.meta);
-    let (mut text, mut varies) = (Vec::new(), false);
-    for part in &parts {
-        let known = match *part {
-            Part::Text(literal) => Some(literal.into()),
-            Part::Braces(braces) => Some(braces.into()),
-            Part::Variable(name) => Some(scope.variables.value(name)),
-            Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => scope.capture(id)?,
-            Part::Any | Part::Bind(_) | Part::Regex(_) => None,
-        };
-        varies |= known.is_none();
-        text.extend_from_slice(&known.unwrap_or_else(|| match *part {
-            Part::Regex(regex) if parts.len() == 1 => regex.into(),
-            Part::Regex(regex) | Part::Vary { regex, .. } => format!("<regex {regex}>").into(),
-            Part::Capture(id) => format!("<capture {id}, not set yet>").into(),
-            Part::Temp(_) => "<a temporary path not seen before>".into(),
-            _ => "<any>".into(),
-        }));
-    }
-    Ok((Bytes(text), varies))
 }

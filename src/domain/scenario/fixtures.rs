@@ -4,8 +4,8 @@ use std::io::{BufRead, Read};
 
 use anyhow::{Context, Result, ensure};
 
-use super::bytes::Bytes;
-use super::limits;
+use crate::domain::limits;
+use crate::domain::text::Bytes;
 
 pub trait Fixtures {
     /// Opens a file by the path that the scenario gives.

@@ -3,8 +3,10 @@
 use anyhow::Result;
 use serde_json::{Map, Number, Value};
 
-use crate::domain::mismatch::filled_in;
-use crate::domain::pattern::{Scope, is_identifier, is_literal};
+use super::fill::filled_in;
+use super::scope::Scope;
+use super::syntax::is_literal;
+use crate::domain::text::is_identifier;
 
 /// The first place where two messages differ. `None` stands for a missing value.
 #[derive(Debug, PartialEq)]

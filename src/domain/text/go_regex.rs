@@ -8,6 +8,8 @@ use std::fmt::Write;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use regex::bytes::Regex;
 
+use super::words::is_identifier;
+
 pub fn compile(source: &str) -> Result<Regex> {
     build(source, &translate(source)?)
 }
@@ -159,7 +161,7 @@ impl<'a> Translator<'a> {
         if self.skip("?P<") || self.skip("?<") {
             let name = self.until(">").context("a group name is not closed")?;
             ensure!(
-                super::pattern::is_identifier(name),
+                is_identifier(name),
                 "the group name {name:?} is not an identifier"
             );
             self.out += &format!("?P<{name}>");

@@ -1,0 +1,17 @@
+//! Matches calls with steps, keeps the journal, and judges it.
+
+mod diagnosis;
+mod journal;
+mod matcher;
+#[cfg(test)]
+mod matcher_model;
+mod mismatch;
+mod plan;
+mod verdict;
+
+pub use diagnosis::diagnose;
+pub use journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome, Progress};
+pub use matcher::{Call, Decision, Matcher};
+pub use mismatch::{Difference, Mismatch, Near, Reason};
+pub use plan::{Layout, Placement, Plan};
+pub use verdict::{CallResult, ChildResult, StepResult, Verdict, tally};

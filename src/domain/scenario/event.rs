@@ -1,0 +1,57 @@
+//! The events of a script. Their serde form is the format of a `script_file` line.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::domain::text::{Bytes, GoDuration, Keyword};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    Stdout(Bytes),
+    Stderr(Bytes),
+    Expect(Bytes),
+    ExpectJson(Value),
+    ExpectExact(Bytes),
+    /// This many bytes of any value: the place of a secret in framing that is not lines.
+    ExpectBytes(usize),
+    Sleep(GoDuration),
+    Wait(Until),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Until {
+    Eof,
+    Signal,
+}
+
+impl Keyword for Until {
+    const WORDS: &[(&str, Self)] = &[("eof", Self::Eof), ("signal", Self::Signal)];
+}
+
+impl Event {
+    pub fn awaits_input(&self) -> bool {
+        matches!(
+            self,
+            Self::Expect(_) | Self::ExpectJson(_) | Self::ExpectExact(_) | Self::ExpectBytes(_)
+        )
+    }
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Stdout(text) => write!(out, "stdout: {text}"),
+            Self::Stderr(text) => write!(out, "stderr: {text}"),
+            Self::Expect(pattern) => write!(out, "expect: {pattern}"),
+            Self::ExpectJson(value) => write!(out, "expect_json: {value}"),
+            Self::ExpectExact(bytes) => write!(out, "expect_exact: {bytes}"),
+            Self::ExpectBytes(count) => write!(out, "expect_bytes: {count}"),
+            Self::Sleep(duration) => write!(out, "sleep: {duration}"),
+            Self::Wait(until) => write!(out, "wait: {}", until.word()),
+        }
+    }
+}

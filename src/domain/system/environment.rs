@@ -1,0 +1,43 @@
+//! The variables and folders of the machine that a session runs on.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::text::Bytes;
+
+pub const WORKDIR: &str = "CLI_REPLAY_WORKDIR";
+pub const HOME: &str = "CLI_REPLAY_HOME";
+pub const TMPDIR: &str = "CLI_REPLAY_TMPDIR";
+
+pub trait Environment {
+    fn var(&self, name: &str) -> Option<Bytes>;
+    fn vars(&self) -> Vec<(String, Bytes)>;
+
+    /// The working folder as the shell spells it, links unresolved.
+    fn logical_cwd(&self) -> Option<Bytes> {
+        None
+    }
+}
+
+/// The folders that differ between machines, as they were when a session began.
+/// Links give a folder several spellings; the one that a shell would print comes first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Places {
+    pub workdir: Vec<Bytes>,
+    pub home: Vec<Bytes>,
+    pub tmpdir: Vec<Bytes>,
+}
+
+#[cfg(test)]
+impl<const N: usize> Environment for [(&str, &str); N] {
+    fn var(&self, name: &str) -> Option<Bytes> {
+        self.iter()
+            .find(|(key, _)| *key == name)
+            .map(|&(_, value)| value.into())
+    }
+
+    fn vars(&self) -> Vec<(String, Bytes)> {
+        self.iter()
+            .map(|&(name, value)| (name.into(), value.into()))
+            .collect()
+    }
+}

@@ -1,0 +1,9 @@
+//! What the rules know of the machine that they run on.
+
+mod environment;
+mod exit;
+
+pub use environment::{Environment, HOME, Places, TMPDIR, WORKDIR};
+pub use exit::{
+    Exit, FAILURE, NOT_EXECUTABLE, NOT_FOUND, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS,
+};

@@ -1,0 +1,14 @@
+//! Bytes, and the small languages that settings are written in.
+
+mod bytes;
+mod duration;
+mod glob;
+pub mod go_regex;
+mod keyword;
+mod words;
+
+pub use bytes::{Bytes, command_line, stable_hash, stands_apart};
+pub use duration::GoDuration;
+pub use glob::Glob;
+pub use keyword::Keyword;
+pub use words::{is_default, is_identifier, plural};
