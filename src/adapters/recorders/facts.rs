@@ -4,8 +4,11 @@ use std::ffi::OsString;
 use std::fs;
 use std::path::PathBuf;
 
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
-use crate::adapters::{environment, os, process};
+use crate::adapters::{environment, process};
 use crate::domain::recording::RunFacts;
 use crate::domain::text::Bytes;
 
@@ -44,7 +47,10 @@ pub fn survey(argv: &[OsString]) -> RunFacts {
         old_temporary_names,
         sources,
         began: process::now(),
-        utc_offset: os::utc_offset(),
+        utc_offset: TimeZone::system()
+            .to_offset(Timestamp::now())
+            .seconds()
+            .into(),
         ..RunFacts::default()
     }
 }

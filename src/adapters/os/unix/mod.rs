@@ -86,13 +86,3 @@ pub fn waiting_shell() -> Option<u32> {
         && parent_program().is_some_and(is_shell);
     is_awaited.then(std::os::unix::process::parent_id)
 }
-
-/// Seconds east of UTC, now.
-pub fn utc_offset() -> i64 {
-    // SAFETY: both pointers are to locals, and all zeroes is a valid `tm`.
-    unsafe {
-        let mut local: libc::tm = std::mem::zeroed();
-        libc::localtime_r(&libc::time(std::ptr::null_mut()), &mut local);
-        local.tm_gmtoff as _
-    }
-}

@@ -11,7 +11,6 @@ use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32NextW, TH32CS_SNAPPROCESS,
 };
-use windows_sys::Win32::System::Time::{GetTimeZoneInformation, TIME_ZONE_INFORMATION};
 
 pub use files::*;
 pub use streams::*;
@@ -75,24 +74,6 @@ pub fn parent_program() -> Option<PathBuf> {
 
 pub fn waiting_shell() -> Option<u32> {
     None
-}
-
-/// Seconds east of UTC, now.
-pub fn utc_offset() -> i64 {
-    const DAYLIGHT: u32 = 2;
-    // SAFETY: the pointer is to a local, for which all zeroes is valid.
-    let (period, zone) = unsafe {
-        let mut zone: TIME_ZONE_INFORMATION = std::mem::zeroed();
-        (GetTimeZoneInformation(&mut zone), zone)
-    };
-    -60 * i64::from(
-        zone.Bias
-            + if period == DAYLIGHT {
-                zone.DaylightBias
-            } else {
-                zone.StandardBias
-            },
-    )
 }
 
 /// Windows has no signals: Ctrl-C ends a conversation as it ends any program.
