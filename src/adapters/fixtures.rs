@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::domain::scenario::Fixtures;
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
 #[derive(Clone)]
@@ -28,17 +29,16 @@ impl FixtureFolder {
 }
 
 impl Fixtures for FixtureFolder {
-    fn open(&self, path: &Bytes) -> Result<Box<dyn BufRead>> {
+    fn open(&self, path: &Bytes) -> Result<Box<dyn BufRead>, AdapterError> {
         // Opening a FIFO would hang, and a device may have no end.
-        ensure!(
-            self.metadata(path)?.is_file(),
-            "{path} is not a regular file"
-        );
+        if !self.metadata(path)?.is_file() {
+            return Err(AdapterError::new(format!("{path} is not a regular file")));
+        }
         let file = File::open(self.resolve(path)).with_context(|| format!("cannot read {path}"))?;
         Ok(Box::new(BufReader::with_capacity(64 << 10, file)))
     }
 
-    fn locate(&self, path: &Bytes) -> Result<()> {
+    fn locate(&self, path: &Bytes) -> Result<(), AdapterError> {
         if self.metadata(path)?.is_dir() {
             Ok(())
         } else {

@@ -17,3 +17,13 @@ pub mod subprocess;
 pub mod templates;
 mod workspace;
 pub mod yaml;
+
+use crate::domain::system::AdapterError;
+
+/// Adapters explain a failure with `anyhow`, and hand it inwards as plain words.
+#[doc(hidden)]
+impl From<anyhow::Error> for AdapterError {
+    fn from(error: anyhow::Error) -> Self {
+        Self::new(error)
+    }
+}

@@ -38,10 +38,8 @@ impl Responder<'_> {
             let mut value = seen.borrow().get(name).cloned();
             if value.is_none() {
                 session.state().transact(&mut |progress| {
-                    progress
-                        .capture(name)
-                        .map(|found| value = found)
-                        .map(|()| None)
+                    value = progress.capture(name)?;
+                    Ok(None)
                 })?;
                 seen.borrow_mut()
                     .extend(value.clone().map(|value| (name.into(), value)));

@@ -1,6 +1,7 @@
 //! Loads a scenario and checks what its form alone does not show: patterns, templates, captures, fixtures.
 
 use std::collections::{HashMap, HashSet};
+use std::fmt::Display;
 use std::io::Read;
 use std::time::Duration;
 
@@ -99,7 +100,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn report<T>(&mut self, field: &str, result: Result<T>) -> Option<T> {
+    fn report<T>(&mut self, field: &str, result: Result<T, impl Display>) -> Option<T> {
         result
             .map_err(|error| {
                 self.findings
@@ -388,7 +389,7 @@ impl Checker<'_> {
             "{path} is a template larger than the limit of 64 MiB; if it is none, set \"template: none\""
         );
         if has_action {
-            self.fixtures.read(path)
+            Ok(self.fixtures.read(path)?)
         } else {
             Ok(Bytes::default())
         }

@@ -24,7 +24,7 @@ pub fn verify(
         .map(masked)
         .collect::<Result<Vec<_>>>();
     let tallied =
-        expectations.and_then(|expectations| tally(expectations, session.state().journal()?));
+        expectations.and_then(|expectations| Ok(tally(expectations, session.state().journal()?)?));
     let lost = session.lost_call();
     let fault = tallied
         .as_ref()

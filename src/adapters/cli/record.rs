@@ -34,18 +34,12 @@ pub fn record(options: &Record) -> Result<i32> {
 }
 
 pub fn command_names(options: &Recording) -> Result<Vec<String>> {
-    let names = options.commands.iter().map(|name| {
-        ensure!(
-            name == EVERY_PROGRAM || !name.contains('*'),
-            "only '*' alone is a wildcard"
-        );
-        commands::check_name(name.as_bytes()).map(|()| bare_name(name.as_ref()))
-    });
-    Ok(Vec::from_iter(
-        names
-            .collect::<Result<BTreeSet<_>>>()
-            .context("--command")?,
-    ))
+    let mut names = BTreeSet::new();
+    for name in &options.commands {
+        commands::check_entry(name).context("--command")?;
+        names.insert(bare_name(name.as_ref()));
+    }
+    Ok(Vec::from_iter(names))
 }
 
 fn rules(address: &Address, options: &Recording) -> Result<ComposeRules> {
@@ -71,7 +65,7 @@ fn rules(address: &Address, options: &Recording) -> Result<ComposeRules> {
         .map(|source| {
             go_regex::compile(source).and_then(|_| go_regex::compile(&format!("(?m){source}")))
         })
-        .collect::<Result<_>>()
+        .collect::<Result<_, _>>()
         .context("--redact")?;
     redactor.add_variables(&secret_variables(
         &options.redact_env,
@@ -106,9 +100,9 @@ fn intercepted(
     allowlist: &Allowlist,
 ) -> Result<Option<Vec<String>>> {
     if names.is_empty() {
-        return commands::check_name(started.as_bytes())
-            .and_then(|()| allowlist.check(started))
-            .map(|()| None);
+        commands::check_name(started.as_bytes())?;
+        allowlist.check(started)?;
+        return Ok(None);
     }
     let (path, mut commands) = (SearchPath::current(), BTreeSet::new());
     for name in names {

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::fmt::Display;
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -137,9 +138,9 @@ impl Address {
     }
 }
 
-pub fn from_environment<T>(
+pub fn from_environment<T, E: Display>(
     name: &str,
-    parse: impl Fn(&str) -> Result<T, String>,
+    parse: impl Fn(&str) -> Result<T, E>,
 ) -> Option<Result<T>> {
     setting(name)
         .map(|value| parse(&value.to_string_lossy()).map_err(|error| anyhow!("{name}: {error}")))

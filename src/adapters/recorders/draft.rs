@@ -15,6 +15,7 @@ use crate::adapters::state::{Folder, StateFolder};
 use crate::adapters::yaml;
 use crate::domain::recording::FixtureSink;
 use crate::domain::scenario::{Content, Events, FileSource, Scenario};
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::ports::Draft;
 
@@ -202,8 +203,8 @@ impl FixtureSink for ScenarioDraft {
     fn store(
         &mut self,
         extension: &str,
-        fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
-    ) -> Result<Bytes> {
+        fill: &mut dyn FnMut(&mut dyn Write) -> Result<(), AdapterError>,
+    ) -> Result<Bytes, AdapterError> {
         let mut store = || {
             let staged = self.scratch.path.join("fixture");
             let mut file =
@@ -224,7 +225,7 @@ impl FixtureSink for ScenarioDraft {
             fs::rename(staged, self.scratch.path.join(&name))?;
             anyhow::Ok(name.into())
         };
-        store().context("cannot store a fixture")
+        Ok(store().context("cannot store a fixture")?)
     }
 }
 

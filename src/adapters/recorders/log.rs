@@ -12,7 +12,7 @@ use super::tape;
 use crate::adapters::os;
 use crate::adapters::state::Folder;
 use crate::domain::recording::{CallEnd, CallStart, Frames, RecordedCall, Spool, Watch};
-use crate::domain::system::Places;
+use crate::domain::system::{AdapterError, Places};
 use crate::domain::text::Bytes;
 
 const SETTINGS: &str = "settings.json";
@@ -111,13 +111,13 @@ impl Log {
 }
 
 impl Spool for Log {
-    fn frames(&self, call: &str) -> Result<Frames> {
+    fn frames(&self, call: &str) -> Result<Frames, AdapterError> {
         let [early, main] =
             [tape::early_name(call), call.into()].map(|name| tape::read(&self.0.path.join(name)));
         Ok(Box::new(early?.chain(main?)))
     }
 
-    fn blob(&self, name: &Bytes) -> Result<Box<dyn Read>> {
+    fn blob(&self, name: &Bytes) -> Result<Box<dyn Read>, AdapterError> {
         Ok(Box::new(BufReader::new(
             File::open(self.0.path.join(name.path())).with_context(|| self.unusable())?,
         )))

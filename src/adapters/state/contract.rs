@@ -112,13 +112,10 @@ fn many_captures_keep_their_latest_values() {
         let mut values = Vec::new();
         store
             .transact(&mut |progress| {
-                (0..=100)
-                    .try_for_each(|n| {
-                        progress
-                            .capture(&format!("c{n}"))
-                            .map(|value| values.push(value))
-                    })
-                    .map(|()| None)
+                for n in 0..=100 {
+                    values.push(progress.capture(&format!("c{n}"))?);
+                }
+                Ok(None)
             })
             .unwrap();
         assert_eq!(

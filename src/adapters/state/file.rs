@@ -4,15 +4,16 @@
 //! fixed-width numbers: a header, the counters, and a hash table from capture names to journal lines. Its
 //! header says how much of the journal it reflects, so the next call finishes the work of a killed one.
 
-use super::{VERSION, check_version};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::folder::Folder;
+use super::{VERSION, check_version};
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
+use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, stable_hash};
 use crate::ports::{StateStore, Transaction};
 
@@ -201,14 +202,14 @@ impl<'a> Tables<'a> {
 }
 
 impl Progress for Tables<'_> {
-    fn counter(&self, counter: Counter) -> Result<u64> {
+    fn counter(&self, counter: Counter) -> Result<u64, AdapterError> {
         Ok(self
             .place_of(counter)
             .and_then(|place| self.numbers::<1>(place))
             .context("cannot read the session's progress")?[0])
     }
 
-    fn capture(&self, name: &str) -> Result<Option<Bytes>> {
+    fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
         let read = || {
             let Some(offset) = self.slot(name)?.2 else {
                 return Ok(None);
@@ -216,7 +217,7 @@ impl Progress for Tables<'_> {
             let (mut entry, _) = next_entry(&mut self.lines_from(offset)?)?.context(CORRUPT)?;
             entry.captures.remove(name).context(CORRUPT).map(Some)
         };
-        read().context("cannot read the session's captures")
+        Ok(read().context("cannot read the session's captures")?)
     }
 }
 

@@ -4,17 +4,18 @@
 //! entries; the offsets of the records and of their end; and the sorted index, as pairs of key and step.
 //! The records are JSON: the session's details, then each step's expectation and response.
 
-use super::{VERSION, check_version};
 use std::fs::File;
 use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
+use super::{VERSION, check_version};
 use crate::adapters::os;
 use crate::domain::limits;
 use crate::domain::replay::{Layout, Placement, Plan};
 use crate::domain::scenario::{Expectation, Response, Scenario};
+use crate::domain::system::AdapterError;
 use crate::ports::SessionInfo;
 
 pub const FILE: &str = "snapshot";
@@ -102,17 +103,19 @@ impl Plan for Snapshot {
         self.steps
     }
 
-    fn expectation(&self, step: u32) -> Result<(Expectation, Placement)> {
+    fn expectation(&self, step: u32) -> Result<(Expectation, Placement), AdapterError> {
         let (expectation, placement): (Expectation, _) = self.record(1 + 2 * u64::from(step))?;
-        ensure!(!expectation.argv.is_empty(), CORRUPT);
+        if expectation.argv.is_empty() {
+            return Err(AdapterError::new(CORRUPT));
+        }
         Ok((expectation, placement))
     }
 
-    fn response(&self, step: u32) -> Result<Response> {
-        self.record(2 + 2 * u64::from(step))
+    fn response(&self, step: u32) -> Result<Response, AdapterError> {
+        Ok(self.record(2 + 2 * u64::from(step))?)
     }
 
-    fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>> {
+    fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>, AdapterError> {
         let (mut low, mut high, mut found) = (0, self.entries, None);
         while low < high {
             let middle = low.midpoint(high);
@@ -122,7 +125,9 @@ impl Plan for Snapshot {
             }
         }
         let step = found.filter(|[hash, _]| *hash == key).map(|[_, step]| step);
-        ensure!(step.is_none_or(|step| step < self.steps.into()), CORRUPT);
+        if step.is_some_and(|step| step >= self.steps.into()) {
+            return Err(AdapterError::new(CORRUPT));
+        }
         Ok(step.map(|step| step as u32))
     }
 }

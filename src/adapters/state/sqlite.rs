@@ -3,17 +3,19 @@
 //! Callers queue on a file lock before they open it. SQLite's own waiting is sleep-and-retry, which starves
 //! some of many writers, and opening or closing a WAL database can fail as busy without any retry.
 
-use super::{VERSION, check_version};
 use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
-use rusqlite::{Connection, OpenFlags, OptionalExtension, TransactionBehavior, params};
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, OpenFlags, OptionalExtension, ToSql, TransactionBehavior, params};
 
 use super::folder::{Folder, Kind};
+use super::{VERSION, check_version};
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::ports::{StateStore, Transaction};
 
@@ -224,24 +226,23 @@ impl Rows<'_> {
     }
 }
 
+impl Rows<'_> {
+    fn value<T: FromSql>(&self, query: &str, key: impl ToSql) -> Result<Option<T>> {
+        let mut statement = self.connection.prepare_cached(query)?;
+        let row = statement.query_row(params![self.session, key], |row| row.get(0));
+        Ok(row.optional()?)
+    }
+}
+
 impl Progress for Rows<'_> {
-    fn counter(&self, counter: Counter) -> Result<u64> {
-        let mut statement = self
-            .connection
-            .prepare_cached("SELECT value FROM cells WHERE session = ?1 AND cell = ?2")?;
-        Ok(statement
-            .query_row(params![self.session, counter.0], |row| row.get::<_, i64>(0))
-            .optional()?
-            .unwrap_or(0) as u64)
+    fn counter(&self, counter: Counter) -> Result<u64, AdapterError> {
+        let query = "SELECT value FROM cells WHERE session = ?1 AND cell = ?2";
+        let value: Option<i64> = self.value(query, counter.0)?;
+        Ok(value.unwrap_or(0) as u64)
     }
 
-    fn capture(&self, name: &str) -> Result<Option<Bytes>> {
-        let mut statement = self
-            .connection
-            .prepare_cached("SELECT value FROM captures WHERE session = ?1 AND name = ?2")?;
-        Ok(statement
-            .query_row(params![self.session, name], |row| row.get(0))
-            .optional()?
-            .map(Bytes))
+    fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
+        let query = "SELECT value FROM captures WHERE session = ?1 AND name = ?2";
+        Ok(self.value(query, name)?.map(Bytes))
     }
 }

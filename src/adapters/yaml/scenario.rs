@@ -10,8 +10,7 @@ use super::tree::Node;
 use crate::adapters::os;
 use crate::domain::limits;
 use crate::domain::scenario::{
-    Bounds, EVERY_PROGRAM, Expectation, FieldLines, Findings, Group, Meta, Passthrough, Scenario,
-    Step, commands,
+    Bounds, Expectation, FieldLines, Findings, Group, Meta, Passthrough, Scenario, Step, commands,
 };
 use crate::domain::text::{Bytes, GoDuration};
 
@@ -80,11 +79,9 @@ fn meta(field: Field) -> Option<Meta> {
             .get("template")
             .and_then(Field::keyword)
             .unwrap_or_default(),
-        intercept: meta.list("intercept", |field| match field.text()? {
-            name if name != EVERY_PROGRAM && name.contains('*') => {
-                field.fail("only \"*\" alone is a wildcard")
-            }
-            _ => command(field),
+        intercept: meta.list("intercept", |field| {
+            field.check(commands::check_entry(&field.text()?))?;
+            command(field)
         }),
         passthrough: meta.list("passthrough", |field| {
             Some(Passthrough {

@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::iter::Peekable;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::Value;
 
+use super::error::DialogueError;
 use super::rpc::Ids;
 use crate::domain::pattern::{JsonDifference, Scope, compare, filled_in};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Event, EventStream, Line, Script, Stream, Until};
+use crate::domain::scenario::{Event, EventStream, Line, Script, ScriptFileError, Stream, Until};
 use crate::domain::text::Bytes;
 
 pub enum Action {
@@ -47,7 +47,7 @@ impl<'a> Dialogue<'a> {
         }
     }
 
-    pub fn next_action(&mut self) -> Result<Option<Action>> {
+    pub fn next_action(&mut self) -> Result<Option<Action>, ScriptFileError> {
         if !self.pending.is_empty() {
             return Ok(Some(Action::Receive));
         }
@@ -62,8 +62,9 @@ impl<'a> Dialogue<'a> {
             awaited => {
                 let any_order = self.script.jsonrpc && matches!(awaited, Event::ExpectJson(_));
                 self.pending.push_back((line, awaited));
-                let is_sibling =
-                    |next: &Result<_>| any_order && matches!(next, Ok((_, Event::ExpectJson(_))));
+                let is_sibling = |next: &Result<_, ScriptFileError>| {
+                    any_order && matches!(next, Ok((_, Event::ExpectJson(_))))
+                };
                 while let Some(sibling) = self.events.next_if(is_sibling) {
                     self.pending.push_back(sibling?);
                 }
@@ -78,7 +79,7 @@ impl<'a> Dialogue<'a> {
     }
 
     /// The first of the remaining events that awaits input.
-    pub fn next_awaited(&mut self) -> Result<Option<(Line, Event)>> {
+    pub fn next_awaited(&mut self) -> Result<Option<(Line, Event)>, ScriptFileError> {
         self.events
             .find(|event| {
                 event
@@ -111,7 +112,7 @@ impl<'a> Dialogue<'a> {
     }
 
     /// Whether the input completes an event. Wrong input is an error.
-    pub fn receive(&mut self, scope: &mut Scope, input: &[u8]) -> Result<bool> {
+    pub fn receive(&mut self, scope: &mut Scope, input: &[u8]) -> Result<bool, DialogueError> {
         let line = input
             .strip_suffix(b"\n")
             .map_or(input, |line| line.strip_suffix(b"\r").unwrap_or(line));
@@ -122,11 +123,10 @@ impl<'a> Dialogue<'a> {
             Event::ExpectJson(_) => index = self.receive_json(scope, line)?,
             Event::Expect(pattern) if !scope.matches(pattern, line)? => {
                 let expected = filled_in(scope, pattern)?.0;
-                bail!(
-                    "wrong input\n  expected: {}\n  received: {}",
-                    shown(&expected),
-                    shown(line)
-                )
+                return Err(DialogueError::WrongLine {
+                    expected: shown(&expected),
+                    received: shown(line),
+                });
             }
             Event::ExpectExact(bytes) => {
                 let expected = &bytes[self.offset..];
@@ -136,11 +136,13 @@ impl<'a> Dialogue<'a> {
                     .take_while(|(a, b)| a == b)
                     .count();
                 let at = self.offset + same;
-                let (expected, received) = (shown(expected), shown(input));
-                ensure!(
-                    same == input.len(),
-                    "wrong input at byte {at}\n  expected: {expected}\n  received: {received}"
-                );
+                if same < input.len() {
+                    return Err(DialogueError::WrongBytes {
+                        at,
+                        expected: shown(expected),
+                        received: shown(input),
+                    });
+                }
             }
             _ => {}
         }
@@ -157,15 +159,14 @@ impl<'a> Dialogue<'a> {
     }
 
     /// The index of the pending event that takes the message.
-    fn receive_json(&mut self, scope: &mut Scope, line: &[u8]) -> Result<usize> {
+    fn receive_json(&mut self, scope: &mut Scope, line: &[u8]) -> Result<usize, DialogueError> {
         let redactor = self.redactor;
         let shown = |text: &[u8]| redactor.excerpt(text, 400);
-        let mut message: Value = serde_json::from_slice(line).map_err(|error| {
-            anyhow!(
-                "the input is not valid JSON: {error}\n  received: {}",
-                shown(line)
-            )
-        })?;
+        let mut message: Value =
+            serde_json::from_slice(line).map_err(|cause| DialogueError::NotJson {
+                cause,
+                received: shown(line),
+            })?;
         let mut closest: Option<(usize, JsonDifference)> = None;
         for (index, (_, event)) in self.pending.iter().enumerate() {
             let Event::ExpectJson(expected) = event else {
@@ -204,16 +205,16 @@ impl<'a> Dialogue<'a> {
             },
         )) = closest
         else {
-            bail!("no message is awaited")
+            return Err(DialogueError::NothingAwaited);
         };
         self.pending.swap(0, index);
         let value =
             |text: Option<String>| text.map_or("nothing".into(), |text| shown(text.as_bytes()));
-        bail!(
-            "wrong message at ${path}\n  expected: {}\n  received: {}\n  message:  {}",
-            value(expected),
-            value(received),
-            shown(line)
-        )
+        Err(DialogueError::WrongMessage {
+            path,
+            expected: value(expected),
+            received: value(received),
+            message: shown(line),
+        })
     }
 }

@@ -1,6 +1,7 @@
 //! Scripts: responses that interleave output with awaited input.
 
 mod dialogue;
+mod error;
 mod rpc;
 
 pub use dialogue::{Action, Dialogue};

@@ -1,13 +1,12 @@
 //! Shows a pattern as it stood when a call was compared with it.
 
-use anyhow::Result;
-
+use super::error::MatchError;
 use super::scope::Scope;
 use super::syntax::{Part, parse};
 use crate::domain::text::Bytes;
 
 /// A pattern with its known values filled in, and whether anything in it still varies.
-pub fn filled_in(scope: &Scope, source: &[u8]) -> Result<(Bytes, bool)> {
+pub fn filled_in(scope: &Scope, source: &[u8]) -> Result<(Bytes, bool), MatchError> {
     let parts = parse(source, scope.variables.meta);
     let (mut text, mut varies) = (Vec::new(), false);
     for part in &parts {

@@ -1,8 +1,8 @@
 //! Compares a JSON message with what `expect_json` asks for.
 
-use anyhow::Result;
 use serde_json::{Map, Number, Value};
 
+use super::error::MatchError;
 use super::fill::filled_in;
 use super::scope::Scope;
 use super::syntax::is_literal;
@@ -37,7 +37,7 @@ pub fn compare(
     expected: &Value,
     received: &Value,
     strict: bool,
-) -> Result<Option<JsonDifference>> {
+) -> Result<Option<JsonDifference>, MatchError> {
     let same = match (expected, received) {
         (Value::Object(expected), Value::Object(received)) => {
             return compare_fields(scope, expected, received, strict);
@@ -85,7 +85,7 @@ fn compare_fields(
     expected: &Map<String, Value>,
     received: &Map<String, Value>,
     strict: bool,
-) -> Result<Option<JsonDifference>> {
+) -> Result<Option<JsonDifference>, MatchError> {
     let only = |key: &str, expected: Option<&Value>, received: Option<&Value>| {
         let (expected, received) = (
             expected.map(Value::to_string),

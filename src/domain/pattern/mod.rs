@@ -1,5 +1,6 @@
 //! The pattern language of criteria, and the templates of responses.
 
+mod error;
 mod fill;
 mod json;
 mod scope;
@@ -10,6 +11,7 @@ mod template;
 mod tests;
 mod variables;
 
+pub use error::MatchError;
 pub use fill::filled_in;
 pub use json::{JsonDifference, compare, patterns_in};
 pub use scope::{Scope, without_line_end_differences};

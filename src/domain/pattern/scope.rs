@@ -4,17 +4,18 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::search::{Captures, Expression, Op, Search};
+use super::error::MatchError;
+use super::search::{CaptureLookup, Captures, Expression, Op, Search};
 use super::syntax::{Part, has_braces, is_rest, parse};
 use super::variables::Variables;
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
 pub struct Scope<'a> {
     pub variables: &'a Variables<'a>,
-    stored: &'a dyn Fn(&str) -> Result<Option<Bytes>>,
+    stored: CaptureLookup<'a>,
     /// What matching has bound. A text that does not match adds nothing.
     pub bound: Captures,
     expressions: HashMap<String, Rc<Expression>>,
@@ -31,10 +32,7 @@ pub fn without_line_end_differences(text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(
-        variables: &'a Variables<'a>,
-        stored: &'a dyn Fn(&str) -> Result<Option<Bytes>>,
-    ) -> Self {
+    pub fn new(variables: &'a Variables<'a>, stored: CaptureLookup<'a>) -> Self {
         Self {
             variables,
             stored,
@@ -43,13 +41,13 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn capture(&self, name: &str) -> Result<Option<Bytes>> {
+    pub fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
         self.bound
             .get(name)
             .map_or_else(|| (self.stored)(name), |value| Ok(Some(value.clone())))
     }
 
-    pub fn matches(&mut self, pattern: &[u8], text: &[u8]) -> Result<bool> {
+    pub fn matches(&mut self, pattern: &[u8], text: &[u8]) -> Result<bool, MatchError> {
         if pattern == text || !has_braces(pattern) {
             return Ok(pattern == text);
         }
@@ -58,7 +56,7 @@ impl<'a> Scope<'a> {
         self.run(&program.ops, text, false)
     }
 
-    pub fn matches_argv(&mut self, patterns: &[Bytes], argv: &[Bytes]) -> Result<bool> {
+    pub fn matches_argv(&mut self, patterns: &[Bytes], argv: &[Bytes]) -> Result<bool, MatchError> {
         if patterns == argv || !patterns.iter().any(|pattern| has_braces(pattern)) {
             return Ok(patterns == argv);
         }
@@ -76,7 +74,7 @@ impl<'a> Scope<'a> {
         patterns: &[Bytes],
         argv: &[Bytes],
         as_text: impl Fn(&Bytes) -> bool,
-    ) -> Result<bool> {
+    ) -> Result<bool, MatchError> {
         let mut program = Program::default();
         for pattern in patterns {
             if is_rest(pattern) {
@@ -98,7 +96,7 @@ impl<'a> Scope<'a> {
         self.run(&program.ops, &text, true)
     }
 
-    fn run(&mut self, ops: &[Op], text: &[u8], separated: bool) -> Result<bool> {
+    fn run(&mut self, ops: &[Op], text: &[u8], separated: bool) -> Result<bool, MatchError> {
         let found = Search::new(ops, text, separated, &|name| self.capture(name)).run()?;
         Ok(found.map(|captures| self.bound.extend(captures)).is_some())
     }
@@ -110,7 +108,7 @@ impl<'a> Scope<'a> {
             .clone()
     }
 
-    fn compile(&mut self, pattern: &[u8], program: &mut Program) -> Result<()> {
+    fn compile(&mut self, pattern: &[u8], program: &mut Program) -> Result<(), MatchError> {
         let parts = parse(pattern, self.variables.meta);
         for part in &parts {
             let op = match *part {

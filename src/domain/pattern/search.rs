@@ -9,21 +9,23 @@ use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::rc::Rc;
 
-use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
-use crate::domain::text::{Bytes, go_regex};
+use super::error::MatchError;
+use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
+use crate::domain::text::go_regex::{self, RegexError};
 
 const MOST_TRIES_WITH_REPEATS: usize = 2_000_000;
 
 pub type Captures = BTreeMap<String, Bytes>;
 
 /// Gives the value of a capture, if it has been set.
-pub type CaptureLookup<'a> = &'a dyn Fn(&str) -> Result<Option<Bytes>>;
+pub type CaptureLookup<'a> = &'a dyn Fn(&str) -> Result<Option<Bytes>, AdapterError>;
 
 pub enum Op {
     Text(Vec<u8>),
@@ -57,7 +59,7 @@ impl Expression {
         }
     }
 
-    fn regex(&self, anchored: bool) -> Result<&Regex> {
+    fn regex(&self, anchored: bool) -> Result<&Regex, MatchError> {
         let cell = if anchored {
             &self.anchored
         } else {
@@ -75,7 +77,7 @@ impl Expression {
     }
 
     /// Every length at which a prefix of `text`, taken as a whole text, matches. One pass finds them all.
-    fn prefix_lengths(&self, text: &[u8]) -> Result<Vec<usize>> {
+    fn prefix_lengths(&self, text: &[u8]) -> Result<Vec<usize>, MatchError> {
         let mut slot = self.automaton.borrow_mut();
         let (dfa, cache) = match &mut *slot {
             Some(built) => built,
@@ -85,26 +87,35 @@ impl Expression {
                     .skip_cache_capacity_check(true);
                 let dfa = DFA::builder()
                     .configure(config)
-                    .build(&go_regex::translate(&self.source)?)?;
+                    .build(&go_regex::translate(&self.source)?)
+                    .map_err(|error| RegexError::refused(&self.source, &error))?;
                 let cache = dfa.create_cache();
                 empty.insert((dfa, cache))
             }
         };
-        let mut state = dfa.start_state(cache, &start::Config::new().anchored(Anchored::Yes))?;
+        let too_complex = || MatchError::TooComplex(self.source.clone());
+        let anchored = start::Config::new().anchored(Anchored::Yes);
+        let mut state = dfa
+            .start_state(cache, &anchored)
+            .map_err(|_| too_complex())?;
         let mut lengths = Vec::new();
         for length in 0..=text.len() {
             let clears = cache.clear_count();
-            if dfa.next_eoi_state(cache, state)?.is_match() {
+            if dfa
+                .next_eoi_state(cache, state)
+                .map_err(|_| too_complex())?
+                .is_match()
+            {
                 lengths.push(length);
             }
             // Looking at the end may have emptied the cache, which invalidates `state`.
-            ensure!(
-                cache.clear_count() == clears,
-                "the regex \"{}\" is too complex for this text",
-                self.source
-            );
+            if cache.clear_count() != clears {
+                return Err(too_complex());
+            }
             let Some(&byte) = text.get(length) else { break };
-            state = dfa.next_state(cache, state, byte)?;
+            state = dfa
+                .next_state(cache, state, byte)
+                .map_err(|_| too_complex())?;
             if state.is_dead() {
                 break;
             }
@@ -167,7 +178,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn run(mut self) -> Result<Option<Captures>> {
+    pub fn run(mut self) -> Result<Option<Captures>, MatchError> {
         let mut choices: Vec<Choice> = Vec::new();
         let (mut op, mut at, mut epoch, mut tries) = (0, 0, 0, 0);
         loop {
@@ -196,10 +207,9 @@ impl<'a> Search<'a> {
                     continue;
                 };
                 tries += 1;
-                ensure!(
-                    self.recurring.is_empty() || tries < MOST_TRIES_WITH_REPEATS,
-                    "a pattern that repeats its own captures is too ambiguous to match; put text between its parts"
-                );
+                if !self.recurring.is_empty() && tries >= MOST_TRIES_WITH_REPEATS {
+                    return Err(MatchError::TooAmbiguous);
+                }
                 self.bindings.truncate(choice.bindings);
                 if self.accept(choice.op, choice.start..end)? {
                     let new = &self.bindings[choice.bindings..];
@@ -237,7 +247,7 @@ impl<'a> Search<'a> {
         op: usize,
         start: usize,
         epoch: usize,
-    ) -> Result<Box<dyn Iterator<Item = usize> + 'a>> {
+    ) -> Result<Box<dyn Iterator<Item = usize> + 'a>, MatchError> {
         if self.tried[op].epoch != epoch {
             self.tried[op] = Tried {
                 epoch,
@@ -304,7 +314,7 @@ impl<'a> Search<'a> {
     }
 
     /// Makes the checks that need the whole span, and binds.
-    fn accept(&mut self, op: usize, span: Range<usize>) -> Result<bool> {
+    fn accept(&mut self, op: usize, span: Range<usize>) -> Result<bool, MatchError> {
         let taken = &self.text[span.clone()];
         match &self.ops[op] {
             Op::Any(Some(id)) | Op::Slot(_, Some(id)) => self.bindings.push((id.clone(), span)),

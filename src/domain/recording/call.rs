@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::io::{self, Cursor, Read, Write};
 use std::time::Duration;
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::scenario::FileEffect;
-use crate::domain::system::{Exit, Places};
+use crate::domain::system::{AdapterError, Exit, Places};
 use crate::domain::text::{Bytes, Glob};
 
 /// What a recorder looks out for besides the streams.
@@ -90,11 +89,11 @@ pub type Frames = Box<dyn Iterator<Item = io::Result<Frame>>>;
 
 /// The bulk data of a recording, which may be larger than memory.
 pub trait Spool {
-    fn frames(&self, call: &str) -> Result<Frames>;
-    fn blob(&self, name: &Bytes) -> Result<Box<dyn Read>>;
+    fn frames(&self, call: &str) -> Result<Frames, AdapterError>;
+    fn blob(&self, name: &Bytes) -> Result<Box<dyn Read>, AdapterError>;
 
     /// The bytes of one channel.
-    fn stream(&self, call: &str, channel: Channel) -> Result<Box<dyn Read>> {
+    fn stream(&self, call: &str, channel: Channel) -> Result<Box<dyn Read>, AdapterError> {
         Ok(Box::new(ChannelReader {
             frames: self.frames(call)?,
             channel,
@@ -130,6 +129,6 @@ pub trait FixtureSink {
     fn store(
         &mut self,
         extension: &str,
-        fill: &mut dyn FnMut(&mut dyn Write) -> Result<()>,
-    ) -> Result<Bytes>;
+        fill: &mut dyn FnMut(&mut dyn Write) -> Result<(), AdapterError>,
+    ) -> Result<Bytes, AdapterError>;
 }

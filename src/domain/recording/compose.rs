@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
 use regex::bytes::Regex;
 
 use super::call::{Channel, FixtureSink, RecordedCall, RunFacts, Spool};
+use super::error::ComposeError;
 use super::generalise::Generaliser;
 use super::groups;
 use super::step::StepWriter;
@@ -37,17 +37,16 @@ pub fn compose(
     run: &RunFacts,
     rules: ComposeRules,
     sink: &mut dyn FixtureSink,
-) -> Result<Composition> {
+) -> Result<Composition, ComposeError> {
     let ComposeRules {
         mut meta,
         mut redactor,
         vary,
         timing,
     } = rules;
-    ensure!(
-        calls.len() <= limits::STEPS,
-        "the recording has more than the limit of 100,000 steps"
-    );
+    if calls.len() > limits::STEPS {
+        return Err(ComposeError::TooManySteps);
+    }
     let known_values =
         (!learn_secrets(calls, spool, &mut redactor)?).then(|| redactor.known_values_only());
     meta.template = Template::None;
@@ -121,7 +120,7 @@ fn learn_secrets(
     calls: &[RecordedCall],
     spool: &dyn Spool,
     redactor: &mut Redactor,
-) -> Result<bool> {
+) -> Result<bool, ComposeError> {
     let (mut captured, mut found_any) = (0, false);
     for RecordedCall { start, end } in calls {
         redactor.add_variables(&start.secret_variables);
@@ -135,10 +134,9 @@ fn learn_secrets(
         for file in end.iter().flat_map(|end| &end.files) {
             if let FileSource::From(blob) = &file.source {
                 captured += io::copy(&mut spool.blob(blob)?, &mut io::sink())?;
-                ensure!(
-                    captured <= limits::CAPTURED_BYTES,
-                    limits::CAPTURE_TOO_LARGE
-                );
+                if captured > limits::CAPTURED_BYTES {
+                    return Err(ComposeError::CaptureTooLarge);
+                }
                 found_any |= redactor.learn(spool.blob(blob)?)?;
             }
         }

@@ -2,6 +2,7 @@
 
 mod call;
 mod compose;
+mod error;
 mod generalise;
 mod groups;
 mod messages;

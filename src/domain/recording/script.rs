@@ -3,7 +3,6 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::call::{Channel, Frames};
@@ -12,6 +11,7 @@ use super::messages::Message;
 use crate::domain::conversation::is_rpc_message;
 use crate::domain::redaction::{Redactor, Secret};
 use crate::domain::scenario::{Event, Until};
+use crate::domain::system::AdapterError;
 use crate::domain::text::GoDuration;
 
 /// A shorter gap is the noise of scheduling.
@@ -74,7 +74,7 @@ pub struct ScriptWriter<'a, 'g> {
     pub took_all: bool,
     pub stdout: Backlog,
     pub stderr: Backlog,
-    pub emit: &'a mut dyn FnMut(Event) -> Result<()>,
+    pub emit: &'a mut dyn FnMut(Event) -> Result<(), AdapterError>,
 }
 
 #[derive(Default)]
@@ -85,7 +85,11 @@ pub struct Written {
 
 impl ScriptWriter<'_, '_> {
     /// `lasted` is `None` for a call that was killed outright.
-    pub fn write(mut self, frames: Frames, lasted: Option<Duration>) -> Result<Written> {
+    pub fn write(
+        mut self,
+        frames: Frames,
+        lasted: Option<Duration>,
+    ) -> Result<Written, AdapterError> {
         let mut written = Written::default();
         let (mut offered, mut expected, mut signalled) = (0, 0, false);
         let (mut previous_at, mut previous_channel) = (Duration::ZERO, Channel::Stdin);
@@ -147,14 +151,14 @@ impl ScriptWriter<'_, '_> {
         Ok(written)
     }
 
-    fn pause(&mut self, gap: Duration) -> Result<()> {
+    fn pause(&mut self, gap: Duration) -> Result<(), AdapterError> {
         (self.emit)(Event::Sleep(GoDuration(Duration::from_millis(
             gap.min(LONGEST_PAUSE).as_millis() as u64,
         ))))
     }
 
     /// Emits events for a span of the input and returns how far they reach. Half a line waits for its end.
-    fn expect(&mut self, span: Range<usize>, at_end: bool) -> Result<usize> {
+    fn expect(&mut self, span: Range<usize>, at_end: bool) -> Result<usize, AdapterError> {
         let mut at = span.start;
         while at < span.end {
             let length = self.input[at..].find_byte(b'\n').map(|length| length + 1);
@@ -186,7 +190,7 @@ impl ScriptWriter<'_, '_> {
         Ok(at)
     }
 
-    fn expect_bytes(&mut self, span: Range<usize>) -> Result<()> {
+    fn expect_bytes(&mut self, span: Range<usize>) -> Result<(), AdapterError> {
         let (bytes, mut copied) = (&self.input[span.clone()], 0);
         for secret in clipped(&self.input_secrets, span) {
             if copied < secret.span.start {
@@ -204,7 +208,7 @@ impl ScriptWriter<'_, '_> {
     }
 
     /// Emits the backlogs: their whole lines, or `everything`.
-    fn flush(&mut self, everything: bool, written: &mut Written) -> Result<()> {
+    fn flush(&mut self, everything: bool, written: &mut Written) -> Result<(), AdapterError> {
         for (backlog, event) in [
             (&mut self.stdout, Event::Stdout as fn(_) -> _),
             (&mut self.stderr, Event::Stderr),

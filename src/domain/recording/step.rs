@@ -3,10 +3,10 @@
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
 use super::call::{Channel, FixtureSink, RecordedCall, Spool};
+use super::error::ComposeError;
 use super::generalise::{Generaliser, Output};
 use super::script::{Backlog, Framing, SHORTEST_PAUSE, ScriptWriter, Written};
 use crate::domain::limits;
@@ -16,7 +16,7 @@ use crate::domain::scenario::{
     Content, Event, Events, Expectation, FileEffect, FileSource, Line, Response, Script, Step,
     Template,
 };
-use crate::domain::system::Exit;
+use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::{Bytes, GoDuration};
 
 const LARGEST_INLINE: usize = 4 << 10;
@@ -59,7 +59,7 @@ fn is_readable(content: &[u8], most: usize) -> bool {
 }
 
 impl StepWriter<'_, '_> {
-    pub fn step(&mut self, call: &RecordedCall, with_cwd: bool) -> Result<Step> {
+    pub fn step(&mut self, call: &RecordedCall, with_cwd: bool) -> Result<Step, ComposeError> {
         let RecordedCall { start, end } = call;
         start
             .temporary_mentions
@@ -83,12 +83,11 @@ impl StepWriter<'_, '_> {
         let shape = self.shape(&start.id, lasted)?;
         let unread = end.as_ref().map_or(0, |end| end.unread);
         let consumed = shape.offered.saturating_sub(unread);
-        ensure!(
-            consumed <= limits::INPUT_BYTES,
-            "{}: {}",
-            start.argv[0],
-            limits::INPUT_TOO_LARGE
-        );
+        if consumed > limits::INPUT_BYTES {
+            return Err(ComposeError::InputTooLarge {
+                command: start.argv[0].clone(),
+            });
+        }
         let mut input = Vec::with_capacity(consumed);
         self.spool
             .stream(&start.id, Channel::Stdin)?
@@ -130,7 +129,7 @@ impl StepWriter<'_, '_> {
             .iter()
             .flat_map(|end| &end.files)
             .map(|file| self.file(file))
-            .collect::<Result<Vec<_>>>()?;
+            .collect::<Result<Vec<_>, _>>()?;
 
         // One language covers the whole response, and large output has not been escaped for any.
         let has_values =
@@ -196,12 +195,12 @@ impl StepWriter<'_, '_> {
             .template
     }
 
-    fn store(&mut self, extension: &str, content: &[u8]) -> Result<Bytes> {
+    fn store(&mut self, extension: &str, content: &[u8]) -> Result<Bytes, AdapterError> {
         self.sink
             .store(extension, &mut |file| Ok(file.write_all(content)?))
     }
 
-    fn shape(&self, call: &str, lasted: Option<Duration>) -> Result<Shape> {
+    fn shape(&self, call: &str, lasted: Option<Duration>) -> Result<Shape, AdapterError> {
         let mut shape = Shape::default();
         let (mut has_output, mut has_stderr, mut previous) = (false, false, Duration::ZERO);
         for frame in self.spool.frames(call)? {
@@ -225,7 +224,7 @@ impl StepWriter<'_, '_> {
     }
 
     /// Inline stdin forgives line ends, so input whose line ends are unusual goes to a file unless it needs patterns.
-    fn stdin(&mut self, input: &[u8]) -> Result<Content> {
+    fn stdin(&mut self, input: &[u8]) -> Result<Content, AdapterError> {
         let secrets = self.redactor.find_in_stream(input)?;
         if !secrets.is_empty() || input.len() <= LARGEST_GENERALISED {
             let pattern = self.generaliser.pattern(input, &secrets);
@@ -244,8 +243,8 @@ impl StepWriter<'_, '_> {
     fn stored(
         &mut self,
         extension: &str,
-        open: impl Fn(&dyn Spool) -> Result<Box<dyn Read>>,
-    ) -> Result<Stored> {
+        open: impl Fn(&dyn Spool) -> Result<Box<dyn Read>, AdapterError>,
+    ) -> Result<Stored, AdapterError> {
         let mut head = Vec::new();
         open(self.spool)?
             .take(LARGEST_GENERALISED as u64 + 1)
@@ -284,7 +283,7 @@ impl StepWriter<'_, '_> {
         Ok(Stored::Large(path))
     }
 
-    fn file(&mut self, file: &FileEffect) -> Result<(FileEffect, Option<Stored>)> {
+    fn file(&mut self, file: &FileEffect) -> Result<(FileEffect, Option<Stored>), AdapterError> {
         let (source, stored) = match &file.source {
             FileSource::From(blob) => (
                 file.source.clone(),
@@ -309,7 +308,7 @@ impl StepWriter<'_, '_> {
         input: &[u8],
         took_all: bool,
         lasted: Option<Duration>,
-    ) -> Result<(Script, Written)> {
+    ) -> Result<(Script, Written), AdapterError> {
         let Self {
             spool,
             sink,
@@ -319,9 +318,9 @@ impl StepWriter<'_, '_> {
             ..
         } = self;
         let (id, framing) = (&call.start.id, Framing::of(input));
-        let mut write = |emit: &mut dyn FnMut(Event) -> Result<()>| {
+        let mut write = |emit: &mut dyn FnMut(Event) -> Result<(), AdapterError>| {
             let backlog = |channel| {
-                anyhow::Ok(Backlog::new(
+                Ok::<_, AdapterError>(Backlog::new(
                     redactor.find_in_stream(spool.stream(id, channel)?)?,
                 ))
             };
@@ -345,7 +344,7 @@ impl StepWriter<'_, '_> {
             (Some(Vec::new()), 0, false, Written::default());
         let path = sink.store("jsonl", &mut |file: &mut dyn Write| {
             written = write(&mut |event| {
-                let line = serde_json::to_vec(&event)?;
+                let line = serde_json::to_vec(&event).map_err(AdapterError::new)?;
                 size += line.len();
                 has_json |= matches!(event, Event::ExpectJson(_));
                 inline

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::journal::Counter;
 use super::matcher::{Matcher, Unmet};
 use super::mismatch::{Difference, Mismatch, Near, Reason};
 use super::plan::Key;
-use crate::domain::pattern::{self, Scope, filled_in, without_line_end_differences};
+use crate::domain::pattern::{self, MatchError, Scope, filled_in, without_line_end_differences};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Content, Expectation, Order};
 use crate::domain::text::{Bytes, command_line};
@@ -17,7 +16,7 @@ use crate::domain::text::{Bytes, command_line};
 const MOST_EXAMINED: usize = 200;
 const MOST_SHOWN: usize = 3;
 
-pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
+pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch, MatchError> {
     let Matcher {
         plan,
         call,
@@ -81,7 +80,7 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
         .position(|(_, _, open, ..)| *open)
         .map(|best| ranked.remove(best));
     let mut explain =
-        |(_, step, _, count, expectation): (f64, u32, bool, u64, Expectation)| -> Result<Near> {
+        |(_, step, _, count, expectation): (f64, u32, bool, u64, Expectation)| -> Result<Near, MatchError> {
             let reason = match (examiner.reason(&expectation)?, expectation.calls.max) {
                 (Some(reason), _) => reason,
                 (None, Some(max)) if count >= max => Reason::UsedUp { max },
@@ -101,7 +100,7 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch> {
             .into_iter()
             .take(MOST_SHOWN)
             .map(explain)
-            .collect::<Result<_>>()?,
+            .collect::<Result<_, MatchError>>()?,
     })
 }
 
@@ -112,7 +111,7 @@ struct Examiner<'a> {
 }
 
 impl Examiner<'_> {
-    fn reason(&mut self, expectation: &Expectation) -> Result<Option<Reason>> {
+    fn reason(&mut self, expectation: &Expectation) -> Result<Option<Reason>, MatchError> {
         let call = self.matcher.call;
         Ok(Some(
             match self.matcher.first_unmet(&mut self.scope, expectation)? {
@@ -146,7 +145,7 @@ impl Examiner<'_> {
         ))
     }
 
-    fn argument(&mut self, patterns: &[Bytes]) -> Result<Reason> {
+    fn argument(&mut self, patterns: &[Bytes]) -> Result<Reason, MatchError> {
         let argv = &self.matcher.call.argv;
         let mut fits = |length: usize| {
             self.scope.bound.clear();
@@ -176,7 +175,11 @@ impl Examiner<'_> {
         })
     }
 
-    fn difference(&self, pattern: Option<&Bytes>, received: Option<&Bytes>) -> Result<Difference> {
+    fn difference(
+        &self,
+        pattern: Option<&Bytes>,
+        received: Option<&Bytes>,
+    ) -> Result<Difference, MatchError> {
         let filled = pattern
             .map(|pattern| filled_in(&self.scope, pattern))
             .transpose()?;

@@ -1,10 +1,10 @@
 //! The state of a session: a journal of what happened, and the counters that follow from it.
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::mismatch::Mismatch;
 use crate::domain::pattern::Captures;
+use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, is_default};
 
 /// The number of a counter. All start at zero.
@@ -32,8 +32,8 @@ impl Counter {
 
 /// A view of a session inside a transaction.
 pub trait Progress {
-    fn counter(&self, counter: Counter) -> Result<u64>;
-    fn capture(&self, name: &str) -> Result<Option<Bytes>>;
+    fn counter(&self, counter: Counter) -> Result<u64, AdapterError>;
+    fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError>;
 }
 
 /// What a store calls an entry. Later entries have higher ids.
@@ -108,7 +108,7 @@ pub enum Outcome {
 /// Progress held in memory.
 #[cfg(test)]
 impl Progress for Vec<Entry> {
-    fn counter(&self, wanted: Counter) -> Result<u64> {
+    fn counter(&self, wanted: Counter) -> Result<u64, AdapterError> {
         Ok(self
             .iter()
             .flat_map(|entry| &entry.counters)
@@ -116,7 +116,7 @@ impl Progress for Vec<Entry> {
             .map_or(0, |(_, value)| *value))
     }
 
-    fn capture(&self, name: &str) -> Result<Option<Bytes>> {
+    fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
         Ok(self
             .iter()
             .rev()

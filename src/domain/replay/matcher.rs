@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use anyhow::Result;
-
 use super::journal::{Counter, Progress};
 use super::plan::{Key, Placement, Plan};
-use crate::domain::pattern::{Captures, Scope, Variables, without_line_end_differences};
+use crate::domain::pattern::{
+    Captures, MatchError, Scope, Variables, without_line_end_differences,
+};
 use crate::domain::scenario::{Content, Expectation, Fixtures, Line, Order};
 use crate::domain::text::Bytes;
 
@@ -80,7 +80,7 @@ pub struct Matcher<'a> {
 }
 
 impl Matcher<'_> {
-    pub fn decide(&self) -> Result<Decision> {
+    pub fn decide(&self) -> Result<Decision, MatchError> {
         let stored = |name: &str| self.progress.capture(name);
         let mut scope = Scope::new(self.variables, &stored);
         if let Some((lane, cursor)) = self.lane()? {
@@ -107,7 +107,7 @@ impl Matcher<'_> {
     }
 
     /// A step that says "never" outranks a passthrough rule, since the alternative is to run for real.
-    fn unmatched(&self, scope: &mut Scope) -> Result<Decision> {
+    fn unmatched(&self, scope: &mut Scope) -> Result<Decision, MatchError> {
         let mut allowed = false;
         for rule in &self.variables.meta.passthrough {
             scope.bound.clear();
@@ -131,7 +131,7 @@ impl Matcher<'_> {
     }
 
     /// The call's lane, named by its first step, and the position in it.
-    pub fn lane(&self) -> Result<Option<(u32, Cursor)>> {
+    pub fn lane(&self) -> Result<Option<(u32, Cursor)>, MatchError> {
         let lane = match self.variables.meta.order {
             Order::PerCommand => self
                 .plan
@@ -159,7 +159,7 @@ impl Matcher<'_> {
         &self,
         scope: &mut Scope,
         expectation: &Expectation,
-    ) -> Result<Option<Unmet>> {
+    ) -> Result<Option<Unmet>, MatchError> {
         scope.bound.clear();
         if !scope.matches_argv(&expectation.argv, &self.call.argv)? {
             return Ok(Some(Unmet::Argv));
@@ -210,7 +210,7 @@ impl Matcher<'_> {
 
 impl Placement {
     /// Whether the step's chain has come as far as it.
-    pub fn is_released(&self, progress: &dyn Progress) -> Result<bool> {
+    pub fn is_released(&self, progress: &dyn Progress) -> Result<bool, MatchError> {
         self.after.map_or(Ok(true), |(earlier, min)| {
             Ok(progress.counter(Counter::count(earlier))? >= min)
         })
@@ -261,7 +261,7 @@ impl<'a> Candidates<'a> {
     /// Up to this many steps are cheaper to read than to look up.
     const NARROW: usize = 4;
 
-    fn new(matcher: &'a Matcher<'a>, window: Range<u32>) -> Result<Self> {
+    fn new(matcher: &'a Matcher<'a>, window: Range<u32>) -> Result<Self, MatchError> {
         let mut runs = Vec::new();
         if window.len() <= Self::NARROW {
             runs.push(Run {
@@ -294,7 +294,7 @@ impl<'a> Candidates<'a> {
         })
     }
 
-    fn next(&mut self) -> Result<Option<Candidate>> {
+    fn next(&mut self) -> Result<Option<Candidate>, MatchError> {
         let Matcher { plan, progress, .. } = self.matcher;
         loop {
             let open = self

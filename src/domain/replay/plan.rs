@@ -6,11 +6,11 @@
 
 use std::collections::HashMap;
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::pattern::{is_literal, is_rest};
 use crate::domain::scenario::{Expectation, Meta, Order, Response, Scenario};
+use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, stable_hash};
 
 /// Where a step sits in its lane, in step indexes.
@@ -53,10 +53,10 @@ impl Key<'_> {
 
 pub trait Plan {
     fn step_count(&self) -> u32;
-    fn expectation(&self, step: u32) -> Result<(Expectation, Placement)>;
-    fn response(&self, step: u32) -> Result<Response>;
+    fn expectation(&self, step: u32) -> Result<(Expectation, Placement), AdapterError>;
+    fn response(&self, step: u32) -> Result<Response, AdapterError>;
     /// The first step at or after `from` that is indexed under the hash of a [`Key`].
-    fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>>;
+    fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>, AdapterError>;
 }
 
 pub struct Layout {
@@ -149,18 +149,18 @@ impl Plan for (Scenario, Layout) {
         self.0.steps.len() as u32
     }
 
-    fn expectation(&self, step: u32) -> Result<(Expectation, Placement)> {
+    fn expectation(&self, step: u32) -> Result<(Expectation, Placement), AdapterError> {
         Ok((
             self.0.steps[step as usize].expectation.clone(),
             self.1.placements[step as usize],
         ))
     }
 
-    fn response(&self, step: u32) -> Result<Response> {
+    fn response(&self, step: u32) -> Result<Response, AdapterError> {
         Ok(self.0.steps[step as usize].response.clone())
     }
 
-    fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>> {
+    fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>, AdapterError> {
         Ok(self
             .1
             .index

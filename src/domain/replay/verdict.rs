@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
-
 use super::journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::Expectation;
@@ -75,12 +73,15 @@ pub struct ChildResult {
     pub expected: i32,
 }
 
+#[derive(Debug, thiserror::Error)]
+#[error("the session's journal is corrupt: its entries do not add up")]
+pub struct CorruptJournal;
+
 /// Counts come from the journal alone, and must agree with the counts that calls saw when they were made.
 pub fn tally(
     expectations: Vec<Expectation>,
     journal: Vec<(EntryId, Entry)>,
-) -> Result<(Vec<StepResult>, Vec<CallResult>)> {
-    const INCONSISTENT: &str = "the session's journal is corrupt: its entries do not add up";
+) -> Result<(Vec<StepResult>, Vec<CallResult>), CorruptJournal> {
     let mut steps: Vec<_> = expectations
         .into_iter()
         .map(|expectation| StepResult {
@@ -98,15 +99,14 @@ pub fn tally(
                         exit,
                         awaits_input,
                     } => {
-                        let result = steps.get_mut(step as usize).context(INCONSISTENT)?;
+                        let result = steps.get_mut(step as usize).ok_or(CorruptJournal)?;
                         result.count += 1;
                         let in_step = entry
                             .counters
                             .contains(&(Counter::count(step), result.count));
-                        ensure!(
-                            in_step && result.expectation.calls.has_room(result.count - 1),
-                            INCONSISTENT
-                        );
+                        if !in_step || !result.expectation.calls.has_room(result.count - 1) {
+                            return Err(CorruptJournal);
+                        }
                         let pending = "the call was killed, or is still running, while its script awaits input";
                         (Some(exit.into()), awaits_input.then(|| pending.into()))
                     }
@@ -123,12 +123,12 @@ pub fn tally(
                 );
             }
             Fact::Bound => {}
-            Fact::Settled { call } => calls.get_mut(&call).context(INCONSISTENT)?.failure = None,
+            Fact::Settled { call } => calls.get_mut(&call).ok_or(CorruptJournal)?.failure = None,
             Fact::Exited { call, exit } => {
-                calls.get_mut(&call).context(INCONSISTENT)?.exit = Some(exit)
+                calls.get_mut(&call).ok_or(CorruptJournal)?.exit = Some(exit)
             }
             Fact::Failed { call, reason } => {
-                let result = calls.get_mut(&call).context(INCONSISTENT)?;
+                let result = calls.get_mut(&call).ok_or(CorruptJournal)?;
                 (result.exit, result.failure) = (Some(1), Some(reason));
             }
         }

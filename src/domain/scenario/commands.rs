@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 
 use super::document::Scenario;
 use super::meta::EVERY_PROGRAM;
 use super::source::Line;
+use crate::domain::text::Bytes;
 
 /// What `*` leaves alone: shells, interpreters, and the standard text and file utilities.
 pub const STANDARD_PROGRAMS: &str = "\
@@ -28,29 +28,49 @@ pub fn is_own_name(name: &str) -> bool {
     name.starts_with("cli-replay") || name.starts_with("cli_replay")
 }
 
-pub fn check_name(name: &[u8]) -> Result<()> {
-    let shown = name.as_bstr();
-    ensure!(
-        !name.is_empty() && name != b"." && name != b"..",
-        "{shown:?} is not a command name"
-    );
-    ensure!(
-        name.find_byteset("/\\").is_none(),
-        "{shown:?} has a path separator; give the bare command name, since only a look-up on PATH is intercepted"
-    );
-    ensure!(
-        name.is_utf8() && !name.contains(&0) && name.len() <= 250,
-        "{shown:?} cannot be a file name"
-    );
-    ensure!(
-        !name.contains_str("{{"),
-        "the command name {shown:?} cannot be a pattern"
-    );
-    ensure!(
-        !is_own_name(&name.to_str_lossy()),
-        "{shown:?} is this tool's own name, which cannot be intercepted"
-    );
+#[derive(Debug, thiserror::Error)]
+pub enum CommandNameError {
+    #[error("{0:?} is not a command name")]
+    NotAName(Bytes),
+    #[error(
+        "{0:?} has a path separator; give the bare command name, since only a look-up on PATH is intercepted"
+    )]
+    Path(Bytes),
+    #[error("{0:?} cannot be a file name")]
+    NotAFileName(Bytes),
+    #[error("the command name {0:?} cannot be a pattern")]
+    Pattern(Bytes),
+    #[error("{0:?} is this tool's own name, which cannot be intercepted")]
+    OwnName(Bytes),
+    #[error("only \"*\" alone is a wildcard")]
+    Wildcard,
+}
+
+pub fn check_name(name: &[u8]) -> Result<(), CommandNameError> {
+    if name.is_empty() || name == b"." || name == b".." {
+        return Err(CommandNameError::NotAName(name.into()));
+    }
+    if name.find_byteset("/\\").is_some() {
+        return Err(CommandNameError::Path(name.into()));
+    }
+    if !name.is_utf8() || name.contains(&0) || name.len() > 250 {
+        return Err(CommandNameError::NotAFileName(name.into()));
+    }
+    if name.contains_str("{{") {
+        return Err(CommandNameError::Pattern(name.into()));
+    }
+    if is_own_name(&name.to_str_lossy()) {
+        return Err(CommandNameError::OwnName(name.into()));
+    }
     Ok(())
+}
+
+/// Checks an entry of `meta.intercept` or `--command`.
+pub fn check_entry(entry: &str) -> Result<(), CommandNameError> {
+    if entry != EVERY_PROGRAM && entry.contains('*') {
+        return Err(CommandNameError::Wildcard);
+    }
+    check_name(entry.as_bytes())
 }
 
 /// The programs that `*` stands for. `started` is the command that `exec` or `record` runs.
@@ -92,18 +112,24 @@ impl Allowlist {
             .is_none_or(|allowed| allowed.contains(command))
     }
 
-    pub fn check(&self, command: &str) -> Result<()> {
+    pub fn check(&self, command: &str) -> Result<(), NotAllowed> {
         match self.commands() {
             _ if self.allows(command) => Ok(()),
-            Some(allowed) if !allowed.is_empty() => {
-                bail!(
-                    "the command {command:?} is not in the allowlist ({})",
-                    allowed.join(", ")
-                )
-            }
-            _ => bail!("the command {command:?} is not in the allowlist, which allows nothing"),
+            Some(allowed) if !allowed.is_empty() => Err(NotAllowed::NotListed {
+                command: command.into(),
+                allowed: allowed.join(", "),
+            }),
+            _ => Err(NotAllowed::EmptyList(command.into())),
         }
     }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotAllowed {
+    #[error("the command {command:?} is not in the allowlist ({allowed})")]
+    NotListed { command: String, allowed: String },
+    #[error("the command {0:?} is not in the allowlist, which allows nothing")]
+    EmptyList(String),
 }
 
 /// The commands that a scenario names, each with the line of its first mention.

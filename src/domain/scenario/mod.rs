@@ -16,5 +16,5 @@ pub use expectation::{Bounds, Expectation, Group};
 pub use fixtures::Fixtures;
 pub use meta::{EVERY_PROGRAM, Meta, Order, Passthrough, Template};
 pub use response::{Content, Events, FileEffect, FileSource, Response, Script, Stream};
-pub use script_file::{EventStream, read_events};
+pub use script_file::{EventStream, ScriptFileError, read_events};
 pub use source::{FieldLines, Findings, Line, Problem};

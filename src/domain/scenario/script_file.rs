@@ -1,53 +1,106 @@
-//! Reads the events of a script, which may lie in a file of their own.
+//! Reads the events of a script from a file of JSON Lines, as they are needed.
 
-use std::io::BufRead;
-use std::io::Read;
-
-use anyhow::{Context, Result, anyhow, ensure};
+use std::io::{self, BufRead, Read};
 
 use super::event::Event;
 use super::fixtures::Fixtures;
 use super::response::Events;
 use super::source::Line;
 use crate::domain::limits;
+use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
 
-pub type EventStream<'a> = Box<dyn Iterator<Item = Result<(Line, Event)>> + 'a>;
+/// Escaping can double the size of a message.
+const LONGEST_LINE: usize = 2 * limits::INPUT_BYTES;
 
-/// The events of a script with their lines. A file is read as the events are needed.
-pub fn read_events<'a>(events: &'a Events, fixtures: &dyn Fixtures) -> Result<EventStream<'a>> {
-    let (path, mut reader) = match events {
-        Events::Inline(events) => return Ok(Box::new(events.iter().cloned().map(Ok))),
-        Events::File(path) => (path, fixtures.open(path)?),
-    };
-    let mut number = 0;
-    let mut next = move || loop {
-        let mut line = Vec::new();
-        number += 1;
-        // Escaping can double the size of a message.
-        let most = 2 * limits::INPUT_BYTES;
-        let length = reader
-            .by_ref()
-            .take(most as u64)
-            .read_until(b'\n', &mut line);
-        if length.with_context(|| format!("cannot read {path}"))? == 0 {
-            return Ok(None);
+#[derive(Debug, thiserror::Error)]
+pub enum ScriptFileError {
+    #[error(transparent)]
+    Adapter(#[from] AdapterError),
+    #[error("cannot read {path}: {cause}")]
+    Unreadable { path: Bytes, cause: io::Error },
+    #[error("{path}:{line}: {}", limits::INPUT_TOO_LARGE)]
+    TooLarge { path: Bytes, line: u32 },
+    #[error(r#"{path}:{line}: not an event such as {{"stdout": "text"}}: {reason}"#)]
+    NotAnEvent {
+        path: Bytes,
+        line: u32,
+        reason: String,
+    },
+}
+
+pub type EventStream<'a> = Box<dyn Iterator<Item = Result<(Line, Event), ScriptFileError>> + 'a>;
+
+/// The events of a script with their lines.
+pub fn read_events<'a>(
+    events: &'a Events,
+    fixtures: &dyn Fixtures,
+) -> Result<EventStream<'a>, ScriptFileError> {
+    match events {
+        Events::Inline(events) => Ok(Box::new(events.iter().cloned().map(Ok))),
+        Events::File(path) => Ok(Box::new(ScriptFile::open(path, fixtures)?)),
+    }
+}
+
+pub struct ScriptFile {
+    path: Bytes,
+    reader: Box<dyn BufRead>,
+    line: u32,
+}
+
+impl ScriptFile {
+    pub fn open(path: &Bytes, fixtures: &dyn Fixtures) -> Result<Self, ScriptFileError> {
+        Ok(Self {
+            path: path.clone(),
+            reader: fixtures.open(path)?,
+            line: 0,
+        })
+    }
+
+    fn next_event(&mut self) -> Result<Option<(Line, Event)>, ScriptFileError> {
+        while let Some(text) = self.next_line()? {
+            let text = text
+                .strip_prefix("\u{FEFF}".as_bytes())
+                .unwrap_or(&text)
+                .trim_ascii();
+            if text.is_empty() {
+                continue;
+            }
+            return match serde_json::from_slice(text) {
+                Ok(event) => Ok(Some((Line(self.line), event))),
+                Err(error) => Err(ScriptFileError::NotAnEvent {
+                    path: self.path.clone(),
+                    line: self.line,
+                    reason: error.to_string().replace(" at line 1 column", " at column"),
+                }),
+            };
         }
-        ensure!(
-            line.len() < most,
-            "{path}:{number}: {}",
-            limits::INPUT_TOO_LARGE
-        );
-        let line = line
-            .strip_prefix("\u{FEFF}".as_bytes())
-            .unwrap_or(&line)
-            .trim_ascii();
-        if !line.is_empty() {
-            let event = serde_json::from_slice(line).map_err(|error| {
-                let reason = error.to_string().replace(" at line 1 column", " at column");
-                anyhow!("{path}:{number}: not an event such as {{\"stdout\": \"text\"}}: {reason}")
-            })?;
-            return Ok(Some((Line(number), event)));
+        Ok(None)
+    }
+
+    fn next_line(&mut self) -> Result<Option<Vec<u8>>, ScriptFileError> {
+        self.line += 1;
+        let mut text = Vec::new();
+        let mut bounded = self.reader.by_ref().take(LONGEST_LINE as u64);
+        match bounded.read_until(b'\n', &mut text) {
+            Ok(0) => Ok(None),
+            Ok(LONGEST_LINE) => Err(ScriptFileError::TooLarge {
+                path: self.path.clone(),
+                line: self.line,
+            }),
+            Ok(_) => Ok(Some(text)),
+            Err(cause) => Err(ScriptFileError::Unreadable {
+                path: self.path.clone(),
+                cause,
+            }),
         }
-    };
-    Ok(Box::new(std::iter::from_fn(move || next().transpose())))
+    }
+}
+
+impl Iterator for ScriptFile {
+    type Item = Result<(Line, Event), ScriptFileError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_event().transpose()
+    }
 }

@@ -1,9 +1,11 @@
 //! What the rules know of the machine that they run on.
 
 mod environment;
+mod error;
 mod exit;
 
 pub use environment::{Environment, HOME, Places, TMPDIR, WORKDIR};
+pub use error::AdapterError;
 pub use exit::{
     Exit, FAILURE, NOT_EXECUTABLE, NOT_FOUND, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS,
 };

@@ -10,6 +10,14 @@ use serde::{Deserialize, Serialize};
 #[serde(try_from = "String", into = "String")]
 pub struct GoDuration(pub Duration);
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum DurationError {
+    #[error("the duration {0:?} is negative")]
+    Negative(String),
+    #[error("{0:?} is not a duration such as 300ms, 1.5s or 1h30m (units: ns, us, ms, s, m, h)")]
+    Malformed(String),
+}
+
 const UNITS: [(&str, u128); 8] = [
     ("h", 3_600_000_000_000),
     ("m", 60_000_000_000),
@@ -48,15 +56,13 @@ fn nanoseconds(text: &str) -> Option<i64> {
 }
 
 impl FromStr for GoDuration {
-    type Err = String;
+    type Err = DurationError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, DurationError> {
         match nanoseconds(text) {
             Some(nanos) => Ok(Self(Duration::from_nanos(nanos.unsigned_abs()))),
-            None if text.starts_with('-') => Err(format!("the duration {text:?} is negative")),
-            None => Err(format!(
-                "{text:?} is not a duration such as 300ms, 1.5s or 1h30m (units: ns, us, ms, s, m, h)"
-            )),
+            None if text.starts_with('-') => Err(DurationError::Negative(text.into())),
+            None => Err(DurationError::Malformed(text.into())),
         }
     }
 }
@@ -75,9 +81,9 @@ impl fmt::Display for GoDuration {
 }
 
 impl TryFrom<String> for GoDuration {
-    type Error = String;
+    type Error = DurationError;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: String) -> Result<Self, DurationError> {
         text.parse()
     }
 }

@@ -20,6 +20,14 @@ enum Token {
     },
 }
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum GlobError {
+    #[error("a glob must not be empty")]
+    Empty,
+    #[error("the glob {0:?} has a malformed [class] or escape")]
+    Malformed(String),
+}
+
 fn class(letters: &mut Chars) -> Option<Token> {
     fn skip(letters: &mut Chars, wanted: char) -> bool {
         letters.as_str().starts_with(wanted) && letters.next().is_some()
@@ -48,11 +56,11 @@ fn class(letters: &mut Chars) -> Option<Token> {
 }
 
 impl FromStr for Glob {
-    type Err = String;
+    type Err = GlobError;
 
-    fn from_str(source: &str) -> Result<Self, String> {
+    fn from_str(source: &str) -> Result<Self, GlobError> {
         if source.is_empty() {
-            return Err("a glob must not be empty".into());
+            return Err(GlobError::Empty);
         }
         let only = |negated, letter| Token::Class {
             negated,
@@ -67,11 +75,7 @@ impl FromStr for Glob {
                 '\\' => letters.next().map(|letter| only(false, letter)),
                 _ => Some(only(false, letter)),
             };
-            tokens.push(
-                token.ok_or_else(|| {
-                    format!("the glob {source:?} has a malformed [class] or escape")
-                })?,
-            );
+            tokens.push(token.ok_or_else(|| GlobError::Malformed(source.into()))?);
         }
         Ok(Self {
             source: source.into(),
@@ -110,9 +114,9 @@ impl Glob {
 }
 
 impl TryFrom<String> for Glob {
-    type Error = String;
+    type Error = GlobError;
 
-    fn try_from(source: String) -> Result<Self, String> {
+    fn try_from(source: String) -> Result<Self, GlobError> {
         source.parse()
     }
 }

@@ -3,45 +3,85 @@
 //! The two look alike but differ silently: Go's `\d` is ASCII, its stray braces are literal, and it
 //! has no class operators. So every literal is written out as an escape, and only what Go knows gets through.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
 use regex::bytes::Regex;
 
 use super::words::is_identifier;
 
-pub fn compile(source: &str) -> Result<Regex> {
+#[derive(Debug, thiserror::Error)]
+#[error("invalid regex \"{regex}\": {fault}")]
+pub struct RegexError {
+    regex: String,
+    fault: Fault,
+}
+
+impl RegexError {
+    /// The regex engine would not take the translation of `regex`.
+    pub fn refused(regex: &str, error: &dyn Display) -> Self {
+        // The lines before the last quote the translation, which the user never wrote.
+        let message = error.to_string();
+        let last_line = message.lines().last().unwrap_or_default();
+        Self {
+            regex: regex.into(),
+            fault: Fault::Refused(last_line.trim_start_matches("error: ").into()),
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Fault {
+    #[error("a repetition cannot be repeated")]
+    RepeatedRepetition,
+    #[error("a repeat count is above 1000")]
+    CountTooLarge,
+    #[error("Go's syntax has no look-ahead or look-behind")]
+    LookAround,
+    #[error("Go's syntax has no back-references")]
+    BackReference,
+    #[error("it ends with a backslash")]
+    TrailingBackslash,
+    #[error("a numeric escape is malformed")]
+    NumericEscape,
+    #[error("a range ends in a class")]
+    RangeEndsInClass,
+    #[error("the group name {0:?} is not an identifier")]
+    GroupName(String),
+    #[error("unknown flag in (?{0}")]
+    UnknownFlag(String),
+    #[error("unknown escape \\{0}")]
+    UnknownEscape(char),
+    #[error("unknown class [:{0}:]")]
+    UnknownClass(String),
+    #[error("{0} is not closed")]
+    NotClosed(&'static str),
+    #[error("{0}")]
+    Refused(String),
+}
+
+pub fn compile(source: &str) -> Result<Regex, RegexError> {
     build(source, &translate(source)?)
 }
 
 /// The same expression, made to fill the whole text.
-pub fn compile_anchored(source: &str) -> Result<Regex> {
+pub fn compile_anchored(source: &str) -> Result<Regex, RegexError> {
     build(source, &format!(r"\A(?:{})\z", translate(source)?))
 }
 
-fn build(source: &str, translated: &str) -> Result<Regex> {
-    Regex::new(translated).map_err(|error| {
-        // The lines before the last quote the translation, which the user never wrote.
-        let reason = error
-            .to_string()
-            .lines()
-            .last()
-            .unwrap_or_default()
-            .trim_start_matches("error: ")
-            .to_owned();
-        anyhow!("invalid regex \"{source}\": {reason}")
-    })
+fn build(source: &str, translated: &str) -> Result<Regex, RegexError> {
+    Regex::new(translated).map_err(|error| RegexError::refused(source, &error))
 }
 
-pub fn translate(source: &str) -> Result<String> {
+pub fn translate(source: &str) -> Result<String, RegexError> {
     let mut translator = Translator {
         rest: source,
         out: String::new(),
         names: Vec::new(),
     };
-    translator
-        .expression()
-        .with_context(|| format!("invalid regex \"{source}\""))?;
+    translator.expression().map_err(|fault| RegexError {
+        regex: source.into(),
+        fault,
+    })?;
     Ok(translator.out)
 }
 
@@ -97,7 +137,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn expression(&mut self) -> Result<()> {
+    fn expression(&mut self) -> Result<(), Fault> {
         let mut repeated = false;
         while let Some(letter) = self.next() {
             let repetition = match letter {
@@ -107,7 +147,9 @@ impl<'a> Translator<'a> {
             };
             let was_repeated = std::mem::replace(&mut repeated, repetition.is_some());
             if let Some(repetition) = repetition {
-                ensure!(!was_repeated, "a repetition cannot be repeated");
+                if was_repeated {
+                    return Err(Fault::RepeatedRepetition);
+                }
                 self.out += &repetition;
                 if self.skip("?") {
                     self.out.push('?');
@@ -126,7 +168,7 @@ impl<'a> Translator<'a> {
     }
 
     /// `{n}`, `{n,}` or `{n,m}`. Any other brace is a literal.
-    fn counted(&mut self) -> Result<Option<String>> {
+    fn counted(&mut self) -> Result<Option<String>, Fault> {
         let length = self
             .rest
             .find(|letter: char| !letter.is_ascii_digit() && letter != ',')
@@ -144,26 +186,27 @@ impl<'a> Translator<'a> {
         }
         let small =
             |text: &str| text.is_empty() || text.parse().is_ok_and(|count: u32| count <= 1000);
-        ensure!(small(low) && small(high), "a repeat count is above 1000");
+        if !(small(low) && small(high)) {
+            return Err(Fault::CountTooLarge);
+        }
         self.rest = &self.rest[length + 1..];
         Ok(Some(format!("{{{inside}}}")))
     }
 
-    fn group(&mut self) -> Result<()> {
+    fn group(&mut self) -> Result<(), Fault> {
         self.out.push('(');
         if self.rest.starts_with("?=")
             || ["?!", "?<=", "?<!"]
                 .iter()
                 .any(|start| self.rest.starts_with(start))
         {
-            bail!("Go's syntax has no look-ahead or look-behind");
+            return Err(Fault::LookAround);
         }
         if self.skip("?P<") || self.skip("?<") {
-            let name = self.until(">").context("a group name is not closed")?;
-            ensure!(
-                is_identifier(name),
-                "the group name {name:?} is not an identifier"
-            );
+            let name = self.until(">").ok_or(Fault::NotClosed("a group name"))?;
+            if !is_identifier(name) {
+                return Err(Fault::GroupName(name.into()));
+            }
             self.out += &format!("?P<{name}>");
             self.names.push(name.into());
         } else if self.skip("?") {
@@ -171,18 +214,17 @@ impl<'a> Translator<'a> {
                 .rest
                 .find([':', ')'])
                 .map(|end| &self.rest[..=end])
-                .context("a group is not closed")?;
-            ensure!(
-                flags.chars().all(|flag| "imsU-:)".contains(flag)),
-                "unknown flag in (?{flags}"
-            );
+                .ok_or(Fault::NotClosed("a group"))?;
+            if !flags.chars().all(|flag| "imsU-:)".contains(flag)) {
+                return Err(Fault::UnknownFlag(flags.into()));
+            }
             self.out += &format!("?{flags}");
             self.rest = &self.rest[flags.len()..];
         }
         Ok(())
     }
 
-    fn escape_outside_class(&mut self) -> Result<()> {
+    fn escape_outside_class(&mut self) -> Result<(), Fault> {
         for (name, assertion) in [
             ("b", r"(?-u:\b)"),
             ("B", r"(?-u:\B)"),
@@ -208,15 +250,15 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn escape(&mut self) -> Result<Escape> {
+    fn escape(&mut self) -> Result<Escape, Fault> {
         let before = self.rest;
-        let letter = self.next().context("it ends with a backslash")?;
+        let letter = self.next().ok_or(Fault::TrailingBackslash)?;
         let negation = if letter.is_ascii_uppercase() { "^" } else { "" };
         let number = |digits: Option<&str>, radix| {
             let code = digits.and_then(|digits| u32::from_str_radix(digits, radix).ok());
             code.and_then(char::from_u32)
                 .map(Escape::Letter)
-                .context("a numeric escape is malformed")
+                .ok_or(Fault::NumericEscape)
         };
         Ok(match letter {
             'd' | 'D' => Escape::Class(format!("[{negation}0-9]")),
@@ -228,7 +270,7 @@ impl<'a> Translator<'a> {
                 } else {
                     self.next().map(String::from)
                 };
-                let name = name.context("a Unicode class is not closed")?;
+                let name = name.ok_or(Fault::NotClosed("a Unicode class"))?;
                 let negated = name.starts_with('^') != (letter == 'P');
                 Escape::Class(format!(
                     r"\{}{{{}}}",
@@ -248,10 +290,9 @@ impl<'a> Translator<'a> {
                     .take(3)
                     .take_while(|digit| (b'0'..=b'7').contains(digit))
                     .count();
-                ensure!(
-                    letter == '0' || length > 1,
-                    "Go's syntax has no back-references"
-                );
+                if !(letter == '0' || length > 1) {
+                    return Err(Fault::BackReference);
+                }
                 self.rest = &before[length..];
                 number(Some(&before[..length]), 8)?
             }
@@ -262,18 +303,18 @@ impl<'a> Translator<'a> {
             't' => Escape::Letter('\t'),
             'v' => Escape::Letter('\x0b'),
             _ if letter.is_ascii() && !letter.is_ascii_alphanumeric() => Escape::Letter(letter),
-            _ => bail!("unknown escape \\{letter}"),
+            _ => return Err(Fault::UnknownEscape(letter)),
         })
     }
 
-    fn class_member(&mut self) -> Result<Escape> {
-        match self.next().context("a [class] is not closed")? {
+    fn class_member(&mut self) -> Result<Escape, Fault> {
+        match self.next().ok_or(Fault::NotClosed("a [class]"))? {
             '\\' => self.escape(),
             letter => Ok(Escape::Letter(letter)),
         }
     }
 
-    fn class(&mut self) -> Result<()> {
+    fn class(&mut self) -> Result<(), Fault> {
         let opening = if self.skip("^") { "[^" } else { "[" };
         self.out += opening;
         let mut first = true;
@@ -282,10 +323,9 @@ impl<'a> Translator<'a> {
                 let name = self.until(":]").unwrap_or_default();
                 let known = "alnum alpha ascii blank cntrl digit graph lower print punct space upper word xdigit";
                 let bare = name.strip_prefix('^').unwrap_or(name);
-                ensure!(
-                    known.split(' ').any(|known| known == bare),
-                    "unknown class [:{name}:]"
-                );
+                if !known.split(' ').any(|known| known == bare) {
+                    return Err(Fault::UnknownClass(name.into()));
+                }
                 self.out += &format!("[:{name}:]");
                 continue;
             }
@@ -295,7 +335,7 @@ impl<'a> Translator<'a> {
                     self.literal(low);
                     if !self.rest.starts_with("-]") && self.skip("-") {
                         let Escape::Letter(high) = self.class_member()? else {
-                            bail!("a range ends in a class")
+                            return Err(Fault::RangeEndsInClass);
                         };
                         self.out.push('-');
                         self.literal(high);
