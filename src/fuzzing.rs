@@ -4,15 +4,15 @@ use std::fs;
 
 use crate::adapters::state::StateFolder;
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml;
-use crate::app::validate::validate;
+use crate::adapters::yaml::parse_scenario;
 use crate::domain::conversation::{Action, Dialogue};
 use crate::domain::pattern::{Scope, Variables};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{Call, Decision, Entry, Fact, Matcher};
-use crate::domain::scenario::{Events, Findings, Fixtures, Meta, Scenario, Script, read_events};
+use crate::domain::scenario::{Events, Findings, Fixtures, Meta, Scenario, Script};
 use crate::domain::system::{Environment, Places};
 use crate::domain::text::{Bytes, Glob, GoDuration, go_regex};
+use crate::domain::validation::validate;
 use crate::ports::{Backend, NewSession, ScenarioSource, SessionInfo, SessionKey, Sessions};
 
 /// The same bytes as the scenario and as every fixture, in an empty environment.
@@ -20,7 +20,7 @@ struct Input(Vec<u8>);
 
 impl ScenarioSource for Input {
     fn read(&self) -> (Scenario, Findings) {
-        yaml::parse(&self.0)
+        parse_scenario("s", &self.0)
     }
 }
 
@@ -140,7 +140,8 @@ pub fn script(data: &[u8]) {
 pub fn state(data: &[u8]) {
     let (root, input) = (tempfile::tempdir().unwrap(), Input(Vec::new()));
     let step = r#"{match: {argv: [a, '{{ .temp "t" }}']}, calls: {max: 9}}"#;
-    let scenario = yaml::parse(
+    let scenario = parse_scenario(
+        "s",
         format!(
             "{{meta: {{name: n, order: any}}, steps: [{}]}}",
             [step; 6].join(",")

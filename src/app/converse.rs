@@ -10,9 +10,10 @@ use crate::domain::conversation::{Action, Dialogue};
 use crate::domain::pattern::{Captures, Scope};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{Entry, Fact};
-use crate::domain::scenario::{Event, Events, Line, Script, Stream, Until, read_events};
+use crate::domain::scenario::{Event, NumberedEvent, Stream, Until};
 use crate::domain::system::Exit;
 use crate::domain::text::GoDuration;
+use crate::domain::validation::{ValidEvents, ValidScript};
 use crate::ports::{Caller, Delivery, Input, Want};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -22,13 +23,13 @@ pub fn converse(
     responder: &Responder,
     scope: &mut Scope,
     seen: &RefCell<Captures>,
-    script: &Script,
+    script: &ValidScript,
 ) -> Result<Exit> {
     let intercept = responder.intercept;
     let (caller, info) = (intercept.caller, intercept.session.info());
     let file = match &script.events {
-        Events::Inline(_) => info.file.clone(),
-        Events::File(path) => path.to_string(),
+        ValidEvents::Inline(_) => info.file.clone(),
+        ValidEvents::File(path) => path.to_string(),
     };
     let redactor = responder.redactor;
     let listener = Listener {
@@ -36,11 +37,7 @@ pub fn converse(
         timeout: script.timeout.map_or(DEFAULT_TIMEOUT, |timeout| timeout.0),
         redactor,
     };
-    let mut dialogue = Dialogue::new(
-        script,
-        read_events(&script.events, intercept.fixtures)?,
-        redactor,
-    );
+    let mut dialogue = Dialogue::new(script, script.events.read(intercept.fixtures)?, redactor);
     let exit = i32::from(responder.matched.response.exit);
     let mut awaited_signal = None;
     caller.trap_signals()?;
@@ -63,10 +60,10 @@ pub fn converse(
             Action::Sleep(duration) => caller.pause(duration)?,
             Action::Receive => {
                 listener.receive(&mut dialogue, scope).map_err(|error| {
-                    let (line, event) = dialogue.awaited();
+                    let NumberedEvent { line, event } = dialogue.awaited();
                     anyhow!(
                         "{error:#}\n  awaited at {file}:{}: {}",
-                        line.0,
+                        line,
                         listener.shown(event)
                     )
                 })?;
@@ -96,10 +93,10 @@ pub fn converse(
             }
         };
         if let Some(signal) = signal {
-            if let Some((line, event)) = dialogue.next_awaited()? {
+            if let Some(NumberedEvent { line, event }) = dialogue.next_awaited()? {
                 bail!(
                     "the caller sent signal {signal}\n  awaited at {file}:{}: {}",
-                    line.0,
+                    line,
                     listener.shown(&event)
                 );
             }
@@ -112,10 +109,10 @@ pub fn converse(
         .map_or(Exit::Code(exit), Exit::Signal))
 }
 
-fn wait_failure(error: &anyhow::Error, file: &str, line: Line, until: Until) -> anyhow::Error {
+fn wait_failure(error: &anyhow::Error, file: &str, line: u32, until: Until) -> anyhow::Error {
     anyhow!(
         "{error:#}\n  awaited at {file}:{}: {}",
-        line.0,
+        line,
         Event::Wait(until)
     )
 }
@@ -169,7 +166,7 @@ impl Listener<'_> {
     }
 
     /// Returns the signal that ended the wait, if one did.
-    fn wait(&self, until: Until, script: &Script) -> Result<Option<i32>> {
+    fn wait(&self, until: Until, script: &ValidScript) -> Result<Option<i32>> {
         // A script that describes its input describes all of it.
         let strict = script.expects > 0 || script.jsonrpc;
         loop {

@@ -8,9 +8,10 @@ use crate::domain::redaction::Redactor;
 use crate::domain::replay::{
     Call, CallRecord, Decision, Entry, EntryId, Fact, Matcher, Outcome, diagnose,
 };
-use crate::domain::scenario::{Fixtures, Line, Response};
+use crate::domain::scenario::Fixtures;
 use crate::domain::system::Exit;
 use crate::domain::text::command_line;
+use crate::domain::validation::Reply;
 use crate::ports::{Caller, Console, OpenSession, Renderers, Workspace};
 
 /// How much of a call's stdin the journal keeps.
@@ -32,8 +33,8 @@ pub enum Answer {
 
 pub(super) struct Matched {
     pub step: u32,
-    pub line: Line,
-    pub response: Response,
+    pub line: u32,
+    pub response: Reply,
     pub captures: Captures,
 }
 
@@ -78,7 +79,7 @@ impl Intercept<'_> {
                         "matched step {} ({}:{})",
                         step + 1,
                         info.file,
-                        line.0
+                        line
                     ))]
                 });
                 let exit = Responder {
@@ -97,7 +98,7 @@ impl Intercept<'_> {
                         .collect()
                 });
                 exit.map_err(|error| {
-                    error.context(format!("{}:{}: step {}", info.file, line.0, step + 1))
+                    error.context(format!("{}:{}: step {}", info.file, line, step + 1))
                 })
             }
         };
@@ -168,11 +169,8 @@ impl Intercept<'_> {
                         )
                     }
                     Decision::Matched(taken) => {
-                        let (step, response) = (taken.step, plan.response(taken.step)?);
-                        let awaits_input = response
-                            .script
-                            .as_ref()
-                            .is_some_and(|script| script.expects > 0);
+                        let (step, response) = (taken.step, plan.reply(taken.step)?);
+                        let awaits_input = response.awaits_input();
                         let fact = Fact::Call(record(Outcome::Matched {
                             step,
                             exit: response.exit,

@@ -76,6 +76,7 @@ impl Recorded {
                 .steps
                 .iter()
                 .map(|step| StepResult {
+                    line: 0,
                     expectation: step.expectation.clone(),
                     count: 1,
                 })

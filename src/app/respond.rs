@@ -9,9 +9,10 @@ use super::intercept::{Intercept, Matched};
 use crate::domain::pattern::{Scope, Variables, as_template};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{Call, EntryId};
-use crate::domain::scenario::{Content, FileEffect, FileSource, Stream, Template};
+use crate::domain::scenario::{FileEffect, FileSource, Stream, Template};
 use crate::domain::system::Exit;
 use crate::domain::text::{Bytes, is_identifier};
+use crate::domain::validation::{Body, Printed};
 use crate::ports::{Delivery, TemplateData};
 
 pub struct Responder<'a> {
@@ -58,22 +59,20 @@ impl Responder<'_> {
                 .map(|file| self.rendered_file(&scope, file));
             workspace.write(call, &files.collect::<Result<Vec<_>>>()?)?;
         }
-        if let Some(script) = &response.script {
-            return converse(self, &mut scope, &seen, script);
-        }
-        for (stream, content) in [
-            (Stream::Stdout, &response.stdout),
-            (Stream::Stderr, &response.stderr),
-        ] {
+        let (stdout, stderr) = match &response.body {
+            Body::Script(script) => return converse(self, &mut scope, &seen, script),
+            Body::Streams { stdout, stderr } => (stdout, stderr),
+        };
+        for (stream, content) in [(Stream::Stdout, stdout), (Stream::Stderr, stderr)] {
             match content {
-                Some(Content::Inline(text)) => {
+                Some(Printed::Inline(text)) => {
                     caller.write(stream, &self.render(&scope, self.language(), text)?)?;
                 }
-                Some(Content::TemplateFile(path)) => {
+                Some(Printed::TemplateFile(path)) => {
                     let text = self.intercept.fixtures.read(path)?;
                     caller.write(stream, &self.render(&scope, self.language(), &text)?)?;
                 }
-                Some(Content::File(path)) => self.stream_file(stream, path)?,
+                Some(Printed::File(path)) => self.stream_file(stream, path)?,
                 None => {}
             }
         }
@@ -81,10 +80,7 @@ impl Responder<'_> {
     }
 
     pub fn language(&self) -> Template {
-        self.matched
-            .response
-            .template
-            .unwrap_or(self.variables.meta.template)
+        self.matched.response.language
     }
 
     fn stream_file(&self, stream: Stream, path: &Bytes) -> Result<()> {

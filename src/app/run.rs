@@ -6,11 +6,11 @@ use std::path::Path;
 use anyhow::{Result, bail};
 
 use super::clean;
-use super::validate::{Loaded, validate};
+use crate::domain::scenario::Fixtures;
 use crate::domain::scenario::commands::{self, Allowlist};
-use crate::domain::scenario::{EVERY_PROGRAM, Fixtures, Problem};
 use crate::domain::system::Places;
 use crate::domain::text::GoDuration;
+use crate::domain::validation::{Permissions, ValidScenario, Validation, validate};
 use crate::ports::{
     Backend, Console, Installer, NewSession, OpenSession, ProcessRunner, Renderers, ScenarioSource,
     SessionEnvironment, SessionInfo, SessionKey, Sessions,
@@ -43,53 +43,30 @@ pub struct Launcher<'a> {
     pub rules: Rules,
 }
 
-impl Problem {
-    pub fn located(&self, file: &str) -> String {
-        match self.line {
-            0 => format!("{file}: {}", self.message),
-            line => format!("{file}:{line}: {}", self.message),
-        }
-    }
-}
-
 impl Launcher<'_> {
     /// The scenario, if it is valid and within the rules.
-    pub fn load(&self) -> Result<Loaded> {
-        let mut loaded = validate(self.source, self.fixtures, self.renderers);
-        loaded
+    pub fn load(&self) -> Result<ValidScenario> {
+        let mut parsed = self.source.read();
+        parsed
             .scenario
             .meta
             .intercept
             .extend(self.rules.also_intercepted.clone());
-        if loaded.findings.errors.is_empty() {
-            let allowlist =
-                Allowlist::new(&loaded.scenario, self.rules.allowed_commands.as_deref());
-            for (command, line) in commands::named_in(&loaded.scenario) {
-                allowlist
-                    .check(&command)
-                    .unwrap_or_else(|error| loaded.findings.error(line, error));
-            }
-            let most = self.rules.max_delay;
-            if let Some((delay, line)) = loaded.longest_delay.filter(|(delay, _)| *delay > most.0) {
-                loaded.findings.error(
-                    line,
-                    format!(
-                        "the delay {} is above --max-delay {most}",
-                        GoDuration(delay)
-                    ),
-                );
-            }
-        }
-        let errors: Vec<_> = loaded
-            .findings
+        let permissions = Permissions {
+            allowed_commands: self.rules.allowed_commands.clone(),
+            max_delay: Some(self.rules.max_delay),
+        };
+        let Validation { scenario, findings } =
+            validate(parsed, &permissions, self.fixtures, &self.renderers);
+        let errors: Vec<_> = findings
             .errors
             .iter()
-            .map(|problem| problem.located(&self.file))
+            .map(|problem| problem.with_source("  "))
             .collect();
-        match errors.as_slice() {
-            [] => Ok(loaded),
-            [only] => bail!("{only}"),
-            several => bail!(
+        match (scenario, errors.as_slice()) {
+            (Some(scenario), _) => Ok(scenario),
+            (None, [only]) => bail!("{only}"),
+            (None, several) => bail!(
                 "{} problems in the scenario:\n  {}",
                 several.len(),
                 several.join("\n  ")
@@ -109,22 +86,10 @@ impl Launcher<'_> {
 
     /// `child` names the command of an `exec`, whose session ends with this process.
     pub fn start(&self, child: Option<&str>) -> Result<Box<dyn OpenSession>> {
-        let Loaded {
-            scenario,
-            capture_count,
-            ..
-        } = self.load()?;
-        let mut names: BTreeSet<_> = commands::named_in(&scenario)
-            .into_iter()
-            .map(|(name, _)| name)
-            .collect();
-        if scenario
-            .meta
-            .intercept
-            .iter()
-            .any(|name| name == EVERY_PROGRAM)
-        {
-            let allowlist = Allowlist::new(&scenario, self.rules.allowed_commands.as_deref());
+        let scenario = self.load()?;
+        let mut names: BTreeSet<_> = scenario.commands().iter().cloned().collect();
+        if scenario.meta().intercepts_every_program() {
+            let allowlist = Allowlist::new(scenario.meta(), self.rules.allowed_commands.as_deref());
             if allowlist.commands().is_some() {
                 self.console.note("warning: the allowlist narrows intercept \"*\": every other program runs for real");
             }
@@ -138,7 +103,7 @@ impl Launcher<'_> {
             key: self.key.clone(),
             file: self.file.clone(),
             backend: self.rules.backend,
-            meta: scenario.meta.clone(),
+            meta: scenario.meta().clone(),
             places: self.places.clone(),
         };
         clean::expire(self.sessions, &info, self.console);
@@ -147,7 +112,6 @@ impl Launcher<'_> {
         self.sessions.open_or_create(NewSession {
             info,
             scenario: &scenario,
-            capture_count,
             owned,
             install: &install,
         })

@@ -13,9 +13,9 @@ use super::run::{Launcher, Rules};
 use super::verify::verify;
 use crate::adapters::state::memory::MemorySessions;
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml;
+use crate::adapters::yaml::parse_scenario;
 use crate::domain::replay::Call;
-use crate::domain::scenario::{FileEffect, Findings, Scenario, Stream};
+use crate::domain::scenario::{FileEffect, ParsedScenario, Stream};
 use crate::domain::system::{Environment, Exit};
 use crate::domain::text::Bytes;
 use crate::ports::{
@@ -88,8 +88,8 @@ impl World {
 }
 
 impl ScenarioSource for World {
-    fn read(&self) -> (Scenario, Findings) {
-        yaml::parse(self.scenario.as_bytes())
+    fn read(&self) -> ParsedScenario {
+        parse_scenario("s.yaml", self.scenario.as_bytes())
     }
 }
 

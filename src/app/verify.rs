@@ -16,9 +16,9 @@ pub fn verify(
     let (info, plan) = (session.info(), session.plan());
     let redactor = Redactor::for_replay(&info.meta.redact_env, environment);
     let masked = |step| {
-        let (mut expectation, _) = plan.expectation(step)?;
-        expectation.argv = redactor.mask_all(&expectation.argv);
-        Ok(expectation)
+        let mut step = plan.step(step)?;
+        step.expectation.argv = redactor.mask_all(&step.expectation.argv);
+        Ok(step)
     };
     let expectations = (0..plan.step_count())
         .map(masked)

@@ -9,3 +9,4 @@ pub mod replay;
 pub mod scenario;
 pub mod system;
 pub mod text;
+pub mod validation;

@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-
-use crate::domain::pattern::References;
-use crate::domain::scenario::{Findings, Scenario, Template};
+use crate::domain::pattern::{References, TemplateSyntax};
+use crate::domain::scenario::{ParsedScenario, Template};
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
 pub trait ScenarioSource {
-    /// As much of the scenario as could be read, and what is wrong with its form.
-    fn read(&self) -> (Scenario, Findings);
+    fn read(&self) -> ParsedScenario;
 }
 
 #[derive(Default)]
@@ -21,8 +19,8 @@ pub struct TemplateData {
 
 pub trait Renderer {
     /// Fails on a syntax error.
-    fn references(&self, source: &str) -> Result<References>;
-    fn render(&self, source: &str, data: &TemplateData) -> Result<Bytes>;
+    fn references(&self, source: &str) -> Result<References, AdapterError>;
+    fn render(&self, source: &str, data: &TemplateData) -> Result<Bytes, AdapterError>;
 }
 
 #[derive(Clone, Copy)]
@@ -37,6 +35,15 @@ impl Renderers<'_> {
             Template::Go => Some(self.go),
             Template::Handlebars => Some(self.handlebars),
             Template::None => None,
+        }
+    }
+}
+
+impl TemplateSyntax for Renderers<'_> {
+    fn references(&self, language: Template, source: &str) -> Result<References, AdapterError> {
+        match self.of(language) {
+            Some(renderer) => renderer.references(source),
+            None => Ok(References::default()),
         }
     }
 }

@@ -7,9 +7,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::replay::{Entry, EntryId, Plan, Progress};
-use crate::domain::scenario::{Meta, Scenario};
+use crate::domain::scenario::Meta;
 use crate::domain::system::Places;
 use crate::domain::text::{Bytes, Keyword, stable_hash};
+use crate::domain::validation::ValidScenario;
 
 pub type Transaction<'a> = &'a mut dyn FnMut(&dyn Progress) -> Result<Option<Entry>>;
 
@@ -54,7 +55,7 @@ impl SessionKey {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SessionInfo {
     pub key: SessionKey,
     /// The scenario file, as the user named it.
@@ -76,9 +77,7 @@ pub trait OpenSession: Send + Sync {
 
 pub struct NewSession<'a> {
     pub info: SessionInfo,
-    pub scenario: &'a Scenario,
-    /// The most names that the session can capture.
-    pub capture_count: usize,
+    pub scenario: &'a ValidScenario,
     /// The session lives only as long as this process.
     pub owned: bool,
     pub install: &'a dyn Fn(&Path) -> Result<()>,

@@ -146,7 +146,7 @@ fn is_only_step(launcher: &Launcher, command: &str, arguments: &[OsString]) -> b
     let is_small =
         fs::metadata(&launcher.file).is_ok_and(|file| file.is_file() && file.len() < 64 << 10);
     is_small
-        && matches!(&launcher.source.read().0.steps[..], [only] if only.expectation.command() == command.as_bytes() && only.expectation.argv.len() == 1 + arguments.len())
+        && matches!(&launcher.source.read().scenario.steps[..], [only] if only.expectation.command() == command.as_bytes() && only.expectation.argv.len() == 1 + arguments.len())
 }
 
 fn deliver(options: &Exec, verdict: &Verdict, is_announced: bool) -> Result<()> {

@@ -7,12 +7,11 @@ use super::wiring::{Address, reporter, stderr_palette};
 use crate::adapters::console::{to_stderr, to_stdout};
 use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::fixtures::FixtureFolder;
-use crate::adapters::reporters::validation_json;
+use crate::adapters::reporters::{CheckedFile, validation_json, validation_text};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlFile;
 use crate::app;
 use crate::domain::replay::Verdict;
-use crate::domain::scenario::Problem;
 use crate::domain::system::{FAILURE, SUCCESS};
 use crate::ports::Sessions;
 
@@ -49,46 +48,19 @@ pub fn verify(options: &Verify) -> Result<i32> {
 }
 
 pub fn validate(options: &Validate) -> Result<i32> {
-    let mut results = Vec::new();
+    let mut files = Vec::new();
     for path in &options.files {
         let fixtures = FixtureFolder::beside(&std::path::absolute(path)?);
-        let (file, findings) = (
-            path.display().to_string(),
-            app::validate::validate(&YamlFile(path.clone()), &fixtures, RENDERERS).findings,
-        );
-        let located = |problems: &[Problem]| {
-            Vec::from_iter(problems.iter().map(|problem| problem.located(&file)))
-        };
-        results.push((
-            file.clone(),
-            located(&findings.errors),
-            located(&findings.warnings),
-        ));
+        let findings = app::validate::check(&YamlFile(path.clone()), &fixtures, RENDERERS);
+        files.push(CheckedFile {
+            name: path.display().to_string(),
+            findings,
+        });
     }
-    let palette = stderr_palette();
-    for (file, errors, warnings) in results
-        .iter()
-        .filter(|_| options.format == ValidateFormat::Text)
-    {
-        let (mark, word) = if errors.is_empty() {
-            (palette.good("✓"), "valid")
-        } else {
-            (palette.bad("✗"), "invalid")
-        };
-        to_stderr(&format!("{mark} {file}: {word}\n"));
-        errors
-            .iter()
-            .for_each(|error| to_stderr(&format!("  {error}\n")));
-        warnings
-            .iter()
-            .for_each(|warning| to_stderr(&format!("  warning: {warning}\n")));
+    match options.format {
+        ValidateFormat::Text => to_stderr(&validation_text(&files, stderr_palette())),
+        ValidateFormat::Json => to_stdout(validation_json(&files)?)?,
     }
-    if options.format == ValidateFormat::Json {
-        to_stdout(validation_json(&results)?)?;
-    }
-    Ok(if results.iter().all(|(_, errors, _)| errors.is_empty()) {
-        SUCCESS
-    } else {
-        FAILURE
-    })
+    let all_valid = files.iter().all(CheckedFile::is_valid);
+    Ok(if all_valid { SUCCESS } else { FAILURE })
 }

@@ -1,6 +1,5 @@
 //! `record`, and the recording half of `exec --record`.
 
-use crate::app::record;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 
@@ -12,11 +11,11 @@ use crate::adapters::console::Terminal;
 use crate::adapters::recorders::ScenarioDraft;
 use crate::adapters::reporters::recording_summary;
 use crate::adapters::search_path::{SearchPath, bare_name};
-use crate::app::record::Recorded;
+use crate::app::record::{self, Recorded};
 use crate::domain::recording::{ComposeRules, Watch};
 use crate::domain::redaction::{Redactor, secret_variables};
 use crate::domain::scenario::commands::{self, Allowlist};
-use crate::domain::scenario::{EVERY_PROGRAM, Meta, Scenario};
+use crate::domain::scenario::{EVERY_PROGRAM, Meta};
 use crate::domain::system::SUCCESS;
 use crate::domain::text::go_regex;
 use crate::ports::Console;
@@ -134,7 +133,7 @@ pub fn perform(
     let commands = intercepted(
         &rules.meta.intercept,
         &bare_name(&argv[0]),
-        &Allowlist::new(&Scenario::default(), allowed),
+        &Allowlist::new(&Meta::default(), allowed),
     )?;
     let installer = wiring::installer(install, own_program()?)?;
     ScenarioDraft::check_destination(&address.file)?;

@@ -47,12 +47,12 @@ pub fn shell_named_in(argv: &[OsString]) -> Shell {
 }
 
 pub fn dry_run(launcher: &Launcher) -> Result<Vec<String>> {
-    let scenario = launcher.load()?.scenario;
-    let allowlist = Allowlist::new(&scenario, launcher.rules.allowed_commands.as_deref());
+    let scenario = launcher.load()?;
+    let allowlist = Allowlist::new(scenario.meta(), launcher.rules.allowed_commands.as_deref());
     Ok(preview(
         &scenario,
         &allowlist,
-        &Redactor::for_replay(&scenario.meta.redact_env, &ProcessEnvironment),
+        &Redactor::for_replay(&scenario.meta().redact_env, &ProcessEnvironment),
     ))
 }
 

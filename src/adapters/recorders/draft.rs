@@ -12,9 +12,9 @@ use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
 use crate::adapters::state::{Folder, StateFolder};
-use crate::adapters::yaml;
+use crate::adapters::yaml::{self, parse_scenario};
 use crate::domain::recording::FixtureSink;
-use crate::domain::scenario::{Content, Events, FileSource, Scenario};
+use crate::domain::scenario::{Content, Events, FileSource, ParsedScenario, Scenario};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::ports::Draft;
@@ -240,7 +240,10 @@ impl Draft for ScenarioDraft {
                 *path = format!("{}/{path}", fixture_folder(&destination)).into();
             }
             let text = yaml::emit(&scenario);
-            let (reloaded, findings) = yaml::parse(text.as_bytes());
+            let ParsedScenario {
+                scenario: reloaded,
+                findings,
+            } = parse_scenario("", text.as_bytes());
             let problem = findings
                 .errors
                 .first()
@@ -248,7 +251,7 @@ impl Draft for ScenarioDraft {
                     &problem.message
                 });
             ensure!(
-                findings.errors.is_empty() && reloaded == scenario,
+                findings.errors.is_empty() && reloaded.without_origins() == scenario,
                 "the scenario does not read back: {problem}"
             );
 

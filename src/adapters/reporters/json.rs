@@ -120,21 +120,3 @@ impl Reporter for JsonReporter {
         Ok(serde_json::to_string_pretty(&report)? + "\n")
     }
 }
-
-/// Each result is a file with its errors and its warnings.
-pub fn validation_json(results: &[(String, Vec<String>, Vec<String>)]) -> Result<String> {
-    #[derive(Serialize)]
-    struct File<'a> {
-        file: &'a str,
-        valid: bool,
-        errors: &'a [String],
-        warnings: &'a [String],
-    }
-    let files = results.iter().map(|(file, errors, warnings)| File {
-        file,
-        valid: errors.is_empty(),
-        errors,
-        warnings,
-    });
-    Ok(serde_json::to_string_pretty(&files.collect::<Vec<_>>())? + "\n")
-}

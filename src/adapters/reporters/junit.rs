@@ -47,7 +47,7 @@ impl Reporter for JunitReporter {
                     &name,
                     "VerificationFailure",
                     &message,
-                    &format!("{}:{}: {message}", verdict.file, expectation.line.0),
+                    &format!("{}:{}: {message}", verdict.file, step.line),
                 ),
                 0 => TestCase::skipped(&name),
                 _ => TestCase::success(&name, Duration::ZERO),

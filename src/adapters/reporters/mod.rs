@@ -6,17 +6,19 @@ mod mismatch;
 mod preview;
 mod recording;
 mod text;
+mod validation;
 
 use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
-pub use json::{JsonReporter, validation_json};
+pub use json::JsonReporter;
 pub use junit::JunitReporter;
 pub use mismatch::describe_call;
 pub use preview::preview;
 pub use recording::recording_summary;
 pub use text::TextReporter;
+pub use validation::{CheckedFile, validation_json, validation_text};
 
 #[derive(Clone, Copy)]
 pub struct Palette {
@@ -65,6 +67,7 @@ mod contract {
         Verdict {
             fault: None,
             steps: vec![StepResult {
+                line: 1,
                 expectation,
                 count: 1,
             }],

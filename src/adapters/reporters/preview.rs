@@ -1,59 +1,45 @@
 //! What `--dry-run` shows.
 
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::commands::Allowlist;
-use crate::domain::scenario::{Content, Events, FileSource, Scenario, Step};
-use crate::domain::text::{Bytes, Glob, Keyword, command_line, plural};
+use crate::domain::scenario::{Content, Expectation, FileEffect, FileSource, Meta, NumberedEvent};
+use crate::domain::text::{Glob, Keyword, command_line, plural};
+use crate::domain::validation::{Body, Printed, Reply, ValidEvents, ValidScenario, ValidScript};
+
+const LONGEST_VALUE: usize = 100;
 
 pub fn preview(
-    Scenario { meta, steps }: &Scenario,
+    scenario: &ValidScenario,
     allowlist: &Allowlist,
     redactor: &Redactor,
 ) -> Vec<String> {
+    let meta = scenario.meta();
+    let title = format!(
+        "Scenario {:?}: {}",
+        meta.name,
+        plural(scenario.steps().len(), "step")
+    );
     let mut preview = Preview {
-        lines: vec![format!(
-            "Scenario {:?}: {}",
-            meta.name,
-            plural(steps.len(), "step")
-        )],
+        lines: vec![title],
         redactor,
         indent: 2,
     };
-    let globs = |globs: &[Glob]| {
-        globs
-            .iter()
-            .map(Glob::as_str)
-            .collect::<Vec<_>>()
-            .join(", ")
-    };
-    meta.description
-        .iter()
-        .for_each(|text| preview.field("description", text.trim()));
-    preview.field("order", meta.order.word());
-    preview.field("template", meta.template.word());
-    meta.vars
-        .iter()
-        .for_each(|(name, value)| preview.field("var", format!("{name} = {value}")));
-    preview.field("intercept", meta.intercept.join(", "));
-    meta.passthrough
-        .iter()
-        .for_each(|rule| preview.field("passthrough", command_line(&rule.argv)));
-    allowlist.commands().iter().for_each(|allowed| {
-        preview.field(
-            "allowlist",
-            format!("{} (every command is allowed)", allowed.join(", ")),
-        )
-    });
-    preview.field("deny_env_vars", globs(&meta.deny_env_vars));
-    preview.field("redact_env", globs(&meta.redact_env));
-    meta.ttl
-        .iter()
-        .for_each(|ttl| preview.field("session ttl", ttl.to_string()));
+    preview.meta(meta, allowlist);
     preview.indent = 6;
-    steps
-        .iter()
-        .enumerate()
-        .for_each(|(index, step)| preview.step(index, step));
+    for (index, step) in scenario.steps().iter().enumerate() {
+        let label = redactor.mask(step.expectation.label().as_bytes());
+        preview.lines.push(String::new());
+        preview.lines.push(format!("{:>4}. {label}", index + 1));
+        preview.field(
+            "exit",
+            format!("{}, calls: ({})", step.reply.exit, step.expectation.calls),
+        );
+        preview.expectation(&step.expectation);
+        preview.reply(&step.reply, meta);
+    }
     preview.lines
 }
 
@@ -64,97 +50,122 @@ struct Preview<'a> {
 }
 
 impl Preview<'_> {
+    /// An empty value is left out.
     fn field(&mut self, name: &str, value: impl AsRef<[u8]>) {
         if !value.as_ref().is_empty() {
-            let line = format!(
-                "{:indent$}{name}: {}",
+            let shown = self.redactor.excerpt(value.as_ref(), LONGEST_VALUE);
+            self.lines.push(format!(
+                "{:indent$}{name}: {shown}",
                 "",
-                self.redactor.excerpt(value.as_ref(), 100),
                 indent = self.indent
-            );
-            self.lines.push(line);
+            ));
         }
     }
 
-    fn content(&mut self, name: &str, content: &Option<Content>) {
-        match content {
-            Some(Content::Inline(text)) => self.field(name, &**text),
-            Some(Content::File(path) | Content::TemplateFile(path)) => {
+    fn optional(&mut self, name: &str, value: Option<impl Display>) {
+        if let Some(value) = value {
+            self.field(name, value.to_string());
+        }
+    }
+
+    fn pairs(&mut self, name: &str, pairs: &BTreeMap<String, impl Display>) {
+        for (key, value) in pairs {
+            self.field(name, format!("{key} = {value}"));
+        }
+    }
+
+    fn globs(&mut self, name: &str, globs: &[Glob]) {
+        let sources: Vec<_> = globs.iter().map(Glob::as_str).collect();
+        self.field(name, sources.join(", "));
+    }
+
+    fn meta(&mut self, meta: &Meta, allowlist: &Allowlist) {
+        self.optional("description", meta.description.as_deref().map(str::trim));
+        self.field("order", meta.order.word());
+        self.field("template", meta.template.word());
+        self.pairs("var", &meta.vars);
+        self.field("intercept", meta.intercept.join(", "));
+        for rule in &meta.passthrough {
+            self.field("passthrough", command_line(rule));
+        }
+        if let Some(allowed) = allowlist.commands() {
+            self.field(
+                "allowlist",
+                format!("{} (every command is allowed)", allowed.join(", ")),
+            );
+        }
+        self.globs("deny_env_vars", &meta.deny_env_vars);
+        self.globs("redact_env", &meta.redact_env);
+        self.optional("session ttl", meta.ttl);
+    }
+
+    fn expectation(&mut self, expectation: &Expectation) {
+        self.optional("chain", expectation.chain.as_ref());
+        self.optional("cwd", expectation.cwd.as_ref());
+        self.pairs("env", &expectation.env);
+        match &expectation.stdin {
+            Some(Content::Inline(text)) => self.field("stdin", &**text),
+            Some(Content::File(path)) => self.field("stdin_file", &**path),
+            None => {}
+        }
+    }
+
+    fn reply(&mut self, reply: &Reply, meta: &Meta) {
+        self.optional("delay", reply.delay);
+        if reply.language != meta.template {
+            self.field("template", reply.language.word());
+        }
+        self.pairs("capture", &reply.capture);
+        for file in &reply.files {
+            self.file(file);
+        }
+        match &reply.body {
+            Body::Streams { stdout, stderr } => {
+                self.printed("stdout", stdout);
+                self.printed("stderr", stderr);
+            }
+            Body::Script(script) => self.script(script),
+        }
+    }
+
+    fn file(&mut self, file: &FileEffect) {
+        let mut details = match &file.source {
+            FileSource::Content(content) => plural(content.len(), "byte"),
+            FileSource::From(fixture) => format!("from {fixture}"),
+            FileSource::Link(target) => format!("a link to {target}"),
+            FileSource::Folder => "a folder".into(),
+        };
+        if let Some(mode) = file.mode {
+            details += &format!(", mode {mode:04o}");
+        }
+        self.field("writes", format!("{} ({details})", file.path));
+    }
+
+    fn printed(&mut self, name: &str, printed: &Option<Printed>) {
+        match printed {
+            Some(Printed::Inline(text)) => self.field(name, &**text),
+            Some(Printed::File(path) | Printed::TemplateFile(path)) => {
                 self.field(&format!("{name}_file"), &**path)
             }
             None => {}
         }
     }
 
-    fn step(
-        &mut self,
-        index: usize,
-        Step {
-            expectation,
-            response,
-            ..
-        }: &Step,
-    ) {
-        let label: Bytes = self.redactor.mask(expectation.label().as_bytes());
-        self.lines
-            .extend([String::new(), format!("{:>4}. {label}", index + 1)]);
-        self.field(
-            "exit",
-            format!("{}, calls: ({})", response.exit, expectation.calls),
-        );
-        expectation
-            .chain
-            .iter()
-            .for_each(|chain| self.field("chain", chain));
-        expectation
-            .cwd
-            .iter()
-            .for_each(|cwd| self.field("cwd", &**cwd));
-        expectation
-            .env
-            .iter()
-            .for_each(|(name, value)| self.field("env", format!("{name} = {value}")));
-        self.content("stdin", &expectation.stdin);
-        response
-            .delay
-            .iter()
-            .for_each(|delay| self.field("delay", delay.to_string()));
-        response
-            .template
-            .iter()
-            .for_each(|language| self.field("template", language.word()));
-        response
-            .capture
-            .iter()
-            .for_each(|(name, value)| self.field("capture", format!("{name} = {value}")));
-        for file in &response.files {
-            let source = match &file.source {
-                FileSource::Content(content) => plural(content.len(), "byte"),
-                FileSource::From(fixture) => format!("from {fixture}"),
-                FileSource::Link(target) => format!("a link to {target}"),
-                FileSource::Folder => "a folder".into(),
-            };
-            let mode = file
-                .mode
-                .map_or(String::new(), |mode| format!(", mode {mode:04o}"));
-            self.field("writes", format!("{} ({source}{mode})", file.path));
+    fn script(&mut self, script: &ValidScript) {
+        if script.jsonrpc {
+            self.field("protocol", "jsonrpc");
         }
-        self.content("stdout", &response.stdout);
-        self.content("stderr", &response.stderr);
-        let Some(script) = &response.script else {
-            return;
-        };
-        self.field("protocol", if script.jsonrpc { "jsonrpc" } else { "" });
-        self.field("strict_json", if script.strict_json { "true" } else { "" });
-        script
-            .timeout
-            .iter()
-            .for_each(|timeout| self.field("timeout", timeout.to_string()));
+        if script.strict_json {
+            self.field("strict_json", "true");
+        }
+        self.optional("timeout", script.timeout);
         match &script.events {
-            Events::Inline(events) => events
-                .iter()
-                .for_each(|(_, event)| self.field("script", event.to_string())),
-            Events::File(path) => self.field("script_file", &**path),
+            ValidEvents::Inline(events) => {
+                for NumberedEvent { event, .. } in events {
+                    self.field("script", event.to_string());
+                }
+            }
+            ValidEvents::File(path) => self.field("script_file", &**path),
         }
     }
 }

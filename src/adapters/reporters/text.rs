@@ -19,12 +19,7 @@ impl TextReporter {
         let expectation = &step.expectation;
         let mark = match step.passed() {
             true => self.0.good("✓"),
-            false => format!(
-                "{} {}:{}",
-                self.0.bad("✗"),
-                verdict.file,
-                expectation.line.0
-            ),
+            false => format!("{} {}:{}", self.0.bad("✗"), verdict.file, step.line),
         };
         let label = Bytes::shortened(expectation.label().as_bytes(), 200);
         format!(

@@ -10,13 +10,14 @@ use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::folder::Folder;
-use super::{VERSION, check_version};
+use super::version::check_version;
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, stable_hash};
 use crate::ports::{StateStore, Transaction};
 
+const VERSION: u64 = 1;
 const PROGRESS: &str = "progress.json";
 const JOURNAL: &str = "journal.jsonl";
 const CORRUPT: &str = "it is corrupt";
@@ -122,7 +123,7 @@ impl<'a> Tables<'a> {
             length: 0,
         };
         let [version, counters, slots, applied] = tables.numbers(0)?;
-        check_version(version)?;
+        check_version(version, VERSION)?;
         let written = tables.journal.metadata()?.len();
         ensure!(slots > 0 && applied <= written, CORRUPT);
         (tables.counters, tables.slots, tables.length) = (counters, slots, applied);

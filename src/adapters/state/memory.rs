@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::domain::replay::{Entry, EntryId, Layout, Plan};
-use crate::domain::scenario::Scenario;
+use crate::domain::replay::{Entry, EntryId, MemoryPlan, Plan};
 use crate::ports::{
     NewSession, OpenSession, Owner, SessionInfo, SessionKey, Sessions, StateStore, Summary, Swept,
     Transaction,
@@ -33,7 +32,7 @@ impl StateStore for MemoryStore {
 
 pub struct MemorySession {
     info: SessionInfo,
-    plan: (Scenario, Layout),
+    plan: MemoryPlan,
     store: MemoryStore,
     owned: bool,
     lost: OnceLock<String>,
@@ -83,7 +82,7 @@ impl Sessions for MemorySessions {
         if let Some(existing) = self.open(&new.info.key)? {
             return Ok(existing);
         }
-        let plan = (new.scenario.clone(), Layout::of(new.scenario));
+        let plan = MemoryPlan::of(new.scenario);
         let session = Arc::new(MemorySession {
             info: new.info,
             plan,

@@ -10,21 +10,9 @@ mod root;
 mod session;
 mod snapshot;
 mod sqlite;
-
-use anyhow::{Result, ensure};
+mod stored;
+mod version;
 
 pub use folder::{Folder, Kind};
 pub use root::{DEFAULT_FOLDER, StateFolder};
 pub use session::DiskSession;
-
-/// The version of the snapshot, the progress file and the SQLite schema.
-const VERSION: u64 = 1;
-
-fn check_version(found: u64) -> Result<()> {
-    ensure!(
-        found <= VERSION,
-        "it has format version {found}, from a newer cli-replay; this one reads version {VERSION}"
-    );
-    ensure!(found > 0, "it is corrupt: it has no format version");
-    Ok(())
-}

@@ -23,9 +23,11 @@ pub struct DiskSession {
 impl DiskSession {
     pub(super) fn create(folder: &Folder, new: &NewSession) -> Result<()> {
         snapshot::write(folder.create_file(snapshot::FILE)?, &new.info, new.scenario)?;
-        let counters = new.scenario.steps.len() as u64 * u64::from(Counter::PER_STEP);
+        let counters = new.scenario.steps().len() as u64 * u64::from(Counter::PER_STEP);
         match new.info.backend {
-            Backend::File => FileStore::create(folder, counters, new.capture_count as u64),
+            Backend::File => {
+                FileStore::create(folder, counters, new.scenario.most_captures() as u64)
+            }
             Backend::Sqlite => SqliteStore::create(folder),
         }
     }

@@ -1,8 +1,8 @@
-//! A validated scenario in a form from which a call reads single steps.
+//! A valid scenario in a form from which a call reads single steps.
 //!
-//! After the magic text come little-endian 64-bit words: the version and the counts of steps and index
-//! entries; the offsets of the records and of their end; and the sorted index, as pairs of key and step.
-//! The records are JSON: the session's details, then each step's expectation and response.
+//! After the magic text come little-endian 64-bit words: the version and the counts of steps and
+//! index entries; the offsets of the records and of their end; and the sorted index, as pairs of
+//! key and step. The records are JSON: the session's details, then each step's expectation and reply.
 
 use std::fs::File;
 use std::io::Write;
@@ -10,39 +10,55 @@ use std::io::Write;
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
-use super::{VERSION, check_version};
+use super::stored::{StoredExpectation, StoredInfo, StoredReply};
+use super::version::check_version;
 use crate::adapters::os;
 use crate::domain::limits;
-use crate::domain::replay::{Layout, Placement, Plan};
-use crate::domain::scenario::{Expectation, Response, Scenario};
+use crate::domain::replay::{Layout, Plan, PlannedStep};
+use crate::domain::scenario::Template;
 use crate::domain::system::AdapterError;
+use crate::domain::validation::{Reply, ValidScenario};
 use crate::ports::SessionInfo;
 
 pub const FILE: &str = "snapshot";
+/// Version 2 only adds fields that have defaults, so the same types read version 1.
+const VERSION: u64 = 2;
 const MAGIC: &[u8; 8] = b"clireply";
+const WORD: u64 = 8;
 const HEADER_WORDS: u64 = 4;
 const CORRUPT: &str = "the session's snapshot is corrupt";
 
-pub fn write(mut file: File, info: &SessionInfo, scenario: &Scenario) -> Result<()> {
+/// There is one offset for the details, two for each step, and one for the end.
+fn offset_count(steps: u64) -> u64 {
+    2 * steps + 2
+}
+
+pub fn write(mut file: File, info: &SessionInfo, scenario: &ValidScenario) -> Result<()> {
     let Layout { placements, index } = Layout::of(scenario);
-    let (steps, entries) = (scenario.steps.len() as u64, index.len() as u64);
-    let base = 8 * (HEADER_WORDS + 2 * steps + 2 + 2 * entries);
-    let mut words = vec![u64::from_le_bytes(*MAGIC), VERSION, steps, entries, base];
-    let mut records = serde_json::to_vec(info)?;
-    for (step, placement) in scenario.steps.iter().zip(placements) {
-        words.push(base + records.len() as u64);
-        serde_json::to_writer(&mut records, &(&step.expectation, placement))?;
-        words.push(base + records.len() as u64);
-        serde_json::to_writer(&mut records, &step.response)?;
+    let steps = scenario.steps().len() as u64;
+    let entries = index.len() as u64;
+    let records_start = WORD * (HEADER_WORDS + offset_count(steps) + 2 * entries);
+    let mut words = vec![
+        u64::from_le_bytes(*MAGIC),
+        VERSION,
+        steps,
+        entries,
+        records_start,
+    ];
+    let mut records = serde_json::to_vec(&StoredInfo::from(info.clone()))?;
+    for (step, placement) in scenario.steps().iter().zip(placements) {
+        words.push(records_start + records.len() as u64);
+        serde_json::to_writer(&mut records, &(StoredExpectation::of(step), placement))?;
+        words.push(records_start + records.len() as u64);
+        let reply = StoredReply::of(step.reply.clone(), info.meta.template);
+        serde_json::to_writer(&mut records, &reply)?;
     }
-    words.push(base + records.len() as u64);
-    words.extend(index.into_iter().flat_map(|(key, step)| [key, step.into()]));
-    file.write_all(
-        &words
-            .into_iter()
-            .flat_map(u64::to_le_bytes)
-            .collect::<Vec<_>>(),
-    )?;
+    words.push(records_start + records.len() as u64);
+    for (key, step) in index {
+        words.extend([key, step.into()]);
+    }
+    let head: Vec<u8> = words.into_iter().flat_map(u64::to_le_bytes).collect();
+    file.write_all(&head)?;
     Ok(file.write_all(&records)?)
 }
 
@@ -51,51 +67,65 @@ pub struct Snapshot {
     length: u64,
     steps: u32,
     entries: u64,
+    default_language: Template,
 }
 
 impl Snapshot {
     pub fn open(file: File) -> Result<(Self, SessionInfo)> {
-        let mut snapshot = Self {
-            length: file.metadata()?.len(),
-            file,
-            steps: 0,
-            entries: 0,
-        };
-        let [magic, version, steps, entries] = snapshot.words(0)?;
+        let [magic, version, steps, entries] = read_words(&file, 0)?;
         ensure!(magic.to_le_bytes() == *MAGIC, CORRUPT);
-        check_version(version)?;
-        // Each step is in the index one to three times. Fewer steps than there were could pass for all met.
-        ensure!(
-            (1..=limits::STEPS as u64).contains(&steps) && (steps..=3 * steps).contains(&entries),
-            CORRUPT
-        );
-        (snapshot.steps, snapshot.entries) = (steps as u32, entries);
-        ensure!(
-            snapshot.words(HEADER_WORDS + 2 * steps + 1)? == [snapshot.length],
-            CORRUPT
-        );
-        let info = snapshot.record(0)?;
-        Ok((snapshot, info))
-    }
+        check_version(version, VERSION)?;
+        // Fewer steps than there were could pass for all met, so the counts must agree with the rest.
+        ensure!((1..=limits::STEPS as u64).contains(&steps), CORRUPT);
+        ensure!((steps..=3 * steps).contains(&entries), CORRUPT);
+        let length = file.metadata()?.len();
+        let [end] = read_words(&file, HEADER_WORDS + offset_count(steps) - 1)?;
+        ensure!(end == length, CORRUPT);
 
-    fn words<const N: usize>(&self, first: u64) -> Result<[u64; N]> {
-        let mut words = [[0; 8]; N];
-        os::read_at(&self.file, words.as_flattened_mut(), 8 * first).context(CORRUPT)?;
-        Ok(words.map(u64::from_le_bytes))
+        let mut snapshot = Self {
+            file,
+            length,
+            steps: steps as u32,
+            entries,
+            default_language: Template::default(),
+        };
+        let info = SessionInfo::from(snapshot.record::<StoredInfo>(0)?);
+        snapshot.default_language = info.meta.template;
+        Ok((snapshot, info))
     }
 
     fn record<T: DeserializeOwned>(&self, number: u64) -> Result<T> {
         ensure!(number <= 2 * u64::from(self.steps), CORRUPT);
-        let [start, end] = self.words(HEADER_WORDS + number)?;
+        let [start, end] = read_words(&self.file, HEADER_WORDS + number)?;
         ensure!(start <= end && end <= self.length, CORRUPT);
         let mut json = vec![0; (end - start) as usize];
         os::read_at(&self.file, &mut json, start).context(CORRUPT)?;
         serde_json::from_slice(&json).context(CORRUPT)
     }
 
-    fn index_entry(&self, number: u64) -> Result<[u64; 2]> {
-        self.words(HEADER_WORDS + 2 * u64::from(self.steps) + 2 + 2 * number)
+    /// The first pair of key and step in the index that is not below `wanted`.
+    fn first_entry_from(&self, wanted: [u64; 2]) -> Result<Option<[u64; 2]>> {
+        let index_start = HEADER_WORDS + offset_count(self.steps.into());
+        let mut unsearched = 0..self.entries;
+        let mut found = None;
+        while !unsearched.is_empty() {
+            let middle = unsearched.start.midpoint(unsearched.end);
+            let entry = read_words(&self.file, index_start + 2 * middle)?;
+            if entry < wanted {
+                unsearched.start = middle + 1;
+            } else {
+                unsearched.end = middle;
+                found = Some(entry);
+            }
+        }
+        Ok(found)
     }
+}
+
+fn read_words<const N: usize>(file: &File, first: u64) -> Result<[u64; N]> {
+    let mut words = [[0; WORD as usize]; N];
+    os::read_at(file, words.as_flattened_mut(), WORD * first).context(CORRUPT)?;
+    Ok(words.map(u64::from_le_bytes))
 }
 
 impl Plan for Snapshot {
@@ -103,31 +133,26 @@ impl Plan for Snapshot {
         self.steps
     }
 
-    fn expectation(&self, step: u32) -> Result<(Expectation, Placement), AdapterError> {
-        let (expectation, placement): (Expectation, _) = self.record(1 + 2 * u64::from(step))?;
-        if expectation.argv.is_empty() {
+    fn step(&self, step: u32) -> Result<PlannedStep, AdapterError> {
+        let (stored, placement): (StoredExpectation, _) = self.record(1 + 2 * u64::from(step))?;
+        let step = stored.into_step(placement);
+        if step.expectation.argv.is_empty() {
             return Err(AdapterError::new(CORRUPT));
         }
-        Ok((expectation, placement))
+        Ok(step)
     }
 
-    fn response(&self, step: u32) -> Result<Response, AdapterError> {
-        Ok(self.record(2 + 2 * u64::from(step))?)
+    fn reply(&self, step: u32) -> Result<Reply, AdapterError> {
+        let stored: StoredReply = self.record(2 + 2 * u64::from(step))?;
+        Ok(stored.into_reply(self.default_language))
     }
 
     fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>, AdapterError> {
-        let (mut low, mut high, mut found) = (0, self.entries, None);
-        while low < high {
-            let middle = low.midpoint(high);
-            match self.index_entry(middle)? {
-                entry if entry < [key, from.into()] => low = middle + 1,
-                entry => (high, found) = (middle, Some(entry)),
-            }
+        match self.first_entry_from([key, from.into()])? {
+            Some([hash, _]) if hash != key => Ok(None),
+            Some([_, step]) if step < self.steps.into() => Ok(Some(step as u32)),
+            Some(_) => Err(AdapterError::new(CORRUPT)),
+            None => Ok(None),
         }
-        let step = found.filter(|[hash, _]| *hash == key).map(|[_, step]| step);
-        if step.is_some_and(|step| step >= self.steps.into()) {
-            return Err(AdapterError::new(CORRUPT));
-        }
-        Ok(step.map(|step| step as u32))
     }
 }

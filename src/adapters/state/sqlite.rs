@@ -12,13 +12,14 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, ToSql, TransactionBehavior, params};
 
 use super::folder::{Folder, Kind};
-use super::{VERSION, check_version};
+use super::version::check_version;
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::ports::{StateStore, Transaction};
 
+const VERSION: u64 = 1;
 const DATABASE: &str = "cli-replay.db";
 const QUEUE: &str = "cli-replay.db.lock";
 /// In the session's folder. Its time of change is the session's last use.
@@ -97,7 +98,7 @@ pub fn forget(folder: &Folder) -> Result<()> {
             return Ok(fs::remove_file(root.join(DATABASE))?);
         }
         let (mut connection, version) = connect(root)?;
-        check_version(version)?;
+        check_version(version, VERSION)?;
         let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
         delete_rows(&transaction, &name_of(folder))?;
         Ok(transaction.commit()?)
@@ -118,7 +119,7 @@ impl SqliteStore {
                     "PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT"
                 ))?;
             } else {
-                check_version(version)?;
+                check_version(version, VERSION)?;
             }
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
@@ -132,7 +133,7 @@ impl SqliteStore {
         queued(self.0.root(), || {
             ensure!(self.0.root().join(DATABASE).is_file(), "it is missing");
             let (mut connection, version) = connect(self.0.root())?;
-            check_version(version)?;
+            check_version(version, VERSION)?;
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let found = transaction.query_row(

@@ -1,6 +1,5 @@
 //! Go's `text/template`.
 
-use super::note_path;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -9,7 +8,9 @@ use bstr::ByteSlice;
 use gotmpl::Value;
 use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode};
 
+use super::note_path;
 use crate::domain::pattern::{Piece, References, simple_pieces};
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::ports::{Renderer, TemplateData};
 
@@ -19,53 +20,61 @@ const FUNCTIONS: &str =
 pub struct GoTemplates;
 
 impl Renderer for GoTemplates {
-    fn references(&self, source: &str) -> Result<References> {
-        let mut references = References::default();
-        let Some(pieces) = simple_pieces(source) else {
-            let (body, definitions) = Parser::new(source, "{{", "}}")?.parse()?;
-            visit_list(&body, true, &mut references)?;
-            definitions
-                .iter()
-                .try_for_each(|definition| visit_list(&definition.body, false, &mut references))?;
-            return Ok(references);
-        };
-        for piece in pieces {
-            match piece {
-                Piece::Variable(name) => references.variables.push(name.into()),
-                Piece::Capture(id) => references.captures.push(id.into()),
-                Piece::Text(_) => {}
-            }
-        }
-        Ok(references)
+    fn references(&self, source: &str) -> Result<References, AdapterError> {
+        Ok(references(source)?)
     }
 
-    fn render(&self, source: &str, data: &TemplateData) -> Result<Bytes> {
-        if let Some(pieces) = simple_pieces(source) {
-            let texts = pieces.into_iter().map(|piece| match piece {
-                Piece::Text(text) => text.as_bytes(),
-                Piece::Variable(name) => data.variables.get(name).map_or(&[][..], |value| value),
-                Piece::Capture(id) => data.captures.get(id).map_or(&[][..], |value| value),
-            });
-            return Ok(Bytes(bstr::concat(texts)));
-        }
-        let values = |values: &BTreeMap<String, Bytes>| -> BTreeMap<Arc<str>, Value> {
-            values
-                .iter()
-                .map(|(name, value)| {
-                    (
-                        name.as_str().into(),
-                        Value::String(value.to_str_lossy().into()),
-                    )
-                })
-                .collect()
-        };
-        let mut root = values(&data.variables);
-        root.insert("capture".into(), Value::Map(values(&data.captures).into()));
-        Ok(gotmpl::Template::new("response")
-            .parse(source)?
-            .execute_to_string(&Value::Map(root.into()))?
-            .into())
+    fn render(&self, source: &str, data: &TemplateData) -> Result<Bytes, AdapterError> {
+        Ok(render(source, data)?)
     }
+}
+
+fn references(source: &str) -> Result<References> {
+    let mut references = References::default();
+    let Some(pieces) = simple_pieces(source) else {
+        let (body, definitions) = Parser::new(source, "{{", "}}")?.parse()?;
+        visit_list(&body, true, &mut references)?;
+        definitions
+            .iter()
+            .try_for_each(|definition| visit_list(&definition.body, false, &mut references))?;
+        return Ok(references);
+    };
+    for piece in pieces {
+        match piece {
+            Piece::Variable(name) => references.variables.push(name.into()),
+            Piece::Capture(id) => references.captures.push(id.into()),
+            Piece::Text(_) => {}
+        }
+    }
+    Ok(references)
+}
+
+fn render(source: &str, data: &TemplateData) -> Result<Bytes> {
+    if let Some(pieces) = simple_pieces(source) {
+        let texts = pieces.into_iter().map(|piece| match piece {
+            Piece::Text(text) => text.as_bytes(),
+            Piece::Variable(name) => data.variables.get(name).map_or(&[][..], |value| value),
+            Piece::Capture(id) => data.captures.get(id).map_or(&[][..], |value| value),
+        });
+        return Ok(Bytes(bstr::concat(texts)));
+    }
+    let values = |values: &BTreeMap<String, Bytes>| -> BTreeMap<Arc<str>, Value> {
+        values
+            .iter()
+            .map(|(name, value)| {
+                (
+                    name.as_str().into(),
+                    Value::String(value.to_str_lossy().into()),
+                )
+            })
+            .collect()
+    };
+    let mut root = values(&data.variables);
+    root.insert("capture".into(), Value::Map(values(&data.captures).into()));
+    Ok(gotmpl::Template::new("response")
+        .parse(source)?
+        .execute_to_string(&Value::Map(root.into()))?
+        .into())
 }
 
 fn visit_list(list: &ListNode, at_root: bool, references: &mut References) -> Result<()> {

@@ -1,6 +1,5 @@
 //! Handlebars, with escaping off.
 
-use super::note_path;
 use std::collections::BTreeMap;
 
 use anyhow::{Result, bail, ensure};
@@ -8,8 +7,10 @@ use bstr::ByteSlice;
 use handlebars::template::{HelperTemplate, Parameter, Template, TemplateElement};
 use serde_json::{Map, Value};
 
+use super::note_path;
 use crate::domain::limits;
 use crate::domain::pattern::References;
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::ports::{Renderer, TemplateData};
 
@@ -18,29 +19,37 @@ const HELPERS: &str = "and each eq gt gte if len log lookup lt lte ne not or raw
 pub struct Handlebars;
 
 impl Renderer for Handlebars {
-    fn references(&self, source: &str) -> Result<References> {
-        check_nesting(source)?;
-        let mut references = References::default();
-        Template::compile(source)?
-            .elements
-            .iter()
-            .try_for_each(|element| visit(element, true, &mut references))?;
-        Ok(references)
+    fn references(&self, source: &str) -> Result<References, AdapterError> {
+        Ok(references(source)?)
     }
 
-    fn render(&self, source: &str, data: &TemplateData) -> Result<Bytes> {
-        let values = |values: &BTreeMap<String, Bytes>| -> Map<String, Value> {
-            values
-                .iter()
-                .map(|(name, value)| (name.clone(), value.to_str_lossy().into()))
-                .collect()
-        };
-        let mut root = values(&data.variables);
-        root.insert("capture".into(), values(&data.captures).into());
-        let mut engine = handlebars::Handlebars::new();
-        engine.register_escape_fn(handlebars::no_escape);
-        Ok(engine.render_template(source, &root)?.into())
+    fn render(&self, source: &str, data: &TemplateData) -> Result<Bytes, AdapterError> {
+        Ok(render(source, data)?)
     }
+}
+
+fn references(source: &str) -> Result<References> {
+    check_nesting(source)?;
+    let mut references = References::default();
+    Template::compile(source)?
+        .elements
+        .iter()
+        .try_for_each(|element| visit(element, true, &mut references))?;
+    Ok(references)
+}
+
+fn render(source: &str, data: &TemplateData) -> Result<Bytes> {
+    let values = |values: &BTreeMap<String, Bytes>| -> Map<String, Value> {
+        values
+            .iter()
+            .map(|(name, value)| (name.clone(), value.to_str_lossy().into()))
+            .collect()
+    };
+    let mut root = values(&data.variables);
+    root.insert("capture".into(), values(&data.captures).into());
+    let mut engine = handlebars::Handlebars::new();
+    engine.register_escape_fn(handlebars::no_escape);
+    Ok(engine.render_template(source, &root)?.into())
 }
 
 /// The parser recurses, so deep nesting would overflow the stack.

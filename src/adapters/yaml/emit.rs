@@ -12,7 +12,7 @@ use crate::domain::text::{Bytes, Keyword};
 #[derive(Default)]
 struct YamlWriter(String);
 
-pub fn emit(Scenario { meta, steps }: &Scenario) -> String {
+pub fn emit(Scenario { meta, steps, .. }: &Scenario) -> String {
     let mut writer = YamlWriter::default();
     writer.meta(meta);
     writer.line(0, "steps:");
@@ -54,9 +54,7 @@ impl YamlWriter {
     fn content(&mut self, indent: usize, key: &str, content: &Option<Content>) {
         match content {
             Some(Content::Inline(bytes)) => self.text(indent, key, bytes),
-            Some(Content::File(path) | Content::TemplateFile(path)) => {
-                self.text(indent, &format!("{key}_file"), path)
-            }
+            Some(Content::File(path)) => self.text(indent, &format!("{key}_file"), path),
             None => {}
         }
     }
@@ -183,7 +181,7 @@ impl YamlWriter {
                 "script:"
             },
         );
-        for (_, event) in events {
+        for event in events {
             let event = match event {
                 Event::Stdout(text) => format!("stdout: {}", block(text, indent + 4)),
                 Event::Stderr(text) => format!("stderr: {}", block(text, indent + 4)),

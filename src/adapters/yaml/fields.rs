@@ -8,8 +8,8 @@ use std::str::FromStr;
 use bstr::ByteSlice;
 
 use super::tree::{Node, Value};
-use crate::domain::scenario::{Findings, Line};
-use crate::domain::text::{Bytes, Keyword};
+use crate::domain::scenario::{Content, Findings, Origin, Span};
+use crate::domain::text::{Bytes, GoDuration, Keyword};
 
 /// A value, with the name that messages give it.
 #[derive(Clone, Copy)]
@@ -34,14 +34,14 @@ fn text_of(node: &Node) -> Option<&[u8]> {
 }
 
 impl<'a> Field<'a> {
-    pub fn line(self) -> Line {
-        self.node.line
+    pub fn span(self) -> Span {
+        self.node.span
     }
 
     pub fn fail<T>(self, message: impl Display) -> Option<T> {
         self.findings
             .borrow_mut()
-            .error(self.line(), format!("{}: {message:#}", self.name));
+            .error(Some(self.span()), format!("{}: {message:#}", self.name));
         None
     }
 
@@ -92,6 +92,14 @@ impl<'a> Field<'a> {
         text.parse()
             .ok()
             .or_else(|| self.fail(format!("expected {wanted}, found {text}")))
+    }
+
+    pub fn positive_duration(self) -> Option<GoDuration> {
+        let duration: GoDuration = self.parsed()?;
+        if duration.0.is_zero() {
+            return self.fail("must be positive");
+        }
+        Some(duration)
     }
 
     pub fn flag(self) -> Option<bool> {
@@ -177,7 +185,7 @@ impl<'a> Field<'a> {
 }
 
 impl<'a> Fields<'a> {
-    /// Even a null.
+    /// Unlike [`Self::get`], this gives a field whose value is null too.
     pub fn raw(&self, name: &'a str) -> Option<Field<'a>> {
         let (_, node) = self
             .pairs
@@ -196,13 +204,13 @@ impl<'a> Fields<'a> {
             .filter(|field| !matches!(field.node.value, Value::Null))
     }
 
-    pub fn lines(
-        &self,
-        names: &'static [&'static str],
-    ) -> impl Iterator<Item = (&'static str, Line)> {
-        names
-            .iter()
-            .filter_map(|name| Some((*name, self.get(name)?.line())))
+    /// Notes where each of the fields that are present stands.
+    pub fn note_spans(&self, names: &[&'static str], origin: &mut Origin) {
+        for &name in names {
+            if let Some(field) = self.get(name) {
+                origin.fields.push((name, field.span()));
+            }
+        }
     }
 
     pub fn required(&self, name: &'a str) -> Option<Field<'a>> {
@@ -220,6 +228,17 @@ impl<'a> Fields<'a> {
         self.get(name)
             .and_then(Field::dictionary)
             .unwrap_or_default()
+    }
+
+    /// Reads text that is given either in the scenario or as the path of a fixture.
+    pub fn content(&self, inline: &'a str, file: &'a str) -> Option<Content> {
+        let field = self.one_of(&[inline, file])?;
+        let value = field.bytes()?;
+        Some(if field.name == inline {
+            Content::Inline(value)
+        } else {
+            Content::File(value)
+        })
     }
 
     /// The first of the fields that is present. A second is an error.

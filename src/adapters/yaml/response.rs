@@ -1,10 +1,7 @@
 //! Reads what a step responds.
 
 use super::fields::{Field, Fields};
-use super::scenario::positive_duration;
-use crate::domain::scenario::{
-    Content, Event, Events, FileEffect, FileSource, Line, Response, Script,
-};
+use crate::domain::scenario::{Event, Events, FileEffect, FileSource, Origin, Response, Script};
 
 pub const RESPOND: &[&str] = &[
     "exit",
@@ -34,29 +31,22 @@ pub const EVENT: &[&str] = &[
     "wait",
 ];
 
-pub fn content<'a>(fields: &Fields<'a>, inline: &'a str, file: &'a str) -> Option<Content> {
-    let field = fields.one_of(&[inline, file])?;
-    field.bytes().map(if field.name == inline {
-        Content::Inline
-    } else {
-        Content::File
-    })
-}
-
-pub fn response(fields: &Fields) -> Response {
-    Response {
-        exit: fields
-            .get("exit")
-            .and_then(|field| field.number("an exit code from 0 to 255"))
-            .unwrap_or(0),
-        stdout: content(fields, "stdout", "stdout_file"),
-        stderr: content(fields, "stderr", "stderr_file"),
+pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
+    let fields = field.fields(RESPOND)?;
+    fields.note_spans(RESPOND, origin);
+    let exit = fields
+        .get("exit")
+        .and_then(|field| field.number("an exit code from 0 to 255"));
+    Some(Response {
+        exit: exit.unwrap_or(0),
+        stdout: fields.content("stdout", "stdout_file"),
+        stderr: fields.content("stderr", "stderr_file"),
         template: fields.get("template").and_then(Field::keyword),
         delay: fields.get("delay").and_then(Field::parsed),
         capture: fields.dictionary("capture"),
         files: fields.list("files", file),
-        script: script(fields),
-    }
+        script: script(&fields, origin),
+    })
 }
 
 fn file(field: Field) -> Option<FileEffect> {
@@ -86,7 +76,7 @@ fn file(field: Field) -> Option<FileEffect> {
     })
 }
 
-fn script(fields: &Fields) -> Option<Script> {
+fn script(fields: &Fields, origin: &mut Origin) -> Option<Script> {
     let Some(source) = fields.one_of(&["script", "script_file"]) else {
         return ["protocol", "strict_json", "timeout"]
             .iter()
@@ -110,17 +100,16 @@ fn script(fields: &Fields) -> Option<Script> {
             .get("strict_json")
             .and_then(Field::flag)
             .unwrap_or(false),
-        timeout: fields.get("timeout").and_then(positive_duration),
+        timeout: fields.get("timeout").and_then(Field::positive_duration),
         events: if source.name == "script" {
-            Events::Inline(source.list(event)?)
+            Events::Inline(source.list(|item| event(item, origin))?)
         } else {
             Events::File(source.bytes()?)
         },
-        expects: 0,
     })
 }
 
-fn event(item: Field) -> Option<(Line, Event)> {
+fn event(item: Field, origin: &mut Origin) -> Option<Event> {
     let fields = item.fields(EVENT)?;
     let field = fields
         .one_of(EVENT)
@@ -136,5 +125,6 @@ fn event(item: Field) -> Option<(Line, Event)> {
         "sleep" => Event::Sleep(field.parsed()?),
         _ => Event::Wait(field.keyword()?),
     };
-    Some((item.line(), event))
+    origin.fields.push(("event", item.span()));
+    Some(event)
 }

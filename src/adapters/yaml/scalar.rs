@@ -121,7 +121,8 @@ pub fn json(value: &Value) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::domain::scenario::Content;
+    use crate::adapters::yaml::load::parse_scenario;
+    use crate::domain::scenario::{Content, ParsedScenario};
 
     #[test]
     fn any_text_reads_back_the_same_in_either_style() {
@@ -138,7 +139,7 @@ mod tests {
             let yaml = format!(
                 "meta: {{name: x}}\nsteps:\n  - match: {{argv: [x, {argument}]}}\n    respond:\n      stdout: {stdout}\n\n"
             );
-            let (scenario, findings) = super::super::parse(yaml.as_bytes());
+            let ParsedScenario { scenario, findings } = parse_scenario("s", yaml.as_bytes());
             assert_eq!(findings.errors, [], "{yaml}");
             assert_eq!(
                 scenario.steps[0].expectation.argv[1],

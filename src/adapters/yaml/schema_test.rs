@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::{SCHEMA, parse, response, scenario};
+use super::load::parse_scenario;
+use super::{SCHEMA, criteria, meta, response, scenario};
 
 #[test]
 fn the_schema_lists_and_describes_exactly_the_loaders_fields() {
@@ -12,12 +13,12 @@ fn the_schema_lists_and_describes_exactly_the_loaders_fields() {
     let definitions = &schema["$defs"];
     let objects = [
         (&schema, scenario::ROOT),
-        (&definitions["meta"], scenario::META),
-        (&definitions["security"], scenario::SECURITY),
-        (&definitions["session"], scenario::SESSION),
+        (&definitions["meta"], meta::META),
+        (&definitions["security"], meta::SECURITY),
+        (&definitions["session"], meta::SESSION),
         (&definitions["step"], scenario::STEP),
         (&definitions["group"], scenario::GROUP),
-        (&definitions["match"], scenario::MATCH),
+        (&definitions["match"], criteria::MATCH),
         (&definitions["calls"], scenario::CALLS),
         (&definitions["respond"], response::RESPOND),
         (&definitions["file"], response::FILE),
@@ -139,7 +140,10 @@ fn the_schema_and_the_loader_agree_on_what_is_valid() {
         let document = json!({"meta": {"name": "n"}, "steps": [step]});
         assert_eq!(validator.is_valid(&document), valid, "schema on {step}");
         assert_eq!(
-            parse(document.to_string().as_bytes()).1.errors.is_empty(),
+            parse_scenario("s", document.to_string().as_bytes())
+                .findings
+                .errors
+                .is_empty(),
             valid,
             "loader on {step}"
         );

@@ -10,23 +10,24 @@ use super::error::DialogueError;
 use super::rpc::Ids;
 use crate::domain::pattern::{JsonDifference, Scope, compare, filled_in};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Event, EventStream, Line, Script, ScriptFileError, Stream, Until};
+use crate::domain::scenario::{Event, NumberedEvent, ScriptFileError, Stream, Until};
 use crate::domain::text::Bytes;
+use crate::domain::validation::{EventStream, ValidScript};
 
 pub enum Action {
     Write(Stream, Bytes),
     Sleep(Duration),
     /// Pass input to [`Dialogue::receive`] until it is satisfied.
     Receive,
-    Wait(Line, Until),
+    Wait(u32, Until),
 }
 
 pub struct Dialogue<'a> {
-    script: &'a Script,
+    script: &'a ValidScript,
     events: Peekable<EventStream<'a>>,
     redactor: &'a Redactor,
     /// The events that input may satisfy now. Only JSON-RPC has more than one.
-    pending: VecDeque<(Line, Event)>,
+    pending: VecDeque<NumberedEvent>,
     /// How much of a pending event that is counted in bytes has arrived.
     offset: usize,
     satisfied: usize,
@@ -34,7 +35,7 @@ pub struct Dialogue<'a> {
 }
 
 impl<'a> Dialogue<'a> {
-    pub fn new(script: &'a Script, events: EventStream<'a>, redactor: &'a Redactor) -> Self {
+    pub fn new(script: &'a ValidScript, events: EventStream<'a>, redactor: &'a Redactor) -> Self {
         let events = events.peekable();
         Self {
             script,
@@ -51,7 +52,7 @@ impl<'a> Dialogue<'a> {
         if !self.pending.is_empty() {
             return Ok(Some(Action::Receive));
         }
-        let Some((line, event)) = self.events.next().transpose()? else {
+        let Some(NumberedEvent { line, event }) = self.events.next().transpose()? else {
             return Ok(None);
         };
         Ok(Some(match event {
@@ -61,9 +62,19 @@ impl<'a> Dialogue<'a> {
             Event::Wait(until) => Action::Wait(line, until),
             awaited => {
                 let any_order = self.script.jsonrpc && matches!(awaited, Event::ExpectJson(_));
-                self.pending.push_back((line, awaited));
+                self.pending.push_back(NumberedEvent {
+                    line,
+                    event: awaited,
+                });
                 let is_sibling = |next: &Result<_, ScriptFileError>| {
-                    any_order && matches!(next, Ok((_, Event::ExpectJson(_))))
+                    any_order
+                        && matches!(
+                            next,
+                            Ok(NumberedEvent {
+                                event: Event::ExpectJson(_),
+                                ..
+                            })
+                        )
                 };
                 while let Some(sibling) = self.events.next_if(is_sibling) {
                     self.pending.push_back(sibling?);
@@ -74,17 +85,17 @@ impl<'a> Dialogue<'a> {
     }
 
     /// The event behind [`Action::Receive`]; after a failure, the one that came closest.
-    pub fn awaited(&self) -> (Line, &Event) {
-        (self.pending[0].0, &self.pending[0].1)
+    pub fn awaited(&self) -> &NumberedEvent {
+        &self.pending[0]
     }
 
     /// The first of the remaining events that awaits input.
-    pub fn next_awaited(&mut self) -> Result<Option<(Line, Event)>, ScriptFileError> {
+    pub fn next_awaited(&mut self) -> Result<Option<NumberedEvent>, ScriptFileError> {
         self.events
             .find(|event| {
                 event
                     .as_ref()
-                    .map_or(true, |(_, event)| event.awaits_input())
+                    .map_or(true, |next| next.event.awaits_input())
             })
             .transpose()
     }
@@ -95,7 +106,7 @@ impl<'a> Dialogue<'a> {
 
     /// How many bytes the awaited event still lacks, or `None` if it awaits a line.
     pub fn bytes_wanted(&self) -> Option<usize> {
-        match self.awaited().1 {
+        match &self.awaited().event {
             Event::ExpectExact(bytes) => Some(bytes.len() - self.offset),
             Event::ExpectBytes(count) => Some(count - self.offset),
             _ => None,
@@ -118,7 +129,7 @@ impl<'a> Dialogue<'a> {
             .map_or(input, |line| line.strip_suffix(b"\r").unwrap_or(line));
         let (mut index, redactor) = (0, self.redactor);
         let shown = |text: &[u8]| redactor.excerpt(text, 400);
-        match self.awaited().1 {
+        match &self.awaited().event {
             Event::ExpectJson(_) if line.trim_ascii().is_empty() => return Ok(false),
             Event::ExpectJson(_) => index = self.receive_json(scope, line)?,
             Event::Expect(pattern) if !scope.matches(pattern, line)? => {
@@ -168,7 +179,7 @@ impl<'a> Dialogue<'a> {
                 received: shown(line),
             })?;
         let mut closest: Option<(usize, JsonDifference)> = None;
-        for (index, (_, event)) in self.pending.iter().enumerate() {
+        for (index, NumberedEvent { event, .. }) in self.pending.iter().enumerate() {
             let Event::ExpectJson(expected) = event else {
                 continue;
             };

@@ -17,5 +17,5 @@ pub use json::{JsonDifference, compare, patterns_in};
 pub use scope::{Scope, without_line_end_differences};
 pub use search::Captures;
 pub use syntax::{ESCAPED_BRACES, Part, escaped, has_braces, is_literal, is_rest, parse};
-pub use template::{Piece, References, as_template, simple_pieces};
+pub use template::{Piece, References, TemplateSyntax, as_template, simple_pieces};
 pub use variables::{Variables, is_declared};

@@ -3,6 +3,8 @@
 
 use bstr::ByteSlice;
 
+use crate::domain::scenario::Template;
+use crate::domain::system::AdapterError;
 use crate::domain::text::is_identifier;
 
 #[derive(Debug, PartialEq)]
@@ -47,4 +49,10 @@ pub fn simple_pieces(mut source: &str) -> Option<Vec<Piece<'_>>> {
     }
     pieces.push(Piece::Text(source));
     Some(pieces)
+}
+
+/// Reads templates without running them.
+pub trait TemplateSyntax {
+    /// Fails on a syntax error. Under [`Template::None`] nothing is referred to.
+    fn references(&self, language: Template, source: &str) -> Result<References, AdapterError>;
 }

@@ -13,7 +13,7 @@ use super::groups;
 use super::step::StepWriter;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{FileSource, Group, Meta, Order, Scenario, Template};
+use crate::domain::scenario::{FileSource, Group, Meta, Order, Origin, Scenario, Template};
 use crate::domain::text::{Bytes, GoDuration};
 
 pub struct ComposeRules {
@@ -108,7 +108,11 @@ pub fn compose(
         ..
     } = writer.generaliser;
     Ok(Composition {
-        scenario: Scenario { meta, steps },
+        scenario: Scenario {
+            meta,
+            steps,
+            origin: Origin::default(),
+        },
         generalised,
         redacted,
     })

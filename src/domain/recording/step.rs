@@ -13,8 +13,7 @@ use crate::domain::limits;
 use crate::domain::pattern::ESCAPED_BRACES;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
-    Content, Event, Events, Expectation, FileEffect, FileSource, Line, Response, Script, Step,
-    Template,
+    Content, Event, Events, Expectation, FileEffect, FileSource, Response, Script, Step, Template,
 };
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::{Bytes, GoDuration};
@@ -350,7 +349,7 @@ impl StepWriter<'_, '_> {
                 inline
                     .take_if(|events| events.len() == MOST_INLINE_EVENTS || size > LARGEST_INLINE);
                 if let Some(events) = &mut inline {
-                    events.push((Line::default(), event));
+                    events.push(event);
                 }
                 Ok(file.write_all(&line).and_then(|()| file.write_all(b"\n"))?)
             })?;
@@ -362,7 +361,6 @@ impl StepWriter<'_, '_> {
             jsonrpc: framing == Framing::JsonRpc,
             strict_json: has_json,
             timeout: (timeout.0.as_secs() > 30).then_some(timeout),
-            expects: 0,
         };
         Ok((script, written))
     }

@@ -27,12 +27,17 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// The detectors, and the values of the variables that `globs` name.
-    pub fn for_replay(globs: &[Glob], environment: &dyn Environment) -> Self {
-        let mut redactor = Self {
+    /// The detectors of well-known credentials alone.
+    pub fn for_credentials() -> Self {
+        Self {
             detectors: true,
             ..Self::default()
-        };
+        }
+    }
+
+    /// The detectors, and the values of the variables that `globs` name.
+    pub fn for_replay(globs: &[Glob], environment: &dyn Environment) -> Self {
+        let mut redactor = Self::for_credentials();
         redactor.add_variables(&secret_variables(globs, environment));
         redactor
     }

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::journal::Counter;
 use super::matcher::{Matcher, Unmet};
 use super::mismatch::{Difference, Mismatch, Near, Reason};
-use super::plan::Key;
+use super::plan::{Key, PlannedStep};
 use crate::domain::pattern::{self, MatchError, Scope, filled_in, without_line_end_differences};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Content, Expectation, Order};
@@ -48,7 +48,11 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch, Matc
     let short = |argv: &[Bytes]| command_line(argv).chars().take(200).collect::<String>();
     let mut ranked = Vec::new();
     for step in steps {
-        let (expectation, placement) = plan.expectation(step)?;
+        let PlannedStep {
+            line,
+            expectation,
+            placement,
+        } = plan.step(step)?;
         let (calls, count) = (expectation.calls, progress.counter(Counter::count(step))?);
         let same_command = expectation.command() == call.command();
         let in_lane = same_command || matcher.variables.meta.order != Order::PerCommand;
@@ -67,7 +71,7 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch, Matc
             _ => 2.0,
         };
         if open || likeness > 0.7 {
-            ranked.push((likeness, step, open, count, expectation));
+            ranked.push((likeness, step, open, count, line, expectation));
         }
     }
     ranked.sort_by(|a, b| {
@@ -79,21 +83,28 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch, Matc
         .iter()
         .position(|(_, _, open, ..)| *open)
         .map(|best| ranked.remove(best));
-    let mut explain =
-        |(_, step, _, count, expectation): (f64, u32, bool, u64, Expectation)| -> Result<Near, MatchError> {
-            let reason = match (examiner.reason(&expectation)?, expectation.calls.max) {
-                (Some(reason), _) => reason,
-                (None, Some(max)) if count >= max => Reason::UsedUp { max },
-                (None, _) if step < window.start => Reason::AlreadyPassed,
-                (None, _) => Reason::TooEarly,
-            };
-            Ok(Near {
-                step,
-                line: expectation.line.0,
-                argv: redactor.mask_all(&expectation.argv),
-                reason,
-            })
+    let mut explain = |(_, step, _, count, line, expectation): (
+        f64,
+        u32,
+        bool,
+        u64,
+        u32,
+        Expectation,
+    )|
+     -> Result<Near, MatchError> {
+        let reason = match (examiner.reason(&expectation)?, expectation.calls.max) {
+            (Some(reason), _) => reason,
+            (None, Some(max)) if count >= max => Reason::UsedUp { max },
+            (None, _) if step < window.start => Reason::AlreadyPassed,
+            (None, _) => Reason::TooEarly,
         };
+        Ok(Near {
+            step,
+            line,
+            argv: redactor.mask_all(&expectation.argv),
+            reason,
+        })
+    };
     Ok(Mismatch {
         expected: expected.map(&mut explain).transpose()?,
         others: ranked

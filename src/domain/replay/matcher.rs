@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use super::journal::{Counter, Progress};
-use super::plan::{Key, Placement, Plan};
+use super::plan::{Key, Placement, Plan, PlannedStep};
 use crate::domain::pattern::{
     Captures, MatchError, Scope, Variables, without_line_end_differences,
 };
-use crate::domain::scenario::{Content, Expectation, Fixtures, Line, Order};
-use crate::domain::text::Bytes;
+use crate::domain::scenario::{Content, Expectation, Fixtures, Order};
+use crate::domain::text::{Bytes, command_of};
 
 pub struct Call {
     pub argv: Vec<Bytes>,
@@ -19,7 +19,7 @@ pub struct Call {
 
 impl Call {
     pub fn command(&self) -> &[u8] {
-        self.argv.first().map_or(&[], |name| name)
+        command_of(&self.argv)
     }
 }
 
@@ -32,7 +32,7 @@ pub enum Decision {
 
 pub struct Taken {
     pub step: u32,
-    pub line: Line,
+    pub line: u32,
     pub bound: Captures,
     pub counters: Vec<(Counter, u64)>,
 }
@@ -92,7 +92,7 @@ impl Matcher<'_> {
                     None => {
                         let mut counters = candidate.counted(lane, &cursor);
                         counters.extend(candidates.shortcuts);
-                        let (step, line) = (candidate.step, candidate.expectation.line);
+                        let (step, line) = (candidate.step, candidate.line);
                         return Ok(Decision::Matched(Taken {
                             step,
                             line,
@@ -111,7 +111,7 @@ impl Matcher<'_> {
         let mut allowed = false;
         for rule in &self.variables.meta.passthrough {
             scope.bound.clear();
-            allowed = allowed || scope.matches_argv(&rule.argv, &self.call.argv)?;
+            allowed = allowed || scope.matches_argv(rule, &self.call.argv)?;
         }
         if !allowed {
             return Ok(Decision::Mismatch);
@@ -121,7 +121,7 @@ impl Matcher<'_> {
             .plan
             .next_indexed(Key::Forbidden(self.call.command()).hash(), from)?
         {
-            match self.first_unmet(scope, &self.plan.expectation(step)?.0)? {
+            match self.first_unmet(scope, &self.plan.step(step)?.expectation)? {
                 None => return Ok(Decision::Mismatch),
                 Some(Unmet::UnreadStdin) => return Ok(Decision::NeedStdin),
                 Some(_) => from = step + 1,
@@ -144,8 +144,8 @@ impl Matcher<'_> {
         let cursor = match ceiling? {
             0 => self
                 .plan
-                .expectation(lane)
-                .map(|(_, placement)| Cursor::at(placement, placement.required))?,
+                .step(lane)
+                .map(|PlannedStep { placement, .. }| Cursor::at(placement, placement.required))?,
             ceiling => Cursor {
                 window: floor?..ceiling,
                 unmet: unmet?,
@@ -193,9 +193,7 @@ impl Matcher<'_> {
                 &without_line_end_differences(pattern),
                 &without_line_end_differences(stdin),
             )?,
-            Content::File(path) | Content::TemplateFile(path) => {
-                self.fixtures.read(path)? == *stdin
-            }
+            Content::File(path) => self.fixtures.read(path)? == *stdin,
         };
         Ok((!fits).then_some(Unmet::Stdin))
     }
@@ -219,6 +217,7 @@ impl Placement {
 
 struct Candidate {
     step: u32,
+    line: u32,
     expectation: Expectation,
     placement: Placement,
     count: u64,
@@ -307,7 +306,11 @@ impl<'a> Candidates<'a> {
             run.next = run
                 .key
                 .map_or(Ok(Some(step + 1)), |key| plan.next_indexed(key, step + 1))?;
-            let (expectation, placement) = plan.expectation(step)?;
+            let PlannedStep {
+                line,
+                expectation,
+                placement,
+            } = plan.step(step)?;
             let count = progress.counter(Counter::count(step))?;
             if expectation.calls.has_room(count) {
                 if let Some(first) = run.used_up_since.take().filter(|&first| first < step) {
@@ -316,6 +319,7 @@ impl<'a> Candidates<'a> {
                 if placement.is_released(*progress)? {
                     return Ok(Some(Candidate {
                         step,
+                        line,
                         expectation,
                         placement,
                         count,

@@ -3,11 +3,15 @@
 use fastrand::Rng;
 
 use super::journal::{Entry, Fact};
+use super::layout::MemoryPlan;
 use super::matcher::{Call, Decision, Matcher};
-use super::plan::Layout;
-use crate::domain::pattern::Variables;
-use crate::domain::scenario::{Bounds, Content, Expectation, Group, Meta, Order, Scenario, Step};
-use crate::domain::system::Places;
+use crate::domain::pattern::{References, TemplateSyntax, Variables};
+use crate::domain::scenario::{
+    Bounds, Content, Expectation, Findings, Group, Meta, Order, ParsedScenario, Scenario, Step,
+    Template,
+};
+use crate::domain::system::{AdapterError, Places};
+use crate::domain::validation::{Permissions, ValidScenario, validate};
 
 const ANY: &str = "{{ .any }}";
 
@@ -53,6 +57,7 @@ fn random_scenario(random: &mut Rng) -> Scenario {
             ..Meta::default()
         },
         steps,
+        ..Scenario::default()
     }
 }
 
@@ -89,13 +94,31 @@ fn model(scenario: &Scenario, taken: &[usize], call: &Call) -> Option<usize> {
     })
 }
 
+struct NoTemplates;
+
+impl TemplateSyntax for NoTemplates {
+    fn references(&self, _: Template, _: &str) -> Result<References, AdapterError> {
+        Ok(References::default())
+    }
+}
+
+fn valid(scenario: &Scenario) -> ValidScenario {
+    let parsed = ParsedScenario {
+        scenario: scenario.clone(),
+        findings: Findings::default(),
+    };
+    validate(parsed, &Permissions::default(), &[], &NoTemplates)
+        .scenario
+        .unwrap()
+}
+
 #[test]
 fn the_matcher_agrees_with_the_model() {
     let mut matched = 0;
     for seed in 0..500 {
         let random = &mut Rng::with_seed(seed);
         let scenario = random_scenario(random);
-        let plan = (scenario.clone(), Layout::of(&scenario));
+        let plan = MemoryPlan::of(&valid(&scenario));
         let places = Places::default();
         let variables = Variables::new(&scenario.meta, &places, &[]);
         let (mut progress, mut taken) = (Vec::new(), Vec::new());

@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod journal;
+mod layout;
 mod matcher;
 #[cfg(test)]
 mod matcher_model;
@@ -11,7 +12,8 @@ mod verdict;
 
 pub use diagnosis::diagnose;
 pub use journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome, Progress};
+pub use layout::{Layout, MemoryPlan};
 pub use matcher::{Call, Decision, Matcher};
 pub use mismatch::{Difference, Mismatch, Near, Reason};
-pub use plan::{Layout, Placement, Plan};
+pub use plan::{Placement, Plan, PlannedStep};
 pub use verdict::{CallResult, ChildResult, StepResult, Verdict, tally};

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome};
+use super::plan::PlannedStep;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::Expectation;
 use crate::domain::text::plural;
@@ -21,6 +22,7 @@ pub struct Verdict {
 }
 
 pub struct StepResult {
+    pub line: u32,
     pub expectation: Expectation,
     pub count: u64,
 }
@@ -79,13 +81,14 @@ pub struct CorruptJournal;
 
 /// Counts come from the journal alone, and must agree with the counts that calls saw when they were made.
 pub fn tally(
-    expectations: Vec<Expectation>,
+    planned: Vec<PlannedStep>,
     journal: Vec<(EntryId, Entry)>,
 ) -> Result<(Vec<StepResult>, Vec<CallResult>), CorruptJournal> {
-    let mut steps: Vec<_> = expectations
+    let mut steps: Vec<_> = planned
         .into_iter()
-        .map(|expectation| StepResult {
-            expectation,
+        .map(|step| StepResult {
+            line: step.line,
+            expectation: step.expectation,
             count: 0,
         })
         .collect();

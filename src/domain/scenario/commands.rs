@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 use super::document::Scenario;
-use super::meta::EVERY_PROGRAM;
-use super::source::Line;
-use crate::domain::text::Bytes;
+use super::meta::{EVERY_PROGRAM, Meta};
+use super::source::Span;
+use crate::domain::text::{Bytes, command_of};
 
 /// What `*` leaves alone: shells, interpreters, and the standard text and file utilities.
 pub const STANDARD_PROGRAMS: &str = "\
@@ -89,8 +89,8 @@ pub fn every_program(on_path: Vec<String>, started: Option<&str>) -> impl Iterat
 pub struct Allowlist(Option<BTreeSet<String>>);
 
 impl Allowlist {
-    pub fn new(scenario: &Scenario, flag: Option<&[String]>) -> Self {
-        let lists = [scenario.meta.allowed_commands.as_deref(), flag]
+    pub fn new(meta: &Meta, flag: Option<&[String]>) -> Self {
+        let lists = [meta.allowed_commands.as_deref(), flag]
             .into_iter()
             .flatten();
         Self(
@@ -132,28 +132,28 @@ pub enum NotAllowed {
     EmptyList(String),
 }
 
-/// The commands that a scenario names, each with the line of its first mention.
-pub fn named_in(scenario: &Scenario) -> Vec<(String, Line)> {
-    let meta = &scenario.meta;
-    let of_steps = scenario
-        .steps
-        .iter()
-        .map(|step| (step.expectation.command(), step.expectation.line));
-    let passed = meta
-        .passthrough
-        .iter()
-        .filter_map(|rule| Some((&**rule.argv.first()?, rule.line)));
-    let listed = meta
-        .intercept
-        .iter()
-        .filter(|name| *name != EVERY_PROGRAM)
-        .map(|name| (name.as_bytes(), meta.line));
+/// The commands that a scenario names, each with the place of its first mention.
+pub fn named_in(scenario: &Scenario) -> Vec<(String, Option<Span>)> {
+    let Scenario {
+        meta,
+        steps,
+        origin,
+    } = scenario;
+    let mut mentions = Vec::new();
+    for step in steps {
+        mentions.push((step.expectation.command(), step.origin.span));
+    }
+    let mut rule_spans = origin.items("passthrough");
+    for rule in &meta.passthrough {
+        mentions.push((command_of(rule), rule_spans.next()));
+    }
+    for name in meta.intercept.iter().filter(|name| *name != EVERY_PROGRAM) {
+        mentions.push((name.as_bytes(), origin.field("intercept")));
+    }
     let mut seen = BTreeSet::new();
-    let first_mentions = of_steps
-        .chain(passed)
-        .chain(listed)
-        .filter(|(name, _)| !name.is_empty() && seen.insert(*name));
-    first_mentions
-        .map(|(name, line)| (name.to_str_lossy().into_owned(), line))
+    mentions.retain(|(name, _)| !name.is_empty() && seen.insert(*name));
+    mentions
+        .into_iter()
+        .map(|(name, span)| (name.to_str_lossy().into_owned(), span))
         .collect()
 }

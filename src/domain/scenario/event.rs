@@ -32,6 +32,13 @@ impl Keyword for Until {
     const WORDS: &[(&str, Self)] = &[("eof", Self::Eof), ("signal", Self::Signal)];
 }
 
+/// An event with its line in the scenario or in the script file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NumberedEvent {
+    pub line: u32,
+    pub event: Event,
+}
+
 impl Event {
     pub fn awaits_input(&self) -> bool {
         matches!(

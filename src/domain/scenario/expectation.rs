@@ -6,32 +6,30 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::response::Content;
-use super::source::Line;
-use crate::domain::text::{Bytes, command_line, is_default};
+use crate::domain::text::{Bytes, command_line, command_of};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Expectation {
-    pub line: Line,
     pub argv: Vec<Bytes>,
-    #[serde(skip_serializing_if = "is_default")]
     pub stdin: Option<Content>,
-    #[serde(skip_serializing_if = "is_default")]
     pub cwd: Option<Bytes>,
-    #[serde(skip_serializing_if = "is_default")]
     pub env: BTreeMap<String, Bytes>,
-    #[serde(skip_serializing_if = "is_default")]
     pub calls: Bounds,
-    #[serde(skip_serializing_if = "is_default")]
     pub group: Option<Group>,
     /// Within a group, the steps of one chain keep their order.
-    #[serde(skip_serializing_if = "is_default")]
     pub chain: Option<String>,
 }
 
 impl Expectation {
     pub fn command(&self) -> &[u8] {
-        self.argv.first().map_or(&[], |name| name)
+        command_of(&self.argv)
+    }
+
+    pub fn shares_group_with(&self, other: &Self) -> bool {
+        match (&self.group, &other.group) {
+            (Some(own), Some(others)) => own.number == others.number,
+            _ => false,
+        }
     }
 
     /// `[group:NAME] `, or nothing.

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::source::Line;
 use crate::domain::text::{Bytes, Glob, GoDuration, Keyword};
 
 /// The entry of `meta.intercept` that stands for every program on `PATH`.
 pub const EVERY_PROGRAM: &str = "*";
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Meta {
     pub name: String,
     pub description: Option<String>,
@@ -18,18 +17,18 @@ pub struct Meta {
     pub order: Order,
     pub template: Template,
     pub intercept: Vec<String>,
-    pub passthrough: Vec<Passthrough>,
+    /// Each rule is an `argv` of patterns.
+    pub passthrough: Vec<Vec<Bytes>>,
     pub allowed_commands: Option<Vec<String>>,
     pub deny_env_vars: Vec<Glob>,
     pub redact_env: Vec<Glob>,
     pub ttl: Option<GoDuration>,
-    pub line: Line,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Passthrough {
-    pub argv: Vec<Bytes>,
-    pub line: Line,
+impl Meta {
+    pub fn intercepts_every_program(&self) -> bool {
+        self.intercept.iter().any(|name| name == EVERY_PROGRAM)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

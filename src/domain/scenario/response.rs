@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::event::Event;
 use super::meta::Template;
-use super::source::Line;
-use crate::domain::text::{Bytes, GoDuration, is_default};
+use crate::domain::text::{Bytes, GoDuration};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,28 +14,17 @@ pub enum Content {
     Inline(Bytes),
     /// A path relative to the scenario file, whose bytes are used as they are.
     File(Bytes),
-    /// A `File` that loading found to be a template, so that calls need not look.
-    TemplateFile(Bytes),
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Response {
-    #[serde(skip_serializing_if = "is_default")]
     pub exit: u8,
-    #[serde(skip_serializing_if = "is_default")]
     pub stdout: Option<Content>,
-    #[serde(skip_serializing_if = "is_default")]
     pub stderr: Option<Content>,
-    #[serde(skip_serializing_if = "is_default")]
     pub template: Option<Template>,
-    #[serde(skip_serializing_if = "is_default")]
     pub delay: Option<GoDuration>,
-    #[serde(skip_serializing_if = "is_default")]
     pub capture: BTreeMap<String, Bytes>,
-    #[serde(skip_serializing_if = "is_default")]
     pub files: Vec<FileEffect>,
-    #[serde(skip_serializing_if = "is_default")]
     pub script: Option<Script>,
 }
 
@@ -56,20 +44,17 @@ pub enum FileSource {
     Folder,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Script {
     pub events: Events,
     pub jsonrpc: bool,
     pub strict_json: bool,
     pub timeout: Option<GoDuration>,
-    /// How many events await input, found by loading.
-    pub expects: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Events {
-    Inline(Vec<(Line, Event)>),
+    Inline(Vec<Event>),
     File(Bytes),
 }
 

@@ -2,10 +2,8 @@
 
 use std::io::{self, BufRead, Read};
 
-use super::event::Event;
+use super::event::NumberedEvent;
 use super::fixtures::Fixtures;
-use super::response::Events;
-use super::source::Line;
 use crate::domain::limits;
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
@@ -29,19 +27,6 @@ pub enum ScriptFileError {
     },
 }
 
-pub type EventStream<'a> = Box<dyn Iterator<Item = Result<(Line, Event), ScriptFileError>> + 'a>;
-
-/// The events of a script with their lines.
-pub fn read_events<'a>(
-    events: &'a Events,
-    fixtures: &dyn Fixtures,
-) -> Result<EventStream<'a>, ScriptFileError> {
-    match events {
-        Events::Inline(events) => Ok(Box::new(events.iter().cloned().map(Ok))),
-        Events::File(path) => Ok(Box::new(ScriptFile::open(path, fixtures)?)),
-    }
-}
-
 pub struct ScriptFile {
     path: Bytes,
     reader: Box<dyn BufRead>,
@@ -57,7 +42,7 @@ impl ScriptFile {
         })
     }
 
-    fn next_event(&mut self) -> Result<Option<(Line, Event)>, ScriptFileError> {
+    fn next_event(&mut self) -> Result<Option<NumberedEvent>, ScriptFileError> {
         while let Some(text) = self.next_line()? {
             let text = text
                 .strip_prefix("\u{FEFF}".as_bytes())
@@ -67,7 +52,10 @@ impl ScriptFile {
                 continue;
             }
             return match serde_json::from_slice(text) {
-                Ok(event) => Ok(Some((Line(self.line), event))),
+                Ok(event) => Ok(Some(NumberedEvent {
+                    line: self.line,
+                    event,
+                })),
                 Err(error) => Err(ScriptFileError::NotAnEvent {
                     path: self.path.clone(),
                     line: self.line,
@@ -98,7 +86,7 @@ impl ScriptFile {
 }
 
 impl Iterator for ScriptFile {
-    type Item = Result<(Line, Event), ScriptFileError>;
+    type Item = Result<NumberedEvent, ScriptFileError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.next_event().transpose()

@@ -1,62 +1,80 @@
-//! Where things stand in a scenario file, and what is wrong there.
+//! Where things stand in the files that a scenario was read from.
 
-use std::fmt;
+use std::ops::Range;
+use std::rc::Rc;
 
-use serde::{Deserialize, Serialize};
+/// A file among the [`Sources`] of a scenario.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FileId(u32);
 
-/// A line of the scenario file. It is no part of what a scenario means, so all lines compare equal.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct Line(pub u32);
-
-impl PartialEq for Line {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-/// Like [`Line`], no part of what a scenario means.
-#[derive(Clone, Debug, Default)]
-pub struct FieldLines(pub Vec<(&'static str, Line)>);
-
-impl PartialEq for FieldLines {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-/// Something wrong or doubtful in a scenario file.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Problem {
+/// A stretch of one file. The offsets count bytes of its text as UTF-8, and lines count from 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    pub file: FileId,
     pub line: u32,
-    pub message: String,
+    pub start: u32,
+    pub end: u32,
 }
 
-#[derive(Debug, Default)]
-pub struct Findings {
-    pub errors: Vec<Problem>,
-    pub warnings: Vec<Problem>,
-}
-
-impl Findings {
-    pub fn error(&mut self, line: Line, message: impl fmt::Display) {
-        self.errors.push(Problem {
-            line: line.0,
-            message: format!("{message:#}"),
-        });
-    }
-
-    pub fn warn(&mut self, line: Line, message: impl fmt::Display) {
-        self.warnings.push(Problem {
-            line: line.0,
-            message: message.to_string(),
-        });
-    }
-
-    /// Puts the findings in file order, each once.
-    pub fn tidy(&mut self) {
-        for problems in [&mut self.errors, &mut self.warnings] {
-            problems.sort();
-            problems.dedup();
+impl Span {
+    /// The empty span at an offset in a file's text.
+    pub fn at(file: FileId, text: &str, offset: usize) -> Self {
+        let line = text[..offset].matches('\n').count() as u32 + 1;
+        Self {
+            file,
+            line,
+            start: offset as u32,
+            end: offset as u32,
         }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
+/// Where a part of a scenario and its fields were written. What was made in code has no spans.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Origin {
+    pub span: Option<Span>,
+    /// A field that holds a list appears once for each item.
+    pub fields: Vec<(&'static str, Span)>,
+}
+
+impl Origin {
+    /// The place of a field, or failing that of the whole.
+    pub fn field(&self, name: &str) -> Option<Span> {
+        self.items(name).next().or(self.span)
+    }
+
+    /// The places of the items of a list.
+    pub fn items(&self, name: &str) -> impl Iterator<Item = Span> {
+        let named = self.fields.iter().filter(move |(field, _)| *field == name);
+        named.map(|(_, span)| *span)
+    }
+}
+
+#[derive(Debug)]
+pub struct SourceFile {
+    /// The path as the user wrote it.
+    pub name: String,
+    pub text: Rc<str>,
+}
+
+/// The files of one scenario. The first, whose id is the default, is the scenario file itself.
+#[derive(Debug, Default)]
+pub struct Sources(Vec<SourceFile>);
+
+impl Sources {
+    pub fn add(&mut self, name: &str, text: Rc<str>) -> FileId {
+        self.0.push(SourceFile {
+            name: name.into(),
+            text,
+        });
+        FileId(self.0.len() as u32 - 1)
+    }
+
+    pub fn get(&self, file: FileId) -> Option<&SourceFile> {
+        self.0.get(file.0 as usize)
     }
 }

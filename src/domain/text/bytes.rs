@@ -142,6 +142,11 @@ pub fn stands_apart(text: &[u8], span: &Range<usize>, continues: fn(&u8) -> bool
         .any(continues)
 }
 
+/// The name of the command in an `argv`.
+pub fn command_of(argv: &[Bytes]) -> &[u8] {
+    argv.first().map_or(&[], |name| name)
+}
+
 /// Arguments joined by spaces, for people.
 pub fn command_line(argv: &[Bytes]) -> String {
     argv.iter()

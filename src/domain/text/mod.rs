@@ -7,7 +7,7 @@ pub mod go_regex;
 mod keyword;
 mod words;
 
-pub use bytes::{Bytes, command_line, stable_hash, stands_apart};
+pub use bytes::{Bytes, command_line, command_of, stable_hash, stands_apart};
 pub use duration::GoDuration;
 pub use glob::Glob;
 pub use keyword::Keyword;

@@ -1,0 +1,58 @@
+//! What `validate` found in its files.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::Palette;
+use crate::domain::scenario::{Findings, Problem};
+
+pub struct CheckedFile {
+    pub name: String,
+    pub findings: Findings,
+}
+
+impl CheckedFile {
+    pub fn is_valid(&self) -> bool {
+        self.findings.errors.is_empty()
+    }
+}
+
+pub fn validation_text(files: &[CheckedFile], palette: Palette) -> String {
+    let mut text = String::new();
+    for file in files {
+        if file.is_valid() {
+            text += &format!("{} {}: valid\n", palette.good("✓"), file.name);
+        } else {
+            text += &format!("{} {}: invalid\n", palette.bad("✗"), file.name);
+        }
+        for error in &file.findings.errors {
+            text += &format!("  {}\n", error.with_source("  "));
+        }
+        for warning in &file.findings.warnings {
+            text += &format!("  warning: {warning}\n");
+        }
+    }
+    text
+}
+
+#[derive(Serialize)]
+struct JsonFile<'a> {
+    file: &'a str,
+    valid: bool,
+    errors: Vec<String>,
+    warnings: Vec<String>,
+}
+
+pub fn validation_json(files: &[CheckedFile]) -> Result<String> {
+    let lines = |problems: &[Problem]| problems.iter().map(Problem::to_string).collect();
+    let mut report = Vec::new();
+    for file in files {
+        report.push(JsonFile {
+            file: &file.name,
+            valid: file.is_valid(),
+            errors: lines(&file.findings.errors),
+            warnings: lines(&file.findings.warnings),
+        });
+    }
+    Ok(serde_json::to_string_pretty(&report)? + "\n")
+}

@@ -1,0 +1,107 @@
+//! The details of a session, and the `meta` of its scenario.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::scenario::{Meta, Order, Template};
+use crate::domain::system::Places;
+use crate::domain::text::{Bytes, Glob, GoDuration};
+use crate::ports::{Backend, SessionInfo, SessionKey};
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredInfo {
+    key: SessionKey,
+    file: String,
+    backend: Backend,
+    meta: StoredMeta,
+    places: Places,
+}
+
+impl From<SessionInfo> for StoredInfo {
+    fn from(info: SessionInfo) -> Self {
+        Self {
+            key: info.key,
+            file: info.file,
+            backend: info.backend,
+            meta: info.meta.into(),
+            places: info.places,
+        }
+    }
+}
+
+impl From<StoredInfo> for SessionInfo {
+    fn from(stored: StoredInfo) -> Self {
+        Self {
+            key: stored.key,
+            file: stored.file,
+            backend: stored.backend,
+            meta: stored.meta.into(),
+            places: stored.places,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredMeta {
+    name: String,
+    description: Option<String>,
+    vars: BTreeMap<String, Bytes>,
+    order: Order,
+    template: Template,
+    intercept: Vec<String>,
+    passthrough: Vec<StoredRule>,
+    allowed_commands: Option<Vec<String>>,
+    deny_env_vars: Vec<Glob>,
+    redact_env: Vec<Glob>,
+    ttl: Option<GoDuration>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredRule {
+    argv: Vec<Bytes>,
+}
+
+impl From<Meta> for StoredMeta {
+    fn from(meta: Meta) -> Self {
+        Self {
+            name: meta.name,
+            description: meta.description,
+            vars: meta.vars,
+            order: meta.order,
+            template: meta.template,
+            intercept: meta.intercept,
+            passthrough: meta
+                .passthrough
+                .into_iter()
+                .map(|argv| StoredRule { argv })
+                .collect(),
+            allowed_commands: meta.allowed_commands,
+            deny_env_vars: meta.deny_env_vars,
+            redact_env: meta.redact_env,
+            ttl: meta.ttl,
+        }
+    }
+}
+
+impl From<StoredMeta> for Meta {
+    fn from(stored: StoredMeta) -> Self {
+        Self {
+            name: stored.name,
+            description: stored.description,
+            vars: stored.vars,
+            order: stored.order,
+            template: stored.template,
+            intercept: stored.intercept,
+            passthrough: stored
+                .passthrough
+                .into_iter()
+                .map(|rule| rule.argv)
+                .collect(),
+            allowed_commands: stored.allowed_commands,
+            deny_env_vars: stored.deny_env_vars,
+            redact_env: stored.redact_env,
+            ttl: stored.ttl,
+        }
+    }
+}

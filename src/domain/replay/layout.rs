@@ -1,0 +1,129 @@
+//! Works out the lanes, blocks and index of a plan.
+
+use std::collections::HashMap;
+
+use super::plan::{Key, Placement, Plan, PlannedStep};
+use crate::domain::pattern::{is_literal, is_rest};
+use crate::domain::scenario::{Expectation, Meta, Order};
+use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
+use crate::domain::validation::{Reply, ValidScenario, ValidStep};
+
+pub struct Layout {
+    pub placements: Vec<Placement>,
+    /// Pairs of key hash and step, in order.
+    pub index: Vec<(u64, u32)>,
+}
+
+impl Layout {
+    pub fn of(scenario: &ValidScenario) -> Self {
+        let meta = scenario.meta();
+        let mut layout = Self {
+            placements: vec![Placement::default(); scenario.steps().len()],
+            index: Vec::new(),
+        };
+        let mut lanes: HashMap<&[u8], Vec<(u32, &Expectation)>> = HashMap::new();
+        for (step, ValidStep { expectation, .. }) in (0..).zip(scenario.steps()) {
+            let command = expectation.command();
+            let lane_name = if meta.order == Order::PerCommand {
+                command
+            } else {
+                b""
+            };
+            let lane = lanes.entry(lane_name).or_default();
+            if lane.is_empty() {
+                layout.index.push((Key::Lane(command).hash(), step));
+            }
+            lane.push((step, expectation));
+            layout.index.push((key_of(expectation, meta).hash(), step));
+            if !expectation.calls.has_room(0) {
+                layout.index.push((Key::Forbidden(command).hash(), step));
+            }
+        }
+        layout.index.sort_unstable();
+        for lane in lanes.values() {
+            layout.place_lane(lane, meta.order);
+        }
+        layout
+    }
+
+    fn place_lane(&mut self, lane: &[(u32, &Expectation)], order: Order) {
+        let mut reach = self.placements.len() as u32;
+        let blocks = lane.chunk_by(|(_, a), (_, b)| order == Order::Any || a.shares_group_with(b));
+        // A block's reach depends on the blocks after it.
+        for block in blocks.rev() {
+            let required = block
+                .iter()
+                .filter(|(_, expectation)| expectation.calls.min > 0);
+            let placement = Placement {
+                block_start: block[0].0,
+                block_end: block[block.len() - 1].0 + 1,
+                required: required.count() as u32,
+                reach,
+                after: None,
+            };
+            let mut last_in_chain = HashMap::new();
+            for &(step, Expectation { chain, calls, .. }) in block {
+                let after = last_in_chain.get(chain).copied();
+                self.placements[step as usize] = Placement { after, ..placement };
+                if chain.is_some() && calls.min > 0 {
+                    last_in_chain.insert(chain, (step, calls.min));
+                }
+            }
+            if placement.required > 0 {
+                reach = placement.block_end;
+            }
+        }
+    }
+}
+
+fn key_of<'a>(expectation: &'a Expectation, meta: &Meta) -> Key<'a> {
+    let is_plain = |argument: &Bytes| is_literal(argument, meta) && !is_rest(argument);
+    if expectation.argv.iter().all(is_plain) {
+        Key::Literal(&expectation.argv)
+    } else {
+        Key::Patterned(expectation.command())
+    }
+}
+
+/// A plan that is held whole in memory.
+pub struct MemoryPlan {
+    steps: Vec<ValidStep>,
+    layout: Layout,
+}
+
+impl MemoryPlan {
+    pub fn of(scenario: &ValidScenario) -> Self {
+        Self {
+            steps: scenario.steps().to_vec(),
+            layout: Layout::of(scenario),
+        }
+    }
+}
+
+impl Plan for MemoryPlan {
+    fn step_count(&self) -> u32 {
+        self.steps.len() as u32
+    }
+
+    fn step(&self, step: u32) -> Result<PlannedStep, AdapterError> {
+        let ValidStep {
+            line, expectation, ..
+        } = &self.steps[step as usize];
+        Ok(PlannedStep {
+            line: *line,
+            expectation: expectation.clone(),
+            placement: self.layout.placements[step as usize],
+        })
+    }
+
+    fn reply(&self, step: u32) -> Result<Reply, AdapterError> {
+        Ok(self.steps[step as usize].reply.clone())
+    }
+
+    fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>, AdapterError> {
+        let index = &self.layout.index;
+        let next = index.get(index.partition_point(|entry| *entry < (key, from)));
+        Ok(next.filter(|(hash, _)| *hash == key).map(|(_, step)| *step))
+    }
+}

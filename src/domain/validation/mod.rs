@@ -1,0 +1,13 @@
+//! Checks what the form of a scenario does not show, and makes the only kind that can be replayed.
+
+mod criteria;
+mod notes;
+mod reply;
+mod responses;
+mod template_files;
+mod valid;
+mod validate;
+
+pub use reply::{Body, EventStream, Printed, Reply, ValidEvents, ValidScript};
+pub use valid::{ValidScenario, ValidStep};
+pub use validate::{Permissions, Validation, validate};

@@ -1,0 +1,85 @@
+//! Keeps track of the captures that a scenario defines and reads, and of what is wrong with it.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::mem;
+
+use crate::domain::scenario::{Findings, Meta, Span};
+use crate::domain::text::is_identifier;
+
+/// What the checks of criteria and of responses share.
+pub struct Notes<'a> {
+    pub meta: &'a Meta,
+    pub findings: &'a mut Findings,
+    /// Problems are reported at this place.
+    pub at: Option<Span>,
+    defined: HashSet<String>,
+    /// These were read before their definition. In an unordered block a sibling may yet define them.
+    awaited: Vec<(String, Option<Span>)>,
+}
+
+impl<'a> Notes<'a> {
+    pub fn new(meta: &'a Meta, findings: &'a mut Findings) -> Self {
+        Self {
+            meta,
+            findings,
+            at: None,
+            defined: HashSet::new(),
+            awaited: Vec::new(),
+        }
+    }
+
+    pub fn error(&mut self, message: impl Display) {
+        self.findings.error(self.at, message);
+    }
+
+    pub fn warn(&mut self, message: impl Display) {
+        self.findings.warn(self.at, message);
+    }
+
+    /// Gives the value, or notes the error under the name of the field.
+    pub fn check<T>(&mut self, field: &str, result: Result<T, impl Display>) -> Option<T> {
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => {
+                self.error(format!("{field}: {error}"));
+                None
+            }
+        }
+    }
+
+    pub fn define_capture(&mut self, id: &str) {
+        if !is_identifier(id) {
+            self.error(format!(
+                "the capture name {id:?} must match [a-zA-Z_][a-zA-Z0-9_]*"
+            ));
+        } else if self.meta.vars.contains_key(id) {
+            self.error(format!(
+                "the capture {id:?} conflicts with the meta.vars key of that name"
+            ));
+        }
+        self.defined.insert(id.into());
+    }
+
+    pub fn read_capture(&mut self, id: &str) {
+        if !self.defined.contains(id) {
+            self.awaited.push((id.into(), self.at));
+        }
+    }
+
+    /// Reports the captures that a block of steps read too early.
+    pub fn end_block(&mut self, is_unordered: bool) {
+        for (id, span) in mem::take(&mut self.awaited) {
+            if !(is_unordered && self.defined.contains(&id)) {
+                let message =
+                    format!("forward reference: no earlier step defines the capture {id:?}");
+                self.findings.error(span, message);
+            }
+        }
+    }
+
+    pub fn most_captures(&self) -> usize {
+        // A temporary path takes a second, hidden name.
+        2 * self.defined.len()
+    }
+}

@@ -1,0 +1,69 @@
+//! A response, with all that validation found out about it, so that a call need not look again.
+
+use crate::domain::pattern::Captures;
+use crate::domain::scenario::{
+    FileEffect, Fixtures, NumberedEvent, ScriptFile, ScriptFileError, Template,
+};
+use crate::domain::text::{Bytes, GoDuration};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reply {
+    pub exit: u8,
+    pub language: Template,
+    pub delay: Option<GoDuration>,
+    pub capture: Captures,
+    pub files: Vec<FileEffect>,
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    Streams {
+        stdout: Option<Printed>,
+        stderr: Option<Printed>,
+    },
+    Script(ValidScript),
+}
+
+/// What a reply writes to one stream.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Printed {
+    Inline(Bytes),
+    /// This fixture is no template, so it is streamed as it is.
+    File(Bytes),
+    TemplateFile(Bytes),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ValidScript {
+    pub events: ValidEvents,
+    pub jsonrpc: bool,
+    pub strict_json: bool,
+    pub timeout: Option<GoDuration>,
+    /// This many of the events await input.
+    pub expects: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ValidEvents {
+    Inline(Vec<NumberedEvent>),
+    File(Bytes),
+}
+
+pub type EventStream<'a> = Box<dyn Iterator<Item = Result<NumberedEvent, ScriptFileError>> + 'a>;
+
+impl Reply {
+    pub fn awaits_input(&self) -> bool {
+        matches!(&self.body, Body::Script(script) if script.expects > 0)
+    }
+}
+
+impl ValidEvents {
+    /// A file is read as its events are needed.
+    pub fn read(&self, fixtures: &dyn Fixtures) -> Result<EventStream<'_>, ScriptFileError> {
+        match self {
+            Self::Inline(events) => Ok(Box::new(events.iter().cloned().map(Ok))),
+            Self::File(path) => Ok(Box::new(ScriptFile::open(path, fixtures)?)),
+        }
+    }
+}

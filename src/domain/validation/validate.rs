@@ -1,0 +1,143 @@
+//! Validates a whole scenario.
+
+use super::notes::Notes;
+use super::responses::ResponseChecker;
+use super::valid::{ValidScenario, ValidStep};
+use crate::domain::pattern::TemplateSyntax;
+use crate::domain::scenario::commands::{self, Allowlist};
+use crate::domain::scenario::{
+    Content, Findings, Fixtures, Order, ParsedScenario, Scenario, Span, Step,
+};
+use crate::domain::text::GoDuration;
+
+pub const NARROWED_WILDCARD: &str =
+    "the allowlist narrows intercept \"*\": every other program runs for real";
+
+/// What the person who starts a scenario allows it, whatever it says itself.
+#[derive(Clone, Default)]
+pub struct Permissions {
+    pub allowed_commands: Option<Vec<String>>,
+    pub max_delay: Option<GoDuration>,
+}
+
+pub struct Validation {
+    /// There is a scenario exactly when there are no errors.
+    pub scenario: Option<ValidScenario>,
+    pub findings: Findings,
+}
+
+pub fn validate(
+    parsed: ParsedScenario,
+    permissions: &Permissions,
+    fixtures: &dyn Fixtures,
+    templates: &dyn TemplateSyntax,
+) -> Validation {
+    let ParsedScenario {
+        scenario,
+        mut findings,
+    } = parsed;
+    let named = commands::named_in(&scenario);
+    let Scenario {
+        meta,
+        steps,
+        origin,
+    } = scenario;
+    check_commands(&named, &Allowlist::new(&meta, None), &mut findings);
+    if meta.allowed_commands.is_some() && meta.intercepts_every_program() {
+        findings.warn(origin.field("intercept"), NARROWED_WILDCARD);
+    }
+
+    let mut checker = ResponseChecker::new(Notes::new(&meta, &mut findings), fixtures, templates);
+    let steps = check_steps(&mut checker, steps);
+    let mut rule_spans = origin.items("passthrough");
+    for rule in &meta.passthrough {
+        checker.notes.at = rule_spans.next();
+        checker.criteria.argv(&mut checker.notes, rule);
+        checker.notes.end_block(false);
+    }
+    let most_captures = checker.notes.most_captures();
+    let longest_delay = checker.longest_delay;
+
+    // A scenario that is wrong in itself is not also blamed for what the flags forbid.
+    if findings.errors.is_empty() {
+        let allowlist = Allowlist::new(&meta, permissions.allowed_commands.as_deref());
+        check_commands(&named, &allowlist, &mut findings);
+        if let Some(most) = permissions.max_delay
+            && let Some((delay, span)) = longest_delay
+            && delay > most.0
+        {
+            findings.error(
+                span,
+                format!(
+                    "the delay {} is above --max-delay {most}",
+                    GoDuration(delay)
+                ),
+            );
+        }
+    }
+    findings.tidy();
+    let commands = named.into_iter().map(|(command, _)| command).collect();
+    let scenario = findings.errors.is_empty().then_some(ValidScenario {
+        meta,
+        steps,
+        commands,
+        most_captures,
+    });
+    Validation { scenario, findings }
+}
+
+fn check_commands(
+    named: &[(String, Option<Span>)],
+    allowlist: &Allowlist,
+    findings: &mut Findings,
+) {
+    for (command, span) in named {
+        if let Err(error) = allowlist.check(command) {
+            findings.error(*span, error);
+        }
+    }
+}
+
+fn check_steps(checker: &mut ResponseChecker, steps: Vec<Step>) -> Vec<ValidStep> {
+    let is_strict = checker.notes.meta.order == Order::Strict;
+    let blocks =
+        steps.chunk_by(|a, b| !is_strict || a.expectation.shares_group_with(&b.expectation));
+    let block_lengths: Vec<usize> = blocks.map(<[Step]>::len).collect();
+    let mut valid = Vec::with_capacity(steps.len());
+    let mut steps = steps.into_iter();
+    for length in block_lengths {
+        for step in steps.by_ref().take(length) {
+            valid.push(check_step(checker, step));
+        }
+        checker.notes.end_block(length > 1);
+    }
+    valid
+}
+
+fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
+    let Step {
+        expectation,
+        response,
+        origin,
+    } = step;
+    checker
+        .criteria
+        .expectation(&mut checker.notes, &expectation, &origin);
+    let reply = checker.reply(response, &origin);
+    if let Some(stdin) = &expectation.stdin
+        && reply.awaits_input()
+    {
+        checker.notes.at = match stdin {
+            Content::Inline(_) => origin.field("stdin"),
+            Content::File(_) => origin.field("stdin_file"),
+        };
+        checker
+            .notes
+            .error("match.stdin takes all the input, so the script's expect would get none");
+    }
+    ValidStep {
+        line: origin.span.map_or(0, |span| span.line),
+        expectation,
+        reply,
+    }
+}
