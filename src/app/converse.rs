@@ -76,7 +76,7 @@ pub fn converse(
                 if let Some(fact) = settled.or((!captures.is_empty()).then_some(Fact::Bound)) {
                     intercept.append(Entry {
                         captures,
-                        ..fact.into()
+                        ..Entry::of(fact)
                     })?;
                 }
                 None

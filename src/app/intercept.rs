@@ -62,13 +62,10 @@ impl Intercept<'_> {
                 self.console.trace(&|| vec![trace("passed through")]);
                 let exit = self.caller.run_for_real(&call);
                 exit.and_then(|exit| {
-                    self.append(
-                        Fact::Exited {
-                            call: id,
-                            exit: exit.code(),
-                        }
-                        .into(),
-                    )
+                    self.append(Entry::of(Fact::Exited {
+                        call: id,
+                        exit: exit.code(),
+                    }))
                     .map(|()| exit)
                 })
             }
@@ -106,13 +103,10 @@ impl Intercept<'_> {
             .map_err(masked)
             .inspect_err(|error| {
                 // `append` has marked the session if this fails too.
-                let _ = self.append(
-                    Fact::Failed {
-                        call: id,
-                        reason: error.to_string(),
-                    }
-                    .into(),
-                );
+                let _ = self.append(Entry::of(Fact::Failed {
+                    call: id,
+                    reason: error.to_string(),
+                }));
             })
     }
 
@@ -158,14 +152,14 @@ impl Intercept<'_> {
                     Decision::NeedStdin => return Ok(None),
                     Decision::Passthrough => (
                         Choice::Passthrough,
-                        Fact::Call(record(Outcome::Passthrough)).into(),
+                        Entry::of(Fact::Call(record(Outcome::Passthrough))),
                     ),
                     Decision::Mismatch => {
                         let record =
                             record(Outcome::Unexpected(diagnose(&matcher, redactor)?.into()));
                         (
                             Choice::Unexpected(record.clone()),
-                            Fact::Call(record).into(),
+                            Entry::of(Fact::Call(record)),
                         )
                     }
                     Decision::Matched(taken) => {

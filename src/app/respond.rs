@@ -39,7 +39,7 @@ impl Responder<'_> {
             let mut value = seen.borrow().get(name).cloned();
             if value.is_none() {
                 session.state().transact(&mut |progress| {
-                    value = progress.capture(name)?;
+                    value = progress.captured(name)?;
                     Ok(None)
                 })?;
                 seen.borrow_mut()

@@ -31,7 +31,7 @@ pub fn read(store: &dyn StateStore) -> (u64, Option<Bytes>) {
     let committed = store.transact(&mut |progress| {
         seen = (
             progress.counter(Counter::count(1))?,
-            progress.capture("id")?,
+            progress.captured("id")?,
         );
         Ok(None)
     });
@@ -105,7 +105,7 @@ fn many_captures_keep_their_latest_values() {
             let captures = names.map(|n| (format!("c{n}"), value.into())).collect();
             let mut entry = Some(Entry {
                 captures,
-                ..Fact::Bound.into()
+                ..Entry::of(Fact::Bound)
             });
             store.transact(&mut |_| Ok(entry.take())).unwrap();
         }
@@ -113,7 +113,7 @@ fn many_captures_keep_their_latest_values() {
         store
             .transact(&mut |progress| {
                 for n in 0..=100 {
-                    values.push(progress.capture(&format!("c{n}"))?);
+                    values.push(progress.captured(&format!("c{n}"))?);
                 }
                 Ok(None)
             })

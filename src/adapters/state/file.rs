@@ -14,7 +14,7 @@ use super::version::check_version;
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
 use crate::domain::system::AdapterError;
-use crate::domain::text::{Bytes, stable_hash};
+use crate::domain::text::stable_hash;
 use crate::ports::{StateStore, Transaction};
 
 const VERSION: u64 = 1;
@@ -210,13 +210,17 @@ impl Progress for Tables<'_> {
             .context("cannot read the session's progress")?[0])
     }
 
-    fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
+    fn capture(&self, name: &str) -> Result<Option<Vec<u8>>, AdapterError> {
         let read = || {
             let Some(offset) = self.slot(name)?.2 else {
                 return Ok(None);
             };
             let (mut entry, _) = next_entry(&mut self.lines_from(offset)?)?.context(CORRUPT)?;
-            entry.captures.remove(name).context(CORRUPT).map(Some)
+            entry
+                .captures
+                .remove(name)
+                .context(CORRUPT)
+                .map(|value| Some(value.0))
         };
         Ok(read().context("cannot read the session's captures")?)
     }

@@ -7,26 +7,28 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::domain::replay::{Entry, EntryId, MemoryPlan, Plan};
+use crate::domain::replay::{Entry, EntryId, MemoryPlan, MemoryProgress, Plan};
 use crate::ports::{
     NewSession, OpenSession, Owner, SessionInfo, SessionKey, Sessions, StateStore, Summary, Swept,
     Transaction,
 };
 
 #[derive(Default)]
-pub struct MemoryStore(Mutex<Vec<Entry>>);
+pub struct MemoryStore(Mutex<(Vec<Entry>, MemoryProgress)>);
 
 impl StateStore for MemoryStore {
     fn transact(&self, decide: Transaction) -> Result<Option<EntryId>> {
-        let mut entries = self.0.lock().unwrap();
-        let id = entries.len() as u64;
-        Ok(decide(&*entries)?
-            .map(|entry| entries.push(entry))
-            .map(|()| id))
+        let (entries, progress) = &mut *self.0.lock().unwrap();
+        let Some(entry) = decide(progress)? else {
+            return Ok(None);
+        };
+        progress.apply(&entry);
+        entries.push(entry);
+        Ok(Some(entries.len() as u64 - 1))
     }
 
     fn journal(&self) -> Result<Vec<(EntryId, Entry)>> {
-        Ok((0..).zip(self.0.lock().unwrap().clone()).collect())
+        Ok((0..).zip(self.0.lock().unwrap().0.clone()).collect())
     }
 }
 

@@ -16,7 +16,6 @@ use super::version::check_version;
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
 use crate::domain::system::AdapterError;
-use crate::domain::text::Bytes;
 use crate::ports::{StateStore, Transaction};
 
 const VERSION: u64 = 1;
@@ -242,8 +241,8 @@ impl Progress for Rows<'_> {
         Ok(value.unwrap_or(0) as u64)
     }
 
-    fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
+    fn capture(&self, name: &str) -> Result<Option<Vec<u8>>, AdapterError> {
         let query = "SELECT value FROM captures WHERE session = ?1 AND name = ?2";
-        Ok(self.value(query, name)?.map(Bytes))
+        Ok(self.value(query, name)?)
     }
 }

@@ -27,11 +27,13 @@ impl<'a> Padded<'a> {
         if text.contains('!') {
             commas.extend(TAG_AND_COMMA.find_iter(text).map(|found| found.end() - 1));
         }
-        let trial = Self::with_spaces_before(text, &commas);
         if commas.is_empty() {
-            return trial;
+            return Self::with_spaces_before(text, &[]);
         }
-        // Most of these commas lie inside ordinary text, which only the scanner can tell.
+        // Most of these commas lie inside ordinary text, which only the scanner can tell. In that
+        // trial, an added space must not make a key of the text before a colon.
+        let without_colons = text.replace(":,", "_,");
+        let trial = Padded::with_spaces_before(&without_colons, &commas);
         Self::with_spaces_before(text, &trial.spaces_after_tags())
     }
 
@@ -101,8 +103,11 @@ impl<'a> Padded<'a> {
 
     /// The value of a scalar that ends at `end`, without the line break that was added.
     pub fn scalar(&self, mut value: String, end: Mark) -> String {
-        let took_the_break =
-            end.index as usize == self.padded.len() && !self.original.ends_with(LAST_BREAK);
+        let is_files_own = self
+            .original
+            .trim_end_matches([' ', '\r', '\n'])
+            .ends_with(LAST_BREAK);
+        let took_the_break = end.index as usize == self.padded.len() && !is_files_own;
         if took_the_break && value.ends_with(LAST_BREAK) {
             value.pop();
         }

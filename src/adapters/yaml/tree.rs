@@ -344,6 +344,7 @@ mod tests {
             scalars("[!!str, 'hi!, you', a!, b]"),
             ["", "hi!, you", "a!", "b"]
         );
+        assert_eq!(scalars("- a!:, b"), ["a!:, b"]);
         let refusal = parse("[test, !, -f]", FileId::default()).err().unwrap();
         assert!(refusal.message.contains("needs quotes"));
     }

@@ -39,7 +39,7 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch, Matc
         }
     }
 
-    let stored = |name: &str| progress.capture(name);
+    let stored = |name: &str| progress.captured(name);
     let mut examiner = Examiner {
         matcher,
         redactor,

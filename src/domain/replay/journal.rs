@@ -1,5 +1,7 @@
 //! The state of a session: a journal of what happened, and the counters that follow from it.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::mismatch::Mismatch;
@@ -7,55 +9,94 @@ use crate::domain::pattern::Captures;
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, is_default};
 
-/// The number of a counter. All start at zero.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Counter(pub u32);
+/// Names one of the numbers that make up a session's progress. Each is zero until it is set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Counter(pub(crate) u32);
 
 impl Counter {
-    pub const PER_STEP: u32 = 5;
+    pub(crate) const PER_STEP: u32 = 5;
+
+    /// The counter's place among those of its session, from 0.
+    pub fn index(self) -> u32 {
+        self.0
+    }
 
     /// How many calls a step has taken.
-    pub fn count(step: u32) -> Self {
+    pub(crate) fn count(step: u32) -> Self {
         Self(step * Self::PER_STEP)
     }
 
     /// Where a search that starts at this step may go on, because the like steps between are used up.
-    pub fn resume(step: u32) -> Self {
+    pub(crate) fn resume(step: u32) -> Self {
         Self(step * Self::PER_STEP + 1)
     }
 
     /// The floor, ceiling and unmet count of the lane that begins at this step.
-    pub fn cursor(lane: u32) -> [Self; 3] {
+    pub(crate) fn cursor(lane: u32) -> [Self; 3] {
         [2, 3, 4].map(|offset| Self(lane * Self::PER_STEP + offset))
     }
 }
 
-/// A view of a session inside a transaction.
+/// The latest values that a session's entries have set, as a transaction sees them.
 pub trait Progress {
+    /// The value of a counter, which is 0 if no entry has set it.
     fn counter(&self, counter: Counter) -> Result<u64, AdapterError>;
-    fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError>;
+
+    /// The value of a capture, if an entry has set it.
+    fn capture(&self, name: &str) -> Result<Option<Vec<u8>>, AdapterError>;
+}
+
+impl dyn Progress + '_ {
+    pub(crate) fn captured(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
+        Ok(self.capture(name)?.map(Bytes))
+    }
 }
 
 /// What a store calls an entry. Later entries have higher ids.
 pub type EntryId = u64;
 
-/// One atomic change. It holds the new values rather than differences, so applying it twice is harmless.
+/// One atomic change to a session.
+///
+/// It holds new values rather than differences, so applying it twice is harmless.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
-    pub fact: Fact,
+    pub(crate) fact: Fact,
     #[serde(rename = "cells", default, skip_serializing_if = "is_default")]
-    pub counters: Vec<(Counter, u64)>,
+    pub(crate) counters: Vec<(Counter, u64)>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub captures: Captures,
+    pub(crate) captures: Captures,
 }
 
-impl From<Fact> for Entry {
-    fn from(fact: Fact) -> Self {
+impl Entry {
+    pub(crate) fn of(fact: Fact) -> Self {
         Self {
             fact,
             counters: Vec::new(),
             captures: Captures::new(),
         }
+    }
+
+    /// The counters that the entry sets, with their new values.
+    pub fn counters(&self) -> impl Iterator<Item = (Counter, u64)> {
+        self.counters.iter().copied()
+    }
+
+    /// The captures that the entry sets, with their new values.
+    pub fn captures(&self) -> impl Iterator<Item = (&str, &[u8])> {
+        self.captures
+            .iter()
+            .map(|(name, value)| (name.as_str(), &**value))
+    }
+
+    /// The whole entry as one line of JSON, without a line end. Its fields are not public.
+    pub fn encode(&self) -> Result<String, AdapterError> {
+        serde_json::to_string(self).map_err(AdapterError::new)
+    }
+
+    /// Reads what [`Entry::encode`] wrote, in this release or an earlier one.
+    pub fn decode(encoded: &str) -> Result<Self, AdapterError> {
+        serde_json::from_str(encoded)
+            .map_err(|error| AdapterError::new(format!("it is corrupt: {error}")))
     }
 }
 
@@ -105,21 +146,26 @@ pub enum Outcome {
     Passthrough,
 }
 
-/// Progress held in memory.
-#[cfg(test)]
-impl Progress for Vec<Entry> {
-    fn counter(&self, wanted: Counter) -> Result<u64, AdapterError> {
-        Ok(self
-            .iter()
-            .flat_map(|entry| &entry.counters)
-            .rfind(|(counter, _)| *counter == wanted)
-            .map_or(0, |(_, value)| *value))
+/// Progress that is held in memory.
+#[derive(Default)]
+pub struct MemoryProgress {
+    counters: HashMap<Counter, u64>,
+    captures: Captures,
+}
+
+impl MemoryProgress {
+    pub fn apply(&mut self, entry: &Entry) {
+        self.counters.extend(entry.counters());
+        self.captures.extend(entry.captures.clone());
+    }
+}
+
+impl Progress for MemoryProgress {
+    fn counter(&self, counter: Counter) -> Result<u64, AdapterError> {
+        Ok(self.counters.get(&counter).copied().unwrap_or(0))
     }
 
-    fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
-        Ok(self
-            .iter()
-            .rev()
-            .find_map(|entry| entry.captures.get(name).cloned()))
+    fn capture(&self, name: &str) -> Result<Option<Vec<u8>>, AdapterError> {
+        Ok(self.captures.get(name).map(|value| value.to_vec()))
     }
 }

@@ -81,7 +81,7 @@ pub struct Matcher<'a> {
 
 impl Matcher<'_> {
     pub fn decide(&self) -> Result<Decision, MatchError> {
-        let stored = |name: &str| self.progress.capture(name);
+        let stored = |name: &str| self.progress.captured(name);
         let mut scope = Scope::new(self.variables, &stored);
         if let Some((lane, cursor)) = self.lane()? {
             let mut candidates = Candidates::new(self, cursor.window.clone())?;

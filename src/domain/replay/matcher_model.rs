@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::journal::{Entry, Fact};
+use super::journal::{Entry, Fact, MemoryProgress};
 use super::layout::MemoryPlan;
 use super::matcher::{Call, Decision, Matcher};
 use crate::domain::pattern::{References, TemplateSyntax, Variables};
@@ -121,7 +121,8 @@ fn the_matcher_agrees_with_the_model() {
         let plan = MemoryPlan::of(&valid(&scenario));
         let places = Places::default();
         let variables = Variables::new(&scenario.meta, &places, &[]);
-        let (mut progress, mut taken) = (Vec::new(), Vec::new());
+        let mut progress = MemoryProgress::default();
+        let mut taken = Vec::new();
         for _ in 0..60 {
             let argv = vec![
                 pick(random, &["up", "down"]).into(),
@@ -150,9 +151,9 @@ fn the_matcher_agrees_with_the_model() {
             );
             if let Some(found) = found {
                 taken.push(found.step as usize);
-                progress.push(Entry {
+                progress.apply(&Entry {
                     counters: found.counters,
-                    ..Fact::Bound.into()
+                    ..Entry::of(Fact::Bound)
                 });
             }
         }

@@ -11,7 +11,7 @@ mod plan;
 mod verdict;
 
 pub use diagnosis::diagnose;
-pub use journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome, Progress};
+pub use journal::{CallRecord, Counter, Entry, EntryId, Fact, MemoryProgress, Outcome, Progress};
 pub use layout::{Layout, MemoryPlan};
 pub use matcher::{Call, Decision, Matcher};
 pub use mismatch::{Difference, Mismatch, Near, Reason};

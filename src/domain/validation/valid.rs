@@ -3,7 +3,7 @@
 use super::reply::Reply;
 use crate::domain::scenario::{Expectation, Meta};
 
-/// Only [`validate`](super::validate::validate) makes one, and a session starts from nothing else.
+/// Only validation makes one, and a session starts from nothing else.
 #[derive(Clone)]
 pub struct ValidScenario {
     pub(super) meta: Meta,
