@@ -44,7 +44,7 @@ fn sandbox() -> Sandbox {
 fn report(script: &str) -> String {
     sandbox()
         .replay(&format!("exec 2>/dev/null; {script}; true"))
-        .fails(&[])
+        .fails(&["Scenario \"deploy\" failed"])
         .stderr
         .clone()
 }
@@ -96,7 +96,7 @@ fn every_load_problem_at_once() {
         .sh("cli-replay validate s.yaml");
     assert_snapshot!(
         outcome
-            .fails(&[])
+            .fails(&["s.yaml: invalid"])
             .stderr
             .replace(sandbox.work.to_str().unwrap(), "WORK")
     );
@@ -110,7 +110,7 @@ fn the_step_to_paste_takes_the_call() {
     );
     let outcome = sandbox.replay(call);
     let step = outcome
-        .fails(&[])
+        .fails(&["First difference at position 1"])
         .stderr
         .rsplit_once("add this one:\n")
         .unwrap()
@@ -121,7 +121,7 @@ fn the_step_to_paste_takes_the_call() {
         .passes();
     sandbox
         .replay(&call.replace("{{ .any }}", "other"))
-        .fails(&[]);
+        .fails(&["Mismatch at step 2", "received value:   other"]);
 }
 
 #[test]

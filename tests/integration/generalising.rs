@@ -52,10 +52,12 @@ fn what_the_script_spells_out_stays_a_constant() {
         .passes();
     let sandbox = sandbox.moved();
     sandbox.replay(&script).passes();
-    sandbox.replay(&script.replace("4711", "4712")).fails(&[]);
+    sandbox
+        .replay(&script.replace("4711", "4712"))
+        .fails(&["expected value:   /tmp/build-4711"]);
     sandbox
         .replay(&script.replace(&today, "2001-01-01"))
-        .fails(&[]);
+        .fails(&["received value:   2001-01-01"]);
 }
 
 #[test]
@@ -69,7 +71,9 @@ fn a_value_that_a_tool_made_up_must_come_back_unchanged() {
             .passes();
         let sandbox = sandbox.moved();
         sandbox.replay("use \"$(stage)\"").passes();
-        sandbox.replay(&format!("stage; use {other}")).fails(&[]);
+        sandbox
+            .replay(&format!("stage; use {other}"))
+            .fails(&["Mismatch at step 2", "First difference at position 1"]);
     }
 }
 
@@ -86,7 +90,7 @@ fn calls_in_any_order_share_a_value() {
         .passes();
     sandbox
         .replay("use 2 $(mktemp -d); use 1 $(mktemp -d)")
-        .fails(&[]);
+        .fails(&["Mismatch at step 1", "First difference at position 2"]);
 }
 
 #[test]
@@ -99,7 +103,11 @@ fn vary_adds_values_and_exact_keeps_all() {
     sandbox
         .replay("use job-22; use job-22")
         .prints("started job-22.\nstarted job-22.\n");
-    sandbox.replay("use job-22; use job-23").fails(&[]);
+    sandbox
+        .replay("use job-22; use job-23")
+        .fails(&["expected value:   job-22", "received value:   job-23"]);
     sandbox.record("-c use --exact", "use $(mktemp)").passes();
-    sandbox.replay("use $(mktemp)").fails(&[]);
+    sandbox
+        .replay("use $(mktemp)")
+        .fails(&["Mismatch at step 1", "First difference at position 1"]);
 }

@@ -236,7 +236,9 @@ fn overlapping_calls_become_a_group_and_others_do_not() {
     );
     sandbox.replay("step 1; step 2; meet b; meet a").passes();
     sandbox.replay("step 1; step 2; meet a; meet b").passes();
-    sandbox.replay("step 2; step 1; meet a; meet b").fails(&[]);
+    sandbox
+        .replay("step 2; step 1; meet a; meet b")
+        .fails(&["step 2 — fits, but an earlier step must come first"]);
 }
 
 #[test]

@@ -24,7 +24,7 @@ fn a_secret_is_left_out_of_arguments_streams_and_files() {
     sandbox.replay(script).prints("REDACTED\n".repeat(3));
     sandbox
         .replay(&script.replace("--password", "--user"))
-        .fails(&[]);
+        .fails(&["received value:   --user=REDACTED"]);
 }
 
 #[test]

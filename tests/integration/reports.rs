@@ -80,13 +80,13 @@ fn no_report_of_a_pass_survives_a_failure() {
         .exec("--report-file r.json", "true")
         .fails(&["invalid YAML"]);
     assert_eq!(sandbox.sh("cat r.json").json()["passed"], false);
-    assert_eq!(
-        sandbox
-            .sh("cli-replay verify s.yaml --format json")
-            .fails(&[])
-            .json()["passed"],
-        false
-    );
+    let report = sandbox
+        .sh("cli-replay verify s.yaml --format json")
+        .ends(1, &[])
+        .json();
+    assert_eq!(report["passed"], false);
+    let error = report["error"].as_str().unwrap();
+    assert!(error.contains("there is no session"), "{error}");
 }
 
 #[test]
@@ -94,15 +94,15 @@ fn validate_lists_each_file() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, respond: {stdout: '{{ .who }}'}}");
     let report = sandbox
         .sh("cli-replay validate --format json s.yaml gone.yaml")
-        .fails(&[])
+        .ends(1, &[])
         .json();
-    assert_eq!(
-        (
-            &report[0]["valid"],
-            &report[0]["errors"],
-            &report[1]["valid"]
-        ),
-        (&json!(true), &json!([]), &json!(false))
+    assert_eq!(report[0]["valid"], true);
+    assert_eq!(report[0]["errors"], json!([]));
+    assert_eq!(report[1]["valid"], false);
+    let error = report[1]["errors"][0].as_str().unwrap();
+    assert!(
+        error.starts_with("gone.yaml: cannot read the scenario"),
+        "{error}"
     );
     assert!(
         report[0]["warnings"][0]

@@ -255,8 +255,10 @@ impl Outcome {
         self.ends(0, &[])
     }
 
+    /// Nearly every mistake exits with 1, so `words` must name the cause that stderr gives.
     #[track_caller]
     pub fn fails(&self, words: &[&str]) -> &Self {
+        assert!(!words.is_empty(), "name the cause of the failure");
         assert!(!self.stdout.contains_str("REAL"), "a real tool ran");
         self.ends(1, words)
     }

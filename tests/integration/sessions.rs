@@ -83,9 +83,12 @@ fn a_dry_run_and_a_refusal_leave_nothing() {
         "- {match: {argv: [ship]}, respond: {delay: 2s, stdout: \"\\n$(touch ran)\"}}",
     );
     sandbox.exec("--dry-run", "touch ran").passes();
+    // The dry run succeeds, and it is the code that it prints that silently ends the script.
     sandbox
-        .sh("eval \"$(cli-replay run --dry-run s.yaml)\"; touch ran")
-        .fails(&[]);
+        .sh("set -o pipefail; cli-replay run --dry-run s.yaml | tail -1")
+        .prints("case $- in *i*) false ;; *) exit 1 ;; esac\n");
+    let evaluated = sandbox.sh("eval \"$(cli-replay run --dry-run s.yaml)\"; touch ran");
+    assert_eq!(evaluated.ends(1, &[]).printed("").stderr, "");
     sandbox
         .exec("--max-delay 1s", "touch ran")
         .fails(&["s.yaml:3", "2s", "--max-delay"]);

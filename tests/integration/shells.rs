@@ -92,13 +92,18 @@ fn a_signal_or_a_failed_run_ends_the_script() {
             .shell(shell, &format!("{ENTER}; kill -TERM $$; ship"))
             .ends(143, &[])
             .printed("");
-        for arguments in ["typo.yaml", "--shell ksh93 s.yaml", "--bogus s.yaml", ""] {
+        for (arguments, cause) in [
+            ("typo.yaml", "typo.yaml: cannot read the scenario"),
+            ("--shell ksh93 s.yaml", "invalid value 'ksh93'"),
+            ("--bogus s.yaml", "unexpected argument '--bogus'"),
+            ("", "required arguments were not provided"),
+        ] {
             sandbox
                 .shell(
                     shell,
                     &format!("eval \"$(cli-replay run {arguments})\"; ship"),
                 )
-                .fails(&[]);
+                .fails(&[cause]);
         }
         assert_eq!(sandbox.leftovers(), [""; 0], "{shell}");
     }
@@ -120,7 +125,7 @@ fn fish() {
             .prints("fake\n");
         sandbox
             .shell("fish", "cli-replay run typo.yaml | source; ship")
-            .fails(&[]);
+            .fails(&["typo.yaml: cannot read the scenario"]);
         sandbox
             .shell(
                 "fish",
@@ -142,7 +147,7 @@ fn powershell() {
             .printed("fake\n");
         sandbox
             .shell("pwsh", "cli-replay run typo.yaml | Invoke-Expression; ship")
-            .fails(&[]);
+            .fails(&["typo.yaml: cannot read the scenario"]);
         assert_eq!(sandbox.leftovers(), [""; 0]);
     }
 }

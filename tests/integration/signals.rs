@@ -29,7 +29,7 @@ fn leftovers_end_while_their_intercepts_are_still_there() {
     sandbox
         .replay("(bash daemon.sh &); until [ -s pid ]; do sleep .02; done")
         .prints("fake");
-    sandbox.sh("kill -0 $(cat pid)").fails(&[]);
+    sandbox.sh("kill -0 $(cat pid)").fails(&["No such process"]);
 }
 
 #[test]
