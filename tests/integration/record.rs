@@ -276,11 +276,9 @@ fn an_earlier_recording_outlives_every_failed_one() {
         .sh("cli-replay record -o s.yaml -- nowhere")
         .fails(&["not found"]);
     sandbox
-        .sh("cli-replay record -o no/s.yaml -- touch ran; ls ran")
-        .ends(
-            if cfg!(target_os = "linux") { 2 } else { 1 },
-            &["no/s.yaml"],
-        );
+        .sh("cli-replay record -o no/s.yaml -- touch ran")
+        .fails(&["cannot write no/s.yaml: there is no folder no"]);
+    assert!(!sandbox.work.join("ran").exists(), "the command ran");
     assert_eq!(sandbox.stored(), earlier);
     sandbox
         .sh("cli-replay exec s.interrupted-1.yaml -- big 6000 | tail -1; cli-replay clean s.yaml")
