@@ -1,6 +1,6 @@
 //! Secrets reach the script, and nothing that is stored or reported.
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{BACKENDS, Sandbox};
 
 const SECRET: &str = "tr0ub4dor&3";
 
@@ -63,19 +63,57 @@ fn detectors_are_on_unless_turned_off() {
     }
 }
 
-#[test]
-fn replay_masks_diagnostics_the_journal_and_reports() {
-    let sandbox = Sandbox::with_scenario(
+fn masking_sandbox() -> Sandbox {
+    Sandbox::with_scenario(
         "security: {redact_env: [PASS]}",
         "- {match: {argv: [use], stdin: x}}",
     )
-    .env("PASS", SECRET);
-    let script = r#"use "$PASS"; echo "$PASS" | use; grep -r tr0ub .cli-replay; env -i PATH="$PATH" use "$PASS" 2>/dev/null"#;
-    for report in ["r.json", "r.xml", "r.txt"] {
-        let outcome = sandbox.exec(&format!("--report-file {report}"), script);
-        assert!(
-            !(outcome.fails(&["REDACTED"]).printed("").stderr.clone() + &sandbox.read(report))
-                .contains("tr0ub")
-        );
+    .env("PASS", SECRET)
+}
+
+/// The state folder is gone once `exec` returns, so the script copies its files after its calls.
+const COPY_STATE: &str = "find .cli-replay -type f -exec cat {} + > state";
+const REPORTS: [&str; 3] = ["r.json", "r.xml", "r.txt"];
+
+#[track_caller]
+fn assert_masked(text: &str) {
+    assert!(text.contains("REDACTED"), "nothing is masked in: {text}");
+    assert!(!text.contains("tr0ub"), "the secret is in: {text}");
+}
+
+#[test]
+fn replay_masks_diagnostics_the_journal_and_reports() {
+    for backend in BACKENDS {
+        let sandbox = masking_sandbox().env("CLI_REPLAY_STATE_BACKEND", backend);
+        for call in [r#"use "$PASS""#, r#"echo "$PASS" | use"#] {
+            let script = format!("{call} 2> diagnostic; {COPY_STATE}");
+            for report in REPORTS {
+                let outcome = sandbox.exec(&format!("--report-file {report}"), &script);
+                outcome.fails(&["1 unexpected call"]).printed("");
+                assert_masked(&sandbox.read("diagnostic"));
+                assert_masked(&sandbox.read("state"));
+                assert_masked(&outcome.stderr);
+                assert_masked(&sandbox.read(report));
+            }
+        }
+    }
+}
+
+#[test]
+fn a_call_with_an_empty_environment_is_masked_only_in_reports() {
+    let script = format!(r#"env -i PATH="$PATH" use "$PASS" 2> diagnostic; {COPY_STATE}"#);
+    for backend in BACKENDS {
+        let sandbox = masking_sandbox().env("CLI_REPLAY_STATE_BACKEND", backend);
+        for report in REPORTS {
+            let outcome = sandbox.exec(&format!("--report-file {report}"), &script);
+            outcome.fails(&["1 unexpected call"]).printed("");
+            assert_masked(&outcome.stderr);
+            assert_masked(&sandbox.read(report));
+
+            // This is a known fault: an intercept learns the secrets from its own environment.
+            // Once it is mended, these two become `assert_masked`.
+            assert!(sandbox.read("diagnostic").contains(SECRET));
+            assert!(sandbox.read("state").contains(SECRET));
+        }
     }
 }
