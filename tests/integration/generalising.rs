@@ -1,5 +1,7 @@
 //! Values that differ between runs replay elsewhere, and mixing them up still fails.
 
+use std::path::Path;
+
 use crate::sandbox::Sandbox;
 
 #[test]
@@ -35,6 +37,35 @@ fn folders_temporary_paths_and_times_are_generalised_but_still_checked() {
         sandbox
             .replay(&script.replace(right, wrong))
             .fails(&["Mismatch"]);
+    }
+}
+
+#[test]
+fn a_local_timestamp_is_generalised_in_the_recorders_time_zone() {
+    let mut zones = vec!["XYZ-5:30", "XYZ8"];
+    if Path::new("/usr/share/zoneinfo/Asia/Kolkata").exists() {
+        zones.push("Asia/Kolkata");
+    }
+    for zone in zones {
+        // The stamp shows no offset, so only the recorder's own zone can place it inside the run.
+        let script = format!("use $(TZ={zone} date +%FT%T)");
+        let another_time = "use 2001-01-01T00:00:00";
+
+        let local = Sandbox::new().env("TZ", zone);
+        local
+            .tool("use", "true")
+            .record("-c use", &script)
+            .ends(0, &["as time1"]);
+        local.replay(another_time).passes();
+
+        let in_utc = Sandbox::new().env("TZ", "UTC0");
+        in_utc
+            .tool("use", "true")
+            .record("-c use", &script)
+            .passes();
+        in_utc
+            .replay(another_time)
+            .fails(&["received value:   2001-01-01T00:00:00"]);
     }
 }
 
