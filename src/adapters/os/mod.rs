@@ -12,6 +12,7 @@ pub use windows::*;
 
 use crate::domain::scenario::Stream;
 
+/// A standard stream. The variants are in the order of their Unix descriptors.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standard {
     Input,
@@ -38,6 +39,7 @@ pub enum Source {
     Device,
 }
 
+/// Why a wait ended.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wake {
     Input,
@@ -55,6 +57,7 @@ pub struct Interest {
     pub reader: bool,
 }
 
+/// What a supervised child is to us.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     /// The command of `exec` or `record`. What it leaves running is ended.

@@ -1,5 +1,7 @@
+//! Files, their permissions and identities, and the standard streams as files.
+
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
-use std::io;
+use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
 use std::os::fd::FromRawFd;
 use std::os::unix::fs::{
@@ -7,11 +9,13 @@ use std::os::unix::fs::{
 };
 use std::path::Path;
 
+use rustix::fs::{AtFlags, linkat};
+
 use crate::adapters::os::Standard;
 
-/// A standard stream without the buffering of `std::io`, which reads ahead and hides a closed stream.
+/// Opens a standard stream directly, since `std::io` reads ahead and hides a closed stream.
 pub fn standard(stream: Standard) -> ManuallyDrop<File> {
-    // SAFETY: descriptors 0 to 2 stay open for the life of the process, and this file never closes them.
+    // SAFETY: descriptors 0 to 2 stay open as long as the process, and this file never closes them.
     ManuallyDrop::new(unsafe { File::from_raw_fd(stream as i32) })
 }
 
@@ -56,13 +60,8 @@ pub fn linker(folder: &Path) -> impl Fn(&str, &str) -> io::Result<()> {
     let folder = File::open(folder).ok();
     move |existing, new| {
         let folder = folder.as_ref().ok_or(io::ErrorKind::NotFound)?;
-        Ok(rustix::fs::linkat(
-            folder,
-            existing,
-            folder,
-            new,
-            rustix::fs::AtFlags::empty(),
-        )?)
+        linkat(folder, existing, folder, new, AtFlags::empty())?;
+        Ok(())
     }
 }
 
@@ -74,7 +73,7 @@ pub fn is_executable(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(can_run)
 }
 
-/// Like [`is_executable`], without a look-up of the whole path.
+/// This is cheaper than [`is_executable`], since only a link needs its whole path looked up.
 pub fn is_executable_entry(entry: &fs::DirEntry) -> bool {
     let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
     if is_link {
@@ -84,27 +83,32 @@ pub fn is_executable_entry(entry: &fs::DirEntry) -> bool {
     }
 }
 
-/// Equal for two names of one file.
+/// The result is equal for two names of one file.
 pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
     Some((metadata.dev(), metadata.ino()))
 }
 
-/// Equal for the two ends of a pipe, on systems that give them one inode.
+/// The result is equal for the two ends of a pipe, on systems that give them one inode.
 pub fn pipe_id(stream: Standard) -> Option<u64> {
-    standard(stream)
-        .metadata()
-        .ok()
-        .filter(|metadata| metadata.file_type().is_fifo())
-        .map(|metadata| metadata.ino())
+    let metadata = standard(stream).metadata().ok()?;
+    if metadata.file_type().is_fifo() {
+        Some(metadata.ino())
+    } else {
+        None
+    }
 }
 
+/// Tells whether stdout and stderr go to one place, other than a sink such as `/dev/null`.
 pub fn outputs_are_merged() -> bool {
-    let [stdout, stderr] =
-        [Standard::Output, Standard::Error].map(|stream| standard(stream).metadata().ok());
-    let is_discarded = |metadata: &Metadata| {
-        metadata.file_type().is_char_device() && !io::IsTerminal::is_terminal(&io::stdout())
+    let Ok(stdout) = standard(Standard::Output).metadata() else {
+        return false;
     };
-    stdout.zip(stderr).is_some_and(|(stdout, stderr)| {
-        identity(&stdout) == identity(&stderr) && !is_discarded(&stdout)
-    })
+    let Ok(stderr) = standard(Standard::Error).metadata() else {
+        return false;
+    };
+    if identity(&stdout) != identity(&stderr) {
+        return false;
+    }
+    let is_discarded = stdout.file_type().is_char_device() && !io::stdout().is_terminal();
+    !is_discarded
 }

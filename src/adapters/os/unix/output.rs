@@ -1,4 +1,4 @@
-//! Writing to the standard streams, and reading a tool's output.
+//! Writes to the standard streams, and reads a tool's output.
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Write};
 use std::os::fd::AsFd;
@@ -11,7 +11,8 @@ use super::signals::{poll_for, take_signal};
 use super::standard;
 use crate::adapters::os::Standard;
 
-/// Writes everything, even to a non-blocking stream. Returns a trapped signal that came while it was blocked.
+/// Writes everything, even to a non-blocking stream. If a trapped signal comes while the write is
+/// blocked, it stops and returns that signal.
 pub fn write_standard(stream: Standard, mut bytes: &[u8]) -> io::Result<Option<i32>> {
     let mut file = standard(stream);
     while !bytes.is_empty() {
@@ -23,7 +24,9 @@ pub fn write_standard(stream: Standard, mut bytes: &[u8]) -> io::Result<Option<i
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
         }
-        if let Some(signal) = (!bytes.is_empty()).then(take_signal).flatten() {
+        if !bytes.is_empty()
+            && let Some(signal) = take_signal()
+        {
             return Ok(Some(signal));
         }
     }
@@ -34,27 +37,28 @@ pub fn unread(pipe: impl AsFd) -> usize {
     rustix::io::ioctl_fionread(pipe).unwrap_or(0) as usize
 }
 
-/// Whether a read would return at once.
+/// Tells whether a read would return at once.
 pub fn readable(pipe: &PipeReader, timeout: Duration) -> io::Result<bool> {
     let mut polled = [PollFd::new(pipe, PollFlags::IN)];
-    poll_for(&mut polled, Some(timeout)).map(|()| !polled[0].revents().is_empty())
+    poll_for(&mut polled, Some(timeout))?;
+    Ok(!polled[0].revents().is_empty())
 }
 
-/// Keeps a pipe flowing after we exit, so that a daemon that a tool left behind does not die of SIGPIPE.
+/// Keeps a pipe flowing after we exit, so that a tool's daemon does not die of SIGPIPE.
 pub fn relay(pipe: PipeReader, to: Standard) -> io::Result<()> {
     Command::new("/bin/cat")
         .stdin(pipe)
         .stdout(standard(to).try_clone()?)
         .stderr(Stdio::null())
-        .spawn()
-        .map(drop)
+        .spawn()?;
+    Ok(())
 }
 
-/// A pipe for a tool's output. Node drops what a full pipe has not taken when it exits, and a file or a
-/// terminal is never full, so this one is as roomy as the system allows.
+/// Makes a pipe for a tool's output. Node drops what a full pipe has not taken when it exits, and a
+/// file or a terminal is never full, so this pipe is as roomy as the system allows.
 pub fn output_pipe() -> io::Result<(PipeReader, PipeWriter)> {
-    let pipe = io::pipe()?;
+    let (reader, writer) = io::pipe()?;
     #[cfg(target_os = "linux")]
-    let _ = rustix::pipe::fcntl_setpipe_size(&pipe.1, 1 << 20);
-    Ok(pipe)
+    let _ = rustix::pipe::fcntl_setpipe_size(&writer, 1 << 20);
+    Ok((reader, writer))
 }

@@ -1,7 +1,7 @@
 //! Signals as events, for a replayed conversation. Its process has one thread and no runtime.
 
-use std::io::{self, PipeReader};
-use std::os::fd::{AsFd, IntoRawFd};
+use std::io::{self, PipeReader, Read};
+use std::os::fd::IntoRawFd;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -12,6 +12,10 @@ use rustix::io::Errno;
 use super::standard;
 use crate::adapters::os::{Interest, Standard, Wake};
 
+/// A longer timeout is cut to this, since not every system can wait for longer.
+const LONGEST_POLL: Duration = Duration::from_secs(86_400);
+
+/// This holds the signal that is still to be reported, or zero.
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 /// The handler writes to this pipe, so that a signal just before a wait still ends it.
 static ALARM_WRITER: AtomicI32 = AtomicI32::new(-1);
@@ -52,73 +56,87 @@ pub fn trap_signals() -> io::Result<()> {
 
 /// Each signal is reported once.
 pub fn take_signal() -> Option<i32> {
-    let mut alarm = ALARM.get().filter(|_| CAUGHT.load(SeqCst) != 0)?;
-    io::Read::read(&mut alarm, &mut [0]).ok()?;
+    let mut alarm = ALARM.get()?;
+    if CAUGHT.load(SeqCst) == 0 {
+        return None;
+    }
+    alarm.read_exact(&mut [0]).ok()?;
     Some(CAUGHT.swap(0, SeqCst))
 }
 
+/// This may return early with nothing ready, for instance when a signal interrupts it.
 pub fn poll_for(descriptors: &mut [PollFd], timeout: Option<Duration>) -> io::Result<()> {
-    let timeout = timeout
-        .and_then(|timeout| Timespec::try_from(timeout.min(Duration::from_secs(86_400))).ok());
+    let timeout = match timeout {
+        Some(timeout) => Timespec::try_from(timeout.min(LONGEST_POLL)).ok(),
+        None => None,
+    };
     match poll(descriptors, timeout.as_ref()) {
         Ok(_) | Err(Errno::INTR) => Ok(()),
         Err(error) => Err(error.into()),
     }
 }
 
+enum Watched {
+    Input,
+    Reader,
+    Alarm,
+}
+
+/// When several things are ready, input comes first, then a reader that left, then a signal.
 pub fn wait_for(interest: Interest, timeout: Option<Duration>) -> io::Result<Wake> {
-    let (began, stdin, stdout) = (
-        Instant::now(),
-        standard(Standard::Input),
-        standard(Standard::Output),
-    );
-    let watched = [
-        interest
-            .input
-            .then(|| (stdin.as_fd(), PollFlags::IN, Some(Wake::Input))),
-        interest
-            .reader
-            .then(|| (stdout.as_fd(), PollFlags::empty(), Some(Wake::ReaderGone))),
-        ALARM
-            .get()
-            .map(|alarm| (alarm.as_fd(), PollFlags::IN, None)),
-    ];
+    let began = Instant::now();
+    let stdin = standard(Standard::Input);
+    let stdout = standard(Standard::Output);
+
+    let mut watched = Vec::new();
+    let mut descriptors = Vec::new();
+    if interest.input {
+        watched.push(Watched::Input);
+        descriptors.push(PollFd::new(&*stdin, PollFlags::IN));
+    }
+    if interest.reader {
+        // `poll` reports a hang-up or an error without being asked.
+        watched.push(Watched::Reader);
+        descriptors.push(PollFd::new(&*stdout, PollFlags::empty()));
+    }
+    if let Some(alarm) = ALARM.get() {
+        watched.push(Watched::Alarm);
+        descriptors.push(PollFd::new(alarm, PollFlags::IN));
+    }
+
     loop {
-        let mut polled: Vec<_> = watched
-            .iter()
-            .flatten()
-            .map(|(file, flags, _)| PollFd::new(file, *flags))
-            .collect();
-        poll_for(
-            &mut polled,
-            timeout.map(|timeout| timeout.saturating_sub(began.elapsed())),
-        )?;
-        let ready = polled
-            .iter()
-            .zip(watched.iter().flatten())
-            .find(|(polled, _)| !polled.revents().is_empty());
-        let wake =
-            ready.and_then(|(_, (_, _, wake))| wake.or_else(|| take_signal().map(Wake::Signal)));
-        if let Some(wake) = wake.or(timeout
-            .filter(|timeout| began.elapsed() >= *timeout)
-            .map(|_| Wake::Timeout))
-        {
-            return Ok(wake);
+        let remaining = timeout.map(|timeout| timeout.saturating_sub(began.elapsed()));
+        poll_for(&mut descriptors, remaining)?;
+        for (what, descriptor) in watched.iter().zip(&descriptors) {
+            if descriptor.revents().is_empty() {
+                continue;
+            }
+            match what {
+                Watched::Input => return Ok(Wake::Input),
+                Watched::Reader => return Ok(Wake::ReaderGone),
+                Watched::Alarm => {
+                    if let Some(signal) = take_signal() {
+                        return Ok(Wake::Signal(signal));
+                    }
+                }
+            }
+        }
+        if timeout.is_some_and(|timeout| began.elapsed() >= timeout) {
+            return Ok(Wake::Timeout);
         }
     }
 }
 
 /// Ends this process the way the signal would have. Returns if the signal does not end processes.
 pub fn die_of(signal: i32) {
-    // SAFETY: plain calls on a local. A core file of the intercept would be of no use to anybody.
+    // A core file of the intercept would be of no use to anybody.
+    let no_core_file = libc::rlimit {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: the only pointer is to a local.
     unsafe {
-        libc::setrlimit(
-            libc::RLIMIT_CORE,
-            &libc::rlimit {
-                rlim_cur: 0,
-                rlim_max: 0,
-            },
-        );
+        libc::setrlimit(libc::RLIMIT_CORE, &no_core_file);
         libc::signal(signal, libc::SIG_DFL);
         libc::raise(signal);
     }

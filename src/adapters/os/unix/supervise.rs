@@ -1,4 +1,4 @@
-//! Runs a child in our own process group, so that it keeps the terminal, and passes signals on to it.
+//! Runs a child and passes signals on to it. It shares our process group, to keep the terminal.
 
 use std::ffi::OsStr;
 use std::future::poll_fn;
@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::task::Poll;
+use std::task::{Context, Poll};
 
 use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use rustix::process::{WaitOptions, wait};
@@ -23,10 +23,28 @@ static FROM_TERMINAL: AtomicBool = AtomicBool::new(false);
 
 fn note_sender(info: &libc::siginfo_t) {
     // SAFETY: the sender's pid is valid for INT and QUIT, and zero when the kernel sent them.
-    FROM_TERMINAL.store(
-        unsafe { info.si_pid() } == 0 && (info.si_code > 0 || !cfg!(target_os = "linux")),
-        SeqCst,
-    );
+    let sender = unsafe { info.si_pid() };
+    // On Linux, a sender outside our pid namespace is zero as well, but its code is not positive.
+    let is_kernel_code = info.si_code > 0 || !cfg!(target_os = "linux");
+    FROM_TERMINAL.store(sender == 0 && is_kernel_code, SeqCst);
+}
+
+fn is_keyboard_signal(number: i32) -> bool {
+    number == SIGINT || number == SIGQUIT
+}
+
+/// SIGKILL cannot be forwarded, so the kernel is asked to kill the child when we die.
+#[cfg(target_os = "linux")]
+fn die_with_parent() -> io::Result<()> {
+    use rustix::process::{Signal, set_parent_process_death_signal};
+
+    set_parent_process_death_signal(Some(Signal::KILL))?;
+    Ok(())
+}
+
+enum Event {
+    Signal(i32),
+    ChildChanged,
 }
 
 pub struct Supervisor {
@@ -35,25 +53,31 @@ pub struct Supervisor {
     leftovers: Option<Leftovers>,
 }
 
-pub struct Child(i32);
+pub struct Child {
+    pid: i32,
+}
 
 impl Supervisor {
-    /// Must be called inside a runtime.
+    /// This must be called inside a runtime.
     pub fn new(role: Role) -> io::Result<Self> {
         let mut forwarded = Vec::new();
         for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2] {
-            let is_keyboard = [SIGINT, SIGQUIT].contains(&number);
-            // A shell ignores the keyboard's signals in a background job, but `kill` should still reach a script.
-            if is_ignored(number) && !(is_keyboard && role == Role::Script) {
+            // A shell ignores the keyboard's signals in a background job, but `kill` should still
+            // reach a script.
+            let is_always_forwarded = is_keyboard_signal(number) && role == Role::Script;
+            if is_ignored(number) && !is_always_forwarded {
                 continue;
             }
-            if is_keyboard {
+            if is_keyboard_signal(number) {
                 // SAFETY: the action only stores to an atomic.
                 unsafe { signal_hook_registry::register_sigaction(number, note_sender) }?;
             }
             forwarded.push((number, signal(SignalKind::from_raw(number))?));
         }
-        let leftovers = (role == Role::Script).then(Leftovers::watch);
+        let leftovers = match role {
+            Role::Script => Some(Leftovers::watch()),
+            Role::Tool => None,
+        };
         Ok(Self {
             child_changed: signal(SignalKind::child())?,
             forwarded,
@@ -62,58 +86,76 @@ impl Supervisor {
     }
 
     pub fn spawn(&self, mut command: Command, name: &OsStr) -> io::Result<Child> {
-        // SAFETY: the closure makes one system call. SIGKILL cannot be forwarded, so the kernel is asked to.
+        // SAFETY: the function makes one system call and does not allocate.
         #[cfg(target_os = "linux")]
         unsafe {
-            command.pre_exec(|| {
-                Ok(rustix::process::set_parent_process_death_signal(Some(
-                    rustix::process::Signal::KILL,
-                ))?)
-            });
+            command.pre_exec(die_with_parent);
         }
-        command
-            .arg0(name)
-            .spawn()
-            .map(|child| Child(child.id() as i32))
+        let child = command.arg0(name).spawn()?;
+        Ok(Child {
+            pid: child.id() as i32,
+        })
     }
 
     /// `on_stop` hears of each signal that asks the child to end, before the child does.
     pub async fn wait(&mut self, child: Child, on_stop: &dyn Fn()) -> io::Result<Exit> {
         loop {
-            let received = poll_fn(|context| {
-                let mut signals = self.forwarded.iter_mut();
-                match signals.find_map(|(number, signal)| {
-                    signal.poll_recv(context).is_ready().then_some(*number)
-                }) {
-                    Some(number) => Poll::Ready(Some(number)),
-                    None => self.child_changed.poll_recv(context).map(|_| None),
+            match poll_fn(|context| self.poll_event(context)).await {
+                Event::Signal(number) => {
+                    let asks_to_stop = number != SIGUSR1 && number != SIGUSR2;
+                    if asks_to_stop {
+                        on_stop();
+                    }
+                    child.forward(number);
                 }
-            });
-            if let Some(number) = received.await {
-                if ![SIGUSR1, SIGUSR2].contains(&number) {
-                    on_stop();
-                }
-                if !([SIGINT, SIGQUIT].contains(&number) && FROM_TERMINAL.load(SeqCst)) {
-                    // SAFETY: the child is not yet reaped, so the pid is still its own.
-                    unsafe { libc::kill(child.0, number) };
-                }
-                continue;
-            }
-            // Orphans that we adopted are reaped too: a script may be waiting for one to disappear.
-            while let Some((pid, status)) = wait(WaitOptions::NOHANG)? {
-                if pid.as_raw_nonzero().get() == child.0 {
-                    return Ok(status
-                        .terminating_signal()
-                        .map_or(Exit::Code(status.exit_status().unwrap_or(1)), Exit::Signal));
+                Event::ChildChanged => {
+                    if let Some(exit) = child.try_reap()? {
+                        return Ok(exit);
+                    }
                 }
             }
         }
     }
 
+    fn poll_event(&mut self, context: &mut Context) -> Poll<Event> {
+        for (number, signal) in &mut self.forwarded {
+            if signal.poll_recv(context).is_ready() {
+                return Poll::Ready(Event::Signal(*number));
+            }
+        }
+        self.child_changed
+            .poll_recv(context)
+            .map(|_| Event::ChildChanged)
+    }
+
     /// Ends what a script left running. `intercepts` is on the `PATH` of all of it.
     pub fn finish(self, intercepts: &Path) {
-        self.leftovers
-            .into_iter()
-            .for_each(|leftovers| leftovers.end(intercepts));
+        if let Some(leftovers) = self.leftovers {
+            leftovers.end(intercepts);
+        }
+    }
+}
+
+impl Child {
+    fn forward(&self, number: i32) {
+        let has_it_already = is_keyboard_signal(number) && FROM_TERMINAL.load(SeqCst);
+        if !has_it_already {
+            // SAFETY: the child is not yet reaped, so the pid is still its own.
+            unsafe { libc::kill(self.pid, number) };
+        }
+    }
+
+    /// Orphans that we adopted are reaped too, since a script may be waiting for one to disappear.
+    fn try_reap(&self) -> io::Result<Option<Exit>> {
+        while let Some((pid, status)) = wait(WaitOptions::NOHANG)? {
+            if pid.as_raw_nonzero().get() == self.pid {
+                let exit = match status.terminating_signal() {
+                    Some(signal) => Exit::Signal(signal),
+                    None => Exit::Code(status.exit_status().unwrap_or(1)),
+                };
+                return Ok(Some(exit));
+            }
+        }
+        Ok(None)
     }
 }

@@ -1,0 +1,84 @@
+//! This process's start-up, the names of programs, and the parent process.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::process::parent_id;
+use std::path::PathBuf;
+use std::process::Command;
+
+use super::signals::is_ignored;
+
+const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
+
+/// Does the part of Rust's start-up that this program needs.
+pub fn prepare_process() {
+    // SAFETY: the only pointer is to a string literal, and no thread has started yet.
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        // A closed stream must not be reused for a state file. Read-only, it still refuses writes.
+        for descriptor in 0..3 {
+            if libc::fcntl(descriptor, libc::F_GETFD) == -1 {
+                libc::open(c"/dev/null".as_ptr(), libc::O_RDONLY);
+            }
+        }
+    }
+}
+
+/// Returns the path by which this program was started, with its links unresolved.
+#[cfg(target_os = "linux")]
+pub fn invoked_path() -> Option<PathBuf> {
+    use std::ffi::CStr;
+    use std::os::unix::ffi::OsStrExt;
+
+    // SAFETY: `getauxval` takes no pointers.
+    let start = unsafe { libc::getauxval(libc::AT_EXECFN) } as *const libc::c_char;
+    if start.is_null() {
+        return None;
+    }
+    // SAFETY: AT_EXECFN is a string that the kernel placed on the initial stack.
+    let path = unsafe { CStr::from_ptr(start) };
+    Some(OsStr::from_bytes(path.to_bytes()).into())
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn invoked_path() -> Option<PathBuf> {
+    std::env::current_exe().ok()
+}
+
+/// Returns the name under which a program file is known in scenarios.
+pub fn command_name(file_name: &OsStr) -> String {
+    file_name.to_string_lossy().into_owned()
+}
+
+/// Lists the files that a command name can mean.
+pub fn program_file_names(command: &OsStr) -> Vec<OsString> {
+    vec![command.into()]
+}
+
+pub fn parent_program() -> Option<PathBuf> {
+    let parent = parent_id();
+    if cfg!(target_os = "linux") {
+        return std::fs::read_link(format!("/proc/{parent}/exe")).ok();
+    }
+    let output = Command::new("/bin/ps")
+        .args(["-o", "comm=", "-p", &parent.to_string()])
+        .output()
+        .ok()?;
+    let name = String::from_utf8_lossy(&output.stdout);
+    // A login shell has a dash in front of its name.
+    Some(name.trim().trim_start_matches('-').into())
+}
+
+/// Returns the id of the shell that is waiting for this process, if that can be told cheaply.
+pub fn waiting_shell() -> Option<u32> {
+    // Other systems would have to run `ps` for every call.
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
+    // A shell starts its background jobs with SIGINT ignored, and does not wait for them.
+    if is_ignored(libc::SIGINT) {
+        return None;
+    }
+    let parent = parent_program()?;
+    let is_shell = SHELLS.iter().any(|name| parent.ends_with(name));
+    if is_shell { Some(parent_id()) } else { None }
+}
