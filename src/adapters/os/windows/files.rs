@@ -1,30 +1,33 @@
+//! Files, their permissions and identities, and the standard streams as files.
+
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::mem::ManuallyDrop;
 use std::os::windows::io::{AsRawHandle, FromRawHandle};
 use std::path::Path;
 
+use super::names::has_program_extension;
 use crate::adapters::os::Standard;
 
-/// A standard stream without the buffering of `std::io`, which reads ahead.
+/// Opens a standard stream directly, since `std::io` reads ahead.
 pub fn standard(stream: Standard) -> ManuallyDrop<File> {
     let handle = match stream {
         Standard::Input => io::stdin().as_raw_handle(),
         Standard::Output => io::stdout().as_raw_handle(),
         Standard::Error => io::stderr().as_raw_handle(),
     };
-    // SAFETY: the standard handles stay open for the life of the process, and this file never closes them.
+    // SAFETY: these handles stay open as long as the process, and this file never closes them.
     ManuallyDrop::new(unsafe { File::from_raw_handle(handle) })
 }
 
 pub fn read_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))
-        .and_then(|_| file.read_exact(buffer))
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(buffer)
 }
 
 pub fn write_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset))
-        .and_then(|_| file.write_all(bytes))
+    file.seek(SeekFrom::Start(offset))?;
+    file.write_all(bytes)
 }
 
 /// Access is inherited from the parent folder.
@@ -50,10 +53,10 @@ pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
 }
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
-    if link
+    let is_folder = link
         .parent()
-        .is_some_and(|folder| folder.join(target).is_dir())
-    {
+        .is_some_and(|parent| parent.join(target).is_dir());
+    if is_folder {
         std::os::windows::fs::symlink_dir(target, link)
     } else {
         std::os::windows::fs::symlink_file(target, link)
@@ -61,9 +64,7 @@ pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    let has_ending =
-        |name: &std::ffi::OsStr| super::command_name(name) != name.to_string_lossy().to_lowercase();
-    path.file_name().is_some_and(has_ending) && path.is_file()
+    path.file_name().is_some_and(has_program_extension) && path.is_file()
 }
 
 pub fn is_executable_entry(entry: &fs::DirEntry) -> bool {

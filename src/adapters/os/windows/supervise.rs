@@ -45,35 +45,51 @@ fn check(succeeded: bool) -> io::Result<()> {
     }
 }
 
-impl Supervisor {
-    /// Must be called inside a runtime.
-    pub fn new(role: Role) -> io::Result<Self> {
-        // SAFETY: the handle is checked and then owned, and the limits are passed with their size.
-        let job = unsafe {
-            let job = CreateJobObjectW(null(), null());
-            check(!job.is_null())?;
-            let mut limits: JOBOBJECT_EXTENDED_LIMIT_INFORMATION = std::mem::zeroed();
-            // A daemon that a tool starts belongs to the script's job, not to the intercept's.
-            let breakaway = if role == Role::Tool {
-                JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK
-            } else {
-                0
-            };
-            limits.BasicLimitInformation.LimitFlags =
-                JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | breakaway;
-            let size = size_of_val(&limits) as u32;
-            check(
-                SetInformationJobObject(
-                    job,
-                    JobObjectExtendedLimitInformation,
-                    (&raw const limits).cast(),
-                    size,
-                ) != 0,
-            )?;
-            OwnedHandle::from_raw_handle(job)
-        };
-        Ok(Self {
+fn create_job(role: Role) -> io::Result<OwnedHandle> {
+    let mut flags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+    if role == Role::Tool {
+        // A daemon that a tool starts belongs to the script's job, not to the intercept's.
+        flags |= JOB_OBJECT_LIMIT_SILENT_BREAKAWAY_OK;
+    }
+    // SAFETY: the handle is checked and then owned, and the limits are passed with their size.
+    unsafe {
+        let job = CreateJobObjectW(null(), null());
+        check(!job.is_null())?;
+        let mut limits: JOBOBJECT_EXTENDED_LIMIT_INFORMATION = std::mem::zeroed();
+        limits.BasicLimitInformation.LimitFlags = flags;
+        let succeeded = SetInformationJobObject(
             job,
+            JobObjectExtendedLimitInformation,
+            (&raw const limits).cast(),
+            size_of_val(&limits) as u32,
+        );
+        check(succeeded != 0)?;
+        Ok(OwnedHandle::from_raw_handle(job))
+    }
+}
+
+/// A job that cannot be asked counts as empty, since waiting for it would not help.
+fn has_processes(job: &OwnedHandle) -> bool {
+    // SAFETY: the job is open, and the accounts are passed with their size.
+    unsafe {
+        let mut accounts: JOBOBJECT_BASIC_ACCOUNTING_INFORMATION = std::mem::zeroed();
+        let size = size_of_val(&accounts) as u32;
+        let succeeded = QueryInformationJobObject(
+            job.as_raw_handle(),
+            JobObjectBasicAccountingInformation,
+            (&raw mut accounts).cast(),
+            size,
+            null_mut(),
+        );
+        succeeded != 0 && accounts.ActiveProcesses > 0
+    }
+}
+
+impl Supervisor {
+    /// This must be called inside a runtime.
+    pub fn new(role: Role) -> io::Result<Self> {
+        Ok(Self {
+            job: create_job(role)?,
             ctrl_c: ctrl_c()?,
             ctrl_break: ctrl_break()?,
         })
@@ -96,7 +112,7 @@ impl Supervisor {
 
     /// The console sends Ctrl-C to the child itself. A second one ends the child.
     pub async fn wait(&mut self, mut child: Child, on_stop: &dyn Fn()) -> io::Result<Exit> {
-        let mut asked = false;
+        let mut was_asked_before = false;
         loop {
             tokio::select! {
                 biased;
@@ -105,32 +121,20 @@ impl Supervisor {
                 status = child.0.wait() => return Ok(Exit::Code(status?.code().unwrap_or(1))),
             }
             on_stop();
-            if std::mem::replace(&mut asked, true) {
+            if was_asked_before {
                 child.0.start_kill()?;
             }
+            was_asked_before = true;
         }
     }
 
     /// Ends what a script left running, and waits, since a running program cannot be deleted.
     pub fn finish(self, _intercepts: &Path) {
-        let (job, began) = (self.job.as_raw_handle(), Instant::now());
-        // SAFETY: the job is open, and the accounts are passed with their size.
-        unsafe {
-            TerminateJobObject(job, 1);
-            let mut accounts: JOBOBJECT_BASIC_ACCOUNTING_INFORMATION = std::mem::zeroed();
-            let size = size_of_val(&accounts) as u32;
-            while QueryInformationJobObject(
-                job,
-                JobObjectBasicAccountingInformation,
-                (&raw mut accounts).cast(),
-                size,
-                null_mut(),
-            ) != 0
-                && accounts.ActiveProcesses > 0
-                && began.elapsed() < Duration::from_secs(10)
-            {
-                std::thread::sleep(Duration::from_millis(2));
-            }
+        let began = Instant::now();
+        // SAFETY: the job is open.
+        unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
+        while has_processes(&self.job) && began.elapsed() < Duration::from_secs(10) {
+            std::thread::sleep(Duration::from_millis(2));
         }
     }
 }

@@ -1,0 +1,73 @@
+//! Looks into pipes. Anonymous pipes cannot be waited on, so they are polled.
+
+use std::io::{self, PipeReader};
+use std::os::windows::io::AsRawHandle;
+use std::ptr::null_mut;
+use std::time::{Duration, Instant};
+
+use windows_sys::Win32::System::Pipes::PeekNamedPipe;
+
+pub struct Peeked {
+    /// This many bytes were copied into the buffer.
+    pub copied: usize,
+    /// The pipe holds this many bytes in all.
+    pub held: usize,
+}
+
+/// The error `BrokenPipe` means that the pipe has ended.
+pub fn peek_pipe(pipe: &impl AsRawHandle, buffer: &mut [u8]) -> io::Result<Peeked> {
+    let mut copied = 0;
+    let mut held = 0;
+    // SAFETY: the buffer's length is passed with it, and the counts are locals.
+    let succeeded = unsafe {
+        PeekNamedPipe(
+            pipe.as_raw_handle(),
+            buffer.as_mut_ptr().cast(),
+            buffer.len() as u32,
+            &mut copied,
+            &mut held,
+            null_mut(),
+        )
+    };
+    if succeeded == 0 {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(Peeked {
+        copied: copied as usize,
+        held: held as usize,
+    })
+}
+
+/// An error counts as ready, so that the read which follows can report it.
+pub fn is_ready(pipe: &impl AsRawHandle) -> bool {
+    match peek_pipe(pipe, &mut []) {
+        Ok(peeked) => peeked.held > 0,
+        Err(_) => true,
+    }
+}
+
+/// Returns false if the time runs out first.
+pub fn poll_until(timeout: Option<Duration>, is_done: impl Fn() -> bool) -> bool {
+    let began = Instant::now();
+    while !is_done() {
+        let waited = began.elapsed();
+        if timeout.is_some_and(|timeout| waited >= timeout) {
+            return false;
+        }
+        // Even the shortest sleep is long beside a prompt answer.
+        if waited < Duration::from_millis(1) {
+            std::thread::yield_now();
+        } else {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+    true
+}
+
+pub fn unread(pipe: &PipeReader) -> usize {
+    peek_pipe(pipe, &mut []).map_or(0, |peeked| peeked.held)
+}
+
+pub fn readable(pipe: &PipeReader, timeout: Duration) -> io::Result<bool> {
+    Ok(poll_until(Some(timeout), || is_ready(pipe)))
+}
