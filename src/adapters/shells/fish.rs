@@ -1,0 +1,51 @@
+//! The code for fish.
+
+use std::ffi::OsStr;
+
+use bstr::{ByteSlice, ByteVec};
+
+use super::{Cleanup, append};
+use crate::domain::text::Bytes;
+use crate::ports::SessionEnvironment;
+
+/// In a sourced text, `exit` ends only that text, so the shell is replaced instead.
+pub const FAILURE: &str = "status is-interactive; or exec /bin/sh -c 'exit 1'; false\n";
+
+pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> {
+    let mut code = Vec::new();
+    for (name, value) in &inside.variables {
+        code.push_str(format!("set -gx {name} "));
+        append(&mut code, &[&quote(value), b";\n"]);
+    }
+    let intercepts = quote(inside.intercepts.as_os_str());
+    append(&mut code, &[b"set -gx PATH ", &intercepts, b" $PATH;\n"]);
+
+    if let Some(cleanup) = cleanup {
+        append_handlers(&mut code, cleanup);
+    }
+    code
+}
+
+fn append_handlers(code: &mut Vec<u8>, cleanup: &Cleanup) {
+    let function = format!("_cli_replay_clean_{}", cleanup.tag);
+    let command = cleanup.command_line(quote);
+    code.push_str(format!("function {function} --on-event fish_exit; "));
+    append(code, &[&command, b" >/dev/null 2>&1; end;\n"]);
+
+    // A script that went on after its intercepts were removed would run the real commands.
+    code.push_str("if not status is-interactive;\n");
+    for (signal, exit_code) in [("INT", 130), ("TERM", 143)] {
+        code.push_str(format!(
+            "    function _cli_replay_on_{signal} --on-signal {signal}; \
+             emit fish_exit; exec /bin/sh -c 'exit {exit_code}'; end;\n"
+        ));
+    }
+    code.push_str("end\n");
+}
+
+fn quote(text: &OsStr) -> Vec<u8> {
+    let escaped = Bytes::from_os(text)
+        .replace("\\", r"\\")
+        .replace("'", r"\'");
+    [b"'", escaped.as_slice(), b"'"].concat()
+}

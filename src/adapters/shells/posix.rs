@@ -1,0 +1,58 @@
+//! The code for bash, zsh and sh. Its traps are in `traps.sh`, where shellcheck can read them.
+
+use std::ffi::OsStr;
+
+use bstr::{ByteSlice, ByteVec};
+
+use super::{Cleanup, append};
+use crate::domain::text::Bytes;
+use crate::ports::SessionEnvironment;
+
+pub const FAILURE: &str = "case $- in *i*) false ;; *) exit 1 ;; esac\n";
+
+/// A semicolon after any of these would be a syntax error.
+const OPEN_ENDINGS: [&str; 5] = ["{", "then", "else", " in", ";;"];
+
+pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> {
+    let mut code = Vec::new();
+    for (name, value) in &inside.variables {
+        code.push_str(format!("export {name}="));
+        append(&mut code, &[&quote(value), b";\n"]);
+    }
+    let intercepts = quote(inside.intercepts.as_os_str());
+    append(
+        &mut code,
+        &[b"export PATH=", &intercepts, b"\"${PATH:+:$PATH}\";\n"],
+    );
+
+    if let Some(cleanup) = cleanup {
+        let function = format!("_cli_replay_clean_{}", cleanup.tag);
+        let command = cleanup.command_line(quote);
+        code.push_str(format!("{function}() {{ "));
+        append(&mut code, &[&command, b" >/dev/null 2>&1 || :; };\n"]);
+
+        // `traps.sh` takes its arguments from these two variables.
+        let listing = quote(inside.intercepts.with_file_name("traps").as_os_str());
+        code.push_str(format!("_cli_replay_new={function};\n"));
+        append(&mut code, &[b"_cli_replay_listing=", &listing, b".$$;\n"]);
+        append_traps(&mut code);
+    }
+    code
+}
+
+fn append_traps(code: &mut Vec<u8>) {
+    for line in include_str!("traps.sh").lines() {
+        // Once the lines are joined, a comment would swallow all that follows it.
+        if line.is_empty() || line.trim_start().starts_with('#') {
+            continue;
+        }
+        let is_open = OPEN_ENDINGS.iter().any(|ending| line.ends_with(ending));
+        code.push_str(line);
+        code.push_str(if is_open { "\n" } else { ";\n" });
+    }
+}
+
+fn quote(text: &OsStr) -> Vec<u8> {
+    let escaped = Bytes::from_os(text).replace("'", r"'\''");
+    [b"'", escaped.as_slice(), b"'"].concat()
+}
