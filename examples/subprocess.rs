@@ -1,11 +1,13 @@
-//! Records a process's output on the first pass and replays it on the second: `cargo run --example subprocess`.
+//! Records a process's output on the first pass and replays it on the second.
+//!
+//! Run it with `cargo run --example subprocess`.
 
 use std::io;
 
 use cli_replay::subprocess::{CommandStarter, LineSanitizer, Recorder, Starter};
 use tokio::io::AsyncReadExt;
 
-/// The code under test. It knows only that it has a starter.
+/// This is the code under test. It knows only that it has a starter.
 async fn toolchain_version(starter: &impl Starter) -> io::Result<String> {
     let mut process = starter.start(&["rustc".into(), "--version".into()]).await?;
     let mut output = String::new();
@@ -26,10 +28,9 @@ async fn main() -> io::Result<()> {
         } else {
             "recorded"
         };
-        print!(
-            "{mode}: {}",
-            toolchain_version(&recorder.wrap(CommandStarter::new())).await?
-        );
+        let starter = recorder.wrap(CommandStarter::new());
+        let version = toolchain_version(&starter).await?;
+        print!("{mode}: {version}");
         recorder.stop()?;
     }
     Ok(())

@@ -1,11 +1,12 @@
 //! Record and replay the stdout of a subprocess, from inside a Rust program.
 //!
 //! Code that starts its subprocess through a [`Starter`] can be tested without the real program:
-//! [`Recorder::wrap`] gives a starter that records a `.ndjson` fixture the first time, and afterwards replays
-//! it with nothing launched. A fixture is the process's stdout and nothing else, so the files are
-//! interchangeable with those of the Go package `subprocessrecord`.
+//! [`Recorder::wrap`] gives a starter that records a `.ndjson` fixture the first time, and
+//! afterwards replays it with nothing launched. A fixture is the process's stdout and nothing else,
+//! so the files are interchangeable with those of the Go package `subprocessrecord`.
 //!
-//! What the client writes is not checked. To verify requests too, record with the `cli-replay` command.
+//! What the client writes is not checked. To verify requests too, record with the `cli-replay`
+//! command.
 //!
 //! ```
 //! use cli_replay::subprocess::{CommandStarter, Recorder, Starter};
@@ -30,6 +31,7 @@
 //! ```
 
 mod recorder;
+mod recording;
 
 use std::ffi::OsString;
 use std::io;
@@ -38,7 +40,8 @@ use std::process::Stdio;
 
 /// The attribute that an implementation of [`Starter`] needs.
 pub use async_trait::async_trait;
-pub use recorder::{LineSanitizer, Recorder};
+pub use recorder::Recorder;
+pub use recording::LineSanitizer;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 /// A running process, real or replayed.
@@ -89,9 +92,9 @@ impl CommandStarter {
 #[async_trait]
 impl Starter for CommandStarter {
     async fn start(&self, argv: &[OsString]) -> io::Result<Process> {
-        let (program, arguments) = argv
-            .split_first()
-            .ok_or_else(|| io::Error::new(io::ErrorKind::InvalidInput, "argv is empty"))?;
+        let Some((program, arguments)) = argv.split_first() else {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "argv is empty"));
+        };
         let name = program.display().to_string();
         let mut command = tokio::process::Command::new(program);
         command
@@ -102,18 +105,16 @@ impl Starter for CommandStarter {
         let mut child = command.spawn().map_err(|error| {
             io::Error::new(error.kind(), format!("cannot start {name}: {error}"))
         })?;
-        let (stdin, stdout) = child
-            .stdin
-            .take()
-            .zip(child.stdout.take())
-            .ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Process::new(stdin, stdout, async move {
+        let stdin = child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let stdout = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let exit = async move {
             let status = child.wait().await?;
             if status.success() {
                 Ok(())
             } else {
                 Err(io::Error::other(format!("{name} failed: {status}")))
             }
-        }))
+        };
+        Ok(Process::new(stdin, stdout, exit))
     }
 }
