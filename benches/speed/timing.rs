@@ -1,11 +1,34 @@
-//! Clocks and scales.
+//! Measures the time and the memory that commands take.
 
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 pub const STUB: &str = "./stub";
 
-/// Seconds from spawn to exit.
+#[cfg(target_os = "macos")]
+const MAXRSS_UNITS_PER_MIB: f64 = 1024.0 * 1024.0;
+#[cfg(not(target_os = "macos"))]
+const MAXRSS_UNITS_PER_MIB: f64 = 1024.0;
+
+/// Two times in seconds, taken in turn so that both suffer the same noise.
+pub struct Comparison {
+    pub ours: f64,
+    pub baseline: f64,
+}
+
+impl Comparison {
+    pub fn ratio(&self) -> f64 {
+        self.ours / self.baseline
+    }
+}
+
+pub struct Usage {
+    pub seconds: f64,
+    /// This is the largest resident size among a command and its descendants.
+    pub peak_mib: f64,
+}
+
+/// Returns the seconds from spawn to exit.
 pub fn timed(command: &mut Command) -> f64 {
     let began = Instant::now();
     let status = command
@@ -22,40 +45,39 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     values[values.len() / 2]
 }
 
-/// The medians of `measure` and of the stub, over the later half of the rounds.
-pub fn against_stub(rounds: usize, mut measure: impl FnMut(usize) -> f64) -> (f64, f64) {
-    let pairs =
-        Vec::from_iter((0..rounds).map(|round| (measure(round), timed(&mut Command::new(STUB)))));
-    let (ours, stub) = pairs[rounds / 2..].iter().copied().unzip();
-    (median(ours), median(stub))
+/// Compares the medians of `measure` and of the stub. The first half of the rounds only warms up.
+pub fn against_stub(rounds: usize, mut measure: impl FnMut(usize) -> f64) -> Comparison {
+    let mut ours = Vec::new();
+    let mut stub = Vec::new();
+    for round in 0..rounds {
+        ours.push(measure(round));
+        stub.push(timed(&mut Command::new(STUB)));
+    }
+    Comparison {
+        ours: median(ours.split_off(rounds / 2)),
+        baseline: median(stub.split_off(rounds / 2)),
+    }
 }
 
-/// Seconds, and the largest resident size in MiB among a command and its descendants.
 #[expect(
     clippy::zombie_processes,
     reason = "wait4 reaps the child, and also tells its memory"
 )]
-pub fn timed_with_memory(command: &mut Command) -> (f64, f64) {
+pub fn timed_with_memory(command: &mut Command) -> Usage {
     let began = Instant::now();
     let child = command
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .spawn()
         .unwrap();
-    // SAFETY: the pointers are to locals, and all zeroes is a valid `rusage`.
-    let (status, usage) = unsafe {
-        let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
-        libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
-        (status, usage)
-    };
+    let mut status = 0;
+    // SAFETY: all zeroes is a valid `rusage`.
+    let mut usage: libc::rusage = unsafe { std::mem::zeroed() };
+    // SAFETY: the pointers are to locals.
+    unsafe { libc::wait4(child.id() as i32, &mut status, 0, &mut usage) };
     assert_eq!(status, 0, "{command:?}");
-    (
-        began.elapsed().as_secs_f64(),
-        usage.ru_maxrss as f64
-            / if cfg!(target_os = "macos") {
-                1048576.0
-            } else {
-                1024.0
-            },
-    )
+    Usage {
+        seconds: began.elapsed().as_secs_f64(),
+        peak_mib: usage.ru_maxrss as f64 / MAXRSS_UNITS_PER_MIB,
+    }
 }
