@@ -104,10 +104,8 @@ fn every_load_problem_at_once() {
 
 #[test]
 fn the_step_to_paste_takes_the_call() {
-    let (sandbox, call) = (
-        Sandbox::with_steps("  - {match: {argv: [ship]}, calls: {min: 0}}"),
-        r"ship '' 1.10 '{{ .any }}' $'a\n\xff' null",
-    );
+    let sandbox = Sandbox::with_steps("  - {match: {argv: [ship]}, calls: {min: 0}}");
+    let call = r"ship '' 1.10 '{{ .any }}' $'a\n\xff' null";
     let outcome = sandbox.replay(call);
     let step = outcome
         .fails(&["First difference at position 1"])

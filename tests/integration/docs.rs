@@ -8,9 +8,9 @@ use crate::sandbox::{PROJECT, Sandbox};
 /// A copy of the examples, with a tripwire in front of every real tool that they name.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new().env("PROJECT", PROJECT);
-    ["kubectl", "terraform", "git", "gh"]
-        .iter()
-        .for_each(|tool| _ = sandbox.tool(tool, "echo REAL; exit 99"));
+    for tool in ["kubectl", "terraform", "git", "gh"] {
+        sandbox.tool(tool, "echo REAL; exit 99");
+    }
     sandbox.sh("cp -R \"$PROJECT/examples\" .").passes();
     sandbox
 }
@@ -25,13 +25,16 @@ fn pages() -> Vec<String> {
 }
 
 fn blocks(language: &str) -> Vec<String> {
-    let fenced =
-        |page: &String| Vec::from_iter(page.split("```").skip(1).step_by(2).map(String::from));
-    let blocks: Vec<_> = pages()
-        .iter()
-        .flat_map(fenced)
-        .filter_map(|block| Some(block.strip_prefix(language)?.strip_prefix('\n')?.into()))
-        .collect();
+    let opening = format!("{language}\n");
+    let mut blocks = Vec::new();
+    for page in pages() {
+        // Every second piece lies between two fences.
+        for fenced in page.split("```").skip(1).step_by(2) {
+            if let Some(block) = fenced.strip_prefix(&opening) {
+                blocks.push(block.to_owned());
+            }
+        }
+    }
     assert!(!blocks.is_empty(), "no {language} in the docs");
     blocks
 }
@@ -68,7 +71,8 @@ fn each_example_passes_and_fails_when_its_script_is_wrong() {
             "history",
         ),
     ] {
-        let (sandbox, script) = (sandbox(), format!("examples/{example}/{script}"));
+        let sandbox = sandbox();
+        let script = format!("examples/{example}/{script}");
         let command = format!(
             "set -o pipefail; cli-replay exec examples/{example}/scenario.yaml -- {script} | tail -1"
         );
@@ -130,7 +134,8 @@ fn every_scenario_in_the_docs_is_valid() {
 
 #[test]
 fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
-    let (sandbox, manual) = (Sandbox::new(), pages().concat());
+    let sandbox = Sandbox::new();
+    let manual = pages().concat();
     for command in [
         "exec",
         "record",
@@ -141,20 +146,10 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
         "schema",
         "completion",
     ] {
-        let help = String::from_utf8(
-            sandbox
-                .sh(&format!("cli-replay {command} --help"))
-                .passes()
-                .stdout
-                .clone(),
-        )
-        .unwrap();
-        assert!(
-            help.split_once("Example:")
-                .unwrap()
-                .1
-                .contains(&format!("cli-replay {command}"))
-        );
+        let outcome = sandbox.sh(&format!("cli-replay {command} --help"));
+        let help = str::from_utf8(&outcome.passes().stdout).unwrap();
+        let (_, example) = help.split_once("Example:").unwrap();
+        assert!(example.contains(&format!("cli-replay {command}")));
         for flag in help
             .split_whitespace()
             .filter(|word| word.starts_with("--") && *word != "--help")
@@ -169,7 +164,9 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
         .values()
         .filter_map(|object| object["properties"].as_object())
         .flatten();
-    fields.for_each(|(field, _)| assert!(manual.contains(&format!("{field}`")), "{field}"));
+    for (field, _) in fields {
+        assert!(manual.contains(&format!("{field}`")), "{field}");
+    }
     sandbox
         .sh("source <(cli-replay completion bash); complete -p cli-replay")
         .passes();

@@ -19,17 +19,13 @@ fn damaged_state_neither_starts_over_nor_passes() {
         } else {
             &["*/snapshot", "*.db"]
         };
-        for (file, damage) in files.iter().flat_map(|file| {
-            ["rm $f", ": > $f", "yes | head -c 5000 > $f"].map(|damage| (file, damage))
-        }) {
-            let sandbox = lenient(backend);
-            sandbox
-                .replay(&format!(
-                    "ship; f=$(echo .cli-replay/{file}); {damage}; ship; true"
-                ))
-                .fails(&["session"])
-                .printed(".");
-            assert_eq!(sandbox.leftovers(), [""; 0], "{file} after {damage}");
+        for file in files {
+            for damage in ["rm $f", ": > $f", "yes | head -c 5000 > $f"] {
+                let sandbox = lenient(backend);
+                let script = format!("ship; f=$(echo .cli-replay/{file}); {damage}; ship; true");
+                sandbox.replay(&script).fails(&["session"]).printed(".");
+                assert_eq!(sandbox.leftovers(), [""; 0], "{file} after {damage}");
+            }
         }
     }
 }

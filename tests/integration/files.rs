@@ -48,10 +48,8 @@ fn a_created_folder_survives_without_anything_that_git_would_lose() {
         "fetch",
         r"mkdir -p out/empty out/sub; printf 'hi\0' > out/sub/run; chmod 755 out/sub/run; ln -s sub/run out/link",
     );
-    let (script, listing) = (
-        format!("fetch --to=out/; {LISTING}; rm -r out"),
-        "sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\0",
-    );
+    let script = format!("fetch --to=out/; {LISTING}; rm -r out");
+    let listing = "sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\0";
     sandbox
         .record("-c fetch", &script)
         .ends(0, &["captured out/sub/run"])

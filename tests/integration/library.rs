@@ -64,16 +64,15 @@ async fn talk(starter: impl Starter, script: &str) -> io::Result<String> {
     drop(stdin);
     let mut output = String::new();
     stdout.read_to_string(&mut output).await?;
-    exit.await.map(|()| output)
+    exit.await?;
+    Ok(output)
 }
 
 #[tokio::test]
 async fn a_fixture_is_recorded_sanitized_and_then_replayed() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, fixture) = (
-        folder.path().join("v1.2"),
-        folder.path().join("v1.2.ndjson"),
-    );
+    let path = folder.path().join("v1.2");
+    let fixture = folder.path().join("v1.2.ndjson");
     fs::write(&fixture, "").unwrap();
     let hide: LineSanitizer =
         Box::new(|line| Ok(if line == b"secret" { b"hidden" } else { line }.into()));
@@ -104,17 +103,18 @@ async fn an_empty_failed_or_unstopped_recording_is_not_kept() {
         ("echo a", None, false, ""),
     ] {
         let recorder = Recorder::new(folder.path().join("f"), sanitizer).unwrap();
-        let talked = talk(recorder.wrap(CommandStarter::new()), script)
-            .await
-            .map(drop);
-        let stopped = stops.then_some(recorder).map_or(Ok(()), Recorder::stop);
-        for result in [talked, stopped] {
-            assert_eq!(result.is_ok(), cause.is_empty());
-            assert!(
-                result
-                    .err()
-                    .is_none_or(|error| error.to_string().contains(cause))
-            );
+        let talked = talk(recorder.wrap(CommandStarter::new()), script).await;
+        let stopped = if stops {
+            recorder.stop()
+        } else {
+            drop(recorder);
+            Ok(())
+        };
+        for error in [talked.err(), stopped.err()] {
+            assert_eq!(error.is_none(), cause.is_empty());
+            if let Some(error) = error {
+                assert!(error.to_string().contains(cause), "{error}");
+            }
         }
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0, "{script}");
     }

@@ -143,14 +143,9 @@ fn passthrough_runs_the_real_tool_uncounted_with_its_streams() {
         .exec("--report-file r.json", "echo data | vcs load; echo $?")
         .prints("data\nhelped\n3\n");
     let calls = &sandbox.sh("cat r.json").json()["calls"];
-    assert_eq!(
-        (
-            calls.as_array().unwrap().len(),
-            &calls[0]["outcome"],
-            &calls[0]["exit"]
-        ),
-        (1, &"passthrough".into(), &3.into())
-    );
+    assert_eq!(calls.as_array().unwrap().len(), 1);
+    assert_eq!(calls[0]["outcome"], "passthrough");
+    assert_eq!(calls[0]["exit"], 3);
     sandbox
         .disarm()
         .replay("vcs wipe; true")

@@ -83,18 +83,10 @@ fn a_download_and_its_unpacking() {
         BufReader::new(&stream)
             .lines()
             .find(|line| line.as_ref().unwrap().is_empty());
+        let length = archive.len();
+        let header = format!("HTTP/1.0 200 OK\r\nContent-Length: {length}\r\n\r\n");
         stream
-            .write_all(
-                &[
-                    format!(
-                        "HTTP/1.0 200 OK\r\nContent-Length: {}\r\n\r\n",
-                        archive.len()
-                    )
-                    .as_bytes(),
-                    &archive,
-                ]
-                .concat(),
-            )
+            .write_all(&[header.as_bytes(), &archive].concat())
             .unwrap();
     });
     let script = r#"set -e; file=$(mktemp); into=$(mktemp -d)
@@ -134,7 +126,9 @@ fn a_parallel_make() {
             ("-j4", "-j4 PARTS='b a c d e f'"),
         ];
         let sandbox = prove(sandbox, "--order any", &["tar"], script, "7\n", &changes);
-        (0..10).for_each(|_| _ = sandbox.replay(script).prints("7\n"));
+        for _ in 0..10 {
+            sandbox.replay(script).prints("7\n");
+        }
     }
 }
 
@@ -158,16 +152,17 @@ fn make_itself() {
 #[ignore = "needs Node, and `npm install` in tests/mcp"]
 fn the_official_mcp_client_and_server() {
     let sandbox = Sandbox::new().env("MCP", &format!("{PROJECT}/tests/mcp"));
-    let server = format!(
-        "exec node '{PROJECT}/tests/mcp/node_modules/@modelcontextprotocol/server-everything/dist/index.js' \"$@\""
-    );
+    let package = "tests/mcp/node_modules/@modelcontextprotocol/server-everything";
+    let server = format!("exec node '{PROJECT}/{package}/dist/index.js' \"$@\"");
     let script = "node \"$MCP/client.mjs\" 40";
     let recorded = sandbox
         .tool("mcp-server", &server)
         .record("-c mcp-server", script);
     assert!(String::from_utf8_lossy(&recorded.passes().stdout).contains("42"));
     let sandbox = sandbox.moved();
-    (0..3).for_each(|_| _ = sandbox.replay(script).prints(&recorded.stdout));
+    for _ in 0..3 {
+        sandbox.replay(script).prints(&recorded.stdout);
+    }
     sandbox.replay(&script.replace("40", "41; true")).fails(&[
         "$.params.arguments.a",
         "expected: 40",

@@ -38,10 +38,16 @@ fn random_bytes(random: &mut fastrand::Rng) -> Vec<u8> {
 
 #[test]
 fn any_bytes_survive_recording_and_replay() {
-    let (sandbox, random) = (Sandbox::new(), &mut fastrand::Rng::with_seed(7));
-    let (mut script, mut stdout, mut stderr) = (String::new(), Vec::new(), Vec::new());
+    let sandbox = Sandbox::new();
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut script = String::new();
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
     for call in 0..60 {
-        let [mut argument, input, out, err] = [(); 4].map(|()| random_bytes(random));
+        let mut argument = random_bytes(&mut random);
+        let input = random_bytes(&mut random);
+        let out = random_bytes(&mut random);
+        let err = random_bytes(&mut random);
         argument.retain(|&byte| byte != 0);
         let quoted: String = argument
             .iter()
@@ -178,10 +184,8 @@ fn calls_that_one_shell_waited_for_keep_their_order_inside_a_group() {
 
 #[test]
 fn a_background_call_has_time_to_start_before_it_is_killed() {
-    let (sandbox, script) = (
-        Sandbox::new(),
-        "ship forward & job=$!; ship query; kill $job",
-    );
+    let sandbox = Sandbox::new();
+    let script = "ship forward & job=$!; ship query; kill $job";
     sandbox
         .tool(
             "ship",
@@ -189,7 +193,9 @@ fn a_background_call_has_time_to_start_before_it_is_killed() {
         )
         .record("-c ship", script)
         .passes();
-    (0..5).for_each(|_| _ = sandbox.disarm().replay(script).passes());
+    for _ in 0..5 {
+        sandbox.disarm().replay(script).passes();
+    }
 }
 
 #[test]

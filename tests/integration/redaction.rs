@@ -53,7 +53,8 @@ fn a_secret_that_one_call_reveals_is_left_out_of_the_next() {
 
 #[test]
 fn detectors_are_on_unless_turned_off() {
-    let (sandbox, token) = (Sandbox::new(), format!("ghp_{}", "x1".repeat(18)));
+    let sandbox = Sandbox::new();
+    let token = format!("ghp_{}", "x1".repeat(18));
     for (flag, is_stored) in [("", false), ("--no-default-redaction", true)] {
         sandbox
             .tool("use", "true")

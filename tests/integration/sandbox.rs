@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
-use tempfile::TempDir;
+use tempfile::{NamedTempFile, TempDir};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_cli-replay");
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
@@ -21,7 +21,7 @@ pub struct Sandbox {
     variables: Vec<(String, String)>,
 }
 
-/// Whether the programs are installed. Where `CLI_REPLAY_TEST_ALL` is set, a missing one fails the test.
+/// Tells whether the programs are installed. With `CLI_REPLAY_TEST_ALL` set, they must be.
 pub fn has(programs: &[&str]) -> bool {
     let missing: Vec<_> = programs
         .iter()
@@ -52,11 +52,12 @@ impl Sandbox {
         }
         let guard = tempfile::tempdir().unwrap();
         let root = guard.path().canonicalize().unwrap();
-        ["work", "real", "bin", "home", "tmp"]
-            .iter()
-            .for_each(|name| fs::create_dir(root.join(name)).unwrap());
+        for name in ["work", "real", "bin", "home", "tmp"] {
+            fs::create_dir(root.join(name)).unwrap();
+        }
         symlink(BINARY, root.join("bin/cli-replay")).unwrap();
-        let (at, path) = (root.display(), std::env::var("PATH").unwrap());
+        let at = root.display();
+        let path = std::env::var("PATH").unwrap();
         let variables = [
             ("PATH", format!("{at}/bin:{at}/real:{path}")),
             ("HOME", format!("{at}/home")),
@@ -126,12 +127,12 @@ impl Sandbox {
         self
     }
 
-    /// Moves the working folder, and gives it another home and temporary folder, as on another machine.
+    /// Imitates another machine, with other working, home and temporary folders and no real tools.
     pub fn moved(mut self) -> Self {
         let other = self.root.join("other machine");
-        ["home", "tmp"]
-            .iter()
-            .for_each(|name| fs::create_dir_all(other.join(name)).unwrap());
+        for name in ["home", "tmp"] {
+            fs::create_dir_all(other.join(name)).unwrap();
+        }
         fs::rename(&self.work, other.join("checkout")).unwrap();
         self.work = other.join("checkout");
         self.disarm();
@@ -154,24 +155,25 @@ impl Sandbox {
     }
 
     pub fn shell(&self, shell: &str, script: &str) -> Outcome {
-        let [stdout, stderr] =
-            [(); 2].map(|()| tempfile::NamedTempFile::new_in(&self.root).unwrap());
+        let stdout = NamedTempFile::new_in(&self.root).unwrap();
+        let stderr = NamedTempFile::new_in(&self.root).unwrap();
         let mut command = self.command(shell);
         command
             .args(["-c", script])
             .stdout(File::create(&stdout).unwrap())
             .stderr(File::create(&stderr).unwrap());
-        let (mut child, began) = (command.process_group(0).spawn().unwrap(), Instant::now());
+        let mut child = command.process_group(0).spawn().unwrap();
+        let began = Instant::now();
         while child.try_wait().unwrap().is_none() && began.elapsed() < Duration::from_secs(300) {
             std::thread::sleep(Duration::from_millis(3));
         }
         // SAFETY: `kill` takes no pointers.
         unsafe { libc::kill(-(child.id() as i32), libc::SIGKILL) };
         let status = child.wait().unwrap();
-        let code = status
-            .code()
-            .or(status.signal().map(|signal| 128 + signal))
-            .unwrap();
+        let code = match status.signal() {
+            Some(signal) => 128 + signal,
+            None => status.code().unwrap(),
+        };
         Outcome {
             code,
             stdout: fs::read(stdout).unwrap(),
@@ -239,14 +241,11 @@ impl Outcome {
             self.stdout.as_bstr(),
             self.stderr
         );
-        words.iter().for_each(|word| {
-            assert!(
-                self.stderr.contains(word),
-                "no {word:?} in: {}",
-                self.stderr
-            )
-        });
-        assert!(!self.stderr.contains("panicked"), "{}", self.stderr);
+        let stderr = &self.stderr;
+        for word in words {
+            assert!(stderr.contains(word), "no {word:?} in: {stderr}");
+        }
+        assert!(!stderr.contains("panicked"), "{stderr}");
         self
     }
 

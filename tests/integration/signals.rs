@@ -49,7 +49,8 @@ struct Terminal {
 
 impl Terminal {
     fn start(sandbox: &Sandbox, argv: &[&str]) -> Self {
-        let (mut master, mut slave) = (0, 0);
+        let mut master = 0;
+        let mut slave = 0;
         let mut command = sandbox.command(argv[0]);
         // SAFETY: the descriptors are new and ours, and the closure makes only system calls.
         let (master, slave) = unsafe {
@@ -57,9 +58,9 @@ impl Terminal {
                 libc::openpty(&mut master, &mut slave, null_mut(), null_mut(), null_mut()),
                 0
             );
-            [master, slave].iter().for_each(|&descriptor| {
-                assert_eq!(libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC), 0)
-            });
+            for descriptor in [master, slave] {
+                assert_eq!(libc::fcntl(descriptor, libc::F_SETFD, libc::FD_CLOEXEC), 0);
+            }
             command.pre_exec(|| {
                 libc::setsid();
                 libc::ioctl(0, libc::TIOCSCTTY as _, 0);
@@ -113,7 +114,8 @@ impl Terminal {
 
 impl Drop for Terminal {
     fn drop(&mut self) {
-        let _ = (self.child.kill(), self.child.wait());
+        let _ = self.child.kill();
+        let _ = self.child.wait();
     }
 }
 

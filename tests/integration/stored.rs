@@ -1,4 +1,6 @@
-//! What an earlier release stored still opens. The samples in `tests/stored` must never be regenerated.
+//! What an earlier release stored still opens.
+//!
+//! The samples in `tests/stored` must never be regenerated.
 
 use crate::sandbox::{BACKENDS, PROJECT, Sandbox};
 

@@ -52,11 +52,14 @@ fn concurrent_sessions_race_creation_and_cleanup() {
     }
 }
 
-/// Runs a command a few times to learn how long it takes, then kills it at random moments of that span.
+/// Learns how long a command takes, and then kills it at random moments of that span.
 fn kill_at_random(times: usize, mut command: impl FnMut() -> Command) {
     let began = Instant::now();
-    (0..3).for_each(|_| assert!(command().status().unwrap().success()));
-    let (span, mut random) = (began.elapsed() / 3, fastrand::Rng::with_seed(5));
+    for _ in 0..3 {
+        assert!(command().status().unwrap().success());
+    }
+    let span = began.elapsed() / 3;
+    let mut random = fastrand::Rng::with_seed(5);
     for _ in 0..times {
         let mut child = command().spawn().unwrap();
         std::thread::sleep(span.mul_f64(random.f64()));
@@ -72,10 +75,8 @@ fn killed_calls_leave_the_state_whole_and_no_output_uncounted() {
             r#"- {match: {argv: [ship, '{{ .bind "v" }}']}, calls: {max: unlimited}, respond: {stdout: .}}"#,
         );
         let entered = sandbox.sh(&format!("eval \"$(cli-replay run --no-trap --session s --state-backend {backend} s.yaml)\"; printf %s \"$(command -v ship)\""));
-        let (ship, output) = (
-            PathBuf::from(str::from_utf8(&entered.passes().stdout).unwrap()),
-            File::create(sandbox.work.join("out")).unwrap(),
-        );
+        let ship = PathBuf::from(str::from_utf8(&entered.passes().stdout).unwrap());
+        let output = File::create(sandbox.work.join("out")).unwrap();
         kill_at_random(size(300, 10_000), || {
             let mut command = sandbox.command(&ship);
             command

@@ -1,6 +1,8 @@
-//! The Windows binary, driven through `cmd`. It runs on Windows, and under Wine by `scripts/test-wine.sh`.
+//! The Windows binary, driven through `cmd`.
+//! It runs on Windows, and under Wine by `scripts/test-wine.sh`.
 //!
-//! This program is also the stand-in for real tools: a copy named `tool.exe` or `client.exe` acts as told.
+//! This program is also the stand-in for real tools: a copy named `tool.exe` or `client.exe` acts
+//! as told.
 
 #[cfg(not(windows))]
 fn main() {}
@@ -11,4 +13,8 @@ fn main() {
 }
 
 #[cfg(windows)]
+mod sandbox;
+#[cfg(windows)]
 mod suite;
+#[cfg(windows)]
+mod tool;

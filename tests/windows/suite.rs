@@ -1,9 +1,10 @@
-use std::io::{self, Read, Write};
-use std::os::windows::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
+//! The tests, and the loop that runs them.
+
 use std::time::Duration;
 use std::{env, fs, thread};
+
+use crate::sandbox::Sandbox;
+use crate::tool;
 
 type Test = fn(&Sandbox);
 
@@ -32,159 +33,18 @@ const TESTS: &[(&str, Test)] = &[
 ];
 
 pub fn main() {
-    if env::current_exe()
-        .unwrap()
-        .file_stem()
-        .is_some_and(|name| name == "tool" || name == "client")
-    {
-        return act_as_tool(&Vec::from_iter(env::args().skip(1)));
+    let program = env::current_exe().unwrap();
+    let name = program.file_stem().unwrap_or_default();
+    if name == "tool" || name == "client" {
+        let arguments: Vec<String> = env::args().skip(1).collect();
+        tool::act(&arguments);
+        return;
     }
     for (name, test) in TESTS {
         test(&Sandbox::new());
         println!("test {name} ... ok");
     }
     println!("test result: ok. {} passed", TESTS.len());
-}
-
-fn act_as_tool(arguments: &[String]) {
-    let spawn = |argv: &[String]| Command::new(&argv[0]).args(&argv[1..]).spawn().unwrap();
-    match &*arguments[0] {
-        "bytes" => io::stdout().write_all(b"a\r\nb\n\0\xff\x1a{{").unwrap(),
-        "count" => print!("{}", io::stdin().read_to_end(&mut Vec::new()).unwrap()),
-        "write" => fs::write(&arguments[1], "made").unwrap(),
-        "serve" => io::stdin()
-            .lines()
-            .for_each(|line| println!("re {}", line.unwrap())),
-        "idle" => print!("-"),
-        "spawn" => drop(spawn(&arguments[1..]).wait()),
-        "parallel" => Vec::from_iter((0..16).map(|_| spawn(&arguments[1..])))
-            .iter_mut()
-            .for_each(|child| drop(child.wait())),
-        "detach" => drop(spawn(&arguments[1..])),
-        "later" => {
-            thread::sleep(Duration::from_secs(2));
-            fs::write("survived", "").unwrap();
-        }
-        "share" => {
-            let (mut reader, mut writer) = io::pipe().unwrap();
-            writer.write_all(b"left").unwrap();
-            Command::new(&arguments[1])
-                .arg("idle")
-                .stdin(reader.try_clone().unwrap())
-                .status()
-                .unwrap();
-            drop(writer);
-            io::copy(&mut reader, &mut io::stdout()).unwrap();
-        }
-        "client" => {
-            let mut server = Command::new(&arguments[1])
-                .arg("serve")
-                .stdin(Stdio::piped())
-                .stdout(Stdio::piped())
-                .spawn()
-                .unwrap();
-            let mut replies = io::BufRead::lines(io::BufReader::new(server.stdout.take().unwrap()));
-            for word in &arguments[2..] {
-                server
-                    .stdin
-                    .as_ref()
-                    .unwrap()
-                    .write_all(format!("{word}\n").as_bytes())
-                    .unwrap();
-                print!(
-                    "{};",
-                    replies.next().and_then(Result::ok).unwrap_or_default()
-                );
-            }
-            server.wait().unwrap();
-        }
-        other => panic!("unknown action {other}"),
-    }
-}
-
-struct Sandbox {
-    root: tempfile::TempDir,
-    work: PathBuf,
-}
-
-impl Sandbox {
-    fn new() -> Self {
-        let root = tempfile::tempdir().unwrap();
-        let work = root.path().join("it's 100% a $dir");
-        for folder in [&work, &root.path().join("bin"), &root.path().join("real")] {
-            fs::create_dir(folder).unwrap();
-        }
-        fs::copy(
-            env!("CARGO_BIN_EXE_cli-replay"),
-            root.path().join("bin/cli-replay.exe"),
-        )
-        .unwrap();
-        fs::copy(
-            env::current_exe().unwrap(),
-            root.path().join("real/tool.exe"),
-        )
-        .unwrap();
-        fs::copy(
-            env::current_exe().unwrap(),
-            root.path().join("bin/client.exe"),
-        )
-        .unwrap();
-        Self { root, work }
-    }
-
-    fn steps(&self, steps: &str) -> &Self {
-        fs::write(
-            self.work.join("s.yaml"),
-            format!("meta: {{name: case}}\nsteps: [{steps}]"),
-        )
-        .unwrap();
-        self
-    }
-
-    fn script(&self, lines: &str) -> &Self {
-        fs::write(
-            self.work.join("script.cmd"),
-            format!("@echo off\n{lines}\n").replace('\n', "\r\n"),
-        )
-        .unwrap();
-        self
-    }
-
-    #[track_caller]
-    fn expect(&self, line: &str, code: i32, stdout: impl AsRef<[u8]>) -> &Self {
-        let path = format!(
-            "{0}\\bin;{0}\\real;{1}",
-            self.root.path().display(),
-            env::var("PATH").unwrap()
-        );
-        let output = Command::new("cmd")
-            .arg("/c")
-            .raw_arg(line)
-            .current_dir(&self.work)
-            .env("PATH", path)
-            .stdin(Stdio::null())
-            .output()
-            .unwrap();
-        let shown = format!(
-            "{line}\n{}\n{}",
-            output.stdout.escape_ascii(),
-            String::from_utf8_lossy(&output.stderr)
-        );
-        assert!(
-            output.status.code() == Some(code) && output.stdout == stdout.as_ref(),
-            "{}: {shown}",
-            output.status
-        );
-        let state = fs::read_dir(self.work.join(".cli-replay"))
-            .into_iter()
-            .flatten()
-            .map(|entry| entry.unwrap().path());
-        assert!(
-            !{ state }.any(|path| path.is_dir()),
-            "a session was left: {shown}"
-        );
-        self
-    }
 }
 
 const EXEC: &str = "cli-replay exec s.yaml -- script.cmd";
