@@ -12,7 +12,10 @@ fn scripted(settings: &str, events: &str) -> Sandbox {
 fn expect_reads_no_further_than_it_needs() {
     let sandbox = scripted(
         "",
-        r#"{expect: 'I am {{ .bind "who" }}'}, {expect_exact: OK}, {expect_bytes: 1}, {stdout: "hi {{ .capture.who }}, "}"#,
+        concat!(
+            r#"{expect: 'I am {{ .bind "who" }}'}, {expect_exact: OK}, {expect_bytes: 1}, "#,
+            r#"{stdout: "hi {{ .capture.who }}, "}"#,
+        ),
     );
     sandbox.write("input", "I am A\r\nOK!rest");
     sandbox
@@ -31,7 +34,8 @@ fn every_way_to_leave_an_expect_pending_fails() {
     );
     let signalled = |signal| {
         format!(
-            "rm -f out; talk <> idle > out & until [ -s out ]; do sleep .01; done; kill -{signal} $!; wait"
+            "rm -f out; talk <> idle > out & until [ -s out ]; do sleep .01; done; \
+             kill -{signal} $!; wait"
         )
     };
     sandbox.sh("mkfifo idle").passes();
@@ -64,14 +68,19 @@ fn replies_follow_the_callers_ids_and_the_tools_requests_keep_theirs() {
     let sandbox = scripted(
         "protocol: jsonrpc,",
         r#"
-        {expect_json: {id: 1, method: a}}, {expect_json: {method: note}}, {expect_json: {id: 2, method: b}},
+        {expect_json: {id: 1, method: a}}, {expect_json: {method: note}},
+        {expect_json: {id: 2, method: b}},
         {stdout: "{\"id\":2, \"result\":\"B\"}\n{\"id\":1,\"method\":\"ask\"}\n"},
         {expect_json: {id: 1, result: yes}}, {stdout: "{\"result\":\"A\", \"id\":1}\n"}"#,
     );
-    let input = r#"printf '%s\n' '{"id":"x","method":"b"}' '{"method":"note"}' '{"id":2,"method":"a"}' '{"id":1,"result":"yes"}' | talk"#;
-    sandbox
-        .replay(input)
-        .prints("{\"id\":\"x\", \"result\":\"B\"}\n{\"id\":1,\"method\":\"ask\"}\n{\"result\":\"A\", \"id\":2}\n");
+    let input = concat!(
+        r#"printf '%s\n' '{"id":"x","method":"b"}' '{"method":"note"}' "#,
+        r#"'{"id":2,"method":"a"}' '{"id":1,"result":"yes"}' | talk"#,
+    );
+    sandbox.replay(input).prints(
+        "{\"id\":\"x\", \"result\":\"B\"}\n{\"id\":1,\"method\":\"ask\"}\n\
+         {\"result\":\"A\", \"id\":2}\n",
+    );
     sandbox
         .replay(&input.replace(r#""id":1,"result""#, r#""id":2,"result""#))
         .fails(&["$.id"]);
@@ -81,9 +90,11 @@ fn replies_follow_the_callers_ids_and_the_tools_requests_keep_theirs() {
 }
 
 /// Sends `TURNS` requests, each after the last reply, and prints the last reply.
-const CLIENT: &str = r#"rm -f in out; mkfifo in out; rpc < in > out & exec 3> in 4< out; file=$(mktemp)
+const CLIENT: &str = r#"rm -f in out; mkfifo in out; rpc < in > out & exec 3> in 4< out
+    file=$(mktemp)
     for n in $(seq $TURNS); do
-        echo "{\"jsonrpc\":\"2.0\",\"id\":$((n + FIRST)),\"method\":\"m\",\"params\":{\"file\":\"$file\",\"key\":\"$KEY\"}}" >&3
+        params="{\"file\":\"$file\",\"key\":\"$KEY\"}"
+        echo "{\"jsonrpc\":\"2.0\",\"id\":$((n + FIRST)),\"method\":\"m\",\"params\":$params}" >&3
         read -r reply <&4; [[ $reply == *"\"id\":$((n + FIRST)),"*"$file"* ]] || exit 7
     done
     exec 3>&-; wait; echo done"#;
@@ -94,7 +105,12 @@ fn a_recorded_exchange_is_generalised_redacted_and_strict() {
         let sandbox = Sandbox::new()
             .env("TURNS", turns)
             .env("KEY", "hunter2-hunter2");
-        sandbox.tool("rpc", r#"while read -r line; do echo "${line%%\"method\"*}\"result\"${line#*\"params\"}"; done"#);
+        sandbox.tool(
+            "rpc",
+            r#"while read -r line; do
+                echo "${line%%\"method\"*}\"result\"${line#*\"params\"}"
+            done"#,
+        );
         sandbox
             .record("-c rpc --redact-json key", CLIENT)
             .prints("done\n");
@@ -114,9 +130,17 @@ fn a_recorded_exchange_is_generalised_redacted_and_strict() {
 #[test]
 fn framing_that_is_not_lines_replays_byte_for_byte() {
     let sandbox = Sandbox::new().env("PASS", "secret-1");
-    sandbox.tool("lsp", r"for turn in 1 2; do read -r header; read -r blank; dd bs=1 count=10 >/dev/null 2>&1; printf 'Length: 2\r\n\r\nok'; done");
+    sandbox.tool(
+        "lsp",
+        concat!(
+            r"for turn in 1 2; do read -r header; read -r blank; ",
+            r"dd bs=1 count=10 >/dev/null 2>&1; printf 'Length: 2\r\n\r\nok'; done",
+        ),
+    );
     let script = r#"rm -f in out; mkfifo in out; lsp < in > out & exec 3> in 4< out
-        for body in "ab$PASS" 0123456789; do printf 'Length: 10\r\n\r\n%s' $body >&3; dd bs=1 count=15 <&4 2>/dev/null; done; wait"#;
+        for body in "ab$PASS" 0123456789; do
+            printf 'Length: 10\r\n\r\n%s' $body >&3; dd bs=1 count=15 <&4 2>/dev/null
+        done; wait"#;
     sandbox.round_trip(
         "-c lsp --redact-env PASS",
         script,
@@ -141,7 +165,8 @@ fn a_follower_waits_for_its_signal_and_ends_as_it_did() {
     ] {
         let sandbox = Sandbox::new();
         let script = format!(
-            "rm -f out; logs > out & until [ -s out ]; do sleep .02; done; sleep .2; kill -{signal} $!; wait $!; echo $?; tail -n +2 out"
+            "rm -f out; logs > out & until [ -s out ]; do sleep .02; done; sleep .2; \
+             kill -{signal} $!; wait $!; echo $?; tail -n +2 out"
         );
         sandbox
             .tool("logs", &format!("echo one; {tool}"))

@@ -74,7 +74,8 @@ fn each_example_passes_and_fails_when_its_script_is_wrong() {
         let sandbox = sandbox();
         let script = format!("examples/{example}/{script}");
         let command = format!(
-            "set -o pipefail; cli-replay exec examples/{example}/scenario.yaml -- {script} | tail -1"
+            "set -o pipefail; cli-replay exec examples/{example}/scenario.yaml -- \
+             {script} | tail -1"
         );
         sandbox.sh(&command).prints(format!("{last_line}\n"));
         sandbox

@@ -34,7 +34,8 @@ fn damaged_state_neither_starts_over_nor_passes() {
 fn state_from_a_newer_version_says_so() {
     let patch = |file, offset, byte| {
         format!(
-            "printf '{byte}' | dd of=$(echo .cli-replay/{file}) bs=1 seek={offset} conv=notrunc 2>/dev/null; ship; true"
+            "printf '{byte}' | dd of=$(echo .cli-replay/{file}) bs=1 seek={offset} conv=notrunc \
+             2>/dev/null; ship; true"
         )
     };
     lenient("file")

@@ -2,7 +2,8 @@
 
 use crate::sandbox::Sandbox;
 
-const LISTING: &str = "find out -type l -exec readlink {} +; find out -type d | sort; find out -type f -perm -100; cat out/sub/run";
+const LISTING: &str = "find out -type l -exec readlink {} +; find out -type d | sort; \
+    find out -type f -perm -100; cat out/sub/run";
 
 #[test]
 fn a_folder_is_copied_with_its_modes_links_and_empty_folders() {
@@ -10,7 +11,10 @@ fn a_folder_is_copied_with_its_modes_links_and_empty_folders() {
         "- {match: {argv: [fetch]}, respond: {files: [{path: out, from: tree}]}}",
     );
     sandbox
-        .sh("mkdir -p tree/{empty,sub}; echo hi > tree/sub/run; chmod 755 tree/sub/run; ln -s sub/run tree/link")
+        .sh(
+            "mkdir -p tree/{empty,sub}; echo hi > tree/sub/run; chmod 755 tree/sub/run; \
+             ln -s sub/run tree/link",
+        )
         .passes();
     sandbox
         .replay(&format!("fetch; {LISTING}"))
@@ -28,7 +32,8 @@ fn nothing_is_written_beyond_what_the_call_points_at() {
         "{path: '{{ .CLI_REPLAY_HOME }}/../escaped', folder: true}",
     ] {
         let sandbox = Sandbox::with_steps(&format!(
-            "- {{match: {{argv: [fetch, '', ../home]}}, respond: {{stdout: out, files: [{files}]}}}}"
+            "- {{match: {{argv: [fetch, '', ../home]}}, \
+             respond: {{stdout: out, files: [{files}]}}}}"
         ));
         sandbox
             .exec(
@@ -46,7 +51,10 @@ fn a_created_folder_survives_without_anything_that_git_would_lose() {
     let sandbox = Sandbox::new();
     sandbox.tool(
         "fetch",
-        r"mkdir -p out/empty out/sub; printf 'hi\0' > out/sub/run; chmod 755 out/sub/run; ln -s sub/run out/link",
+        concat!(
+            r"mkdir -p out/empty out/sub; printf 'hi\0' > out/sub/run; chmod 755 out/sub/run; ",
+            r"ln -s sub/run out/link",
+        ),
     );
     let script = format!("fetch --to=out/; {LISTING}; rm -r out");
     let listing = "sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\0";
@@ -75,7 +83,8 @@ fn only_files_that_the_call_changed_are_captured() {
         "edit",
         "echo new > $1; mkdir -p logs/a; echo 1 > logs/a/x.log; echo 2 > logs/y.txt",
     );
-    let script = "rm -rf logs; echo old > changed; echo same > input; edit changed input .; cat changed logs/a/x.log";
+    let script = "rm -rf logs; echo old > changed; echo same > input; edit changed input .; \
+        cat changed logs/a/x.log";
     sandbox.record("-c edit --no-files", script).passes();
     assert!(!sandbox.stored().contains("files:"));
     sandbox.round_trip("-c edit --capture-files '**/*.log'", script, "new\n1\n");

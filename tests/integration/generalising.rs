@@ -8,7 +8,8 @@ use crate::sandbox::Sandbox;
 fn folders_temporary_paths_and_times_are_generalised_but_still_checked() {
     let sandbox = Sandbox::new();
     sandbox.tool("use", r#"echo "{$1}""#);
-    let script = r#"set -e; a=$(mktemp); b=$(mktemp -d); t=$(date +%s); day=$(date -u +%Y%m%d-%H%M%S)
+    let script = r#"set -e; a=$(mktemp); b=$(mktemp -d)
+        t=$(date +%s); day=$(date -u +%Y%m%d-%H%M%S)
         [ "$(use "$a" "$b/x")" = "{$a}" ]
         [ "$(use "$PWD/out" "$HOME/.rc" "$TMPDIR/fixed")" = "{$PWD/out}" ]
         [ "$(use "v$t" "app:$day" 1500000000)" = "{v$t}" ]

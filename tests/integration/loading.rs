@@ -2,7 +2,16 @@
 
 use crate::sandbox::Sandbox;
 
-const CLEAN: &str = "meta:\n  name: café\nsteps:\n  - match:\n      argv: [ship, 1.10, 007, no, http://h/?a=b, -]\n    respond:\n      stdout: |\n        naïve\n";
+const CLEAN: &str = "\
+meta:
+  name: café
+steps:
+  - match:
+      argv: [ship, 1.10, 007, no, http://h/?a=b, -]
+    respond:
+      stdout: |
+        naïve
+";
 
 #[test]
 fn every_ordinary_way_to_save_a_file_reads_the_same() {

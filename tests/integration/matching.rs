@@ -71,9 +71,10 @@ fn stdin_chooses_between_steps_and_is_otherwise_left_alone() {
 
 #[test]
 fn arguments_and_captures_are_bytes() {
-    let sandbox = Sandbox::with_steps(
-        r#"- {match: {argv: [ship, !!binary /w==, 'x{{ .bind "v" }}']}, respond: {stdout: "<{{ .capture.v }}>"}}"#,
-    );
+    let sandbox = Sandbox::with_steps(concat!(
+        r#"- {match: {argv: [ship, !!binary /w==, 'x{{ .bind "v" }}']}, "#,
+        r#"respond: {stdout: "<{{ .capture.v }}>"}}"#,
+    ));
     sandbox.replay(r"ship $'\xff' $'x\xfe'").prints(b"<\xfe>");
     sandbox.replay(r"ship $'\xfe' x").fails(&[r"\xfe"]);
 }
@@ -82,7 +83,8 @@ fn arguments_and_captures_are_bytes() {
 fn names_resolve_to_the_environment_then_vars_then_nothing() {
     let sandbox = Sandbox::with_scenario(
         "vars: {a: A, b: B, KEY_1: safe}, security: {deny_env_vars: ['KEY_*']}",
-        "- {match: {argv: [ship, '{{ .a }}']}, respond: {stdout: '{{ .a }} {{ .b }} {{ .c }} [{{ .d }}] {{ .KEY_1 }} [{{ .KEY_2 }}]'}}",
+        "- {match: {argv: [ship, '{{ .a }}']}, \
+         respond: {stdout: '{{ .a }} {{ .b }} {{ .c }} [{{ .d }}] {{ .KEY_1 }} [{{ .KEY_2 }}]'}}",
     );
     let script = "a=1 b= c=3 KEY_1=x KEY_2=y CLI_REPLAY_TRACE=1 ship 1";
     sandbox
@@ -104,7 +106,8 @@ fn templates_apply_to_text_fixtures_in_the_chosen_language() {
         "vars: {a: '<b>'}",
         r#"
         - {match: {argv: [ship]}, respond: {capture: {x: "1", y: "2"}, stdout_file: go.txt}}
-        - {match: {argv: [ship]}, respond: {template: handlebars, stdout: '{{#if a}}{{a}}{{capture.x}}{{/if}}'}}
+        - match: {argv: [ship]}
+          respond: {template: handlebars, stdout: '{{#if a}}{{a}}{{capture.x}}{{/if}}'}
         - {match: {argv: [ship]}, respond: {template: none, stdout_file: go.txt}}
         - {match: {argv: [ship]}, respond: {stdout_file: blob}}"#,
     );
@@ -118,7 +121,8 @@ fn templates_apply_to_text_fixtures_in_the_chosen_language() {
 #[test]
 fn cwd_and_env_are_criteria() {
     let sandbox = Sandbox::with_steps(
-        "- {match: {argv: [ship], cwd: '{{ .CLI_REPLAY_WORKDIR }}/link', env: {STAGE: '{{ .any }}'}}}",
+        "- {match: {argv: [ship], cwd: '{{ .CLI_REPLAY_WORKDIR }}/link', \
+         env: {STAGE: '{{ .any }}'}}}",
     );
     sandbox
         .replay("mkdir real; ln -s real link; cd link; STAGE= ship")

@@ -112,7 +112,8 @@ fn a_download_and_its_unpacking() {
     server.join().unwrap();
 }
 
-const MAKEFILE: &str = "PARTS = a b c d e f\nall.tar: $(PARTS:=.tar)\n\t@tar -cf $@ $^\n%.tar:\n\t@tar -cf $@ Makefile\n";
+const MAKEFILE: &str = "PARTS = a b c d e f\nall.tar: $(PARTS:=.tar)\n\t@tar -cf $@ $^\n%.tar:\n\
+    \t@tar -cf $@ Makefile\n";
 
 #[test]
 fn a_parallel_make() {

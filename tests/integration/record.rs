@@ -99,7 +99,8 @@ fn only_the_stdin_that_a_tool_reads_is_taken() {
         .tool("skip", "echo -")
         .tool("one", "read line; echo \"<$line>\"")
         .write("lines", "1\n2\n3\n");
-    let script = "cat lines | { skip; one; cat; }; { skip; one; cat; } < lines; rm -f idle; mkfifo idle; skip <> idle";
+    let script = "cat lines | { skip; one; cat; }; { skip; one; cat; } < lines; \
+        rm -f idle; mkfifo idle; skip <> idle";
     sandbox.round_trip("-c skip -c one", script, "-\n<1>\n2\n3\n-\n<1>\n2\n3\n-\n");
     sandbox
         .write("lines", "9\n2\n3\n")
@@ -138,8 +139,11 @@ fn a_socket_on_stdin_keeps_what_the_tool_leaves() {
 #[test]
 fn merged_streams_keep_their_order() {
     let sandbox = Sandbox::new();
-    sandbox
-        .tool("noisy", "n=0; while [ $n -lt 300 ]; do echo e$n >&2; echo o$n; echo d$n >/dev/stderr; n=$((n+1)); done");
+    sandbox.tool(
+        "noisy",
+        "n=0; while [ $n -lt 300 ]; do echo e$n >&2; echo o$n; echo d$n >/dev/stderr; \
+         n=$((n+1)); done",
+    );
     sandbox.round_trip(
         "-c noisy",
         "noisy 2>&1",
@@ -306,7 +310,10 @@ fn exec_records_when_asked_and_then_replays() {
     ] {
         sandbox.tool("ship", &format!("printf {answer}; exit 5"));
         sandbox
-            .sh(&format!("CLI_REPLAY_RECORD={mode} cli-replay exec -c ship --report-file r.json s.yaml -- env ship"))
+            .sh(&format!(
+                "CLI_REPLAY_RECORD={mode} cli-replay exec -c ship --report-file r.json \
+                 s.yaml -- env ship"
+            ))
             .ends(5, &[])
             .printed(printed);
         assert_eq!(sandbox.sh("cat r.json").json()["consumed_steps"], 1);

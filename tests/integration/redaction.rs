@@ -7,8 +7,14 @@ const SECRET: &str = "tr0ub4dor&3";
 #[test]
 fn a_secret_is_left_out_of_arguments_streams_and_files() {
     let sandbox = Sandbox::new().env("DB_PASS", SECRET);
-    let leak = r#"cat > /dev/null; echo "$DB_PASS" > "$1"; printf tr0ub; sleep .05; echo '4dor&3'; { seq 400000; echo "$DB_PASS"; } >&2"#;
-    let script = r#"echo "me:$DB_PASS" | base64 | leak out.txt "--password=$DB_PASS" 2> err; tail -1 err; cat out.txt"#;
+    let leak = concat!(
+        r#"cat > /dev/null; echo "$DB_PASS" > "$1"; printf tr0ub; sleep .05; "#,
+        r#"echo '4dor&3'; { seq 400000; echo "$DB_PASS"; } >&2"#,
+    );
+    let script = concat!(
+        r#"echo "me:$DB_PASS" | base64 | leak out.txt "--password=$DB_PASS" 2> err; "#,
+        r#"tail -1 err; cat out.txt"#,
+    );
     let recorded = sandbox
         .tool("leak", leak)
         .record("-c leak --redact-env 'DB_*'", script);
@@ -39,7 +45,13 @@ fn a_secret_that_one_call_reveals_is_left_out_of_the_next() {
     let script =
         r#"key=$(login | cut -d'"' -f6); use "$key" PIN-99; OWN_TOKEN=made-later use made-later"#;
     sandbox
-        .record(r"-c login,use --redact-json key --redact-json pin --redact 'PIN-\d+' --redact-env '*_TOKEN'", script)
+        .record(
+            concat!(
+                r"-c login,use --redact-json key --redact-json pin --redact 'PIN-\d+' ",
+                r"--redact-env '*_TOKEN'",
+            ),
+            script,
+        )
         .passes();
     assert!(
         !["1234", "99", "made-later"]

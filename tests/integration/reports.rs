@@ -8,22 +8,33 @@ fn sandbox() -> Sandbox {
     Sandbox::with_steps(
         "
         - {match: {argv: [ship, a], stdin: '{{ .any }}'}, respond: {exit: 2}}
-        - group: {mode: unordered, name: pre, steps: [{match: {argv: [ship, b]}, calls: {max: unlimited}}]}",
+        - group:
+            mode: unordered
+            name: pre
+            steps: [{match: {argv: [ship, b]}, calls: {max: unlimited}}]",
     )
 }
 
 #[test]
 fn json_has_the_steps_and_the_journal() {
     let sandbox = sandbox();
-    let outcome = sandbox
-        .sh("eval \"$(cli-replay run --session s1 s.yaml)\"; cd /; echo in | ship a; cli-replay verify --format json");
+    let outcome = sandbox.sh(
+        "eval \"$(cli-replay run --session s1 s.yaml)\"; cd /; echo in | ship a; \
+         cli-replay verify --format json",
+    );
     let wanted = json!({
         "scenario": "case", "session": "s1", "passed": true, "total_steps": 2, "consumed_steps": 1,
         "steps": [
             {"index": 0, "label": "ship a", "call_count": 1, "min": 1, "max": 1, "passed": true},
-            {"index": 1, "label": "[group:pre] ship b", "group": "pre", "call_count": 0, "min": 0, "max": null, "passed": true},
+            {
+                "index": 1, "label": "[group:pre] ship b", "group": "pre",
+                "call_count": 0, "min": 0, "max": null, "passed": true,
+            },
         ],
-        "calls": [{"argv": ["ship", "a"], "cwd": "/", "outcome": "matched", "step": 0, "exit": 2, "stdin": "in\n"}],
+        "calls": [{
+            "argv": ["ship", "a"], "cwd": "/", "outcome": "matched",
+            "step": 0, "exit": 2, "stdin": "in\n",
+        }],
     });
     assert_eq!(outcome.passes().json(), wanted);
 }

@@ -35,11 +35,17 @@ fn a_named_session_resumes_from_its_snapshot_on_its_own_backend() {
         let sandbox = Sandbox::with_steps(TWO_STEPS);
         let enter = "--no-trap --state-dir 'my state' --session \"../it's \\$1\" s.yaml";
         sandbox
-            .sh(&format!("eval \"$(cli-replay run --state-backend {backend} {enter})\"; ship a; cli-replay verify"))
+            .sh(&format!(
+                "eval \"$(cli-replay run --state-backend {backend} {enter})\"; ship a; \
+                 cli-replay verify"
+            ))
             .fails(&["1/2"]);
         sandbox.write("s.yaml", "broken");
         sandbox
-            .sh(&format!("eval \"$(cli-replay run {enter})\"; cd /; ship b && cli-replay verify && cli-replay clean"))
+            .sh(&format!(
+                "eval \"$(cli-replay run {enter})\"; cd /; ship b && cli-replay verify && \
+                 cli-replay clean"
+            ))
             .prints("B");
         sandbox.sh("ls 'my state' | grep -v lock; true").prints("");
     }
@@ -65,7 +71,12 @@ fn a_hand_made_link_starts_its_session_once() {
     sandbox
         .sh(r#"ln -s "$(command -v cli-replay)" ship; ./ship"#)
         .fails(&["CLI_REPLAY_SCENARIO"]);
-    sandbox.sh("export CLI_REPLAY_SCENARIO=s.yaml; for n in {1..8}; do ./ship & done; wait; cli-replay verify && cli-replay clean").passes();
+    sandbox
+        .sh(
+            "export CLI_REPLAY_SCENARIO=s.yaml; for n in {1..8}; do ./ship & done; wait; \
+             cli-replay verify && cli-replay clean",
+        )
+        .passes();
     assert_eq!(sandbox.leftovers(), [""; 0]);
 }
 
@@ -73,7 +84,10 @@ fn a_hand_made_link_starts_its_session_once() {
 fn a_release_name_is_still_the_command_line_tool() {
     let version = format!("cli-replay {}\n", env!("CARGO_PKG_VERSION"));
     Sandbox::new()
-        .sh(r#"ln -s "$(command -v cli-replay)" cli-replay-linux-amd64; ./cli-replay-linux-amd64 --version"#)
+        .sh(concat!(
+            r#"ln -s "$(command -v cli-replay)" cli-replay-linux-amd64; "#,
+            r#"./cli-replay-linux-amd64 --version"#,
+        ))
         .prints(version);
 }
 
@@ -112,7 +126,8 @@ fn a_ttl_removes_only_idle_sessions_of_its_own_scenario() {
         let age = "find .cli-replay ! -type l -exec touch -t 200101010000 {} +";
         sandbox
             .sh(&format!(
-                "cp s.yaml other.yaml; cli-replay run s.yaml; cli-replay run other.yaml --session kept; {age}"
+                "cp s.yaml other.yaml; cli-replay run s.yaml; \
+                 cli-replay run other.yaml --session kept; {age}"
             ))
             .passes();
         sandbox
@@ -138,16 +153,20 @@ fn a_ttl_removes_only_idle_sessions_of_its_own_scenario() {
 fn clean_follows_no_link() {
     let sandbox = Sandbox::with_steps(TWO_STEPS);
     let script = "cli-replay run s.yaml >/dev/null; mkdir precious sub; touch precious/file
-        session=$(echo .cli-replay/session-*); ln -s $PWD/precious $session/link; ln -s $PWD/precious ${session/session/debris}
+        session=$(echo .cli-replay/session-*); ln -s $PWD/precious $session/link
+        ln -s $PWD/precious ${session/session/debris}
         mkdir precious/${session#*/}; ln -s ../precious sub/.cli-replay
-        cli-replay clean --ttl 1ns --recursive . && ! cli-replay clean --ttl 1ns sub/s.yaml && ls precious | wc -l | tr -d ' '";
+        cli-replay clean --ttl 1ns --recursive . && ! cli-replay clean --ttl 1ns sub/s.yaml &&
+            ls precious | wc -l | tr -d ' '";
     sandbox.sh(script).prints("2\n");
 }
 
 #[test]
 fn state_is_private_and_ignored_by_git() {
     for backend in BACKENDS {
-        let script = "ship a; ship b; find .cli-replay ! -type l ! -name .gitignore \\( -perm -004 -o -perm -040 \\); cat .cli-replay/.gitignore";
+        let script = "ship a; ship b; \
+            find .cli-replay ! -type l ! -name .gitignore \\( -perm -004 -o -perm -040 \\); \
+            cat .cli-replay/.gitignore";
         Sandbox::with_steps(TWO_STEPS)
             .exec(&format!("--state-backend {backend}"), script)
             .prints("AB*\n");

@@ -29,7 +29,8 @@ fn a_session_lasts_until_the_shell_exits() {
     for shell in posix_shells() {
         let sandbox = sandbox();
         let script = format!(
-            "set -eu; enter() {{ {ENTER}; }}; enter; (exit 0); ship; cli-replay verify; enter; ship; exit 3"
+            "set -eu; enter() {{ {ENTER}; }}; enter; (exit 0); ship; cli-replay verify; enter; \
+             ship; exit 3"
         );
         sandbox
             .shell(shell, &script)
@@ -142,7 +143,11 @@ fn powershell() {
     if has(&["pwsh"]) {
         let sandbox = sandbox();
         sandbox
-            .shell("pwsh", "cli-replay run s.yaml | Invoke-Expression; ship; cli-replay verify; cli-replay clean")
+            .shell(
+                "pwsh",
+                "cli-replay run s.yaml | Invoke-Expression; ship; cli-replay verify; \
+                 cli-replay clean",
+            )
             .ends(0, &["1/1"])
             .printed("fake\n");
         sandbox

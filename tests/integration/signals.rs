@@ -34,7 +34,8 @@ fn leftovers_end_while_their_intercepts_are_still_there() {
 
 #[test]
 fn a_child_that_exec_inherited_is_not_a_leftover() {
-    let script = "(exec cli-replay exec s.yaml -- ship 2> >(sleep .2; cat > log; touch done)); until [ -e done ]; do sleep .02; done; grep -c 1/1 log";
+    let script = "(exec cli-replay exec s.yaml -- ship 2> >(sleep .2; cat > log; touch done)); \
+        until [ -e done ]; do sleep .02; done; grep -c 1/1 log";
     Sandbox::with_steps("- {match: {argv: [ship]}}")
         .sh(script)
         .prints("1\n");
@@ -122,7 +123,11 @@ impl Drop for Terminal {
 #[test]
 fn the_child_keeps_the_terminal_and_gets_ctrl_c_once() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}}");
-    sandbox.write("script.sh", "n=0; trap 'n=$((n+1))' INT; read answer </dev/tty; echo got-$answer; until [ $n != 0 ]; do sleep .05; done; sleep .3; ship; echo count-$n");
+    sandbox.write(
+        "script.sh",
+        "n=0; trap 'n=$((n+1))' INT; read answer </dev/tty; echo got-$answer; until [ $n != 0 ]; \
+         do sleep .05; done; sleep .3; ship; echo count-$n",
+    );
     let mut terminal = Terminal::start(
         &sandbox,
         &["cli-replay", "exec", "s.yaml", "--", "bash", "script.sh"],

@@ -43,8 +43,13 @@ fn concurrent_sessions_race_creation_and_cleanup() {
             "- {match: {argv: [ship]}, calls: {min: 2}, respond: {stdout: .}}",
         );
         let script = format!(
-            "(until [ -e done ]; do cli-replay clean --ttl 1ns s.yaml 2>/dev/null || echo clean failed; done) &
-            for n in {{1..{sessions}}}; do cli-replay exec --state-backend {backend} s.yaml -- sh -c 'ship; ship' || echo failed & done | cat
+            "(until [ -e done ]; do
+                cli-replay clean --ttl 1ns s.yaml 2>/dev/null || echo clean failed
+            done) &
+            for n in {{1..{sessions}}}; do
+                cli-replay exec --state-backend {backend} s.yaml -- sh -c 'ship; ship' ||
+                    echo failed &
+            done | cat
             touch done; wait"
         );
         sandbox.sh(&script).prints("..".repeat(sessions));
@@ -71,10 +76,14 @@ fn kill_at_random(times: usize, mut command: impl FnMut() -> Command) {
 #[test]
 fn killed_calls_leave_the_state_whole_and_no_output_uncounted() {
     for backend in BACKENDS {
-        let sandbox = Sandbox::with_steps(
-            r#"- {match: {argv: [ship, '{{ .bind "v" }}']}, calls: {max: unlimited}, respond: {stdout: .}}"#,
-        );
-        let entered = sandbox.sh(&format!("eval \"$(cli-replay run --no-trap --session s --state-backend {backend} s.yaml)\"; printf %s \"$(command -v ship)\""));
+        let sandbox = Sandbox::with_steps(concat!(
+            r#"- {match: {argv: [ship, '{{ .bind "v" }}']}, calls: {max: unlimited}, "#,
+            r#"respond: {stdout: .}}"#,
+        ));
+        let entered = sandbox.sh(&format!(
+            "eval \"$(cli-replay run --no-trap --session s --state-backend {backend} \
+             s.yaml)\"; printf %s \"$(command -v ship)\""
+        ));
         let ship = PathBuf::from(str::from_utf8(&entered.passes().stdout).unwrap());
         let output = File::create(sandbox.work.join("out")).unwrap();
         kill_at_random(size(300, 10_000), || {
@@ -121,7 +130,10 @@ fn clean_reclaims_what_killed_commands_leave() {
         std::thread::sleep(Duration::from_millis(200));
         sandbox
             .disarm()
-            .sh("cli-replay exec r.yaml -- big > out && cli-replay clean s.yaml --session s && head -1 out")
+            .sh(
+                "cli-replay exec r.yaml -- big > out && cli-replay clean s.yaml --session s && \
+                 head -1 out",
+            )
             .prints("1\n");
         assert_eq!(sandbox.leftovers(), [""; 0]);
     }

@@ -50,7 +50,10 @@ pub fn main() {
 const EXEC: &str = "cli-replay exec s.yaml -- script.cmd";
 
 fn replays_on_both_backends(sandbox: &Sandbox) {
-    sandbox.steps("{match: {argv: [ship, a]}, respond: {stdout: A}}, {match: {argv: [ship, b]}, respond: {stdout: B}}");
+    sandbox.steps(
+        "{match: {argv: [ship, a]}, respond: {stdout: A}}, {match: {argv: [ship, b]}, \
+         respond: {stdout: B}}",
+    );
     for backend in ["file", "sqlite"] {
         let exec = format!("cli-replay exec --state-backend {backend} s.yaml -- script.cmd");
         sandbox.script("ship a\nship b").expect(&exec, 0, "AB");
@@ -84,7 +87,8 @@ fn the_cmd_wrapper_works(sandbox: &Sandbox) {
         .script("ship \"a b\" c");
     // Wine's cmd expands the result of %~dp0 again, so this folder has no percent sign.
     sandbox.expect(
-        "cli-replay exec --installer cmd --state-dir ..\\state --expect-exit 7 s.yaml -- script.cmd",
+        "cli-replay exec --installer cmd --state-dir ..\\state --expect-exit 7 s.yaml -- \
+         script.cmd",
         0,
         "fake",
     );
@@ -102,7 +106,8 @@ fn parallel_calls(sandbox: &Sandbox) {
 }
 
 fn run_in_cmd(sandbox: &Sandbox) {
-    let enter = "cli-replay run FILE > enter.cmd\ncall enter.cmd\nif errorlevel 1 exit /b 5\nship\ncli-replay verify\nif errorlevel 1 exit /b 6\ncli-replay clean";
+    let enter = "cli-replay run FILE > enter.cmd\ncall enter.cmd\nif errorlevel 1 exit /b 5\nship\n\
+        cli-replay verify\nif errorlevel 1 exit /b 6\ncli-replay clean";
     sandbox.steps("{match: {argv: [ship]}, respond: {stdout: fake}}");
     sandbox
         .script(&enter.replace("FILE", "s.yaml"))
