@@ -55,6 +55,7 @@ fn create_job(role: Role) -> io::Result<OwnedHandle> {
     unsafe {
         let job = CreateJobObjectW(null(), null());
         check(!job.is_null())?;
+        let owned = OwnedHandle::from_raw_handle(job);
         let mut limits: JOBOBJECT_EXTENDED_LIMIT_INFORMATION = std::mem::zeroed();
         limits.BasicLimitInformation.LimitFlags = flags;
         let succeeded = SetInformationJobObject(
@@ -64,7 +65,7 @@ fn create_job(role: Role) -> io::Result<OwnedHandle> {
             size_of_val(&limits) as u32,
         );
         check(succeeded != 0)?;
-        Ok(OwnedHandle::from_raw_handle(job))
+        Ok(owned)
     }
 }
 
