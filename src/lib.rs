@@ -1,9 +1,11 @@
 //! Record, replay and verify the commands that a script runs.
 //!
-//! Most people want the `cli-replay` command. This library serves Rust tests in two ways:
+//! Most people want the `cli-replay` command. This library serves Rust tests in three ways:
 //!
 //! - [`Session`] replays a scenario file around any [`std::process::Command`], and verifies its calls.
-//! - [`subprocess`] records and replays one process's stdout, with no scenario and no separate program.
+//! - [`subprocess`] records and replays one process's stdout, with no scenario.
+//!
+//! [`Program`] builds the command with backends ([`state`]) and formats ([`report`]) of your own.
 
 mod adapters;
 mod app;
@@ -13,8 +15,34 @@ mod domain;
 pub mod fuzzing;
 mod ports;
 
-pub use adapters::cli::embedded::{Error, Session};
-/// The entry point of the binary, and no part of the API.
-#[doc(hidden)]
-pub use adapters::cli::main;
+pub use adapters::cli::Program;
+pub use adapters::cli::embedded::Session;
+pub use adapters::cli::error::Error;
 pub use adapters::subprocess;
+pub use domain::system::AdapterError;
+
+/// The port through which a session's progress is stored.
+///
+/// Implement [`Backend`](state::Backend), test it with [`check_backend`](state::check_backend), and
+/// add it with [`Program::with_backend`]. `examples/custom-program` does all three.
+pub mod state {
+    pub use crate::adapters::state::check_backend;
+    pub use crate::domain::replay::{Counter, Entry, EntryId, Progress};
+    pub use crate::ports::{Backend, Capacity, StateStore, StorePlace, Transaction};
+}
+
+/// The verdict on a session, and the port through which it is reported.
+///
+/// Implement [`Reporter`](report::Reporter), test it with [`check_reporter`](report::check_reporter),
+/// and add it with [`Program::with_reporter`]. `examples/custom-program` does all three.
+pub mod report {
+    pub use crate::adapters::reporters::check_reporter;
+    pub use crate::domain::replay::{CallOutcome, CallResult, Failure, StepResult, Verdict};
+    pub use crate::ports::{Reporter, Style};
+}
+
+/// Runs the built-in [`Program`].
+#[doc(hidden)]
+pub fn main(argv: Vec<std::ffi::OsString>) -> i32 {
+    Program::new().run(argv)
+}

@@ -1,23 +1,23 @@
 //! The standard streams and signals of an intercepted call.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ffi::OsString;
-use std::io::{ErrorKind, Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 
 use super::environment::ProcessEnvironment;
 use super::os::{self, Interest, Peeker, Standard, Wake};
-use super::process::run_tool;
+use super::process::{command_for, run_tool};
 use super::search_path::SearchPath;
 use crate::domain::limits;
 use crate::domain::replay::Call;
 use crate::domain::scenario::Stream;
-use crate::domain::system::{Environment, Exit};
+use crate::domain::system::{AdapterError, Environment, Exit};
 use crate::domain::text::Bytes;
 use crate::ports::{Caller, Delivery, Input, Want};
 
@@ -25,13 +25,80 @@ const INPUT: Interest = Interest {
     input: true,
     reader: false,
 };
+const LARGEST_PEEK: usize = 64 << 10;
 
 pub struct ProcessCaller {
     /// The session's folder on `PATH`.
     intercepts: PathBuf,
     arguments: Vec<OsString>,
-    peeker: RefCell<Option<(Peeker, Vec<u8>)>>,
-    input_ended: Cell<bool>,
+    /// Most calls never read stdin, so this is set up on first use.
+    reader: RefCell<Option<StdinReader>>,
+}
+
+struct StdinReader {
+    peeker: Peeker,
+    buffer: Vec<u8>,
+    has_ended: bool,
+}
+
+impl StdinReader {
+    fn new() -> io::Result<Self> {
+        Ok(Self {
+            peeker: Peeker::new(1)?,
+            buffer: vec![0; LARGEST_PEEK],
+            has_ended: false,
+        })
+    }
+
+    fn read(&mut self, want: Want, timeout: Duration) -> Result<Input> {
+        let began = Instant::now();
+        let mut taken = Vec::new();
+        loop {
+            match os::wait_for(INPUT, Some(timeout.saturating_sub(began.elapsed())))? {
+                Wake::Signal(signal) => return Ok(Input::Signal(signal)),
+                Wake::Timeout => return Ok(Input::Silence(taken)),
+                Wake::Input | Wake::ReaderGone => {}
+            }
+            let is_complete = self.take(want, &mut taken).context("cannot read stdin")?;
+            ensure!(taken.len() <= limits::INPUT_BYTES, limits::INPUT_TOO_LARGE);
+            if is_complete && taken.is_empty() {
+                return Ok(Input::End);
+            }
+            if is_complete {
+                return Ok(Input::Data(taken));
+            }
+        }
+    }
+
+    /// Takes what is ready and wanted, and tells whether that was all.
+    fn take(&mut self, want: Want, taken: &mut Vec<u8>) -> io::Result<bool> {
+        let most = match want {
+            Want::UpTo(most) => most,
+            // Looking far ahead would copy a backlog of short lines once for each.
+            Want::Line => 1024 + taken.len(),
+        };
+        let length = match self.peeker.peek(&mut self.buffer[..most.min(LARGEST_PEEK)]) {
+            Ok(length) => length,
+            Err(error) => match error.kind() {
+                ErrorKind::WouldBlock | ErrorKind::Interrupted => return Ok(false),
+                ErrorKind::ConnectionReset => 0,
+                _ => return Err(error),
+            },
+        };
+        if length == 0 {
+            self.has_ended = true;
+            return Ok(true);
+        }
+        let seen = &self.buffer[..length];
+        let end = match want {
+            Want::Line => seen.find_byte(b'\n').map(|newline| newline + 1),
+            Want::UpTo(_) => Some(length),
+        };
+        let wanted = &seen[..end.unwrap_or(length)];
+        taken.extend(wanted);
+        self.peeker.take(wanted.len())?;
+        Ok(end.is_some())
+    }
 }
 
 impl ProcessCaller {
@@ -39,9 +106,22 @@ impl ProcessCaller {
         Self {
             intercepts,
             arguments,
-            peeker: None.into(),
-            input_ended: false.into(),
+            reader: RefCell::new(None),
         }
+    }
+
+    fn input_has_ended(&self) -> bool {
+        self.reader
+            .borrow()
+            .as_ref()
+            .is_some_and(|reader| reader.has_ended)
+    }
+
+    fn stdin_copy(&self, stdin: &[u8]) -> io::Result<File> {
+        let mut copy = tempfile::tempfile_in(&self.intercepts)?;
+        copy.write_all(stdin)?;
+        copy.rewind()?;
+        Ok(copy)
     }
 }
 
@@ -60,119 +140,67 @@ impl Environment for ProcessCaller {
 }
 
 impl Caller for ProcessCaller {
-    fn read_all(&self) -> Result<Bytes> {
-        let (stdin, mut input) = (os::standard(Standard::Input), Vec::new());
+    fn read_all(&self) -> Result<Bytes, AdapterError> {
+        let stdin = os::standard(Standard::Input);
         let mut bounded = (&*stdin).take(limits::INPUT_BYTES as u64 + 1);
+        let mut input = Vec::new();
         while let Err(error) = bounded.read_to_end(&mut input) {
-            ensure!(
-                error.kind() == ErrorKind::WouldBlock,
-                "cannot read stdin: {error}"
-            );
+            if error.kind() != ErrorKind::WouldBlock {
+                return Err(AdapterError::new(format!("cannot read stdin: {error}")));
+            }
             os::wait_for(INPUT, None)?;
         }
-        ensure!(input.len() <= limits::INPUT_BYTES, limits::INPUT_TOO_LARGE);
+        if input.len() > limits::INPUT_BYTES {
+            return Err(AdapterError::new(limits::INPUT_TOO_LARGE));
+        }
         Ok(Bytes(input))
     }
 
-    fn read(&self, want: Want, timeout: Duration) -> Result<Input> {
-        let mut slot = self.peeker.borrow_mut();
-        let (peeker, buffer) = match &mut *slot {
-            Some(ready) => ready,
-            empty => empty.insert((
-                Peeker::new(1).context("cannot read stdin")?,
-                vec![0; 64 << 10],
-            )),
+    fn read(&self, want: Want, timeout: Duration) -> Result<Input, AdapterError> {
+        let mut slot = self.reader.borrow_mut();
+        let reader = match &mut *slot {
+            Some(reader) => reader,
+            empty => empty.insert(StdinReader::new().context("cannot read stdin")?),
         };
-        let (began, mut taken) = (Instant::now(), Vec::new());
-        loop {
-            match os::wait_for(INPUT, Some(timeout.saturating_sub(began.elapsed())))? {
-                Wake::Signal(signal) => return Ok(Input::Signal(signal)),
-                Wake::Timeout => return Ok(Input::Silence(taken)),
-                Wake::Input | Wake::ReaderGone => {}
-            }
-            // Looking far ahead would copy a backlog of short lines once for each.
-            let most = if let Want::UpTo(most) = want {
-                most
-            } else {
-                1024 + taken.len()
-            }
-            .min(buffer.len());
-            let seen = match peeker.peek(&mut buffer[..most]) {
-                Ok(length) => &buffer[..length],
-                Err(error)
-                    if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
-                {
-                    continue;
-                }
-                Err(error) if error.kind() == ErrorKind::ConnectionReset => &[],
-                Err(error) => bail!("cannot read stdin: {error}"),
-            };
-            if seen.is_empty() {
-                self.input_ended.set(true);
-                return Ok(if taken.is_empty() {
-                    Input::End
-                } else {
-                    Input::Data(taken)
-                });
-            }
-            let end = if let Want::Line = want {
-                seen.find_byte(b'\n').map(|at| at + 1)
-            } else {
-                Some(seen.len())
-            };
-            taken.extend(&seen[..end.unwrap_or(seen.len())]);
-            peeker
-                .take(end.unwrap_or(seen.len()))
-                .context("cannot read stdin")?;
-            ensure!(taken.len() <= limits::INPUT_BYTES, limits::INPUT_TOO_LARGE);
-            if end.is_some() {
-                return Ok(Input::Data(taken));
-            }
-        }
+        Ok(reader.read(want, timeout)?)
     }
 
-    fn write(&self, stream: Stream, bytes: &[u8]) -> Result<Delivery> {
-        match os::write_standard(stream.into(), bytes) {
-            Ok(signal) => Ok(signal.map_or(Delivery::Done, Delivery::Signal)),
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::BrokenPipe | ErrorKind::ConnectionReset
-                ) =>
-            {
-                Ok(Delivery::ReaderGone)
-            }
-            Err(error) => {
-                bail!(
-                    "cannot write to {}: {error}",
-                    if stream == Stream::Stdout {
-                        "stdout"
-                    } else {
-                        "stderr"
-                    }
-                )
-            }
+    fn write(&self, stream: Stream, bytes: &[u8]) -> Result<Delivery, AdapterError> {
+        let error = match os::write_standard(stream.into(), bytes) {
+            Ok(None) => return Ok(Delivery::Done),
+            Ok(Some(signal)) => return Ok(Delivery::Signal(signal)),
+            Err(error) => error,
+        };
+        if matches!(
+            error.kind(),
+            ErrorKind::BrokenPipe | ErrorKind::ConnectionReset
+        ) {
+            return Ok(Delivery::ReaderGone);
         }
+        let name = match stream {
+            Stream::Stdout => "stdout",
+            Stream::Stderr => "stderr",
+        };
+        Err(AdapterError::new(format!(
+            "cannot write to {name}: {error}"
+        )))
     }
 
-    fn trap_signals(&self) -> Result<()> {
+    fn trap_signals(&self) -> Result<(), AdapterError> {
         Ok(os::trap_signals()?)
     }
 
-    fn pause(&self, duration: Duration) -> Result<Option<i32>> {
-        Ok(
-            if let Wake::Signal(signal) = os::wait_for(Interest::default(), Some(duration))? {
-                Some(signal)
-            } else {
-                None
-            },
-        )
+    fn pause(&self, duration: Duration) -> Result<Option<i32>, AdapterError> {
+        match os::wait_for(Interest::default(), Some(duration))? {
+            Wake::Signal(signal) => Ok(Some(signal)),
+            _ => Ok(None),
+        }
     }
 
-    fn await_signal(&self, watch_input: bool) -> Result<Input> {
+    fn await_signal(&self, watch_input: bool) -> Result<Input, AdapterError> {
         loop {
             let interest = Interest {
-                input: watch_input && !self.input_ended.get(),
+                input: watch_input && !self.input_has_ended(),
                 reader: true,
             };
             match os::wait_for(interest, None)? {
@@ -186,23 +214,19 @@ impl Caller for ProcessCaller {
         }
     }
 
-    fn run_for_real(&self, call: &Call) -> Result<Exit> {
-        let (name, path) = (
-            call.command().to_os_str_lossy(),
-            SearchPath::current().without(&self.intercepts),
-        );
+    fn run_for_real(&self, call: &Call) -> Result<Exit, AdapterError> {
+        let name = call.command().to_os_str_lossy();
+        let path = SearchPath::current().without(&self.intercepts);
         let tool = path
             .real_tool(&name)
             .with_context(|| format!("passthrough: there is no real {} on PATH", name.display()))?;
-        let mut command = Command::new(tool);
-        command.args(&self.arguments).env("PATH", path.joined()?);
+        let mut command = command_for(&tool, &self.arguments, &path)?;
         if let Some(stdin) = &call.stdin {
-            let mut copy = tempfile::tempfile_in(&self.intercepts)?;
-            copy.write_all(stdin)
-                .and_then(|()| copy.rewind())
-                .context("cannot hand stdin to the real tool")?;
-            command.stdin(copy);
+            command.stdin(
+                self.stdin_copy(stdin)
+                    .context("cannot hand stdin to the real tool")?,
+            );
         }
-        run_tool(command, &name)
+        Ok(run_tool(command, &name)?)
     }
 }

@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 
 use super::environment::setting;
 use super::os::{self, Standard};
-use crate::ports::Console;
+use super::reporters::Palette;
+use crate::ports::{Console, Style};
 
 pub struct Terminal;
 
@@ -17,9 +18,9 @@ impl Console for Terminal {
 
     fn trace(&self, message: &dyn Fn() -> Vec<String>) {
         if switch("CLI_REPLAY_TRACE") == Some(true) {
-            message()
-                .iter()
-                .for_each(|line| to_stderr(&format!("cli-replay[trace]: {line}\n")));
+            for line in message() {
+                to_stderr(&format!("cli-replay[trace]: {line}\n"));
+            }
         }
     }
 }
@@ -32,12 +33,18 @@ fn switch(name: &str) -> Option<bool> {
     }
 }
 
-pub fn stderr_has_colour() -> bool {
-    switch("CLI_REPLAY_COLOR").unwrap_or_else(|| {
-        setting("NO_COLOR").is_none()
-            && io::stderr().is_terminal()
-            && setting("TERM").is_none_or(|term| term != "dumb")
-    })
+pub fn stderr_style() -> Style {
+    let is_dumb = setting("TERM").is_some_and(|terminal| terminal == "dumb");
+    let by_default = || setting("NO_COLOR").is_none() && io::stderr().is_terminal() && !is_dumb;
+    Style {
+        colour: switch("CLI_REPLAY_COLOR").unwrap_or_else(by_default),
+    }
+}
+
+pub fn stderr_palette() -> Palette {
+    Palette {
+        colour: stderr_style().colour,
+    }
 }
 
 /// There is nowhere to report that stderr failed, and the exit code still tells the outcome.

@@ -18,10 +18,6 @@ impl FixtureFolder {
         Self(scenario.parent().unwrap_or(scenario).into())
     }
 
-    pub fn resolve(&self, path: &Bytes) -> PathBuf {
-        self.0.join(path.path())
-    }
-
     fn metadata(&self, path: &Bytes) -> Result<fs::Metadata> {
         fs::metadata(self.resolve(path))
             .with_context(|| format!("cannot read {path} (relative to {})", self.0.display()))
@@ -29,6 +25,10 @@ impl FixtureFolder {
 }
 
 impl Fixtures for FixtureFolder {
+    fn resolve(&self, path: &Bytes) -> PathBuf {
+        self.0.join(path.path())
+    }
+
     fn open(&self, path: &Bytes) -> Result<Box<dyn BufRead>, AdapterError> {
         // Opening a FIFO would hang, and a device may have no end.
         if !self.metadata(path)?.is_file() {

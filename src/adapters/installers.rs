@@ -1,13 +1,13 @@
 //! Three ways to make a command name start this program.
 
 use std::env::consts::EXE_SUFFIX;
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 
 use super::os;
+use crate::domain::system::AdapterError;
 use crate::ports::Installer;
 
 /// The first argument with which a `.cmd` wrapper starts us. The wrapper's own path follows.
@@ -23,7 +23,7 @@ fn install_alike(
     commands: &[String],
     suffix: &str,
     make: impl Fn(&Path) -> io::Result<()>,
-) -> Result<()> {
+) -> Result<(), AdapterError> {
     let (link, mut first) = (os::linker(folder), None::<String>);
     for command in commands {
         let name = format!("{command}{suffix}");
@@ -43,7 +43,7 @@ fn install_alike(
 }
 
 impl Installer for SymlinkInstaller {
-    fn install(&self, folder: &Path, commands: &[String]) -> Result<()> {
+    fn install(&self, folder: &Path, commands: &[String]) -> Result<(), AdapterError> {
         install_alike(folder, commands, EXE_SUFFIX, |path| {
             os::symlink(&self.0, path)
         })
@@ -51,7 +51,7 @@ impl Installer for SymlinkInstaller {
 }
 
 impl Installer for CopyInstaller {
-    fn install(&self, folder: &Path, commands: &[String]) -> Result<()> {
+    fn install(&self, folder: &Path, commands: &[String]) -> Result<(), AdapterError> {
         install_alike(folder, commands, EXE_SUFFIX, |path| {
             fs::copy(&self.0, path).map(drop)
         })
@@ -61,7 +61,7 @@ impl Installer for CopyInstaller {
 impl Installer for CmdInstaller {
     /// The program is copied next to the folder and named relative to the wrapper, so that no path, with
     /// its percent signs and its code page, is ever written into batch code.
-    fn install(&self, folder: &Path, commands: &[String]) -> Result<()> {
+    fn install(&self, folder: &Path, commands: &[String]) -> Result<(), AdapterError> {
         let copy = folder.with_file_name("cli-replay.exe");
         fs::copy(&self.0, &copy).with_context(|| format!("cannot create {}", copy.display()))?;
         let wrapper = format!("@\"%~dp0..\\cli-replay.exe\" {WRAPPER_FLAG} \"%~f0\" %*\r\n");

@@ -3,19 +3,19 @@
 mod caller;
 pub mod cli;
 mod console;
+mod disk;
 mod environment;
 mod fixtures;
 mod installers;
 mod os;
 mod process;
 mod recorders;
-mod reporters;
+pub mod reporters;
 mod search_path;
 mod shells;
 pub mod state;
 pub mod subprocess;
 pub mod templates;
-mod workspace;
 pub mod yaml;
 
 use crate::domain::system::AdapterError;

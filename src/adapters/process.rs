@@ -1,8 +1,9 @@
 //! Running scripts and real tools as children.
 
-use std::cell::Cell;
+use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
@@ -12,7 +13,7 @@ use tokio::runtime::{Builder, Runtime};
 use super::os::{Role, Supervisor};
 use super::search_path::{SearchPath, locate};
 use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND};
-use crate::ports::{Console, Ended, ProcessRunner, SessionEnvironment};
+use crate::ports::{Ended, NotStarted, ProcessRunner, RunError, SessionEnvironment};
 
 pub fn runtime() -> Result<Runtime> {
     Builder::new_current_thread()
@@ -21,72 +22,42 @@ pub fn runtime() -> Result<Runtime> {
         .context("cannot start the async runtime")
 }
 
+/// The time since the Unix epoch.
 pub fn now() -> Duration {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
 }
 
-/// A command that could not be started, and the exit code that a shell gives for that.
-#[derive(Debug)]
-pub struct NotStarted {
-    pub code: i32,
-    message: String,
-}
-
-impl NotStarted {
-    pub fn new(command: &OsStr, error: &io::Error) -> Self {
-        match error.kind() {
-            ErrorKind::NotFound => Self {
-                code: NOT_FOUND,
-                message: format!("{}: command not found", command.display()),
-            },
-            _ => Self {
-                code: NOT_EXECUTABLE,
-                message: format!("cannot run {}: {error}", command.display()),
-            },
+pub fn not_started(command: &OsStr, error: &io::Error) -> NotStarted {
+    let command = command.display();
+    if error.kind() == ErrorKind::NotFound {
+        NotStarted {
+            code: NOT_FOUND,
+            message: format!("{command}: command not found"),
+        }
+    } else {
+        NotStarted {
+            code: NOT_EXECUTABLE,
+            message: format!("cannot run {command}: {error}"),
         }
     }
+}
 
-    pub fn not_found(command: &OsStr) -> Self {
-        Self::new(command, &ErrorKind::NotFound.into())
+pub fn not_found(command: &OsStr) -> NotStarted {
+    not_started(command, &ErrorKind::NotFound.into())
+}
+
+/// Tells a command that could not start from any other failure.
+pub fn run_error(error: anyhow::Error) -> RunError {
+    match error.downcast::<NotStarted>() {
+        Ok(refusal) => refusal.into(),
+        Err(other) => RunError::Adapter(other.into()),
     }
 }
 
-impl std::fmt::Display for NotStarted {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for NotStarted {}
-
-pub fn command_for(argv: &[OsString], path: &SearchPath) -> Result<Command> {
-    let mut command =
-        Command::new(locate(&argv[0], path).ok_or_else(|| NotStarted::not_found(&argv[0]))?);
-    command.args(&argv[1..]).env("PATH", path.joined()?);
+pub fn command_for(program: &Path, arguments: &[OsString], path: &SearchPath) -> Result<Command> {
+    let mut command = Command::new(program);
+    command.args(arguments).env("PATH", path.joined()?);
     Ok(command)
-}
-
-/// Runs a script behind intercepts. Also gives the time at which it was first interrupted.
-pub fn run_script(
-    argv: &[OsString],
-    inside: &SessionEnvironment,
-) -> Result<(Exit, Option<Duration>)> {
-    let mut command = command_for(argv, &SearchPath::current().with_first(&inside.intercepts))?;
-    command.envs(inside.variables.iter().cloned());
-    let interrupted = Cell::new(None);
-    runtime()?.block_on(async {
-        let mut supervisor = Supervisor::new(Role::Script)?;
-        let child = supervisor
-            .spawn(command, &argv[0])
-            .map_err(|error| NotStarted::new(&argv[0], &error))?;
-        let exit = supervisor
-            .wait(child, &|| {
-                interrupted.set(interrupted.get().or(Some(now())))
-            })
-            .await;
-        supervisor.finish(&inside.intercepts);
-        Ok((exit?, interrupted.get()))
-    })
 }
 
 /// Runs a real tool with our own streams.
@@ -95,27 +66,39 @@ pub fn run_tool(command: Command, name: &OsStr) -> Result<Exit> {
         let mut supervisor = Supervisor::new(Role::Tool)?;
         let child = supervisor
             .spawn(command, name)
-            .map_err(|error| NotStarted::new(name, &error))?;
+            .map_err(|error| not_started(name, &error))?;
         Ok(supervisor.wait(child, &|| ()).await?)
     })
 }
 
-pub struct Processes<'a>(pub &'a dyn Console);
+pub struct Processes;
 
-impl ProcessRunner for Processes<'_> {
-    fn programs(&self) -> Vec<String> {
-        SearchPath::current().programs()
+impl ProcessRunner for Processes {
+    fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended, RunError> {
+        run_script(argv, inside).map_err(run_error)
     }
+}
 
-    fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended> {
-        let (exit, interrupted) = run_script(argv, inside).or_else(|error| {
-            let refusal = error.downcast::<NotStarted>()?;
-            self.0.note(&refusal.message);
-            anyhow::Ok((Exit::Code(refusal.code), None))
-        })?;
+fn run_script(argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended> {
+    let name = &argv[0];
+    let path = SearchPath::current().with_first(&inside.intercepts);
+    let program = locate(name, &path).ok_or_else(|| not_found(name))?;
+    let mut command = command_for(&program, &argv[1..], &path)?;
+    command.envs(inside.variables.iter().cloned());
+    let interrupted_at = OnceCell::new();
+    let on_stop = || {
+        interrupted_at.get_or_init(now);
+    };
+    runtime()?.block_on(async {
+        let mut supervisor = Supervisor::new(Role::Script)?;
+        let child = supervisor
+            .spawn(command, name)
+            .map_err(|error| not_started(name, &error))?;
+        let exit = supervisor.wait(child, &on_stop).await;
+        supervisor.finish(&inside.intercepts);
         Ok(Ended {
-            exit,
-            interrupted: interrupted.is_some(),
+            exit: exit?,
+            interrupted_at: interrupted_at.get().copied(),
         })
-    }
+    })
 }

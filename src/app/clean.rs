@@ -3,8 +3,7 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
-
+use crate::domain::system::AdapterError;
 use crate::domain::text::plural;
 use crate::ports::{Console, Owner, SessionInfo, SessionName, Sessions, Summary, Swept};
 
@@ -20,6 +19,13 @@ pub enum Target {
 }
 
 impl Target {
+    /// Whether this is another session of the target's scenario, which the person may have meant.
+    pub fn passes_over(self, session: &Summary) -> bool {
+        let is_same_scenario =
+            matches!(self, Self::Session(name) if name.scenario == session.name.scenario);
+        is_same_scenario && session.owner == Owner::Nobody
+    }
+
     fn covers(self, session: &Summary) -> bool {
         match (session.owner, self) {
             (Owner::Alive, _) => false,
@@ -41,12 +47,15 @@ impl Target {
     }
 }
 
-pub fn clean(sessions: &dyn Sessions, target: Target, console: &dyn Console) -> Result<Swept> {
+pub fn clean(
+    sessions: &dyn Sessions,
+    target: Target,
+    console: &dyn Console,
+) -> Result<Swept, AdapterError> {
     let swept = sessions.sweep(&|session| target.covers(session))?;
-    swept
-        .warnings
-        .iter()
-        .for_each(|warning| console.note(&format!("warning: {warning}")));
+    for warning in &swept.warnings {
+        console.note(&format!("warning: {warning}"));
+    }
     if matches!(target, Target::Expired { .. })
         && swept.kept.iter().any(|session| session.idle.is_none())
     {
@@ -59,20 +68,17 @@ pub fn clean(sessions: &dyn Sessions, target: Target, console: &dyn Console) -> 
 pub fn expire(sessions: &dyn Sessions, own: &SessionInfo, console: &dyn Console) {
     let Some(ttl) = own.meta.ttl else { return };
     let name = own.key.name();
-    match clean(
-        sessions,
-        Target::Expired {
-            ttl: ttl.0,
-            scenario: Some(name.scenario),
-            spared: Some(name),
-        },
-        console,
-    ) {
+    let target = Target::Expired {
+        ttl: ttl.0,
+        scenario: Some(name.scenario),
+        spared: Some(name),
+    };
+    match clean(sessions, target, console) {
         Ok(swept) if swept.removed.is_empty() => {}
         Ok(swept) => console.note(&format!(
             "cleaned {}",
             plural(swept.removed.len(), "expired session")
         )),
-        Err(error) => console.note(&format!("warning: {error:#}")),
+        Err(error) => console.note(&format!("warning: {error}")),
     }
 }

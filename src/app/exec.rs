@@ -1,52 +1,181 @@
-//! Runs a command inside a session of its own, and verifies it.
+//! Runs one test and judges it: a command, against a scenario that is replayed or recorded.
 
 use std::ffi::OsString;
 
-use anyhow::Result;
-
-use super::run::{Launcher, environment_of};
+use super::record::{RecordError, Recorded, record};
+use super::record_options::RecordOptions;
+use super::services::Services;
+use super::start::{self, StartOptions};
+use super::validate::InvalidScenario;
 use super::verify::verify;
 use crate::domain::replay::{ChildResult, Verdict};
-use crate::domain::system::{Environment, FAILURE, SUCCESS};
+use crate::domain::system::{AdapterError, FAILURE, SUCCESS};
+use crate::domain::text::Keyword;
+use crate::domain::validation::{ValidScenario, ValidStep};
+use crate::ports::{OpenSession, RunError, ScenarioSource};
 
-pub struct Exec<'a> {
-    pub argv: &'a [OsString],
-    /// The bare name of `argv[0]`.
-    pub command: &'a str,
-    pub variables: Vec<(&'static str, OsString)>,
+/// When to record instead of replaying.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum RecordMode {
+    #[default]
+    None,
+    Missing,
+    All,
+}
+
+impl Keyword for RecordMode {
+    const WORDS: &[(&str, Self)] = &[
+        ("none", Self::None),
+        ("missing", Self::Missing),
+        ("all", Self::All),
+    ];
+}
+
+impl RecordMode {
+    pub fn records(self, source: &dyn ScenarioSource) -> bool {
+        match self {
+            Self::None => false,
+            Self::Missing => source.is_blank(),
+            Self::All => true,
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct ExecOptions {
+    /// The command and its arguments. It is never empty.
+    pub argv: Vec<OsString>,
+    pub start: StartOptions,
+    pub mode: RecordMode,
+    pub recording: RecordOptions,
     pub expect_exit: Option<i32>,
     pub allow_unexpected: bool,
 }
 
-impl Exec<'_> {
-    pub fn run(&self, launcher: &Launcher, environment: &dyn Environment) -> Result<Verdict> {
-        let session = launcher.start(Some(self.command))?;
-        let mut inside = environment_of(&*session);
-        inside.variables.extend(self.variables.clone());
-        let verdict = launcher.runner.supervise(self.argv, &inside).map(|ended| {
-            let child = ChildResult {
-                exit: ended.exit.code(),
-                expected: self.expect_exit.unwrap_or(SUCCESS),
-            };
-            Verdict {
-                child: Some(child),
-                ..verify(&*session, environment, self.allow_unexpected)
+#[derive(Debug, thiserror::Error)]
+pub enum ExecError {
+    #[error(transparent)]
+    Invalid(#[from] InvalidScenario),
+    #[error(transparent)]
+    Record(#[from] RecordError),
+    #[error(transparent)]
+    Adapter(#[from] AdapterError),
+    #[error("{} would run for real, since a path is not intercepted; run it as {name}", path.display())]
+    WouldRunForReal { path: OsString, name: String },
+}
+
+/// What came of a test.
+pub enum Execution {
+    Replayed(Verdict),
+    Recorded(Box<Recorded>),
+    /// The command did not run.
+    Refused(ExecError),
+}
+
+pub fn exec(services: &Services, options: &ExecOptions) -> Execution {
+    if options.mode.records(services.source) {
+        let allowed = options.start.allowed_commands.as_deref();
+        return match record(services, &options.argv, &options.recording, allowed) {
+            Ok(recorded) => Execution::Recorded(Box::new(recorded)),
+            Err(error) => Execution::Refused(error.into()),
+        };
+    }
+    match replay(services, options) {
+        Ok(verdict) => Execution::Replayed(verdict),
+        Err(error) => Execution::Refused(error),
+    }
+}
+
+impl Execution {
+    /// Even a refusal has a verdict, or the report of an earlier run that passed would stand.
+    pub fn into_verdict(self, file: &str, expect_exit: Option<i32>) -> Verdict {
+        match self {
+            Self::Replayed(verdict) => verdict,
+            Self::Recorded(recorded) => recorded.verdict(file, expect_exit.unwrap_or(SUCCESS)),
+            Self::Refused(error) => {
+                let mut verdict = Verdict::of_fault(file, &error);
+                if let ExecError::Record(RecordError::Run(RunError::NotStarted(refusal))) = error {
+                    verdict.child = Some(ChildResult {
+                        exit: refusal.code,
+                        expected: SUCCESS,
+                    });
+                }
+                verdict
             }
-        });
-        // Windows removes no file that is open.
-        drop(session);
-        if let Err(error) = launcher.sessions.remove(&launcher.key) {
-            launcher.console.note(&format!("warning: {error:#}"));
         }
-        verdict
     }
 }
 
 /// The child's failure is passed on, unless an exit code was expected of it.
-pub fn exit_code(passed: bool, child_exit: i32, expect_exit: Option<i32>) -> i32 {
-    match expect_exit {
-        _ if passed => SUCCESS,
-        None if child_exit != SUCCESS => child_exit,
+pub fn exit_code(verdict: &Verdict, expect_exit: Option<i32>) -> i32 {
+    if verdict.passed() {
+        return SUCCESS;
+    }
+    match verdict.child {
+        Some(child) if expect_exit.is_none() && child.exit != SUCCESS => child.exit,
         _ => FAILURE,
     }
+}
+
+fn replay(services: &Services, options: &ExecOptions) -> Result<Verdict, ExecError> {
+    let scenario = start::load(services, &options.start)?;
+    let name = services.programs.bare_name(&options.argv[0]);
+    let argv = guarded_argv(options, &scenario, &name)?;
+    let session = start::start(services, &options.start, &scenario, Some(&name))?;
+    // The session has its own copy, and a large scenario need not stay in memory for a long run.
+    drop(scenario);
+    let verdict = run_and_judge(services, options, &argv, &*session);
+    // Windows removes no file that is open.
+    drop(session);
+    if let Err(error) = services.sessions.remove(&services.key) {
+        services.console.note(&format!("warning: {error}"));
+    }
+    Ok(verdict?)
+}
+
+/// A direct recording has the command itself under its bare name, and its path would run it for real.
+fn guarded_argv(
+    options: &ExecOptions,
+    scenario: &ValidScenario,
+    name: &str,
+) -> Result<Vec<OsString>, ExecError> {
+    let mut argv = options.argv.clone();
+    let [ValidStep { expectation, .. }] = scenario.steps() else {
+        return Ok(argv);
+    };
+    let is_the_step =
+        expectation.command() == name.as_bytes() && expectation.argv.len() == argv.len();
+    if argv[0] == name || !is_the_step {
+        return Ok(argv);
+    }
+    if options.mode != RecordMode::Missing {
+        return Err(ExecError::WouldRunForReal {
+            path: argv.remove(0),
+            name: name.into(),
+        });
+    }
+    argv[0] = name.into();
+    Ok(argv)
+}
+
+fn run_and_judge(
+    services: &Services,
+    options: &ExecOptions,
+    argv: &[OsString],
+    session: &dyn OpenSession,
+) -> Result<Verdict, AdapterError> {
+    let exit = match services.runner.supervise(argv, &services.inside(session)) {
+        Ok(ended) => ended.exit.code(),
+        Err(RunError::NotStarted(refusal)) => {
+            services.console.note(&refusal.message);
+            refusal.code
+        }
+        Err(RunError::Adapter(error)) => return Err(error),
+    };
+    let mut verdict = verify(session, services.environment, options.allow_unexpected);
+    verdict.child = Some(ChildResult {
+        exit,
+        expected: options.expect_exit.unwrap_or(SUCCESS),
+    });
+    Ok(verdict)
 }

@@ -1,12 +1,13 @@
-//! The use cases, one to a file, and the steps that they share.
+//! The use cases, one to a module, and the ports that they share.
 
 pub mod clean;
-mod converse;
 pub mod exec;
 pub mod intercept;
 pub mod record;
-mod respond;
-pub mod run;
+pub mod record_call;
+pub mod record_options;
+pub mod services;
+pub mod start;
 #[cfg(test)]
 mod tests;
 pub mod validate;

@@ -1,13 +1,43 @@
-//! Checks a scenario without starting it.
+//! Loads a scenario, to report on it or to start it.
 
-use crate::domain::scenario::{Findings, Fixtures};
-use crate::domain::validation::{Permissions, validate};
+use std::fmt::{self, Display};
+
+use crate::domain::scenario::{Findings, Fixtures, ParsedScenario, Problem};
+use crate::domain::validation::{Permissions, ValidScenario, Validation, validate};
 use crate::ports::{Renderers, ScenarioSource};
 
+/// The errors that keep a scenario from starting.
+#[derive(Debug, thiserror::Error)]
+pub struct InvalidScenario(Vec<Problem>);
+
+impl Display for InvalidScenario {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        if let [only] = &self.0[..] {
+            return out.write_str(&only.with_source("  "));
+        }
+        write!(out, "{} problems in the scenario:", self.0.len())?;
+        for problem in &self.0 {
+            write!(out, "\n  {}", problem.with_source("  "))?;
+        }
+        Ok(())
+    }
+}
+
+/// Finds every error and warning.
 pub fn check(
     source: &dyn ScenarioSource,
     fixtures: &dyn Fixtures,
     renderers: Renderers,
 ) -> Findings {
     validate(source.read(), &Permissions::default(), fixtures, &renderers).findings
+}
+
+pub fn require_valid(
+    parsed: ParsedScenario,
+    permissions: &Permissions,
+    fixtures: &dyn Fixtures,
+    renderers: Renderers,
+) -> Result<ValidScenario, InvalidScenario> {
+    let Validation { scenario, findings } = validate(parsed, permissions, fixtures, &renderers);
+    scenario.ok_or(InvalidScenario(findings.errors))
 }

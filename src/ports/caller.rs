@@ -1,12 +1,12 @@
 //! The process on the other side of an intercepted call.
 
+use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Result;
-
+use crate::domain::files::FileView;
 use crate::domain::replay::Call;
-use crate::domain::scenario::{FileEffect, Stream};
-use crate::domain::system::{Environment, Exit};
+use crate::domain::scenario::Stream;
+use crate::domain::system::{AdapterError, Environment, Exit};
 use crate::domain::text::Bytes;
 
 #[derive(Clone, Copy)]
@@ -34,21 +34,41 @@ pub enum Delivery {
 }
 
 pub trait Caller: Environment {
-    fn read_all(&self) -> Result<Bytes>;
+    fn read_all(&self) -> Result<Bytes, AdapterError>;
     /// Takes nothing from stdin beyond what it returns. Input that is ready wins over a signal.
-    fn read(&self, want: Want, timeout: Duration) -> Result<Input>;
-    fn write(&self, stream: Stream, bytes: &[u8]) -> Result<Delivery>;
+    fn read(&self, want: Want, timeout: Duration) -> Result<Input, AdapterError>;
+    fn write(&self, stream: Stream, bytes: &[u8]) -> Result<Delivery, AdapterError>;
     /// From now on a signal is reported by the other methods instead of ending the process.
-    fn trap_signals(&self) -> Result<()>;
+    fn trap_signals(&self) -> Result<(), AdapterError>;
     /// Returns the signal that cut the pause short.
-    fn pause(&self, duration: Duration) -> Result<Option<i32>>;
+    fn pause(&self, duration: Duration) -> Result<Option<i32>, AdapterError>;
     /// Gives `Signal`; `End` once nobody reads stdout; or, if `watch_input`, the `Data` that arrives.
-    fn await_signal(&self, watch_input: bool) -> Result<Input>;
+    fn await_signal(&self, watch_input: bool) -> Result<Input, AdapterError>;
     /// Runs the real tool, with any stdin that matching has read put back.
-    fn run_for_real(&self, call: &Call) -> Result<Exit>;
+    fn run_for_real(&self, call: &Call) -> Result<Exit, AdapterError>;
 }
 
-pub trait Workspace {
-    /// Writes rendered files, refusing any that lie outside what the call points at.
-    fn write(&self, call: &Call, files: &[FileEffect]) -> Result<()>;
+/// The files around a call, which a response may change. Missing parent folders are made.
+pub trait Workspace: FileView {
+    /// Replaces the content of a file, even of a read-only one.
+    fn write_file(
+        &self,
+        path: &Path,
+        content: FileContent,
+        mode: Option<u32>,
+    ) -> Result<(), AdapterError>;
+    /// Writes to a device or a pipe.
+    fn write_special(&self, path: &Path, content: FileContent) -> Result<(), AdapterError>;
+    /// Whether a path leads, through any links, to something other than a regular file.
+    fn is_special(&self, path: &Path) -> bool;
+    /// Replaces a file or a link that is in the way.
+    fn make_link(&self, path: &Path, target: &Path) -> Result<(), AdapterError>;
+    fn make_folder(&self, path: &Path) -> Result<(), AdapterError>;
+    fn set_mode(&self, path: &Path, mode: u32) -> Result<(), AdapterError>;
+}
+
+#[derive(Clone, Copy)]
+pub enum FileContent<'a> {
+    Bytes(&'a [u8]),
+    CopyOf(&'a Path),
 }

@@ -9,6 +9,9 @@ use crate::domain::text::Bytes;
 
 pub trait ScenarioSource {
     fn read(&self) -> ParsedScenario;
+
+    /// Whether there is no scenario yet: the file is missing, or holds only white space.
+    fn is_blank(&self) -> bool;
 }
 
 #[derive(Default)]

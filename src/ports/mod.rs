@@ -6,13 +6,16 @@ mod processes;
 mod recording;
 mod reporting;
 mod sessions;
+mod state;
 
-pub use caller::{Caller, Delivery, Input, Want, Workspace};
+pub use caller::{Caller, Delivery, FileContent, Input, Want, Workspace};
 pub use loading::{Renderer, Renderers, ScenarioSource, TemplateData};
-pub use processes::{Ended, Installer, ProcessRunner, SessionEnvironment};
-pub use recording::{CallRecorder, Draft, Recording};
-pub use reporting::{Console, Reporter};
-pub use sessions::{
-    Backend, NewSession, OpenSession, Owner, SessionInfo, SessionKey, SessionName, Sessions,
-    StateStore, Summary, Swept, Transaction,
+pub use processes::{
+    Ended, Installer, NotStarted, ProcessRunner, Programs, RunError, SessionEnvironment,
 };
+pub use recording::{CallRecorder, Draft, Recording, Recordings, ToolRun};
+pub use reporting::{Console, Reporter, Style};
+pub use sessions::{
+    NewSession, OpenSession, Owner, SessionInfo, SessionKey, SessionName, Sessions, Summary, Swept,
+};
+pub use state::{Backend, Capacity, StateStore, StorePlace, Transaction};

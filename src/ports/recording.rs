@@ -1,32 +1,70 @@
 //! Watching real calls, and storing the scenario that comes of them.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::Result;
-
-use super::processes::Ended;
-use crate::domain::recording::{FixtureSink, RecordedCall, RunFacts, Spool, Watch};
+use super::processes::RunError;
+use crate::domain::files::FileIdentity;
+use crate::domain::recording::{
+    CallEnd, CallStart, FixtureSink, RecordedCall, RecordingSettings, RunFacts, Spool,
+};
 use crate::domain::scenario::Scenario;
+use crate::domain::system::{AdapterError, Exit};
 
-pub struct Recording {
-    /// In the order in which they began.
-    pub calls: Vec<RecordedCall>,
-    pub spool: Box<dyn Spool>,
-    pub ended: Ended,
-    pub facts: RunFacts,
-    /// Why a call could not be logged. The recording is then not the whole truth.
-    pub fault: Option<String>,
+/// Where recordings are made.
+pub trait Recordings {
+    /// Notes, before a run, what will later tell its varying values from its constants.
+    fn survey(&self, argv: &[OsString]) -> RunFacts;
+    /// Fails before anything has run if the scenario could not be written afterwards.
+    fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError>;
 }
 
+/// A recording under way. Dropping it removes all that was not published.
+pub trait Recording {
+    /// The folder whose intercepts add their calls to this recording.
+    fn intercepts(&self) -> PathBuf;
+    /// A recorder for a call that this process makes itself.
+    fn recorder(&self) -> &dyn CallRecorder;
+    /// The calls in the order in which they began. Fails if one could not be logged.
+    fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError>;
+    fn spool(&self) -> &dyn Spool;
+    fn draft(&self) -> Box<dyn Draft>;
+}
+
+/// Stands between a caller and a real tool, and logs what passes.
 pub trait CallRecorder {
-    /// Fails only when the command could not be started.
-    fn record(&self, argv: &[OsString], watch: &Watch) -> Result<Recording>;
+    fn settings(&self) -> &RecordingSettings;
+    /// The folder that holds the log.
+    fn state_folder(&self) -> &Path;
+    /// The time since the Unix epoch.
+    fn now(&self) -> Duration;
+    /// Describes a call that begins now: its id, its folder, and where its streams lead.
+    fn observe(&self) -> Result<CallStart, AdapterError>;
+    /// Whether stdout or stderr is redirected to this file.
+    fn is_output(&self, file: FileIdentity) -> bool;
+    fn log_start(&self, start: &CallStart) -> Result<(), AdapterError>;
+    /// Runs the tool to its end, and logs its streams.
+    fn run_tool(&self, start: &CallStart, argv: &[OsString]) -> Result<ToolRun, RunError>;
+    /// Copies the first `length` bytes of a file into the log, under a name for [`Spool::blob`].
+    fn keep_file(&self, name: &str, path: &Path, length: u64) -> Result<(), AdapterError>;
+    fn log_end(&self, end: CallEnd) -> Result<(), AdapterError>;
+    /// Marks the recording as incomplete, by a means that works when its log cannot be written.
+    fn note_fault(&self, reason: &str);
+}
+
+#[derive(Clone, Copy)]
+pub struct ToolRun {
+    pub exit: Exit,
+    /// The caller asked the tool to stop.
+    pub signalled: bool,
+    /// This many bytes of input were offered to the tool, but it left them.
+    pub unread: usize,
 }
 
 /// A scenario file in the making. Dropping it leaves what was there before.
 pub trait Draft: FixtureSink {
     /// Checks that the stored form reads back the same, then puts it in place and returns where.
     /// Unless `replace`, an existing file stays and the new one gets another name.
-    fn publish(&mut self, scenario: &Scenario, replace: bool) -> Result<PathBuf>;
+    fn publish(&mut self, scenario: &Scenario, replace: bool) -> Result<PathBuf, AdapterError>;
 }

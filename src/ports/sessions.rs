@@ -3,34 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::replay::{Entry, EntryId, Plan, Progress};
+use super::state::StateStore;
+use crate::domain::replay::Plan;
 use crate::domain::scenario::Meta;
-use crate::domain::system::Places;
-use crate::domain::text::{Bytes, Keyword, stable_hash};
+use crate::domain::system::{AdapterError, Places};
+use crate::domain::text::{Bytes, stable_hash};
 use crate::domain::validation::ValidScenario;
-
-pub type Transaction<'a> = &'a mut dyn FnMut(&dyn Progress) -> Result<Option<Entry>>;
-
-pub trait StateStore: Send + Sync {
-    /// Runs `decide` with every other writer shut out, and commits the entry that it returns.
-    fn transact(&self, decide: Transaction) -> Result<Option<EntryId>>;
-    fn journal(&self) -> Result<Vec<(EntryId, Entry)>>;
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Backend {
-    #[default]
-    File,
-    Sqlite,
-}
-
-impl Keyword for Backend {
-    const WORDS: &[(&str, Self)] = &[("file", Self::File), ("sqlite", Self::Sqlite)];
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SessionKey {
@@ -60,7 +40,8 @@ pub struct SessionInfo {
     pub key: SessionKey,
     /// The scenario file, as the user named it.
     pub file: String,
-    pub backend: Backend,
+    /// The name of the backend that stores its progress.
+    pub backend: String,
     pub meta: Meta,
     pub places: Places,
 }
@@ -80,7 +61,7 @@ pub struct NewSession<'a> {
     pub scenario: &'a ValidScenario,
     /// The session lives only as long as this process.
     pub owned: bool,
-    pub install: &'a dyn Fn(&Path) -> Result<()>,
+    pub install: &'a dyn Fn(&Path) -> Result<(), AdapterError>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -106,10 +87,10 @@ pub struct Swept {
 
 /// One state folder.
 pub trait Sessions {
-    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn OpenSession>>>;
+    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn OpenSession>>, AdapterError>;
     /// Of several processes that race to create one session, all get the same.
-    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>>;
-    fn remove(&self, key: &SessionKey) -> Result<()>;
+    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>, AdapterError>;
+    fn remove(&self, key: &SessionKey) -> Result<(), AdapterError>;
     /// Removes the sessions that `doomed` picks, and whatever is half made or half removed.
-    fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept>;
+    fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept, AdapterError>;
 }

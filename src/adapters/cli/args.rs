@@ -1,17 +1,17 @@
-//! The command line as typed. The doc comments are the help text.
+//! The command line as typed, before `options` resolves it. The doc comments are the help text.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::address::Address;
+use super::wiring::InstallerKind;
 use crate::adapters::shells::Shell;
+use crate::app::exec::RecordMode;
 use crate::domain::scenario::Order;
 use crate::domain::text::{Glob, GoDuration, Keyword};
-use crate::ports::Backend;
-
-pub const DEFAULT_MAX_DELAY: &str = "5m";
 
 fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::WORDS.iter().map(|(word, _)| word))
@@ -31,33 +31,33 @@ fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
 )]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Action,
 }
 
 #[derive(Subcommand)]
-pub enum Command {
+pub enum Action {
     /// Run a command against a scenario, verify its calls and clean up
     #[command(
         after_help = "Example:\n  cli-replay exec --report-file junit.xml deploy.yaml -- ./deploy.sh"
     )]
-    Exec(Box<Exec>),
+    Exec(Box<ExecArgs>),
     /// Run a command for real and write its calls to a scenario
     #[command(
         after_help = "Example:\n  cli-replay record -o deploy.yaml -c git -c kubectl -- ./deploy.sh"
     )]
-    Record(Box<Record>),
+    Record(Box<RecordArgs>),
     /// Start a session in the current shell
     #[command(after_help = "Example:\n  eval \"$(cli-replay run deploy.yaml)\"")]
-    Run(Run),
+    Run(RunArgs),
     /// Check that a session had the right calls
     #[command(after_help = "Example:\n  cli-replay verify deploy.yaml --format json")]
-    Verify(Verify),
+    Verify(VerifyArgs),
     /// Remove a session, and whatever killed runs left behind
     #[command(after_help = "Example:\n  cli-replay clean --ttl 1h --recursive .")]
-    Clean(Clean),
+    Clean(CleanArgs),
     /// Check scenario files without running anything
     #[command(after_help = "Example:\n  cli-replay validate scenarios/*.yaml")]
-    Validate(Validate),
+    Validate(ValidateArgs),
     /// Print the JSON Schema of scenario files
     #[command(after_help = "Example:\n  cli-replay schema > scenario.schema.json")]
     Schema,
@@ -70,50 +70,29 @@ pub enum Command {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
-    Junit,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum ValidateFormat {
     Text,
     Json,
 }
 
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum InstallerKind {
-    Symlink,
-    Copy,
-    Cmd,
-}
-
-#[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum RecordMode {
-    None,
-    Missing,
-    All,
-}
-
-#[derive(Args, Clone, Default)]
+#[derive(Args)]
 pub struct StateDir {
     /// Keep state and intercepts here [default: .cli-replay beside the scenario] [env: CLI_REPLAY_STATE_DIR]
     #[arg(long, value_name = "DIR")]
     pub state_dir: Option<PathBuf>,
 }
 
-#[derive(Args, Clone, Default)]
-pub struct Install {
+#[derive(Args)]
+pub struct InstallFlags {
     #[command(flatten)]
     pub state: StateDir,
     /// How intercepts are made [default: symlink on Unix, copy on Windows]
-    #[arg(long, value_name = "KIND")]
+    #[arg(long, value_name = "KIND", value_parser = keyword::<InstallerKind>())]
     pub installer: Option<InstallerKind>,
 }
 
-#[derive(Args, Clone, Default)]
-pub struct Replay {
+#[derive(Args)]
+pub struct ReplayFlags {
     /// Refuse a scenario that intercepts any command but these
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub allowed_commands: Option<Vec<String>>,
@@ -124,14 +103,14 @@ pub struct Replay {
     #[arg(long)]
     pub dry_run: bool,
     /// Where progress is stored [default: file] [env: CLI_REPLAY_STATE_BACKEND]
-    #[arg(long, value_name = "BACKEND", value_parser = keyword::<Backend>())]
-    pub state_backend: Option<Backend>,
+    #[arg(long, value_name = "BACKEND")]
+    pub state_backend: Option<String>,
     #[command(flatten)]
-    pub install: Install,
+    pub install: InstallFlags,
 }
 
 #[derive(Args)]
-pub struct Run {
+pub struct RunArgs {
     /// The scenario file
     pub scenario: PathBuf,
     /// The shell to print code for [default: the one that started us]
@@ -144,11 +123,11 @@ pub struct Run {
     #[arg(long)]
     pub no_trap: bool,
     #[command(flatten)]
-    pub replay: Replay,
+    pub replay: ReplayFlags,
 }
 
 #[derive(Args)]
-pub struct Exec {
+pub struct ExecArgs {
     /// The scenario file
     pub scenario: PathBuf,
     /// The command to run, after --
@@ -160,7 +139,7 @@ pub struct Exec {
     pub argv: Vec<OsString>,
     /// The format of the report [default: by the report file's extension, else text]
     #[arg(long, ignore_case = true)]
-    pub format: Option<Format>,
+    pub format: Option<String>,
     /// Write the report to this file
     #[arg(long, value_name = "FILE")]
     pub report_file: Option<PathBuf>,
@@ -171,16 +150,16 @@ pub struct Exec {
     #[arg(long)]
     pub allow_unexpected: bool,
     #[command(flatten)]
-    pub replay: Replay,
+    pub replay: ReplayFlags,
     /// Record instead of replaying: never, if the scenario is missing or empty, or always [default: none] [env: CLI_REPLAY_RECORD]
-    #[arg(long, value_name = "WHEN")]
+    #[arg(long, value_name = "WHEN", value_parser = keyword::<RecordMode>())]
     pub record: Option<RecordMode>,
     #[command(flatten, next_help_heading = "Recording")]
-    pub recording: Recording,
+    pub recording: RecordingFlags,
 }
 
 #[derive(Args)]
-pub struct Record {
+pub struct RecordArgs {
     /// The scenario file to write
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
@@ -188,13 +167,13 @@ pub struct Record {
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     pub argv: Vec<OsString>,
     #[command(flatten)]
-    pub recording: Recording,
+    pub recording: RecordingFlags,
     #[command(flatten)]
-    pub install: Install,
+    pub install: InstallFlags,
 }
 
 #[derive(Args)]
-pub struct Recording {
+pub struct RecordingFlags {
     /// Intercept this command; repeatable. '*' is all but the standard utilities [default: record COMMAND itself]
     #[arg(short, long = "command", value_name = "NAME", value_delimiter = ',')]
     pub commands: Vec<String>,
@@ -245,13 +224,23 @@ pub struct Existing {
     pub state: StateDir,
 }
 
+impl Existing {
+    pub fn address(&self, scenario: Option<&Path>) -> anyhow::Result<Address> {
+        Address::existing(
+            scenario,
+            self.session.as_deref(),
+            self.state.state_dir.as_deref(),
+        )
+    }
+}
+
 #[derive(Args)]
-pub struct Verify {
+pub struct VerifyArgs {
     /// The scenario file [env: CLI_REPLAY_SCENARIO]
     pub scenario: Option<PathBuf>,
     /// Text goes to stderr, the others to stdout
     #[arg(long, default_value = "text", ignore_case = true)]
-    pub format: Format,
+    pub format: String,
     /// Do not fail for calls that no step takes
     #[arg(long)]
     pub allow_unexpected: bool,
@@ -260,7 +249,7 @@ pub struct Verify {
 }
 
 #[derive(Args)]
-pub struct Clean {
+pub struct CleanArgs {
     /// The scenario file [env: CLI_REPLAY_SCENARIO], or with --recursive a folder [default: .]
     pub path: Option<PathBuf>,
     /// Remove the sessions that have been idle for longer, instead of the current one
@@ -274,7 +263,7 @@ pub struct Clean {
 }
 
 #[derive(Args)]
-pub struct Validate {
+pub struct ValidateArgs {
     /// The scenario files
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,

@@ -1,95 +1,103 @@
 //! `clean`: finds the state folders to sweep, and says what went.
 
-use crate::app::clean;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
-use super::args::Clean;
-use super::wiring::Address;
+use super::address::{Address, chosen_state_folder};
+use super::args::CleanArgs;
+use super::wiring::Program;
 use crate::adapters::console::Terminal;
-use crate::adapters::state::{DEFAULT_FOLDER, StateFolder};
-use crate::app::clean::Target;
+use crate::adapters::state::DEFAULT_FOLDER;
+use crate::app::clean::{self, Target};
 use crate::domain::system::{FAILURE, SUCCESS};
-use crate::domain::text::plural;
-use crate::ports::{Console, Owner};
+use crate::domain::text::{GoDuration, plural};
+use crate::ports::Console;
 
 const SKIPPED: [&str; 4] = [".git", "node_modules", "vendor", ".terraform"];
 
-pub fn clean(options: &Clean) -> Result<i32> {
-    ensure!(
-        options.ttl.is_none_or(|ttl| !ttl.0.is_zero()),
-        "--ttl must be positive"
-    );
-    let own = Address::existing(None, &options.existing)
-        .ok()
-        .map(|own| own.key.name());
-    let expired = |scenario| {
-        options.ttl.map(|ttl| Target::Expired {
-            ttl: ttl.0,
-            scenario,
-            spared: own,
-        })
-    };
-    let (folders, target, scenario) =
-        if let Some(target) = expired(None).filter(|_| options.recursive) {
-            let mut folders = state_folders(options.path.as_deref().unwrap_or(Path::new(".")))?;
-            folders.extend(options.existing.state.chosen()?);
-            (folders, target, None)
-        } else {
-            let address = Address::existing(options.path.as_deref(), &options.existing)?;
-            ensure!(
-                !address.file.is_dir(),
-                "{} is a folder; name a scenario file, or use --recursive with --ttl",
-                address.file.display()
-            );
-            let name = address.key.name();
-            (
-                vec![address.state.0],
-                expired(Some(name.scenario)).unwrap_or(Target::Session(name)),
-                Some(name.scenario),
-            )
-        };
-
-    let (mut removed, mut others, mut failed) = (0, 0, false);
+pub fn clean(program: &Program, args: &CleanArgs) -> Result<i32> {
+    let (folders, target) = what_to_clean(args)?;
+    let mut removed = 0;
+    let mut others = 0;
+    let mut has_failed = false;
     for folder in folders {
-        match clean::clean(&StateFolder(folder), target, &Terminal) {
+        match clean::clean(&program.state_folder(&folder), target, &Terminal) {
             Ok(swept) => {
                 removed += swept.removed.len();
                 others += swept
                     .kept
                     .iter()
-                    .filter(|kept| {
-                        Some(kept.name.scenario) == scenario && kept.owner == Owner::Nobody
-                    })
+                    .filter(|kept| target.passes_over(kept))
                     .count();
-                failed |= !swept.warnings.is_empty();
+                has_failed |= !swept.warnings.is_empty();
             }
             Err(error) => {
-                Terminal.note(&format!("{error:#}"));
-                failed = true;
+                Terminal.note(&error.to_string());
+                has_failed = true;
             }
         }
     }
-    Terminal.note(&format!(
-        "cleaned {}",
-        plural(
-            removed,
-            if options.ttl.is_some() {
-                "expired session"
-            } else {
-                "session"
-            }
-        )
-    ));
-    if removed == 0 && others > 0 && options.ttl.is_none() {
+    let noun = if args.ttl.is_some() {
+        "expired session"
+    } else {
+        "session"
+    };
+    Terminal.note(&format!("cleaned {}", plural(removed, noun)));
+    if removed == 0 && others > 0 {
         Terminal.note(&format!(
             "kept {} of this scenario, which may be in use; see --session and --ttl",
             plural(others, "other session")
         ));
     }
-    Ok(if failed { FAILURE } else { SUCCESS })
+    Ok(if has_failed { FAILURE } else { SUCCESS })
+}
+
+fn what_to_clean(args: &CleanArgs) -> Result<(Vec<PathBuf>, Target)> {
+    let Some(GoDuration(ttl)) = args.ttl else {
+        let address = scenario_address(args)?;
+        return Ok((
+            vec![address.state_folder],
+            Target::Session(address.key.name()),
+        ));
+    };
+    ensure!(!ttl.is_zero(), "--ttl must be positive");
+    let spared = args.existing.address(None).ok().map(|own| own.key.name());
+    if args.recursive {
+        let mut folders = state_folders(args.path.as_deref().unwrap_or(Path::new(".")))?;
+        folders.extend(chosen_state_folder(
+            args.existing.state.state_dir.as_deref(),
+        )?);
+        return Ok((
+            folders,
+            Target::Expired {
+                ttl,
+                scenario: None,
+                spared,
+            },
+        ));
+    }
+    let address = scenario_address(args)?;
+    let scenario = Some(address.key.name().scenario);
+    Ok((
+        vec![address.state_folder],
+        Target::Expired {
+            ttl,
+            scenario,
+            spared,
+        },
+    ))
+}
+
+fn scenario_address(args: &CleanArgs) -> Result<Address> {
+    let address = args.existing.address(args.path.as_deref())?;
+    ensure!(
+        !address.file.is_dir(),
+        "{} is a folder; name a scenario file, or use --recursive with --ttl",
+        address.file.display()
+    );
+    Ok(address)
 }
 
 fn state_folders(root: &Path) -> Result<Vec<PathBuf>> {
@@ -98,21 +106,23 @@ fn state_folders(root: &Path) -> Result<Vec<PathBuf>> {
         "--recursive needs a folder, and {} is none",
         root.display()
     );
-    let (mut walk, mut folders) = (WalkDir::new(root).into_iter(), Vec::new());
+    let mut folders = Vec::new();
+    let mut walk = WalkDir::new(root).into_iter();
     while let Some(entry) = walk.next() {
-        match entry {
-            Ok(entry) if !entry.file_type().is_dir() => {}
-            Ok(entry) if entry.file_name() == DEFAULT_FOLDER => {
-                folders.push(entry.into_path());
-                walk.skip_current_dir();
+        let entry = match entry {
+            Ok(entry) if entry.file_type().is_dir() => entry,
+            Ok(_) => continue,
+            Err(error) => {
+                Terminal.note(&format!("warning: {error}"));
+                continue;
             }
-            Ok(entry)
-                if entry.depth() > 0 && SKIPPED.iter().any(|name| entry.file_name() == *name) =>
-            {
-                walk.skip_current_dir()
-            }
-            Ok(_) => {}
-            Err(error) => Terminal.note(&format!("warning: {error}")),
+        };
+        let name = entry.file_name();
+        if name == DEFAULT_FOLDER {
+            folders.push(entry.into_path());
+            walk.skip_current_dir();
+        } else if entry.depth() > 0 && SKIPPED.iter().any(|skipped| name == *skipped) {
+            walk.skip_current_dir();
         }
     }
     Ok(folders)

@@ -8,13 +8,15 @@ use std::process::Command;
 use anyhow::Context;
 use tempfile::TempDir;
 
-use super::args::{Format, Replay, StateDir};
-use super::wiring::{Address, new_session_id, reporter};
+use super::address::{Address, new_session_id};
+use super::error::Error;
+use super::options::default_start_options;
+use super::wiring::{Program, installer};
 use crate::adapters::environment::ProcessEnvironment;
-use crate::adapters::reporters::Palette;
 use crate::adapters::search_path::{SearchPath, locate};
-use crate::app::run::environment_of;
+use crate::app::start;
 use crate::app::verify::verify;
+use crate::domain::replay::Verdict;
 use crate::ports::{self, SessionEnvironment};
 
 /// A scenario being replayed. Dropping it removes its state and intercepts, so wait for your commands first.
@@ -35,9 +37,6 @@ pub struct Session {
     _state: TempDir,
 }
 
-/// Why a [`Session`] could not start, or did not pass. Both `{}` and `{:?}` print the whole explanation.
-pub struct Error(String);
-
 impl Session {
     /// Starts a session whose intercepts run the `cli-replay` on `PATH`.
     pub fn start(scenario: impl AsRef<Path>) -> Result<Self, Error> {
@@ -49,69 +48,58 @@ impl Session {
         scenario: impl AsRef<Path>,
         program: impl AsRef<OsStr>,
     ) -> Result<Self, Error> {
-        let start = || {
-            let (program, path) = (program.as_ref(), SearchPath::current());
-            let found = locate(program, &path).with_context(|| {
-                format!(
-                    "cannot find {}; install it, or use Session::start_with",
-                    program.display()
-                )
-            })?;
-            let state = tempfile::tempdir()?;
-            let address = Address::new(
-                scenario.as_ref(),
-                new_session_id(),
-                &StateDir {
-                    state_dir: Some(state.path().into()),
-                },
-            )?;
-            let inner = address.with_launcher(
-                &Replay::default(),
-                dunce::canonicalize(found)?,
-                |launcher| launcher.start(None),
-            )?;
-            let mut inside = environment_of(&*inner);
-            inside.variables.extend(address.variables());
-            anyhow::Ok(Self {
+        Self::try_start(scenario.as_ref(), program.as_ref()).map_err(Error::new)
+    }
+
+    fn try_start(scenario: &Path, executable: &OsStr) -> anyhow::Result<Self> {
+        let path = SearchPath::current();
+        let found = locate(executable, &path).with_context(|| {
+            format!(
+                "cannot find {}; install it, or use Session::start_with",
+                executable.display()
+            )
+        })?;
+        let installer = installer(None, dunce::canonicalize(found)?)?;
+        let state = tempfile::tempdir()?;
+        let address = Address::new(scenario, new_session_id(), Some(state.path()))?;
+        let program = Program::new();
+        let options = default_start_options(&program)?;
+        program.with_services(&address, &*installer, |services| {
+            let inner = start::resume_or_start(services, &options)?;
+            let inside = services.inside(&*inner);
+            let path = path.with_first(&inside.intercepts).joined()?;
+            Ok(Self {
                 inner,
-                path: path.with_first(&inside.intercepts).joined()?,
                 inside,
+                path,
                 _state: state,
             })
-        };
-        start().map_err(|error| Error(format!("{error:#}")))
+        })
     }
 
     /// A command that runs inside the session. `program` may itself be an intercepted name.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let program = program.as_ref();
-        // Resolved now, so that clearing the command's environment cannot lead to the real tool.
-        let intercept = locate(
-            program,
-            &SearchPath::current().with_first(&self.inside.intercepts),
-        );
-        let mut command = Command::new(
-            intercept
-                .filter(|found| found.starts_with(&self.inside.intercepts))
-                .unwrap_or(program.into()),
-        );
+        let intercepts = &self.inside.intercepts;
+        // The name is resolved now, so that clearing the environment cannot lead to the real tool.
+        let mut command = match locate(program, &SearchPath::current().with_first(intercepts)) {
+            Some(intercept) if intercept.starts_with(intercepts) => Command::new(intercept),
+            _ => Command::new(program),
+        };
         command
             .env("PATH", &self.path)
             .envs(self.inside.variables.iter().cloned());
         command
     }
 
+    /// How the session stands, as data.
+    pub fn verdict(&self) -> Verdict {
+        verify(&*self.inner, &ProcessEnvironment, false)
+    }
+
     /// Passes if every step has had its calls and no call was unexpected. The error holds the report.
     pub fn verify(&self) -> Result<(), Error> {
-        let verdict = verify(&*self.inner, &ProcessEnvironment, false);
-        if verdict.passed() {
-            return Ok(());
-        }
-        Err(Error(
-            reporter(Format::Text, Palette::PLAIN)
-                .report(&verdict)
-                .unwrap_or_else(|error| error.to_string()),
-        ))
+        Error::unless_passed(&self.verdict())
     }
 }
 
@@ -122,18 +110,3 @@ impl fmt::Debug for Session {
             .finish_non_exhaustive()
     }
 }
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        out.write_str(&self.0)
-    }
-}
-
-/// `unwrap` and a test that returns an error both print this form.
-impl fmt::Debug for Error {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        fmt::Display::fmt(self, out)
-    }
-}
-
-impl std::error::Error for Error {}

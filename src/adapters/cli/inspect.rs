@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result};
 
-use super::args::{Format, Validate, ValidateFormat, Verify};
-use super::wiring::{Address, reporter, stderr_palette};
-use crate::adapters::console::{to_stderr, to_stdout};
+use super::address::Address;
+use super::args::{ValidateArgs, ValidateFormat, VerifyArgs};
+use super::wiring::{DEFAULT_FORMAT, Program};
+use crate::adapters::console::{stderr_palette, stderr_style, to_stderr, to_stdout};
 use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::fixtures::FixtureFolder;
 use crate::adapters::reporters::{CheckedFile, validation_json, validation_text};
@@ -13,43 +14,42 @@ use crate::adapters::yaml::YamlFile;
 use crate::app;
 use crate::domain::replay::Verdict;
 use crate::domain::system::{FAILURE, SUCCESS};
-use crate::ports::Sessions;
+use crate::ports::{OpenSession, Sessions, Style};
 
-pub fn verify(options: &Verify) -> Result<i32> {
-    let Address {
-        key, file, state, ..
-    } = Address::existing(options.scenario.as_deref(), &options.existing)?;
-    let missing = || {
-        format!(
-            "there is no session {:?} of it in {}; start one with `cli-replay run`",
-            key.id,
-            state.0.display()
-        )
-    };
-    let verdict = match state
-        .open(&key)
-        .and_then(|session| session.with_context(missing))
-    {
-        Ok(session) => {
-            app::verify::verify(&*session, &ProcessEnvironment, options.allow_unexpected)
-        }
+pub fn verify(program: &Program, args: &VerifyArgs) -> Result<i32> {
+    let address = args.existing.address(args.scenario.as_deref())?;
+    let verdict = match open_session(program, &address) {
+        Ok(session) => app::verify::verify(&*session, &ProcessEnvironment, args.allow_unexpected),
         Err(error) => Verdict {
-            session: key.id.clone(),
-            ..Verdict::of_fault(&file.display().to_string(), &format!("{error:#}"))
+            session: address.key.id,
+            ..Verdict::of_fault(&address.file.display().to_string(), error)
         },
     };
-    let report = reporter(options.format, stderr_palette()).report(&verdict)?;
-    if options.format == Format::Text {
-        to_stderr(&report);
+    let reporter = program.reporter(&args.format)?;
+    if reporter.name() == DEFAULT_FORMAT {
+        to_stderr(&reporter.report(&verdict, stderr_style())?);
     } else {
-        to_stdout(report)?;
+        to_stdout(reporter.report(&verdict, Style::default())?)?;
     }
     Ok(if verdict.passed() { SUCCESS } else { FAILURE })
 }
 
-pub fn validate(options: &Validate) -> Result<i32> {
+fn open_session(program: &Program, address: &Address) -> Result<Box<dyn OpenSession>> {
+    let session = program
+        .state_folder(&address.state_folder)
+        .open(&address.key)?;
+    session.with_context(|| {
+        format!(
+            "there is no session {:?} of it in {}; start one with `cli-replay run`",
+            address.key.id,
+            address.state_folder.display()
+        )
+    })
+}
+
+pub fn validate(args: &ValidateArgs) -> Result<i32> {
     let mut files = Vec::new();
-    for path in &options.files {
+    for path in &args.files {
         let fixtures = FixtureFolder::beside(&std::path::absolute(path)?);
         let findings = app::validate::check(&YamlFile(path.clone()), &fixtures, RENDERERS);
         files.push(CheckedFile {
@@ -57,7 +57,7 @@ pub fn validate(options: &Validate) -> Result<i32> {
             findings,
         });
     }
-    match options.format {
+    match args.format {
         ValidateFormat::Text => to_stderr(&validation_text(&files, stderr_palette())),
         ValidateFormat::Json => to_stdout(validation_json(&files)?)?,
     }

@@ -2,27 +2,30 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use super::args::Run;
-use super::wiring::{Address, new_session_id, own_program};
+use super::address::{Address, new_session_id};
+use super::args::RunArgs;
+use super::options::start_options;
+use super::wiring::{Program, installer, own_executable};
 use crate::adapters::console::to_stdout;
-use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::reporters::preview;
 use crate::adapters::shells::{Cleanup, Shell};
-use crate::app::run::{Launcher, environment_of};
+use crate::app::services::Services;
+use crate::app::start::{self, StartOptions};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::commands::Allowlist;
 use crate::domain::system::SUCCESS;
 use crate::domain::text::Keyword;
-use crate::ports::Sessions;
 
-pub fn run(options: &Run) -> Result<i32> {
-    let shell = options.shell.unwrap_or_else(Shell::detect);
-    start(options, shell)
-        .map(|()| SUCCESS)
-        .inspect_err(|_| stop_the_caller(shell))
+pub fn run(program: &Program, args: &RunArgs) -> Result<i32> {
+    let shell = args.shell.unwrap_or_else(Shell::detect);
+    if let Err(error) = enter(program, args, shell) {
+        stop_the_caller(shell);
+        return Err(error);
+    }
+    Ok(SUCCESS)
 }
 
 /// `eval "$(…)"` hides our exit code, and a script that went on would run the real commands.
@@ -34,43 +37,41 @@ pub fn stop_the_caller(shell: Shell) {
 
 /// The shell that a command line asks for, when that line could not be parsed.
 pub fn shell_named_in(argv: &[OsString]) -> Shell {
-    let words: Vec<_> = argv
-        .iter()
-        .filter_map(|word| word.to_str())
-        .flat_map(|word| word.splitn(2, '='))
-        .collect();
-    words
-        .windows(2)
-        .find(|pair| pair[0] == "--shell")
-        .and_then(|pair| Shell::from_word(pair[1]).ok())
+    let texts = argv.iter().filter_map(|word| word.to_str());
+    let mut words = texts.flat_map(|word| word.splitn(2, '='));
+    let named = words
+        .find(|word| *word == "--shell")
+        .and_then(|_| words.next());
+    named
+        .and_then(|name| Shell::from_word(name).ok())
         .unwrap_or_else(Shell::detect)
 }
 
-pub fn dry_run(launcher: &Launcher) -> Result<Vec<String>> {
-    let scenario = launcher.load()?;
-    let allowlist = Allowlist::new(scenario.meta(), launcher.rules.allowed_commands.as_deref());
-    Ok(preview(
-        &scenario,
-        &allowlist,
-        &Redactor::for_replay(&scenario.meta().redact_env, &ProcessEnvironment),
-    ))
+pub fn dry_run(services: &Services, options: &StartOptions) -> Result<Vec<String>> {
+    let scenario = start::load(services, options)?;
+    let meta = scenario.meta();
+    let redactor = Redactor::for_replay(&meta.redact_env, services.environment);
+    Ok(preview(&scenario, &options.allowlist(meta), &redactor))
 }
 
-fn start(options: &Run, shell: Shell) -> Result<()> {
-    let id = options.session.clone().unwrap_or_else(new_session_id);
+fn enter(program: &Program, args: &RunArgs, shell: Shell) -> Result<()> {
+    let id = args.session.clone().unwrap_or_else(new_session_id);
+    let is_unfit = |letter: char| letter.is_control() || letter == '"';
     ensure!(
-        !id.is_empty() && !id.contains(|letter: char| letter.is_control() || letter == '"'),
+        !id.is_empty() && !id.contains(is_unfit),
         "--session must not be empty, or hold a double quote or a control character"
     );
-    let (address, program) = (
-        Address::new(&options.scenario, id, &options.replay.install.state)?,
-        own_program()?,
-    );
-    address.with_launcher(&options.replay, program.clone(), |launcher| {
-        if options.replay.dry_run {
-            // As comments, in case the output is evaluated all the same.
+    let options = start_options(program, &args.replay)?;
+    let install = &args.replay.install;
+    let address = Address::new(&args.scenario, id, install.state.state_dir.as_deref())?;
+    let executable = own_executable()?;
+    let installer = installer(install.installer, executable.clone())?;
+    program.with_services(&address, &*installer, |services| {
+        if args.replay.dry_run {
+            // The lines are comments, in case the output is evaluated all the same.
+            let lines = dry_run(services, &options)?;
             to_stdout(
-                dry_run(&launcher)?
+                lines
                     .iter()
                     .map(|line| shell.comment(line))
                     .collect::<String>(),
@@ -78,32 +79,29 @@ fn start(options: &Run, shell: Shell) -> Result<()> {
             stop_the_caller(shell);
             return Ok(());
         }
-        let mut inside = environment_of(&*launcher.resume_or_start()?);
-        inside.variables.extend(address.variables());
-        let (key, name) = (&address.key, address.key.name());
-        let flags = [
+        let inside = services.inside(&*start::resume_or_start(services, &options)?);
+        let cleanup = (!args.no_trap).then(|| cleanup(executable, &address));
+        let printed = to_stdout(shell.setup(&inside, cleanup.as_ref()));
+        // Nobody has learnt the id of a new session whose code was not printed.
+        if printed.is_err() && args.session.is_none() {
+            let _ = services.sessions.remove(&services.key);
+        }
+        printed
+    })
+}
+
+fn cleanup(executable: PathBuf, address: &Address) -> Cleanup {
+    let key = &address.key;
+    let name = key.name();
+    Cleanup {
+        argv: vec![
+            executable.into(),
             "clean".into(),
             format!("--session={}", key.id).into(),
             "--state-dir".into(),
-            address.state.0.clone(),
-        ];
-        let argv = [program]
-            .into_iter()
-            .chain(flags)
-            .chain([key.scenario.path().into()])
-            .map(Into::into)
-            .collect();
-        let cleanup = Cleanup {
-            argv,
-            tag: format!("{:x}", name.scenario ^ name.id),
-        };
-        to_stdout(shell.setup(&inside, Some(&cleanup).filter(|_| !options.no_trap))).inspect_err(
-            |_| {
-                // Nobody has learnt its id.
-                if options.session.is_none() {
-                    let _ = address.state.remove(key);
-                }
-            },
-        )
-    })
+            address.state_folder.clone().into(),
+            key.scenario.path().as_os_str().into(),
+        ],
+        tag: format!("{:x}", name.scenario ^ name.id),
+    }
 }

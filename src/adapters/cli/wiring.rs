@@ -1,203 +1,200 @@
-//! Chooses the adapters, from flags and the environment.
+//! Chooses the adapters. A new backend or report format needs one line here.
 
 use std::env;
-use std::ffi::OsString;
-use std::fmt::Display;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::args::{DEFAULT_MAX_DELAY, Existing, Format, Install, InstallerKind, Replay, StateDir};
+use super::address::Address;
 use crate::adapters::console::Terminal;
-use crate::adapters::environment::{self, setting};
+use crate::adapters::disk::Disk;
+use crate::adapters::environment::{self, ProcessEnvironment};
 use crate::adapters::fixtures::FixtureFolder;
 use crate::adapters::installers::{CmdInstaller, CopyInstaller, SymlinkInstaller};
 use crate::adapters::process::Processes;
-use crate::adapters::recorders::{DirectRecorder, ShimRecorder};
-use crate::adapters::reporters::{JsonReporter, JunitReporter, Palette, TextReporter};
-use crate::adapters::search_path::bare_name;
-use crate::adapters::state::{DEFAULT_FOLDER, Folder, StateFolder};
+use crate::adapters::recorders::DiskRecordings;
+use crate::adapters::reporters::{JsonReporter, JunitReporter, TextReporter};
+use crate::adapters::search_path::InstalledPrograms;
+use crate::adapters::state::{Backends, FileBackend, SqliteBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlFile;
-use crate::app::run::{Launcher, Rules, SCENARIO_VARIABLE, SESSION_VARIABLE};
-use crate::domain::text::{Bytes, Keyword};
-use crate::ports::{Backend, CallRecorder, Installer, Reporter, SessionKey};
+use crate::app::services::Services;
+use crate::domain::text::{Keyword, UnknownWord};
+use crate::ports::{Backend, Installer, Reporter};
 
-const STATE_DIR_VARIABLE: &str = "CLI_REPLAY_STATE_DIR";
-/// The session of a hand-made link, when the environment names none.
-const DEFAULT_SESSION: &str = "default";
+pub const DEFAULT_BACKEND: &str = "file";
+pub const DEFAULT_FORMAT: &str = "text";
 
-/// One session's place on disk.
-pub struct Address {
-    pub key: SessionKey,
-    /// The scenario file, as the user named it.
-    pub file: PathBuf,
-    pub state: StateFolder,
-    is_default_folder: bool,
+/// The whole `cli-replay` program, to which backends and report formats of your own can be added.
+///
+/// The intercepts run the same executable, and it tells itself from them by its file name, which
+/// must therefore start with `cli-replay`.
+///
+/// ```no_run
+/// let program = cli_replay::Program::new(); // .with_backend(…).with_reporter(…)
+/// std::process::exit(program.run(std::env::args_os()));
+/// ```
+#[derive(Clone)]
+pub struct Program {
+    backends: Backends,
+    reporters: Vec<Arc<dyn Reporter>>,
 }
 
-pub fn new_session_id() -> String {
-    uuid::Uuid::new_v4().to_string()
-}
-
-impl StateDir {
-    pub fn chosen(&self) -> Result<Option<PathBuf>> {
-        let chosen = self
-            .state_dir
-            .clone()
-            .or_else(|| setting(STATE_DIR_VARIABLE).map(PathBuf::from));
-        Ok(chosen.map(path::absolute).transpose()?)
+impl Default for Program {
+    fn default() -> Self {
+        Self::new()
     }
 }
 
-impl Address {
-    /// Only the folder is resolved, since a session outlives changes to the file itself.
-    pub fn new(file: &Path, id: String, state: &StateDir) -> Result<Self> {
-        let absolute = path::absolute(file).context("the scenario's path is empty")?;
-        let (folder, name) = absolute
-            .parent()
-            .zip(absolute.file_name())
-            .with_context(|| format!("{} is not a scenario file", file.display()))?;
-        let folder = dunce::canonicalize(folder).unwrap_or(folder.into());
-        let (key, chosen) = (
-            SessionKey {
-                scenario: Bytes::from_os(folder.join(name)),
-                id,
-            },
-            state.chosen()?,
-        );
-        Ok(Self {
-            key,
-            file: file.into(),
-            is_default_folder: chosen.is_none(),
-            state: StateFolder(chosen.unwrap_or(folder.join(DEFAULT_FOLDER))),
-        })
+impl Program {
+    /// The program with its built-in backends and formats.
+    pub fn new() -> Self {
+        let bare = Self {
+            backends: Backends::default(),
+            reporters: Vec::new(),
+        };
+        bare.with_backend(FileBackend)
+            .with_backend(SqliteBackend)
+            .with_reporter(TextReporter)
+            .with_reporter(JsonReporter)
+            .with_reporter(JunitReporter)
     }
 
-    /// The session that flags or the environment name.
-    pub fn existing(file: Option<&Path>, options: &Existing) -> Result<Self> {
-        let file = file
-            .map(PathBuf::from)
-            .or_else(|| setting(SCENARIO_VARIABLE).map(PathBuf::from));
-        let file =
-            file.with_context(|| format!("name a scenario file, or set {SCENARIO_VARIABLE}"))?;
-        let id = options
-            .session
-            .clone()
-            .or_else(|| setting(SESSION_VARIABLE).map(|id| id.to_string_lossy().into_owned()));
-        Self::new(&file, id.unwrap_or(DEFAULT_SESSION.into()), &options.state)
+    /// Adds a choice for `--state-backend`, in place of any that has the same name.
+    #[must_use]
+    pub fn with_backend(mut self, backend: impl Backend + 'static) -> Self {
+        self.backends
+            .0
+            .retain(|known| known.name() != backend.name());
+        self.backends.0.push(Arc::new(backend));
+        self
     }
 
-    /// What a later `verify` or `clean` needs, beyond the scenario and the session.
-    pub fn variables(&self) -> Vec<(&'static str, OsString)> {
-        Vec::from_iter(
-            (!self.is_default_folder).then(|| (STATE_DIR_VARIABLE, self.state.0.clone().into())),
-        )
+    /// Adds a choice for `--format`, in place of any that has the same name.
+    #[must_use]
+    pub fn with_reporter(mut self, reporter: impl Reporter + 'static) -> Self {
+        self.reporters
+            .retain(|known| known.name() != reporter.name());
+        self.reporters.push(Arc::new(reporter));
+        self
     }
 
-    /// Lends a launcher that is wired to the real world. `program` is what the intercepts run.
-    pub fn with_launcher<T>(
+    pub(super) fn backends(&self) -> &Backends {
+        &self.backends
+    }
+
+    pub(super) fn formats(&self) -> Vec<&'static str> {
+        self.reporters
+            .iter()
+            .map(|reporter| reporter.name())
+            .collect()
+    }
+
+    pub(super) fn reporter(&self, format: &str) -> Result<&dyn Reporter, UnknownWord> {
+        match self
+            .reporters
+            .iter()
+            .find(|reporter| reporter.name().eq_ignore_ascii_case(format))
+        {
+            Some(reporter) => Ok(&**reporter),
+            None => Err(UnknownWord {
+                word: format.into(),
+                known: self.formats(),
+            }),
+        }
+    }
+
+    /// The format that a report file's name asks for.
+    pub(super) fn format_of(&self, file: &Path) -> &'static str {
+        let ending = file.extension().unwrap_or_default();
+        for reporter in &self.reporters {
+            if reporter
+                .extension()
+                .is_some_and(|own| ending.eq_ignore_ascii_case(own))
+            {
+                return reporter.name();
+            }
+        }
+        DEFAULT_FORMAT
+    }
+
+    pub(super) fn state_folder(&self, path: &Path) -> StateFolder {
+        StateFolder {
+            path: path.into(),
+            backends: self.backends.clone(),
+        }
+    }
+
+    /// Lends `work` the real world, as one session sees it.
+    pub(super) fn with_services<T>(
         &self,
-        options: &Replay,
-        program: PathBuf,
-        work: impl FnOnce(Launcher) -> Result<T>,
-    ) -> Result<T> {
-        let backend = options
-            .state_backend
-            .map(Ok)
-            .or_else(|| from_environment("CLI_REPLAY_STATE_BACKEND", Backend::from_word));
-        let names = |names: &Vec<String>| {
-            names
-                .iter()
-                .filter(|name| !name.trim().is_empty())
-                .map(|name| bare_name(name.trim().as_ref()))
-                .collect()
-        };
-        let rules = Rules {
-            allowed_commands: options.allowed_commands.as_ref().map(names),
-            also_intercepted: Vec::new(),
-            max_delay: options
-                .max_delay
-                .map_or_else(|| DEFAULT_MAX_DELAY.parse(), Ok)
-                .map_err(|error| anyhow!(error))?,
-            backend: backend.transpose()?.unwrap_or_default(),
-        };
-        work(Launcher {
-            source: &YamlFile(self.file.clone()),
-            fixtures: &FixtureFolder::beside(&self.key.scenario.path()),
-            renderers: RENDERERS,
-            sessions: &self.state,
-            installer: &*installer(&options.install, program)?,
-            runner: &Processes(&Terminal),
-            console: &Terminal,
-            key: self.key.clone(),
-            file: self.file.display().to_string(),
+        address: &Address,
+        installer: &dyn Installer,
+        work: impl FnOnce(&Services) -> T,
+    ) -> T {
+        let state = self.state_folder(&address.state_folder);
+        work(&Services {
+            key: address.key.clone(),
+            file: address.file.display().to_string(),
             places: environment::places(),
-            rules,
+            state_variables: address.variables(),
+            source: &YamlFile(address.file.clone()),
+            fixtures: &FixtureFolder::beside(&address.key.scenario.path()),
+            renderers: RENDERERS,
+            sessions: &state,
+            recordings: &DiskRecordings {
+                state: &state,
+                name: address.key.name(),
+                output: &address.file,
+            },
+            installer,
+            programs: &InstalledPrograms,
+            runner: &Processes,
+            files: &Disk,
+            environment: &ProcessEnvironment,
+            console: &Terminal,
         })
     }
 }
 
-pub fn from_environment<T, E: Display>(
-    name: &str,
-    parse: impl Fn(&str) -> Result<T, E>,
-) -> Option<Result<T>> {
-    setting(name)
-        .map(|value| parse(&value.to_string_lossy()).map_err(|error| anyhow!("{name}: {error}")))
+#[derive(Clone, Copy, PartialEq)]
+pub enum InstallerKind {
+    Symlink,
+    Copy,
+    Cmd,
 }
 
-pub fn own_program() -> Result<PathBuf> {
+impl Keyword for InstallerKind {
+    const WORDS: &[(&str, Self)] = &[
+        ("symlink", Self::Symlink),
+        ("copy", Self::Copy),
+        ("cmd", Self::Cmd),
+    ];
+}
+
+pub fn own_executable() -> Result<PathBuf> {
     env::current_exe()
         .and_then(dunce::canonicalize)
         .context("cannot find the cli-replay program itself")
 }
 
-pub fn installer(options: &Install, program: PathBuf) -> Result<Box<dyn Installer>> {
-    Ok(
-        match options.installer.unwrap_or(if cfg!(windows) {
-            InstallerKind::Copy
-        } else {
-            InstallerKind::Symlink
-        }) {
-            InstallerKind::Symlink => Box::new(SymlinkInstaller(program)),
-            InstallerKind::Copy => Box::new(CopyInstaller(program)),
-            InstallerKind::Cmd => {
-                ensure!(
-                    cfg!(windows),
-                    "--installer cmd works only on Windows; here nothing would be intercepted"
-                );
-                Box::new(CmdInstaller(program))
-            }
-        },
-    )
-}
-
-/// `commands` is `None` to record the command itself.
-pub fn recorder<'a>(
-    folder: Folder,
-    installer: &'a dyn Installer,
-    commands: Option<Vec<String>>,
-) -> Box<dyn CallRecorder + 'a> {
-    match commands {
-        Some(commands) => Box::new(ShimRecorder {
-            folder,
-            installer,
-            commands,
-        }),
-        None => Box::new(DirectRecorder(folder)),
-    }
-}
-
-pub fn reporter(format: Format, palette: Palette) -> Box<dyn Reporter> {
-    match format {
-        Format::Text => Box::new(TextReporter(palette)),
-        Format::Json => Box::new(JsonReporter),
-        Format::Junit => Box::new(JunitReporter),
-    }
-}
-
-pub fn stderr_palette() -> Palette {
-    Palette {
-        colour: crate::adapters::console::stderr_has_colour(),
-    }
+/// The intercepts will run `executable`.
+pub fn installer(kind: Option<InstallerKind>, executable: PathBuf) -> Result<Box<dyn Installer>> {
+    let default = if cfg!(windows) {
+        InstallerKind::Copy
+    } else {
+        InstallerKind::Symlink
+    };
+    Ok(match kind.unwrap_or(default) {
+        InstallerKind::Symlink => Box::new(SymlinkInstaller(executable)),
+        InstallerKind::Copy => Box::new(CopyInstaller(executable)),
+        InstallerKind::Cmd => {
+            ensure!(
+                cfg!(windows),
+                "--installer cmd works only on Windows; here nothing would be intercepted"
+            );
+            Box::new(CmdInstaller(executable))
+        }
+    })
 }

@@ -1,8 +1,9 @@
 //! Notes, before a run, what will later tell its varying values from its constants.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -10,47 +11,57 @@ use jiff::tz::TimeZone;
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
 use crate::adapters::{environment, process};
 use crate::domain::recording::RunFacts;
+use crate::domain::system::Places;
 use crate::domain::text::Bytes;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
 
 pub fn survey(argv: &[OsString]) -> RunFacts {
     let places = environment::places();
-    let temporary = places
-        .tmpdir
-        .iter()
-        .map(|folder| folder.path().into_owned())
-        .chain(["/tmp".into(), "/var/tmp".into()]);
-    let old_temporary_names = temporary
-        .flat_map(fs::read_dir)
-        .flatten()
-        .flatten()
-        .map(|entry| Bytes::from_os(entry.file_name()))
-        .collect();
-
-    // The arguments themselves are no evidence: an outer shell may have expanded $PWD or $(date) in them.
-    let makefiles = ["GNUmakefile", "makefile", "Makefile"]
-        .into_iter()
-        .filter(|_| bare_name(&argv[0]).ends_with("make"));
-    let files = locate(&argv[0], &SearchPath::current())
-        .into_iter()
-        .chain(argv[1..].iter().map(PathBuf::from))
-        .chain(makefiles.map(PathBuf::from));
-    let scripts = files
-        .filter(|file| {
-            fs::metadata(file).is_ok_and(|file| file.is_file() && file.len() <= LARGEST_SCRIPT)
-        })
-        .flat_map(fs::read);
-    let sources = bstr::join("\n", scripts.filter(|content| !content.contains(&0)));
+    let offset = TimeZone::system().to_offset(Timestamp::now());
     RunFacts {
+        old_temporary_names: temporary_names(&places),
         places,
-        old_temporary_names,
-        sources,
+        sources: script_texts(argv),
         began: process::now(),
-        utc_offset: TimeZone::system()
-            .to_offset(Timestamp::now())
-            .seconds()
-            .into(),
+        utc_offset: offset.seconds().into(),
         ..RunFacts::default()
     }
+}
+
+fn temporary_names(places: &Places) -> BTreeSet<Bytes> {
+    let mut folders = vec![PathBuf::from("/tmp"), PathBuf::from("/var/tmp")];
+    folders.extend(
+        places
+            .tmpdir
+            .iter()
+            .map(|folder| folder.path().into_owned()),
+    );
+    let mut names = BTreeSet::new();
+    for entries in folders.iter().flat_map(fs::read_dir) {
+        names.extend(
+            entries
+                .flatten()
+                .map(|entry| Bytes::from_os(entry.file_name())),
+        );
+    }
+    names
+}
+
+/// The arguments themselves are no evidence: an outer shell may have expanded $PWD or $(date) in them.
+fn script_texts(argv: &[OsString]) -> Vec<u8> {
+    let mut files = Vec::from_iter(locate(&argv[0], &SearchPath::current()));
+    files.extend(argv[1..].iter().map(PathBuf::from));
+    if bare_name(&argv[0]).ends_with("make") {
+        files.extend(["GNUmakefile", "makefile", "Makefile"].map(PathBuf::from));
+    }
+    bstr::join("\n", files.iter().filter_map(|file| script_text(file)))
+}
+
+fn script_text(file: &Path) -> Option<Vec<u8>> {
+    let metadata = fs::metadata(file).ok()?;
+    if !metadata.is_file() || metadata.len() > LARGEST_SCRIPT {
+        return None;
+    }
+    fs::read(file).ok().filter(|content| !content.contains(&0))
 }

@@ -4,6 +4,7 @@
 //! piece through a pipe of ours. A terminal goes straight to the tool, and is not recorded.
 
 use std::io::{self, ErrorKind, Seek};
+use std::mem;
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -52,7 +53,8 @@ impl InputTap {
                     feed: Some(feed.into()),
                     length: 0,
                 }));
-                let (shared, tape) = (offer.clone(), tape.clone());
+                let shared = offer.clone();
+                let tape = tape.clone();
                 tokio::task::spawn_blocking(move || {
                     // The tool sees a stdin that fails as one that ends.
                     if feed_tool(&shared, &tape).is_err() {
@@ -68,21 +70,22 @@ impl InputTap {
     pub fn finish(self) -> Result<usize> {
         match self {
             Self::Device => Ok(0),
-            Self::File { from, tape } => copy_consumed(from, &tape)
-                .map(|()| 0)
-                .context("cannot read stdin"),
+            Self::File { from, tape } => {
+                copy_consumed(from, &tape).context("cannot read stdin")?;
+                Ok(0)
+            }
             Self::Stream(offer) => {
                 let mut offer = lock(&offer);
-                let unread = offer
-                    .feed
-                    .take()
-                    .map_or(offer.length, |feed| feed.unread().min(offer.length));
-                let consumed = std::mem::take(&mut offer.length) - unread;
+                let offered = mem::take(&mut offer.length);
+                let unread = match offer.feed.take() {
+                    Some(feed) => feed.unread().min(offered),
+                    None => offered,
+                };
                 offer
                     .peeker
-                    .take(consumed)
-                    .context("cannot read stdin")
-                    .map(|()| unread)
+                    .take(offered - unread)
+                    .context("cannot read stdin")?;
+                Ok(unread)
             }
         }
     }
@@ -90,9 +93,10 @@ impl InputTap {
 
 fn copy_consumed(mut from: u64, tape: &Tape) -> io::Result<()> {
     let mut stdin = os::standard(Standard::Input);
-    let (reached, length) = (stdin.stream_position()?, stdin.metadata()?.len());
-    while from < reached.min(length) {
-        let mut piece = vec![0; (reached.min(length) - from).min(1 << 16) as usize];
+    let length = stdin.metadata()?.len();
+    let reached = stdin.stream_position()?.min(length);
+    while from < reached {
+        let mut piece = vec![0; (reached - from).min(1 << 16) as usize];
         os::read_at(&stdin, &mut piece, from)?;
         tape.append(Channel::Stdin, &piece);
         from += piece.len() as u64;
@@ -104,7 +108,8 @@ fn copy_consumed(mut from: u64, tape: &Tape) -> io::Result<()> {
 }
 
 fn feed_tool(shared: &Mutex<Offer>, tape: &Tape) -> io::Result<()> {
-    let (mut piece, mut end_is_logged) = ([0; PIECE], false);
+    let mut piece = [0; PIECE];
+    let mut end_is_logged = false;
     loop {
         os::wait_for(
             Interest {
@@ -125,7 +130,7 @@ fn feed_tool(shared: &Mutex<Offer>, tape: &Tape) -> io::Result<()> {
             }
             seen => seen?,
         };
-        // Logged before the tool can answer, which keeps the order of the frames true.
+        // It is logged before the tool can answer, which keeps the order of the frames true.
         let length = Feed::piece_length(&piece[..seen]);
         if length > 0 {
             tape.append(Channel::Stdin, &piece[..length]);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::{BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
@@ -11,20 +11,14 @@ use serde::{Deserialize, Serialize};
 use super::tape;
 use crate::adapters::os;
 use crate::adapters::state::Folder;
-use crate::domain::recording::{CallEnd, CallStart, Frames, RecordedCall, Spool, Watch};
-use crate::domain::system::{AdapterError, Places};
+use crate::domain::recording::{
+    CallEnd, CallStart, Frames, RecordedCall, RecordingSettings, Spool,
+};
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
 const SETTINGS: &str = "settings.json";
 const CALLS: &str = "calls.jsonl";
-
-#[derive(Serialize, Deserialize)]
-pub struct Settings {
-    pub watch: Watch,
-    pub places: Places,
-    /// Keep stdout and stderr apart even where they go to one place, at the cost of their exact order.
-    pub streams_apart: bool,
-}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,21 +31,14 @@ pub enum Record {
 pub struct Log(pub Folder);
 
 impl Log {
-    pub fn create(&self, watch: &Watch, places: &Places) -> Result<Settings> {
-        let settings = Settings {
-            watch: watch.clone(),
-            places: places.clone(),
-            streams_apart: false,
-        };
-        let write = || {
-            self.0.create_file(CALLS)?;
-            anyhow::Ok(
-                self.0
-                    .create_file(SETTINGS)?
-                    .write_all(&serde_json::to_vec(&settings)?)?,
-            )
-        };
-        write().with_context(|| self.unusable()).map(|()| settings)
+    pub fn create(&self, settings: &RecordingSettings) -> Result<()> {
+        let json = serde_json::to_vec(settings)?;
+        self.0.create_file(CALLS).with_context(|| self.unusable())?;
+        let mut file = self
+            .0
+            .create_file(SETTINGS)
+            .with_context(|| self.unusable())?;
+        file.write_all(&json).with_context(|| self.unusable())
     }
 
     fn unusable(&self) -> String {
@@ -61,65 +48,64 @@ impl Log {
         )
     }
 
-    pub fn settings(&self) -> Result<Settings> {
-        let read = || {
-            anyhow::Ok(serde_json::from_slice(&fs::read(
-                self.0.path.join(SETTINGS),
-            )?)?)
-        };
-        read().with_context(|| self.unusable())
+    pub fn settings(&self) -> Result<RecordingSettings> {
+        let json = fs::read(self.0.path.join(SETTINGS)).with_context(|| self.unusable())?;
+        serde_json::from_slice(&json).with_context(|| self.unusable())
     }
 
-    pub fn note_fault(&self, error: &anyhow::Error) {
-        self.0.note_lost_call(&format!("{error:#}"), CALLS);
+    pub fn note_fault(&self, reason: &str) {
+        self.0.note_lost_call(reason, CALLS);
     }
 
     /// A record starts with a newline too, so that one torn by a kill does not swallow the next.
     pub fn append(&self, record: &Record) -> Result<()> {
-        let write = || {
-            let line = [b"\n", &*serde_json::to_vec(record)?, b"\n"].concat();
-            let mut lock = fd_lock::RwLock::new(os::private_file().open(self.0.path.join(CALLS))?);
-            let mut file = lock.write()?;
-            file.seek(SeekFrom::End(0))?;
-            anyhow::Ok(file.write_all(&line)?)
-        };
-        write().with_context(|| self.unusable())
+        let line = [b"\n", &*serde_json::to_vec(record)?, b"\n"].concat();
+        self.append_line(&line).with_context(|| self.unusable())
+    }
+
+    fn append_line(&self, line: &[u8]) -> io::Result<()> {
+        let mut lock = fd_lock::RwLock::new(os::private_file().open(self.0.path.join(CALLS))?);
+        let mut file = lock.write()?;
+        file.seek(SeekFrom::End(0))?;
+        file.write_all(line)
     }
 
     pub fn calls(&self) -> Result<Vec<RecordedCall>> {
-        let (mut starts, mut ends) = (Vec::new(), HashMap::new());
-        for line in fs::read(self.0.path.join(CALLS))
-            .with_context(|| self.unusable())?
-            .lines()
-        {
+        let log = fs::read(self.0.path.join(CALLS)).with_context(|| self.unusable())?;
+        let mut starts = Vec::new();
+        let mut ends = HashMap::new();
+        for line in log.lines() {
             match serde_json::from_slice(line) {
                 Ok(Record::Start(start)) => starts.push(start),
-                Ok(Record::End(end)) => drop(ends.insert(end.id.clone(), end)),
+                Ok(Record::End(end)) => {
+                    ends.insert(end.id.clone(), end);
+                }
+                // The line is blank, or a kill tore it.
                 Err(error) if error.is_eof() => {}
                 Err(error) => return Err(error).with_context(|| self.unusable()),
             }
         }
         starts.sort_by_key(|start| start.at);
-        Ok(starts
-            .into_iter()
-            .map(|start| RecordedCall {
+        let mut calls = Vec::new();
+        for start in starts {
+            calls.push(RecordedCall {
                 end: ends.remove(&start.id),
                 start,
-            })
-            .collect())
+            });
+        }
+        Ok(calls)
     }
 }
 
 impl Spool for Log {
     fn frames(&self, call: &str) -> Result<Frames, AdapterError> {
-        let [early, main] =
-            [tape::early_name(call), call.into()].map(|name| tape::read(&self.0.path.join(name)));
-        Ok(Box::new(early?.chain(main?)))
+        let early = tape::read(&self.0.path.join(tape::early_name(call)))?;
+        let main = tape::read(&self.0.path.join(call))?;
+        Ok(Box::new(early.chain(main)))
     }
 
     fn blob(&self, name: &Bytes) -> Result<Box<dyn Read>, AdapterError> {
-        Ok(Box::new(BufReader::new(
-            File::open(self.0.path.join(name.path())).with_context(|| self.unusable())?,
-        )))
+        let file = File::open(self.0.path.join(name.path())).with_context(|| self.unusable())?;
+        Ok(Box::new(BufReader::new(file)))
     }
 }

@@ -66,22 +66,26 @@ impl OutputTap {
 }
 
 impl Pipe {
+    /// What a daemon still writes is passed on by another process, and not recorded.
+    fn hand_over(self) -> io::Result<()> {
+        let has_ended =
+            os::readable(&self.reader, Duration::ZERO)? && os::unread(&self.reader) == 0;
+        if has_ended {
+            Ok(())
+        } else {
+            os::relay(self.reader, self.to)
+        }
+    }
+
     /// Returning closes the pipe, so when our own reader leaves, the tool gets its SIGPIPE.
     fn pump(mut self, tape: &Tape, exited: &OnceLock<Instant>) -> io::Result<()> {
         let mut buffer = vec![0; 64 << 10];
-        // Once the tool is long gone: how much is left of what it wrote itself.
+        // Once the tool is long gone, this is how much is left of what it wrote itself.
         let mut owed = None;
         loop {
-            if exited.get().is_some_and(|exited| exited.elapsed() > LINGER)
-                && *owed.get_or_insert_with(|| os::unread(&self.reader)) == 0
-            {
-                let has_ended =
-                    os::readable(&self.reader, Duration::ZERO)? && os::unread(&self.reader) == 0;
-                return if has_ended {
-                    Ok(())
-                } else {
-                    os::relay(self.reader, self.to)
-                };
+            let is_long_gone = exited.get().is_some_and(|exited| exited.elapsed() > LINGER);
+            if is_long_gone && *owed.get_or_insert_with(|| os::unread(&self.reader)) == 0 {
+                return self.hand_over();
             }
             if !os::readable(&self.reader, TICK)? {
                 continue;
@@ -105,11 +109,10 @@ impl Pumps {
     pub async fn finish(self, signalled: bool) -> io::Result<()> {
         self.exited.get_or_init(Instant::now);
         for task in self.tasks {
-            match signalled {
-                true => tokio::time::timeout(5 * LINGER, task)
-                    .await
-                    .unwrap_or(Ok(Ok(())))??,
-                false => task.await??,
+            if !signalled {
+                task.await??;
+            } else if let Ok(finished) = tokio::time::timeout(5 * LINGER, task).await {
+                finished??;
             }
         }
         Ok(())

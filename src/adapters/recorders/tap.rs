@@ -2,124 +2,189 @@
 
 use std::cell::Cell;
 use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
 
-use super::capture::FileWatch;
 use super::input::InputTap;
-use super::log::{Log, Record, Settings};
+use super::log::{Log, Record};
 use super::output::OutputTap;
 use super::tape::Tape;
 use crate::adapters::console::to_stderr;
-use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::os::{self, Role, Standard, Supervisor};
-use crate::adapters::process::{NotStarted, now, runtime};
-use crate::domain::recording::{CallEnd, CallStart, Channel};
-use crate::domain::redaction::secret_variables;
-use crate::domain::system::{Environment, Exit};
+use crate::adapters::process::{command_for, not_found, not_started, now, run_error, runtime};
+use crate::adapters::search_path::{SearchPath, locate};
+use crate::adapters::state::Folder;
+use crate::domain::files::FileIdentity;
+use crate::domain::recording::{CallEnd, CallStart, Channel, RecordingSettings};
+use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
-use crate::ports::Ended;
+use crate::ports::{CallRecorder, RunError, ToolRun};
 
-/// A `command` that was not found is recorded as such.
-pub fn record_call(
-    log: &Log,
-    settings: &Settings,
-    name: &str,
-    argv: &[OsString],
-    command: Result<Command, NotStarted>,
-) -> Result<Ended> {
-    let start = describe(settings, name, argv)?;
-    let (id, shared) = (start.id.clone(), start.merged && !settings.streams_apart);
-    let files = FileWatch::before(settings, &start, log);
-    let tape = Arc::new(Tape::new(log.clone(), id.clone()));
-    log.append(&Record::Start(start))
-        .unwrap_or_else(|error| log.note_fault(&error));
-
-    let signalled = Cell::new(false);
-    let (exit, unread) = match command {
-        Err(refusal) => {
-            let message = format!("{refusal}\n");
-            tape.append(Channel::Stderr, message.as_bytes());
-            to_stderr(&message);
-            (Exit::Code(refusal.code), 0)
-        }
-        Ok(mut command) => {
-            let runtime = runtime()?;
-            let outcome = runtime.block_on(async {
-                let mut supervisor = Supervisor::new(Role::Tool)?;
-                let input = InputTap::attach(&mut command, log, &id, &tape)?;
-                let output = OutputTap::attach(&mut command, shared)?;
-                let child = supervisor
-                    .spawn(command, &argv[0])
-                    .map_err(|error| NotStarted::new(&argv[0], &error))?;
-                let pumps = output.start(&tape);
-                let on_stop = || {
-                    signalled.set(true);
-                    tape.append(Channel::Signal, &[]);
-                };
-                let exit = supervisor.wait(child, &on_stop).await?;
-                let unread = input.finish()?;
-                pumps.finish(signalled.get()).await?;
-                anyhow::Ok((exit, unread))
-            });
-            // The thread that feeds stdin may be waiting for input that never comes.
-            runtime.shutdown_background();
-            outcome?
-        }
-    };
-    let signalled = signalled.get();
-    let logged = files.after(log, &id).and_then(|files| {
-        log.append(&Record::End(CallEnd {
-            id,
-            at: now(),
-            exit,
-            signalled,
-            unread,
-            files,
-        }))
-    });
-    logged.unwrap_or_else(|error| log.note_fault(&error));
-    Ok(Ended {
-        exit,
-        interrupted: signalled,
-    })
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    /// The command of `record` is itself the tool.
+    Direct,
+    /// This process is an intercept, and the tool is behind it on `PATH`.
+    Shim,
 }
 
-fn describe(settings: &Settings, name: &str, argv: &[OsString]) -> Result<CallStart> {
-    let at = now();
-    let is_temporary = |value: &Bytes| {
-        value.contains_str("/tmp/")
-            || settings
-                .places
-                .tmpdir
-                .iter()
-                .any(|folder| value.contains_str(&**folder))
-    };
-    Ok(CallStart {
-        id: format!("{}-{}", std::process::id(), at.as_nanos()),
-        at,
-        argv: [name.into()]
+pub struct Tap {
+    log: Log,
+    settings: RecordingSettings,
+    mode: Mode,
+}
+
+impl Tap {
+    pub fn direct(log: Log, settings: RecordingSettings) -> Self {
+        Self {
+            log,
+            settings,
+            mode: Mode::Direct,
+        }
+    }
+
+    /// The tap of an intercept in a recording's folder.
+    pub fn shim(folder: Folder) -> Result<Self> {
+        let log = Log(folder);
+        let settings = log
+            .settings()
+            .inspect_err(|error| log.note_fault(&format!("{error:#}")))?;
+        Ok(Self {
+            log,
+            settings,
+            mode: Mode::Shim,
+        })
+    }
+
+    fn run(&self, start: &CallStart, argv: &[OsString]) -> Result<ToolRun> {
+        let name = &argv[0];
+        let tape = Arc::new(Tape::new(self.log.clone(), start.id.clone()));
+        // Without the intercepts on its PATH, the calls that the tool makes itself are not seen.
+        let path = SearchPath::current().without(&self.log.0.intercepts());
+        let program = match self.mode {
+            Mode::Direct => locate(name, &path).ok_or_else(|| not_found(name))?,
+            Mode::Shim => match path.real_tool(name) {
+                Some(tool) => tool,
+                None => return Ok(answer_as_a_shell_would(name, &tape)),
+            },
+        };
+        let command = command_for(&program, &argv[1..], &path)?;
+        let runtime = runtime()?;
+        let run = runtime.block_on(self.supervise(command, name, start, &tape));
+        // The thread that feeds stdin may be waiting for input that never comes.
+        runtime.shutdown_background();
+        run
+    }
+
+    async fn supervise(
+        &self,
+        mut command: Command,
+        name: &OsStr,
+        start: &CallStart,
+        tape: &Arc<Tape>,
+    ) -> Result<ToolRun> {
+        // What is typed at a terminal is recorded for scripts, which will tell the streams apart.
+        let keeps_streams_apart = self.mode == Mode::Direct && io::stdout().is_terminal();
+        let mut supervisor = Supervisor::new(Role::Tool)?;
+        let input = InputTap::attach(&mut command, &self.log, &start.id, tape)?;
+        let output = OutputTap::attach(&mut command, start.merged && !keeps_streams_apart)?;
+        let child = supervisor
+            .spawn(command, name)
+            .map_err(|error| not_started(name, &error))?;
+        let pumps = output.start(tape);
+        let signalled = Cell::new(false);
+        let on_stop = || {
+            signalled.set(true);
+            tape.append(Channel::Signal, &[]);
+        };
+        let exit = supervisor.wait(child, &on_stop).await?;
+        let unread = input.finish()?;
+        pumps.finish(signalled.get()).await?;
+        Ok(ToolRun {
+            exit,
+            signalled: signalled.get(),
+            unread,
+        })
+    }
+}
+
+/// A tool that is not installed is recorded as such.
+fn answer_as_a_shell_would(name: &OsStr, tape: &Tape) -> ToolRun {
+    let refusal = not_found(name);
+    let message = format!("{refusal}\n");
+    tape.append(Channel::Stderr, message.as_bytes());
+    to_stderr(&message);
+    ToolRun {
+        exit: Exit::Code(refusal.code),
+        signalled: false,
+        unread: 0,
+    }
+}
+
+impl CallRecorder for Tap {
+    fn settings(&self) -> &RecordingSettings {
+        &self.settings
+    }
+
+    fn state_folder(&self) -> &Path {
+        self.log.0.root()
+    }
+
+    fn now(&self) -> Duration {
+        now()
+    }
+
+    fn observe(&self) -> Result<CallStart, AdapterError> {
+        let at = now();
+        let cwd = env::current_dir().context("cannot tell the working directory")?;
+        let outputs = [Standard::Output, Standard::Error];
+        Ok(CallStart {
+            id: format!("{}-{}", std::process::id(), at.as_nanos()),
+            at,
+            cwd: Bytes::from_os(cwd),
+            stdin_pipe: os::pipe_id(Standard::Input),
+            output_pipes: outputs.into_iter().filter_map(os::pipe_id).collect(),
+            waiting_shell: os::waiting_shell(),
+            merged: os::outputs_are_merged(),
+            ..CallStart::default()
+        })
+    }
+
+    fn is_output(&self, file: FileIdentity) -> bool {
+        [Standard::Output, Standard::Error]
             .into_iter()
-            .chain(argv[1..].iter().map(Bytes::from_os))
-            .collect(),
-        cwd: Bytes::from_os(env::current_dir().context("cannot tell the working directory")?),
-        stdin_pipe: os::pipe_id(Standard::Input),
-        output_pipes: [Standard::Output, Standard::Error]
-            .into_iter()
-            .filter_map(os::pipe_id)
-            .collect(),
-        waiting_shell: os::waiting_shell(),
-        merged: os::outputs_are_merged(),
-        secret_variables: secret_variables(&settings.watch.redact_env, &ProcessEnvironment),
-        temporary_mentions: ProcessEnvironment
-            .vars()
-            .into_iter()
-            .map(|(_, value)| value)
-            .filter(is_temporary)
-            .collect(),
-    })
+            .any(|stream| {
+                let metadata = os::standard(stream).metadata();
+                metadata.is_ok_and(|metadata| os::identity(&metadata) == Some(file))
+            })
+    }
+
+    fn log_start(&self, start: &CallStart) -> Result<(), AdapterError> {
+        Ok(self.log.append(&Record::Start(start.clone()))?)
+    }
+
+    fn run_tool(&self, start: &CallStart, argv: &[OsString]) -> Result<ToolRun, RunError> {
+        self.run(start, argv).map_err(run_error)
+    }
+
+    fn keep_file(&self, name: &str, path: &Path, length: u64) -> Result<(), AdapterError> {
+        let mut content = File::open(path)?.take(length);
+        io::copy(&mut content, &mut self.log.0.create_file(name)?)?;
+        Ok(())
+    }
+
+    fn log_end(&self, end: CallEnd) -> Result<(), AdapterError> {
+        Ok(self.log.append(&Record::End(end))?)
+    }
+
+    fn note_fault(&self, reason: &str) {
+        self.log.note_fault(reason);
+    }
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, ErrorKind, Read, Write};
+use std::iter;
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
@@ -47,55 +48,58 @@ impl Tape {
         };
         let state = slot.get_or_insert_with(|| self.log.0.create_file(&self.name));
         let nanos = self.began.elapsed().as_nanos() as u64;
+        let length = data.len() as u32;
         let frame = [
             &[channel as u8][..],
             &nanos.to_le_bytes(),
-            &(data.len() as u32).to_le_bytes(),
+            &length.to_le_bytes(),
             data,
         ]
         .concat();
-        if let Ok(Err(error)) = state.as_mut().map(|file| file.write_all(&frame)) {
+        if let Ok(file) = state
+            && let Err(error) = file.write_all(&frame)
+        {
             *state = Err(error);
         }
         if let Err(error) = state {
-            self.log.note_fault(&anyhow::anyhow!(
-                "cannot store the streams of a call: {error}"
-            ));
+            self.log
+                .note_fault(&format!("cannot store the streams of a call: {error}"));
         }
     }
 }
 
-/// A frame that a kill cut short was never passed on, so it is left out.
 pub fn read(path: &Path) -> io::Result<Frames> {
     let mut file = match File::open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => {
-            return Ok(Box::new(std::iter::empty()));
-        }
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Box::new(iter::empty())),
         opened => BufReader::new(opened?),
     };
-    let mut next = move || {
-        let (mut channel, mut nanos, mut length) = ([0], [0; 8], [0; 4]);
-        [&mut channel[..], &mut nanos, &mut length]
-            .into_iter()
-            .try_for_each(|field| file.read_exact(field))?;
-        let mut data = vec![0; u32::from_le_bytes(length) as usize];
-        file.read_exact(&mut data)?;
-        let channel = CHANNELS
-            .into_iter()
-            .find(|known| *known as u8 == channel[0])
-            .ok_or(ErrorKind::InvalidData)?;
-        io::Result::Ok(Frame {
-            channel,
-            at: Duration::from_nanos(u64::from_le_bytes(nanos)),
-            data,
-        })
-    };
-    let frames = std::iter::from_fn(move || {
-        Some(next()).filter(|frame| {
-            !frame
-                .as_ref()
-                .is_err_and(|error| error.kind() == ErrorKind::UnexpectedEof)
-        })
+    let frames = iter::from_fn(move || match read_frame(&mut file) {
+        // A frame that a kill cut short was never passed on, so it is left out.
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => None,
+        frame => Some(frame),
     });
     Ok(Box::new(frames.fuse()))
+}
+
+fn read_frame(file: &mut impl Read) -> io::Result<Frame> {
+    let [tag] = read_array(file)?;
+    let nanos = u64::from_le_bytes(read_array(file)?);
+    let length = u32::from_le_bytes(read_array(file)?);
+    let mut data = vec![0; length as usize];
+    file.read_exact(&mut data)?;
+    let channel = CHANNELS
+        .into_iter()
+        .find(|known| *known as u8 == tag)
+        .ok_or(ErrorKind::InvalidData)?;
+    Ok(Frame {
+        channel,
+        at: Duration::from_nanos(nanos),
+        data,
+    })
+}
+
+fn read_array<const N: usize>(file: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    file.read_exact(&mut bytes)?;
+    Ok(bytes)
 }

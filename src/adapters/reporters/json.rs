@@ -6,10 +6,11 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use serde::Serialize;
 
-use super::Palette;
 use super::mismatch::describe_call;
-use crate::domain::replay::{CallResult, Outcome, Verdict};
-use crate::ports::Reporter;
+use super::palette::Palette;
+use crate::domain::replay::{CallResult, Outcome, StepResult, Verdict};
+use crate::domain::system::AdapterError;
+use crate::ports::{Reporter, Style};
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -53,56 +54,60 @@ struct Call<'a> {
     error: Option<String>,
 }
 
-fn call<'a>(verdict: &Verdict, call: &'a CallResult) -> Call<'a> {
-    let record = &call.record;
-    let (outcome, step) = match record.outcome {
-        Outcome::Matched { step, .. } => ("matched", Some(step)),
-        Outcome::Unexpected(_) => ("unexpected", None),
-        Outcome::Passthrough => ("passthrough", None),
-    };
-    let mismatch = call.is_unexpected().then(|| {
-        describe_call(
-            &verdict.scenario,
-            &verdict.file,
-            record,
-            None,
-            Palette::PLAIN,
-        )
-    });
-    Call {
-        argv: record
-            .argv
-            .iter()
-            .map(|argument| argument.to_str_lossy())
-            .collect(),
-        cwd: record.cwd.to_str_lossy(),
-        outcome,
-        step,
-        exit: call.exit,
-        stdin: record.stdin.as_ref().map(|stdin| stdin.to_str_lossy()),
-        error: mismatch.or(call.failure.clone()),
+impl<'a> Step<'a> {
+    fn of(index: usize, step: &'a StepResult) -> Self {
+        let expectation = &step.expectation;
+        let argv = bstr::join(" ", expectation.argv.iter().map(|argument| &**argument));
+        Self {
+            index,
+            label: expectation.group_prefix() + &argv.to_str_lossy(),
+            group: expectation.group.as_ref().map(|group| group.name.as_str()),
+            call_count: step.count,
+            min: expectation.calls.min,
+            max: expectation.calls.max,
+            passed: step.passed(),
+        }
     }
 }
 
-pub struct JsonReporter;
+impl<'a> Call<'a> {
+    fn of(verdict: &Verdict, call: &'a CallResult) -> Self {
+        let record = &call.record;
+        let (outcome, step) = match record.outcome {
+            Outcome::Matched { step, .. } => ("matched", Some(step)),
+            Outcome::Unexpected(_) => ("unexpected", None),
+            Outcome::Passthrough => ("passthrough", None),
+        };
+        let mut error = call.failure.clone();
+        if call.is_unexpected() {
+            error = Some(describe_call(
+                &verdict.scenario,
+                &verdict.file,
+                record,
+                None,
+                Palette::PLAIN,
+            ));
+        }
+        Self {
+            argv: record
+                .argv
+                .iter()
+                .map(|argument| argument.to_str_lossy())
+                .collect(),
+            cwd: record.cwd.to_str_lossy(),
+            outcome,
+            step,
+            exit: call.exit,
+            stdin: record.stdin.as_ref().map(|stdin| stdin.to_str_lossy()),
+            error,
+        }
+    }
+}
 
-impl Reporter for JsonReporter {
-    fn report(&self, verdict: &Verdict) -> Result<String> {
-        let steps = verdict.steps.iter().enumerate().map(|(index, step)| {
-            let expectation = &step.expectation;
-            Step {
-                index,
-                label: expectation.group_prefix()
-                    + &bstr::join(" ", expectation.argv.iter().map(|argument| &**argument))
-                        .to_str_lossy(),
-                group: expectation.group.as_ref().map(|group| &*group.name),
-                call_count: step.count,
-                min: expectation.calls.min,
-                max: expectation.calls.max,
-                passed: step.passed(),
-            }
-        });
-        let report = Report {
+impl<'a> Report<'a> {
+    fn of(verdict: &'a Verdict) -> Self {
+        let steps = verdict.steps.iter().enumerate();
+        Self {
             scenario: &verdict.scenario,
             session: &verdict.session,
             passed: verdict.passed(),
@@ -110,13 +115,29 @@ impl Reporter for JsonReporter {
             consumed_steps: verdict.consumed_steps(),
             error: verdict.error(),
             child_exit: verdict.child.map(|child| child.exit),
-            steps: steps.collect(),
+            steps: steps.map(|(index, step)| Step::of(index, step)).collect(),
             calls: verdict
                 .calls
                 .iter()
-                .map(|result| call(verdict, result))
+                .map(|call| Call::of(verdict, call))
                 .collect(),
-        };
-        Ok(serde_json::to_string_pretty(&report)? + "\n")
+        }
+    }
+}
+
+pub struct JsonReporter;
+
+impl Reporter for JsonReporter {
+    fn name(&self) -> &'static str {
+        "json"
+    }
+
+    fn extension(&self) -> Option<&'static str> {
+        Some("json")
+    }
+
+    fn report(&self, verdict: &Verdict, _: Style) -> Result<String, AdapterError> {
+        let json = serde_json::to_string_pretty(&Report::of(verdict)).map_err(AdapterError::new)?;
+        Ok(json + "\n")
     }
 }

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use junit_report::{Duration, Report, TestCase, TestCaseBuilder, TestSuite};
 
-use super::Palette;
 use super::mismatch::describe_call;
-use crate::domain::replay::Verdict;
+use super::palette::Palette;
+use crate::domain::replay::{CallResult, StepResult, Verdict};
+use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, command_line, plural};
-use crate::ports::Reporter;
+use crate::ports::{Reporter, Style};
 
 pub struct JunitReporter;
 
@@ -27,78 +28,84 @@ fn failure(name: &str, kind: &str, message: &str, details: &str) -> TestCase {
         .build()
 }
 
-impl Reporter for JunitReporter {
-    fn report(&self, verdict: &Verdict) -> Result<String> {
-        let mut cases = Vec::new();
-        for (index, step) in verdict.steps.iter().enumerate() {
-            let expectation = &step.expectation;
-            let name = format!(
-                "{}step[{index}]: {}",
-                expectation.group_prefix(),
-                command_line(&expectation.argv)
-            );
-            let message = format!(
-                "{}, but the minimum is {}",
-                plural(step.count, "call"),
-                expectation.calls.min
-            );
-            cases.push(match step.count {
-                _ if !step.passed() => failure(
-                    &name,
-                    "VerificationFailure",
-                    &message,
-                    &format!("{}:{}: {message}", verdict.file, step.line),
-                ),
-                0 => TestCase::skipped(&name),
-                _ => TestCase::success(&name, Duration::ZERO),
-            });
-        }
-        for (index, call) in verdict
-            .calls
-            .iter()
-            .enumerate()
-            .filter(|(_, call)| verdict.call_fails(call))
-        {
-            let (kind, what) = if call.is_unexpected() {
-                ("UnexpectedCall", "unexpected")
-            } else {
-                ("FailedCall", "failed")
-            };
-            let details = describe_call(
-                &verdict.scenario,
-                &verdict.file,
-                &call.record,
-                call.failure.as_deref(),
-                Palette::PLAIN,
-            );
-            let argv = command_line(&call.record.argv);
-            cases.push(failure(
-                &format!("{what} call[{index}]: {argv}"),
-                kind,
-                &format!("{what} call: {argv}"),
-                &details,
-            ));
-        }
-        cases.extend(
-            verdict
-                .child_failure()
-                .map(|message| failure("child process", "ChildFailure", &message, &message)),
+fn step_case(verdict: &Verdict, index: usize, step: &StepResult) -> TestCase {
+    let expectation = &step.expectation;
+    let name = format!(
+        "{}step[{index}]: {}",
+        expectation.group_prefix(),
+        command_line(&expectation.argv)
+    );
+    if !step.passed() {
+        let message = format!(
+            "{}, but the minimum is {}",
+            plural(step.count, "call"),
+            expectation.calls.min
         );
-        cases.extend(
-            verdict
-                .fault
-                .iter()
-                .map(|fault| failure("session", "SessionFailure", fault, fault)),
-        );
+        let details = format!("{}:{}: {message}", verdict.file, step.line);
+        failure(&name, "VerificationFailure", &message, &details)
+    } else if step.count == 0 {
+        TestCase::skipped(&name)
+    } else {
+        TestCase::success(&name, Duration::ZERO)
+    }
+}
 
+fn call_case(verdict: &Verdict, index: usize, call: &CallResult) -> TestCase {
+    let (kind, word) = if call.is_unexpected() {
+        ("UnexpectedCall", "unexpected")
+    } else {
+        ("FailedCall", "failed")
+    };
+    let argv = command_line(&call.record.argv);
+    let name = format!("{word} call[{index}]: {argv}");
+    let details = describe_call(
+        &verdict.scenario,
+        &verdict.file,
+        &call.record,
+        call.failure(),
+        Palette::PLAIN,
+    );
+    failure(&name, kind, &format!("{word} call: {argv}"), &details)
+}
+
+fn cases(verdict: &Verdict) -> Vec<TestCase> {
+    let mut cases = Vec::new();
+    for (index, step) in verdict.steps.iter().enumerate() {
+        cases.push(step_case(verdict, index, step));
+    }
+    for (index, call) in verdict.calls.iter().enumerate() {
+        if verdict.call_fails(call) {
+            cases.push(call_case(verdict, index, call));
+        }
+    }
+    if let Some(message) = verdict.child_failure() {
+        cases.push(failure("child process", "ChildFailure", &message, &message));
+    }
+    if let Some(fault) = &verdict.fault {
+        cases.push(failure("session", "SessionFailure", fault, fault));
+    }
+    cases
+}
+
+impl Reporter for JunitReporter {
+    fn name(&self) -> &'static str {
+        "junit"
+    }
+
+    fn extension(&self) -> Option<&'static str> {
+        Some("xml")
+    }
+
+    fn report(&self, verdict: &Verdict, _: Style) -> Result<String, AdapterError> {
         let mut suite = TestSuite::new(&printable(&verdict.scenario));
-        for mut case in cases {
+        for mut case in cases(verdict) {
             case.set_classname(&printable(&verdict.file));
             suite.add_testcase(case);
         }
-        let (mut report, mut xml) = (Report::new(), Vec::new());
+        let mut report = Report::new();
         report.add_testsuite(suite);
-        report.write_xml(&mut xml)?;
-        Ok(String::from_utf8(xml)? + "\n")
+        let mut xml = Vec::new();
+        report.write_xml(&mut xml).map_err(AdapterError::new)?;
+        Ok(String::from_utf8_lossy(&xml).into_owned() + "\n")
     }
 }

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use similar::{ChangeTag, TextDiff};
 
-use super::Palette;
+use super::palette::Palette;
 use crate::adapters::yaml::step_to_paste;
 use crate::domain::pattern;
 use crate::domain::replay::{CallRecord, Difference, Mismatch, Near, Outcome, Reason};

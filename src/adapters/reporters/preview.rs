@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::commands::Allowlist;
-use crate::domain::scenario::{Content, Expectation, FileEffect, FileSource, Meta, NumberedEvent};
+use crate::domain::scenario::{
+    Allowlist, Content, Expectation, FileEffect, FileSource, Meta, NumberedEvent,
+};
 use crate::domain::text::{Glob, Keyword, command_line, plural};
 use crate::domain::validation::{Body, Printed, Reply, ValidEvents, ValidScenario, ValidScript};
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use super::Palette;
+use super::palette::Palette;
 use crate::domain::scenario::{Findings, Problem};
 
 pub struct CheckedFile {

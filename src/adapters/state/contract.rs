@@ -1,153 +1,206 @@
-//! What every state store must do.
+//! What every backend must do.
 
 use std::path::Path;
+use std::{fs, thread};
 
-use anyhow::anyhow;
-
-use super::file::FileStore;
-use super::folder::{Folder, Kind};
-use super::memory::MemoryStore;
-use super::sqlite::SqliteStore;
-use crate::domain::replay::{Counter, Entry, Fact};
+use crate::domain::replay::{Counter, Entry, EntryId, Fact};
+use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
-use crate::ports::{SessionName, StateStore};
+use crate::ports::{Backend, Capacity, StateStore, StorePlace};
 
-pub fn folder(root: &Path, id: u64) -> Folder {
-    let folder = Folder::new(root, Kind::Session, SessionName { scenario: 1, id });
-    folder.create().unwrap();
-    folder
+const CAPACITY: Capacity = Capacity {
+    counters: 10,
+    captures: 100,
+};
+const COUNTER: Counter = Counter(5);
+const CAPTURE: &str = "id";
+
+/// Runs the contract suite that every backend must pass, in temporary folders.
+///
+/// # Panics
+/// With the rule that the backend broke.
+pub fn check_backend(backend: &dyn Backend) {
+    let checks = [
+        commits_are_read_back_in_order_and_only_by_their_own_session,
+        a_transaction_without_an_entry_changes_nothing,
+        many_captures_keep_their_latest_values,
+        concurrent_transactions_lose_no_update,
+        a_removed_store_does_not_start_over,
+    ];
+    for check in checks {
+        let root = tempfile::tempdir().expect("a temporary folder can be made");
+        check(&Subject {
+            backend,
+            root: root.path(),
+        });
+    }
 }
 
-pub fn entry(count: u64, capture: impl Into<Bytes>) -> Entry {
+struct Subject<'a> {
+    backend: &'a dyn Backend,
+    root: &'a Path,
+}
+
+impl Subject<'_> {
+    /// Makes a store as a session does, in a folder that is then renamed.
+    fn create(&self) -> StorePlace {
+        let id = uuid::Uuid::new_v4().to_string();
+        let unfinished = StorePlace {
+            folder: self.root.join("unfinished"),
+            id: id.clone(),
+        };
+        fs::create_dir(&unfinished.folder).expect("a folder can be made");
+        self.backend
+            .create(&unfinished, CAPACITY)
+            .expect("the store can be created");
+        let folder = self.root.join(&id);
+        fs::rename(&unfinished.folder, &folder).expect("the folder can be renamed");
+        StorePlace { folder, id }
+    }
+
+    /// Each call opens the store anew, so the checks do too.
+    fn open(&self, place: &StorePlace) -> Box<dyn StateStore> {
+        self.backend.open(place).expect("the store can be opened")
+    }
+
+    fn commit(&self, place: &StorePlace, entry: &Entry) -> EntryId {
+        let committed = self.open(place).transact(&mut |_| Some(entry.clone()));
+        committed
+            .expect("an entry can be committed")
+            .expect("a committed entry has an id")
+    }
+
+    fn journal(&self, place: &StorePlace) -> Vec<(EntryId, Entry)> {
+        self.open(place).journal().expect("the journal can be read")
+    }
+}
+
+pub fn sample_entry(count: u64, capture: &[u8]) -> Entry {
     Entry {
         fact: Fact::Bound,
-        counters: vec![(Counter::count(1), count)],
-        captures: [("id".into(), capture.into())].into(),
+        counters: vec![(COUNTER, count)],
+        captures: [(CAPTURE.into(), capture.into())].into(),
     }
 }
 
-pub fn read(store: &dyn StateStore) -> (u64, Option<Bytes>) {
-    let mut seen = (0, None);
-    let committed = store.transact(&mut |progress| {
-        seen = (
-            progress.counter(Counter::count(1))?,
-            progress.captured("id")?,
-        );
-        Ok(None)
-    });
-    assert_eq!(committed.unwrap(), None);
-    seen
+/// The values that [`sample_entry`] sets.
+pub fn read_sample(store: &dyn StateStore) -> (u64, Option<Vec<u8>>) {
+    let (values, _) = store
+        .decide(|progress| {
+            let values = (progress.counter(COUNTER)?, progress.capture(CAPTURE)?);
+            Ok::<_, AdapterError>((values, None))
+        })
+        .expect("the progress can be read");
+    values
 }
 
-type Store = Box<dyn StateStore>;
-
-fn for_each_store(check: impl Fn(Store, Store)) {
-    let makers: [fn(Folder) -> Store; 3] = [
-        |_| Box::new(MemoryStore::default()),
-        |folder| {
-            FileStore::create(&folder, 10, 100)
-                .map(|()| Box::new(FileStore(folder)))
-                .unwrap()
-        },
-        |folder| {
-            SqliteStore::create(&folder)
-                .map(|()| Box::new(SqliteStore(folder)))
-                .unwrap()
-        },
-    ];
-    for make in makers {
-        let root = tempfile::tempdir().unwrap();
-        check(make(folder(root.path(), 1)), make(folder(root.path(), 2)));
+fn commits_are_read_back_in_order_and_only_by_their_own_session(subject: &Subject) {
+    let own = subject.create();
+    let other = subject.create();
+    let not_text = vec![0xff, 0, b'\n'];
+    let mut committed = Vec::new();
+    for entry in [sample_entry(1, b"a"), sample_entry(2, &not_text)] {
+        committed.push((subject.commit(&own, &entry), entry));
     }
+    assert!(
+        committed[0].0 < committed[1].0,
+        "later entries have higher ids"
+    );
+    assert_eq!(
+        read_sample(&*subject.open(&own)),
+        (2, Some(not_text)),
+        "the latest values are read"
+    );
+    assert_eq!(
+        subject.journal(&own),
+        committed,
+        "the journal has every entry, in order"
+    );
+    assert_eq!(
+        read_sample(&*subject.open(&other)),
+        (0, None),
+        "sessions share no progress"
+    );
+    assert_eq!(subject.journal(&other), [], "sessions share no journal");
 }
 
-#[test]
-fn commits_are_read_back_in_order_and_only_by_their_own_session() {
-    for_each_store(|store, other| {
-        let entries = [entry(1, "a"), entry(2, Bytes(vec![0xff, 0, b'\n']))];
-        let ids = entries.clone().map(|entry| {
-            store
-                .transact(&mut |_| Ok(Some(entry.clone())))
-                .unwrap()
-                .unwrap()
-        });
-        assert!(ids[0] < ids[1]);
-        assert_eq!(read(&*store), (2, Some(Bytes(vec![0xff, 0, b'\n']))));
-        assert_eq!(
-            store.journal().unwrap(),
-            ids.into_iter().zip(entries).collect::<Vec<_>>()
-        );
-        assert_eq!(
-            (read(&*other), other.journal().unwrap()),
-            ((0, None), Vec::new())
-        );
-    });
+fn a_transaction_without_an_entry_changes_nothing(subject: &Subject) {
+    let place = subject.create();
+    assert_eq!(
+        subject.open(&place).transact(&mut |_| None),
+        Ok(None),
+        "no entry has no id"
+    );
+    assert_eq!(subject.journal(&place), [], "nothing was committed");
 }
 
-#[test]
-fn a_failed_decision_changes_nothing_and_keeps_its_message() {
-    for_each_store(|store, _| {
-        assert_eq!(
-            store
-                .transact(&mut |_| Err(anyhow!("no")))
-                .unwrap_err()
-                .to_string(),
-            "no"
-        );
-        assert!(store.journal().unwrap().is_empty());
-    });
-}
-
-#[test]
-fn many_captures_keep_their_latest_values() {
-    for_each_store(|store, _| {
-        for (names, value) in [(0..100, "old"), (50..100, "new")] {
-            let captures = names.map(|n| (format!("c{n}"), value.into())).collect();
-            let mut entry = Some(Entry {
+fn many_captures_keep_their_latest_values(subject: &Subject) {
+    let place = subject.create();
+    for (numbers, value) in [(0..100, "old"), (50..100, "new")] {
+        let captures = numbers
+            .map(|number| (format!("c{number}"), value.into()))
+            .collect();
+        subject.commit(
+            &place,
+            &Entry {
                 captures,
                 ..Entry::of(Fact::Bound)
-            });
-            store.transact(&mut |_| Ok(entry.take())).unwrap();
-        }
-        let mut values = Vec::new();
-        store
-            .transact(&mut |progress| {
-                for n in 0..=100 {
-                    values.push(progress.captured(&format!("c{n}"))?);
-                }
-                Ok(None)
-            })
-            .unwrap();
-        assert_eq!(
-            values,
-            [
-                vec![Some("old".into()); 50],
-                vec![Some("new".into()); 50],
-                vec![None]
-            ]
-            .concat()
+            },
         );
-    });
+    }
+    let store = subject.open(&place);
+    for (name, value) in [
+        ("c0", Some("old")),
+        ("c49", Some("old")),
+        ("c50", Some("new")),
+        ("c99", Some("new")),
+        ("c100", None),
+    ] {
+        assert_eq!(
+            store.captured(name),
+            Ok(value.map(Bytes::from)),
+            "the capture {name} has its latest value"
+        );
+    }
 }
 
-#[test]
-fn concurrent_transactions_lose_no_update() {
-    for_each_store(|store, _| {
-        let increment = || {
-            store
-                .transact(&mut |progress| {
-                    Ok(Some(entry(progress.counter(Counter::count(1))? + 1, "")))
-                })
-                .unwrap()
-        };
-        std::thread::scope(|scope| {
-            (0..8).for_each(|_| {
-                drop(scope.spawn(|| (0..25).for_each(|_| assert!(increment().is_some()))))
-            })
+fn concurrent_transactions_lose_no_update(subject: &Subject) {
+    let place = subject.create();
+    let increment = || {
+        let committed = subject.open(&place).transact(&mut |progress| {
+            let count = progress.counter(COUNTER).expect("the progress can be read");
+            thread::yield_now();
+            Some(sample_entry(count + 1, b""))
         });
-        assert_eq!(
-            (read(&*store).0, store.journal().unwrap().len()),
-            (200, 200)
-        );
+        committed.expect("a writer waits for its turn");
+    };
+    thread::scope(|scope| {
+        for _ in 0..8 {
+            scope.spawn(|| {
+                for _ in 0..25 {
+                    increment();
+                }
+            });
+        }
     });
+    let (count, _) = read_sample(&*subject.open(&place));
+    assert_eq!(count, 200, "writers are shut out while another decides");
+    assert_eq!(subject.journal(&place).len(), 200, "no entry is lost");
+}
+
+fn a_removed_store_does_not_start_over(subject: &Subject) {
+    let removed = subject.create();
+    let kept = subject.create();
+    subject.commit(&kept, &sample_entry(1, b""));
+    subject
+        .backend
+        .remove(&removed)
+        .expect("the store can be removed");
+    fs::remove_dir_all(&removed.folder).expect("the folder can be removed");
+    let journal = subject
+        .backend
+        .open(&removed)
+        .and_then(|store| store.journal());
+    assert!(journal.is_err(), "a store that is gone is an error");
+    assert_eq!(subject.journal(&kept).len(), 1, "other sessions stay");
 }

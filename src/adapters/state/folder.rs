@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use crate::adapters::os;
-use crate::ports::{Owner, SessionName};
+use crate::ports::{Owner, SessionName, StorePlace};
 
 const INTERCEPTS: &str = "bin";
 const OWNER: &str = "owner.lock";
@@ -32,6 +32,11 @@ pub struct Folder {
     pub path: PathBuf,
     pub kind: Kind,
     pub name: SessionName,
+}
+
+/// Proof that this process owns a folder.
+pub struct Claim {
+    _lock: fd_lock::RwLock<File>,
 }
 
 impl Folder {
@@ -78,6 +83,13 @@ impl Folder {
         self.path.join(INTERCEPTS)
     }
 
+    pub fn store_place(&self) -> StorePlace {
+        StorePlace {
+            folder: self.path.clone(),
+            id: format!("{:016x}-{:016x}", self.name.scenario, self.name.id),
+        }
+    }
+
     pub fn create(&self) -> io::Result<()> {
         os::private_folder().create(&self.path)?;
         os::private_folder().create(self.intercepts())
@@ -89,14 +101,14 @@ impl Folder {
             .open(self.path.join(name))
     }
 
-    /// The folder is owned for as long as the returned file is open. The system releases it if we are killed.
-    pub fn claim(&self) -> io::Result<fd_lock::RwLock<File>> {
+    /// The folder is owned until the claim is dropped. The system releases it if we are killed.
+    pub fn claim(&self) -> io::Result<Claim> {
         let file = os::private_file()
             .create(true)
             .open(self.path.join(OWNER))?;
         let mut lock = fd_lock::RwLock::new(file);
         std::mem::forget(lock.try_write()?);
-        Ok(lock)
+        Ok(Claim { _lock: lock })
     }
 
     pub fn mark_owned(&self) -> io::Result<()> {
@@ -115,12 +127,15 @@ impl Folder {
     }
 
     pub fn last_used(&self) -> io::Result<SystemTime> {
-        let times = fs::read_dir(&self.path)?
-            .flatten()
-            .filter_map(|entry| entry.metadata().and_then(|file| file.modified()).ok());
-        times
-            .max()
-            .map_or_else(|| fs::metadata(&self.path)?.modified(), Ok)
+        let mut latest = None;
+        for entry in fs::read_dir(&self.path)?.flatten() {
+            let modified = entry.metadata().and_then(|file| file.modified());
+            latest = latest.max(modified.ok());
+        }
+        match latest {
+            Some(time) => Ok(time),
+            None => fs::metadata(&self.path)?.modified(),
+        }
     }
 
     /// An empty file can be made on a full disk. If even that fails, removing `vital` still rules out a pass.

@@ -1,18 +1,26 @@
-//! Sessions on disk: the state folder, each session's snapshot, and the stores of its progress.
+//! Sessions: the state folder, each session's snapshot, and the backends that store its progress.
 
-#[cfg(test)]
 mod contract;
 mod file;
 mod folder;
+mod lock;
+mod memory;
 #[cfg(test)]
-pub mod memory;
+pub mod memory_sessions;
 mod root;
 mod session;
 mod snapshot;
 mod sqlite;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod version;
 
+pub use contract::check_backend;
+pub use file::FileBackend;
 pub use folder::{Folder, Kind};
-pub use root::{DEFAULT_FOLDER, StateFolder};
-pub use session::DiskSession;
+pub use lock::with_root_lock;
+pub use memory::MemorySession;
+pub use root::{DEFAULT_FOLDER, Scratch, StateFolder};
+pub use session::{Backends, DiskSession};
+pub use sqlite::SqliteBackend;

@@ -1,151 +1,182 @@
 //! A state folder. Creating and removing sessions takes its one lock; a call does only to apply a TTL.
 //!
-//! A session is built and dismantled under another name, so it either exists whole or not at all, and
-//! whatever bears that other name while the lock is held was left by a killed process.
+//! A session is built and dismantled under another name, so it either exists whole or not at all,
+//! and whatever bears that other name while the lock is held was left by a killed process.
 
-use std::fs::{self, File};
-use std::io::ErrorKind;
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
-use super::folder::{Folder, Kind};
-use super::session::DiskSession;
-use super::sqlite;
+use super::folder::{Claim, Folder, Kind};
+use super::lock::{unusable_root, with_root_lock};
+use super::session::{Backends, DiskSession};
 use crate::adapters::os;
+use crate::domain::system::AdapterError;
 use crate::ports::{NewSession, OpenSession, SessionKey, SessionName, Sessions, Summary, Swept};
 
 pub const DEFAULT_FOLDER: &str = ".cli-replay";
-const LOCK: &str = "cli-replay.lock";
 
 #[derive(Clone)]
-pub struct StateFolder(pub PathBuf);
+pub struct StateFolder {
+    pub path: PathBuf,
+    pub backends: Backends,
+}
 
 /// The private folder of a recording, removed when this is dropped.
 pub struct Scratch {
     pub folder: Folder,
-    owner: Option<fd_lock::RwLock<File>>,
+    state: StateFolder,
+    owner: Option<Claim>,
 }
 
 impl Drop for Scratch {
     fn drop(&mut self) {
-        let _ = StateFolder(self.folder.root().into()).locked(|| {
-            self.owner.take();
-            dismantle(&self.folder)
+        // What cannot be removed now is reclaimed by `clean`.
+        let _ = with_root_lock(&self.state.path, || {
+            self.owner = None;
+            self.state.dismantle(&self.folder)
         });
     }
 }
 
 impl StateFolder {
-    pub fn locked<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let file = os::private_file()
-            .create(true)
-            .open(self.0.join(LOCK))
-            .with_context(|| self.unusable())?;
-        let mut lock = fd_lock::RwLock::new(file);
-        let _held = lock.write().with_context(|| self.unusable())?;
-        work()
-    }
-
     fn unusable(&self) -> String {
-        format!(
-            "cannot use the state folder {} (choose another with --state-dir)",
-            self.0.display()
-        )
+        unusable_root(&self.path)
     }
 
     /// A link that came with a checkout must not lead us to write or delete elsewhere.
     fn check(&self) -> Result<()> {
-        ensure!(
-            !(self.0.ends_with(DEFAULT_FOLDER) && self.0.is_symlink()),
-            "{}: it is a link",
-            self.unusable()
-        );
+        let is_planted_link = self.path.ends_with(DEFAULT_FOLDER) && self.path.is_symlink();
+        ensure!(!is_planted_link, "{}: it is a link", self.unusable());
         Ok(())
     }
 
     fn prepare(&self) -> Result<()> {
         let separator = if cfg!(windows) { ';' } else { ':' };
-        let fits_path = !self.0.to_string_lossy().contains([separator, '\n']);
-        ensure!(
-            fits_path,
-            "{}: a folder with {separator:?} or a line break in its path cannot go on PATH",
-            self.unusable()
-        );
+        if self.path.to_string_lossy().contains([separator, '\n']) {
+            bail!(
+                "{}: a folder with {separator:?} or a line break in its path cannot go on PATH",
+                self.unusable()
+            );
+        }
         self.check()?;
-        let is_new = !self.0.is_dir();
+        let is_new = !self.path.is_dir();
         if is_new {
             os::private_folder()
                 .recursive(true)
-                .create(&self.0)
+                .create(&self.path)
                 .with_context(|| self.unusable())?;
         }
         // A folder that the user already had may hold files that git should see.
-        let ignore = self.0.join(".gitignore");
-        if (is_new || self.0.ends_with(DEFAULT_FOLDER))
-            && ignore
-                .symlink_metadata()
-                .map_or(true, |file| file.is_file() && file.len() == 0)
-        {
-            fs::write(ignore, "*\n").with_context(|| self.unusable())?;
+        if is_new || self.path.ends_with(DEFAULT_FOLDER) {
+            self.hide_from_git().with_context(|| self.unusable())?;
         }
         Ok(())
     }
 
+    fn hide_from_git(&self) -> io::Result<()> {
+        let ignore = self.path.join(".gitignore");
+        match ignore.symlink_metadata() {
+            // An empty one was left by a process that was killed.
+            Ok(existing) if !existing.is_file() || existing.len() > 0 => Ok(()),
+            _ => fs::write(ignore, "*\n"),
+        }
+    }
+
     fn session_folder(&self, key: &SessionKey) -> Folder {
-        Folder::new(&self.0, Kind::Session, key.name())
+        Folder::new(&self.path, Kind::Session, key.name())
     }
 
     pub fn scratch(&self, name: SessionName) -> Result<Scratch> {
         self.prepare()?;
-        let folder = Folder::new(&self.0, Kind::Recording, name);
-        let owner = self.locked(|| {
-            folder
-                .create()
-                .and_then(|()| folder.claim())
-                .with_context(|| self.unusable())
+        let folder = Folder::new(&self.path, Kind::Recording, name);
+        let owner = with_root_lock(&self.path, || {
+            folder.create().with_context(|| self.unusable())?;
+            folder.claim().with_context(|| self.unusable())
         })?;
         Ok(Scratch {
             folder,
+            state: self.clone(),
             owner: Some(owner),
         })
     }
 
     fn create(&self, folder: &Folder, new: &NewSession) -> Result<()> {
-        let partial = Folder::new(&self.0, Kind::Partial, folder.name);
+        let partial = Folder::new(&self.path, Kind::Partial, folder.name);
         if partial.path.symlink_metadata().is_ok() {
-            dismantle(&partial)?;
+            self.dismantle(&partial)?;
         }
-        let build = || {
-            partial.create()?;
-            DiskSession::create(&partial, new)?;
-            (new.install)(&partial.intercepts())?;
-            if new.owned {
-                partial.mark_owned()?;
-            }
-            anyhow::Ok(fs::rename(&partial.path, &folder.path)?)
-        };
-        build()
-            .with_context(|| self.unusable())
-            .inspect_err(|_| drop(dismantle(&partial)))
+        let built = self.build(&partial, folder, new);
+        if built.is_err() {
+            let _ = self.dismantle(&partial);
+        }
+        built.with_context(|| self.unusable())
     }
-}
 
-/// `remove_dir_all` follows no link.
-fn dismantle(folder: &Folder) -> Result<()> {
-    let partial = Folder::new(folder.root(), Kind::Partial, folder.name);
-    let renamed = folder.kind == Kind::Session && fs::rename(&folder.path, &partial.path).is_ok();
-    let path = if renamed { &partial.path } else { &folder.path };
-    let forgotten = if folder.kind == Kind::Recording {
-        Ok(())
-    } else {
-        sqlite::forget(folder)
-    };
-    match fs::remove_dir_all(path) {
-        Err(error) if error.kind() != ErrorKind::NotFound => {
-            Err(error).with_context(|| format!("cannot remove {}", path.display()))
+    fn build(&self, partial: &Folder, whole: &Folder, new: &NewSession) -> Result<()> {
+        partial.create()?;
+        DiskSession::create(partial, new, &self.backends)?;
+        (new.install)(&partial.intercepts())?;
+        if new.owned {
+            partial.mark_owned()?;
         }
-        _ => forgotten,
+        Ok(fs::rename(&partial.path, &whole.path)?)
+    }
+
+    fn dismantle(&self, folder: &Folder) -> Result<()> {
+        let partial = Folder::new(&self.path, Kind::Partial, folder.name);
+        let is_renamed =
+            folder.kind == Kind::Session && fs::rename(&folder.path, &partial.path).is_ok();
+        let doomed = if is_renamed { &partial } else { folder };
+        let mut forgotten = Ok(());
+        if folder.kind != Kind::Recording {
+            for backend in &self.backends.0 {
+                forgotten = forgotten.and(backend.remove(&doomed.store_place()));
+            }
+        }
+        // This follows no link.
+        match fs::remove_dir_all(&doomed.path) {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                Err(error).with_context(|| format!("cannot remove {}", doomed.path.display()))
+            }
+            _ => Ok(forgotten?),
+        }
+    }
+
+    /// The folders of the sessions and recordings, whole or not.
+    fn folders(&self) -> Result<Vec<Folder>> {
+        let entries = fs::read_dir(&self.path).with_context(|| self.unusable())?;
+        let named = entries
+            .flatten()
+            .filter_map(|entry| Folder::parse(&entry.path()));
+        Ok(named.filter(|folder| is_folder(&folder.path)).collect())
+    }
+
+    fn sweep_locked(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept> {
+        let mut swept = Swept::default();
+        for folder in self.folders()? {
+            let idle = match folder.last_used() {
+                Ok(used) => used.elapsed().ok(),
+                Err(_) => Some(Duration::ZERO),
+            };
+            let summary = Summary {
+                name: folder.name,
+                owner: folder.owner(),
+                idle,
+            };
+            if !doomed(&summary) {
+                swept.kept.push(summary);
+                continue;
+            }
+            match self.dismantle(&folder) {
+                Ok(()) => swept.removed.push(summary),
+                Err(error) => swept.warnings.push(format!("{error:#}")),
+            }
+        }
+        Ok(swept)
     }
 }
 
@@ -155,71 +186,45 @@ fn is_folder(path: &Path) -> bool {
 }
 
 impl Sessions for StateFolder {
-    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn OpenSession>>> {
+    fn open(&self, key: &SessionKey) -> Result<Option<Box<dyn OpenSession>>, AdapterError> {
         let folder = self.session_folder(key);
-        Ok(if is_folder(&folder.path) {
-            Some(Box::new(DiskSession::open(folder)?))
-        } else {
-            None
-        })
+        if !is_folder(&folder.path) {
+            return Ok(None);
+        }
+        Ok(Some(Box::new(DiskSession::open(folder, &self.backends)?)))
     }
 
-    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>> {
+    fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>, AdapterError> {
         self.prepare()?;
         let folder = self.session_folder(&new.info.key);
-        self.locked(|| {
+        let session = with_root_lock(&self.path, || {
             if !is_folder(&folder.path) {
                 self.create(&folder, &new)?;
             }
+            let mut session = DiskSession::open(folder.clone(), &self.backends)?;
             // Windows cannot rename a folder with an open file in it, so the claim comes last.
-            let owner = new.owned.then(|| folder.claim()).transpose()?;
-            Ok(Box::new(DiskSession::open(folder.clone())?.owned_by(owner))
-                as Box<dyn OpenSession>)
-        })
+            if new.owned {
+                session.owner = Some(folder.claim()?);
+            }
+            Ok(session)
+        })?;
+        Ok(Box::new(session))
     }
 
-    fn remove(&self, key: &SessionKey) -> Result<()> {
+    fn remove(&self, key: &SessionKey) -> Result<(), AdapterError> {
         let folder = self.session_folder(key);
         if is_folder(&folder.path) {
-            self.locked(|| dismantle(&folder))
-        } else {
-            Ok(())
+            with_root_lock(&self.path, || self.dismantle(&folder))?;
         }
+        Ok(())
     }
 
-    fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept> {
-        let mut swept = Swept::default();
+    fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept, AdapterError> {
         self.check()?;
-        let folders = || {
-            let entries = fs::read_dir(&self.0)
-                .with_context(|| self.unusable())?
-                .flatten();
-            anyhow::Ok(Vec::from_iter(
-                entries
-                    .filter_map(|entry| Folder::parse(&entry.path()))
-                    .filter(|folder| is_folder(&folder.path)),
-            ))
-        };
-        if !self.0.exists() || folders()?.is_empty() {
-            return Ok(swept);
+        // Taking the lock would leave a file in a folder that holds nothing of ours.
+        if !self.path.exists() || self.folders()?.is_empty() {
+            return Ok(Swept::default());
         }
-        self.locked(|| {
-            for folder in folders()? {
-                let idle = folder
-                    .last_used()
-                    .map_or(Some(Default::default()), |used| used.elapsed().ok());
-                let summary = Summary {
-                    name: folder.name,
-                    owner: folder.owner(),
-                    idle,
-                };
-                match doomed(&summary).then(|| dismantle(&folder)) {
-                    None => swept.kept.push(summary),
-                    Some(Ok(())) => swept.removed.push(summary),
-                    Some(Err(error)) => swept.warnings.push(format!("{error:#}")),
-                }
-            }
-            Ok(swept)
-        })
+        Ok(with_root_lock(&self.path, || self.sweep_locked(doomed))?)
     }
 }

@@ -1,67 +1,73 @@
-//! One session on disk: a snapshot, and the store that the snapshot names.
+//! One session on disk: a snapshot, and the store of the backend that the snapshot names.
 
 use std::fs::File;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::file::FileStore;
-use super::folder::Folder;
+use super::folder::{Claim, Folder};
 use super::snapshot::{self, Snapshot};
-use super::sqlite::SqliteStore;
-use crate::domain::replay::{Counter, Plan};
-use crate::ports::{Backend, NewSession, OpenSession, SessionInfo, StateStore};
+use crate::domain::replay::Plan;
+use crate::domain::text::UnknownWord;
+use crate::ports::{Backend, Capacity, NewSession, OpenSession, SessionInfo, StateStore};
+
+/// The backends that a program was built with.
+#[derive(Clone, Default)]
+pub struct Backends(pub Vec<Arc<dyn Backend>>);
+
+impl Backends {
+    pub fn names(&self) -> Vec<&'static str> {
+        self.0.iter().map(|backend| backend.name()).collect()
+    }
+
+    pub fn get(&self, name: &str) -> Result<&dyn Backend, UnknownWord> {
+        match self.0.iter().find(|backend| backend.name() == name) {
+            Some(backend) => Ok(&**backend),
+            None => Err(UnknownWord {
+                word: name.into(),
+                known: self.names(),
+            }),
+        }
+    }
+}
 
 pub struct DiskSession {
     folder: Folder,
     info: SessionInfo,
     snapshot: Snapshot,
     store: Box<dyn StateStore>,
-    _owner: Option<fd_lock::RwLock<File>>,
+    pub(super) owner: Option<Claim>,
 }
 
 impl DiskSession {
-    pub(super) fn create(folder: &Folder, new: &NewSession) -> Result<()> {
+    pub(super) fn create(folder: &Folder, new: &NewSession, backends: &Backends) -> Result<()> {
         snapshot::write(folder.create_file(snapshot::FILE)?, &new.info, new.scenario)?;
-        let counters = new.scenario.steps().len() as u64 * u64::from(Counter::PER_STEP);
-        match new.info.backend {
-            Backend::File => {
-                FileStore::create(folder, counters, new.scenario.most_captures() as u64)
-            }
-            Backend::Sqlite => SqliteStore::create(folder),
-        }
+        let backend = backends.get(&new.info.backend)?;
+        Ok(backend.create(&folder.store_place(), Capacity::of(new.scenario))?)
     }
 
-    pub fn open(folder: Folder) -> Result<Self> {
+    pub fn open(folder: Folder, backends: &Backends) -> Result<Self> {
         let path = folder.path.join(snapshot::FILE);
-        let opened = File::open(&path)
-            .map_err(Into::into)
-            .and_then(Snapshot::open);
-        let (snapshot, info) =
-            opened.with_context(|| format!("cannot read the session state {}", path.display()))?;
-        let store: Box<dyn StateStore> = match info.backend {
-            Backend::File => Box::new(FileStore(folder.clone())),
-            Backend::Sqlite => Box::new(SqliteStore(folder.clone())),
-        };
+        let unreadable = || format!("cannot read the session state {}", path.display());
+        let file = File::open(&path).with_context(unreadable)?;
+        let (snapshot, info) = Snapshot::open(file).with_context(unreadable)?;
+        let backend = backends
+            .get(&info.backend)
+            .context("the session's backend is not in this program")?;
+        let store = backend.open(&folder.store_place())?;
         Ok(Self {
             folder,
             info,
             snapshot,
             store,
-            _owner: None,
+            owner: None,
         })
     }
 
-    /// For a call that could not even open its session.
+    /// Marks the session of a call that could not even open it.
     pub fn note_lost_call_in(folder: &Folder, reason: &str) {
         folder.note_lost_call(reason, snapshot::FILE);
-    }
-
-    pub(super) fn owned_by(self, owner: Option<fd_lock::RwLock<File>>) -> Self {
-        Self {
-            _owner: owner,
-            ..self
-        }
     }
 }
 

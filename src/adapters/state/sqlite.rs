@@ -11,17 +11,17 @@ use anyhow::{Context, Result, ensure};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, ToSql, TransactionBehavior, params};
 
-use super::folder::{Folder, Kind};
+use super::lock::with_lock;
 use super::version::check_version;
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
 use crate::domain::system::AdapterError;
-use crate::ports::{StateStore, Transaction};
+use crate::ports::{Backend, Capacity, StateStore, StorePlace, Transaction};
 
 const VERSION: u64 = 1;
 const DATABASE: &str = "cli-replay.db";
 const QUEUE: &str = "cli-replay.db.lock";
-/// In the session's folder. Its time of change is the session's last use.
+/// This file is in the session's folder, and its time of change is the session's last use.
 const MARKER: &str = "sqlite";
 
 const SCHEMA: &str = "
@@ -30,25 +30,47 @@ const SCHEMA: &str = "
     CREATE TABLE captures (session INTEGER, name TEXT, value BLOB NOT NULL, PRIMARY KEY (session, name)) WITHOUT ROWID;
     CREATE TABLE journal (session INTEGER, id INTEGER, entry TEXT NOT NULL, PRIMARY KEY (session, id)) WITHOUT ROWID;";
 
-pub struct SqliteStore(pub Folder);
+pub struct SqliteBackend;
 
-fn name_of(folder: &Folder) -> String {
-    format!("{:016x}-{:016x}", folder.name.scenario, folder.name.id)
+impl Backend for SqliteBackend {
+    fn name(&self) -> &'static str {
+        "sqlite"
+    }
+
+    fn create(&self, place: &StorePlace, _: Capacity) -> Result<(), AdapterError> {
+        os::private_file()
+            .create_new(true)
+            .open(place.folder.join(MARKER))?;
+        queued(place, || add_session(place))
+    }
+
+    fn open(&self, place: &StorePlace) -> Result<Box<dyn StateStore>, AdapterError> {
+        Ok(Box::new(SqliteStore(place.clone())))
+    }
+
+    fn remove(&self, place: &StorePlace) -> Result<(), AdapterError> {
+        let database = root_of(place).join(DATABASE).symlink_metadata();
+        if !database.is_ok_and(|database| database.is_file()) {
+            return Ok(());
+        }
+        queued(place, || remove_session(place))
+    }
 }
 
-fn queued<T>(root: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    let run = || {
-        let mut lock =
-            fd_lock::RwLock::new(os::private_file().create(true).open(root.join(QUEUE))?);
-        let _held = lock.write()?;
-        work()
-    };
-    run().with_context(|| {
+fn root_of(place: &StorePlace) -> &Path {
+    place.folder.parent().unwrap_or(&place.folder)
+}
+
+fn queued<T>(place: &StorePlace, work: impl FnOnce() -> Result<T>) -> Result<T, AdapterError> {
+    let root = root_of(place);
+    let unusable = || {
         format!(
             "cannot use the session state in {}",
             root.join(DATABASE).display()
         )
-    })
+    };
+    let outcome = with_lock(&root.join(QUEUE), work).with_context(unusable)?;
+    Ok(outcome.with_context(unusable)?)
 }
 
 fn connect(root: &Path) -> Result<(Connection, u64)> {
@@ -75,71 +97,54 @@ fn delete_rows(connection: &Connection, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Removes a session's rows, and the database with its last session, whatever state it is in.
-pub fn forget(folder: &Folder) -> Result<()> {
-    let root = folder.root();
-    if !root
-        .join(DATABASE)
-        .symlink_metadata()
-        .is_ok_and(|database| database.is_file())
-    {
-        return Ok(());
-    }
-    let others = fs::read_dir(root)?
-        .flatten()
-        .filter_map(|entry| Folder::parse(&entry.path()));
-    let is_shared = { others }.any(|other| {
-        other.kind == Kind::Session && other.name != folder.name && other.path.join(MARKER).exists()
-    });
-    queued(root, || {
-        if !is_shared {
-            let _ = fs::remove_file(root.join(format!("{DATABASE}-wal")));
-            return Ok(fs::remove_file(root.join(DATABASE))?);
-        }
-        let (mut connection, version) = connect(root)?;
+fn add_session(place: &StorePlace) -> Result<()> {
+    // SQLite would make the file readable by all.
+    os::private_file()
+        .create(true)
+        .open(root_of(place).join(DATABASE))?;
+    let (mut connection, version) = connect(root_of(place))?;
+    if version == 0 {
+        connection.execute_batch(&format!(
+            "PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT"
+        ))?;
+    } else {
         check_version(version, VERSION)?;
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        delete_rows(&transaction, &name_of(folder))?;
-        Ok(transaction.commit()?)
-    })
+    }
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    delete_rows(&transaction, &place.id)?;
+    transaction.execute("INSERT INTO sessions (name) VALUES (?1)", [&place.id])?;
+    Ok(transaction.commit()?)
 }
 
-impl SqliteStore {
-    pub fn create(folder: &Folder) -> Result<()> {
-        folder.create_file(MARKER)?;
-        queued(folder.root(), || {
-            // SQLite would make it readable by all.
-            os::private_file()
-                .create(true)
-                .open(folder.root().join(DATABASE))?;
-            let (mut connection, version) = connect(folder.root())?;
-            if version == 0 {
-                connection.execute_batch(&format!(
-                    "PRAGMA journal_mode = WAL; BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT"
-                ))?;
-            } else {
-                check_version(version, VERSION)?;
-            }
-            let transaction =
-                connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            delete_rows(&transaction, &name_of(folder))?;
-            transaction.execute("INSERT INTO sessions (name) VALUES (?1)", [name_of(folder)])?;
-            Ok(transaction.commit()?)
-        })
+/// Removes a session's rows, and the database with its last session, whatever state it is in.
+fn remove_session(place: &StorePlace) -> Result<()> {
+    let root = root_of(place);
+    let mut folders = fs::read_dir(root)?.flatten().map(|entry| entry.path());
+    let is_shared = folders.any(|other| other != place.folder && other.join(MARKER).exists());
+    if !is_shared {
+        let _ = fs::remove_file(root.join(format!("{DATABASE}-wal")));
+        return Ok(fs::remove_file(root.join(DATABASE))?);
     }
+    let (mut connection, version) = connect(root)?;
+    check_version(version, VERSION)?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    delete_rows(&transaction, &place.id)?;
+    Ok(transaction.commit()?)
+}
 
-    fn with_rows<T>(&self, work: impl FnOnce(&Rows) -> Result<T>) -> Result<T> {
-        queued(self.0.root(), || {
-            ensure!(self.0.root().join(DATABASE).is_file(), "it is missing");
-            let (mut connection, version) = connect(self.0.root())?;
+struct SqliteStore(StorePlace);
+
+impl SqliteStore {
+    fn with_rows<T>(&self, work: impl FnOnce(&Rows) -> Result<T>) -> Result<T, AdapterError> {
+        let root = root_of(&self.0);
+        queued(&self.0, || {
+            ensure!(root.join(DATABASE).is_file(), "it is missing");
+            let (mut connection, version) = connect(root)?;
             check_version(version, VERSION)?;
             let transaction =
                 connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let found = transaction.query_row(
-                "SELECT id FROM sessions WHERE name = ?1",
-                [name_of(&self.0)],
-                |row| row.get(0),
-            );
+            let query = "SELECT id FROM sessions WHERE name = ?1";
+            let found = transaction.query_row(query, [&self.0.id], |row| row.get(0));
             let session = found
                 .optional()?
                 .context("the session is missing from it")?;
@@ -154,39 +159,36 @@ impl SqliteStore {
 }
 
 impl StateStore for SqliteStore {
-    fn transact(&self, decide: Transaction) -> Result<Option<EntryId>> {
-        // An error of `decide` is carried out whole, so that it is not blamed on the database.
-        self.with_rows(|rows| match decide(rows) {
-            Ok(Some(entry)) => {
-                os::private_file()
-                    .open(self.0.path.join(MARKER))?
-                    .set_modified(SystemTime::now())?;
-                rows.append(&entry).map(|id| Ok(Some(id)))
-            }
-            other => Ok(other.map(|_| None)),
-        })?
+    fn transact(&self, decide: Transaction) -> Result<Option<EntryId>, AdapterError> {
+        self.with_rows(|rows| {
+            let Some(entry) = decide(rows) else {
+                return Ok(None);
+            };
+            let marker = os::private_file().open(self.0.folder.join(MARKER))?;
+            marker.set_modified(SystemTime::now())?;
+            Ok(Some(rows.append(&entry)?))
+        })
     }
 
-    fn journal(&self) -> Result<Vec<(EntryId, Entry)>> {
+    fn journal(&self) -> Result<Vec<(EntryId, Entry)>, AdapterError> {
         self.with_rows(
             |Rows {
                  connection,
                  session,
              }| {
-                let mut statement = connection
-                    .prepare("SELECT id, entry FROM journal WHERE session = ?1 ORDER BY id")?;
-                let rows = statement.query_map([session], |row| {
-                    Ok((row.get::<_, i64>(0)?, row.get::<_, String>(1)?))
-                })?;
-                let entries = rows.zip(1..).map(|(row, expected)| {
-                    let (id, entry) = row?;
-                    ensure!(id == expected, "it is corrupt: the journal has a gap");
-                    Ok((
-                        id as u64,
-                        serde_json::from_str(&entry).context("it is corrupt")?,
-                    ))
-                });
-                entries.collect()
+                let query = "SELECT id, entry FROM journal WHERE session = ?1 ORDER BY id";
+                let mut statement = connection.prepare(query)?;
+                let mut rows = statement.query([session])?;
+                let mut entries = Vec::new();
+                while let Some(row) = rows.next()? {
+                    let id = row.get::<_, i64>(0)? as EntryId;
+                    ensure!(
+                        id == entries.len() as u64 + 1,
+                        "it is corrupt: the journal has a gap"
+                    );
+                    entries.push((id, Entry::decode(&row.get::<_, String>(1)?)?));
+                }
+                Ok(entries)
             },
         )
     }
@@ -210,23 +212,21 @@ impl Rows<'_> {
         )?;
         connection.execute(
             "INSERT INTO journal VALUES (?1, ?2, ?3)",
-            params![session, id, serde_json::to_string(entry)?],
+            params![session, id, entry.encode()?],
         )?;
-        for (counter, value) in &entry.counters {
+        for (counter, value) in entry.counters() {
             connection
                 .prepare_cached("REPLACE INTO cells VALUES (?1, ?2, ?3)")?
-                .execute(params![session, counter.0, *value as i64])?;
+                .execute(params![session, counter.index(), value as i64])?;
         }
-        for (name, value) in &entry.captures {
+        for (name, value) in entry.captures() {
             connection
                 .prepare_cached("REPLACE INTO captures VALUES (?1, ?2, ?3)")?
-                .execute(params![session, name, value.0])?;
+                .execute(params![session, name, value])?;
         }
         Ok(id as u64)
     }
-}
 
-impl Rows<'_> {
     fn value<T: FromSql>(&self, query: &str, key: impl ToSql) -> Result<Option<T>> {
         let mut statement = self.connection.prepare_cached(query)?;
         let row = statement.query_row(params![self.session, key], |row| row.get(0));
@@ -237,7 +237,7 @@ impl Rows<'_> {
 impl Progress for Rows<'_> {
     fn counter(&self, counter: Counter) -> Result<u64, AdapterError> {
         let query = "SELECT value FROM cells WHERE session = ?1 AND cell = ?2";
-        let value: Option<i64> = self.value(query, counter.0)?;
+        let value: Option<i64> = self.value(query, counter.index())?;
         Ok(value.unwrap_or(0) as u64)
     }
 

@@ -1,8 +1,8 @@
 //! Reads a scenario from a file or from bytes.
 
 use std::cell::RefCell;
-use std::fs::File;
-use std::io::{self, Read};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::scenario;
@@ -19,6 +19,17 @@ impl ScenarioSource for YamlFile {
         match read_bounded(&self.0) {
             Ok(bytes) => parse_scenario(&name, &bytes),
             Err(error) => unreadable(&name, format!("cannot read the scenario: {error}")),
+        }
+    }
+
+    fn is_blank(&self) -> bool {
+        // The file is not read if it is large, or a pipe that can be read only once.
+        match fs::metadata(&self.0) {
+            Ok(file) if file.is_file() && file.len() < 4096 => {
+                fs::read(&self.0).is_ok_and(|text| text.trim_ascii().is_empty())
+            }
+            Ok(_) => false,
+            Err(error) => error.kind() == ErrorKind::NotFound,
         }
     }
 }

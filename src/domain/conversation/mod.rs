@@ -5,4 +5,5 @@ mod error;
 mod rpc;
 
 pub use dialogue::{Action, Dialogue};
+pub use error::DialogueError;
 pub use rpc::is_rpc_message;

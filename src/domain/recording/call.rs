@@ -18,6 +18,13 @@ pub struct Watch {
     pub redact_env: Vec<Glob>,
 }
 
+/// What every call of a recording needs to know.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct RecordingSettings {
+    pub watch: Watch,
+    pub places: Places,
+}
+
 /// The facts about a run that tell a varying value from a constant. Times count from the Unix epoch.
 #[derive(Default)]
 pub struct RunFacts {
@@ -28,7 +35,6 @@ pub struct RunFacts {
     pub sources: Vec<u8>,
     pub began: Duration,
     pub ended: Duration,
-    pub interrupted_at: Duration,
     /// Seconds east of UTC.
     pub utc_offset: i64,
 }

@@ -12,6 +12,8 @@ mod timestamps;
 mod varying;
 
 pub use call::{
-    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, RecordedCall, RunFacts, Spool, Watch,
+    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, RecordedCall, RecordingSettings,
+    RunFacts, Spool, Watch,
 };
 pub use compose::{ComposeRules, Composition, compose};
+pub use error::ComposeError;

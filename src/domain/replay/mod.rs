@@ -8,6 +8,8 @@ mod matcher;
 mod matcher_model;
 mod mismatch;
 mod plan;
+mod results;
+mod tally;
 mod verdict;
 
 pub use diagnosis::diagnose;
@@ -16,4 +18,6 @@ pub use layout::{Layout, MemoryPlan};
 pub use matcher::{Call, Decision, Matcher};
 pub use mismatch::{Difference, Mismatch, Near, Reason};
 pub use plan::{Placement, Plan, PlannedStep};
-pub use verdict::{CallResult, ChildResult, StepResult, Verdict, tally};
+pub use results::{CallOutcome, CallResult, StepResult};
+pub use tally::Tally;
+pub use verdict::{ChildResult, Failure, Verdict};

@@ -1,211 +1,175 @@
 //! The verdict on a session, as plain data for reporters.
 
-use std::collections::BTreeMap;
+use std::fmt::Display;
 
-use super::journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome};
-use super::plan::PlannedStep;
-use crate::domain::redaction::Redactor;
-use crate::domain::scenario::Expectation;
+use super::results::{CallResult, StepResult};
+use crate::domain::system::SUCCESS;
 use crate::domain::text::plural;
 
+/// Whether a session passed, and all that it was judged on.
+#[derive(Clone, Debug)]
 pub struct Verdict {
-    pub scenario: String,
-    /// The scenario file, as the user named it.
-    pub file: String,
-    pub session: String,
-    pub steps: Vec<StepResult>,
-    pub calls: Vec<CallResult>,
+    pub(crate) scenario: String,
+    pub(crate) file: String,
+    pub(crate) session: String,
+    pub(crate) steps: Vec<StepResult>,
+    pub(crate) calls: Vec<CallResult>,
     /// What went wrong with the session itself.
-    pub fault: Option<String>,
-    pub child: Option<ChildResult>,
-    pub allow_unexpected: bool,
+    pub(crate) fault: Option<String>,
+    pub(crate) child: Option<ChildResult>,
+    pub(crate) allow_unexpected: bool,
 }
 
-pub struct StepResult {
-    pub line: u32,
-    pub expectation: Expectation,
-    pub count: u64,
-}
-
-impl StepResult {
-    pub fn passed(&self) -> bool {
-        self.count >= self.expectation.calls.min
-    }
-}
-
-pub struct CallResult {
-    pub record: CallRecord,
-    pub exit: Option<i32>,
-    /// Why a call that was taken went wrong.
-    pub failure: Option<String>,
-}
-
-impl CallResult {
-    pub fn is_unexpected(&self) -> bool {
-        matches!(self.record.outcome, Outcome::Unexpected(_))
-    }
-
-    pub fn mask(&mut self, redactor: &Redactor) {
-        let CallRecord {
-            argv,
-            cwd,
-            stdin,
-            outcome,
-        } = &mut self.record;
-        let quoted = if let Outcome::Unexpected(mismatch) = outcome {
-            mismatch.texts()
-        } else {
-            Vec::new()
-        };
-        argv.iter_mut()
-            .chain([cwd])
-            .chain(stdin)
-            .chain(quoted)
-            .for_each(|text| *text = redactor.mask(text));
-        self.failure = self
-            .failure
-            .as_ref()
-            .map(|reason| redactor.mask_text(reason));
-    }
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct ChildResult {
     pub exit: i32,
     pub expected: i32,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("the session's journal is corrupt: its entries do not add up")]
-pub struct CorruptJournal;
-
-/// Counts come from the journal alone, and must agree with the counts that calls saw when they were made.
-pub fn tally(
-    planned: Vec<PlannedStep>,
-    journal: Vec<(EntryId, Entry)>,
-) -> Result<(Vec<StepResult>, Vec<CallResult>), CorruptJournal> {
-    let mut steps: Vec<_> = planned
-        .into_iter()
-        .map(|step| StepResult {
-            line: step.line,
-            expectation: step.expectation,
-            count: 0,
-        })
-        .collect();
-    let mut calls = BTreeMap::new();
-    for (id, entry) in journal {
-        match entry.fact {
-            Fact::Call(record) => {
-                let (exit, failure) = match record.outcome {
-                    Outcome::Matched {
-                        step,
-                        exit,
-                        awaits_input,
-                    } => {
-                        let result = steps.get_mut(step as usize).ok_or(CorruptJournal)?;
-                        result.count += 1;
-                        let in_step = entry
-                            .counters
-                            .contains(&(Counter::count(step), result.count));
-                        if !in_step || !result.expectation.calls.has_room(result.count - 1) {
-                            return Err(CorruptJournal);
-                        }
-                        let pending = "the call was killed, or is still running, while its script awaits input";
-                        (Some(exit.into()), awaits_input.then(|| pending.into()))
-                    }
-                    Outcome::Unexpected(_) => (Some(1), None),
-                    Outcome::Passthrough => (None, None),
-                };
-                calls.insert(
-                    id,
-                    CallResult {
-                        record,
-                        exit,
-                        failure,
-                    },
-                );
-            }
-            Fact::Bound => {}
-            Fact::Settled { call } => calls.get_mut(&call).ok_or(CorruptJournal)?.failure = None,
-            Fact::Exited { call, exit } => {
-                calls.get_mut(&call).ok_or(CorruptJournal)?.exit = Some(exit)
-            }
-            Fact::Failed { call, reason } => {
-                let result = calls.get_mut(&call).ok_or(CorruptJournal)?;
-                (result.exit, result.failure) = (Some(1), Some(reason));
-            }
-        }
-    }
-    Ok((steps, calls.into_values().collect()))
+/// One reason why a session did not pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Failure {
+    /// The session could not be started, or its state cannot be trusted. The text says why.
+    Session(String),
+    /// The step at this index of [`Verdict::steps`] had too few calls.
+    UnsatisfiedStep(usize),
+    /// Nothing took the call at this index of [`Verdict::calls`].
+    UnexpectedCall(usize),
+    /// The call at this index of [`Verdict::calls`] could not be answered as the scenario says.
+    FailedCall(usize),
+    /// The command under test ended with the wrong exit code.
+    ExitCode {
+        /// The code that it ended with.
+        actual: i32,
+        /// The code that was expected of it.
+        expected: i32,
+    },
 }
 
 impl Verdict {
-    /// For a session that could not be started or found.
-    pub fn of_fault(file: &str, fault: &str) -> Self {
+    /// A verdict on nothing yet. The scenario goes by the name of its file until its own is known.
+    pub(crate) fn new(file: &str) -> Self {
         Self {
             scenario: file.into(),
             file: file.into(),
             session: String::new(),
             steps: Vec::new(),
             calls: Vec::new(),
-            fault: Some(fault.into()),
+            fault: None,
             child: None,
             allow_unexpected: false,
         }
     }
 
-    pub fn consumed_steps(&self) -> usize {
-        self.steps.iter().filter(|step| step.count > 0).count()
+    /// The verdict on a session that could not be started or found.
+    pub(crate) fn of_fault(file: &str, fault: impl Display) -> Self {
+        Self {
+            fault: Some(fault.to_string()),
+            ..Self::new(file)
+        }
     }
 
-    pub fn call_fails(&self, call: &CallResult) -> bool {
-        call.failure.is_some() || (call.is_unexpected() && !self.allow_unexpected)
+    /// The scenario's name.
+    pub fn scenario(&self) -> &str {
+        &self.scenario
     }
 
-    pub fn child_failure(&self) -> Option<String> {
-        self.child
-            .filter(|child| child.exit != child.expected)
-            .map(|child| match child.expected {
-                0 => format!("the command exited with code {}", child.exit),
-                expected => format!(
-                    "the command exited with code {}, not {expected}",
-                    child.exit
-                ),
-            })
+    /// The scenario's file, as the user named it.
+    pub fn file(&self) -> &str {
+        &self.file
     }
 
-    /// Every reason for failure in one line, or `None` for a pass.
+    /// The scenario's steps, in the order in which they are written.
+    pub fn steps(&self) -> &[StepResult] {
+        &self.steps
+    }
+
+    /// The intercepted calls, in the order in which they came.
+    pub fn calls(&self) -> &[CallResult] {
+        &self.calls
+    }
+
+    /// Whether there are no [failures](Self::failures).
+    pub fn passed(&self) -> bool {
+        self.failures().is_empty()
+    }
+
+    /// Every reason why the session did not pass.
+    pub fn failures(&self) -> Vec<Failure> {
+        let mut failures = Vec::from_iter(self.fault.clone().map(Failure::Session));
+        for (index, step) in self.steps.iter().enumerate() {
+            if !step.passed() {
+                failures.push(Failure::UnsatisfiedStep(index));
+            }
+        }
+        for (index, call) in self.calls.iter().enumerate() {
+            if !self.call_fails(call) {
+                continue;
+            }
+            if call.is_unexpected() {
+                failures.push(Failure::UnexpectedCall(index));
+            } else {
+                failures.push(Failure::FailedCall(index));
+            }
+        }
+        if let Some(ChildResult { exit, expected }) = self.child
+            && exit != expected
+        {
+            failures.push(Failure::ExitCode {
+                actual: exit,
+                expected,
+            });
+        }
+        failures
+    }
+
+    /// The failures summed up in one line, or `None` for a pass.
     pub fn error(&self) -> Option<String> {
-        let failing = || self.calls.iter().filter(|call| self.call_fails(call));
+        let failures = self.failures();
+        let count = |is_kind: fn(&&Failure) -> bool| failures.iter().filter(is_kind).count();
         let counts = [
             (
-                self.steps.iter().filter(|step| !step.passed()).count(),
+                count(|failure| matches!(failure, Failure::UnsatisfiedStep(_))),
                 "unsatisfied step",
             ),
             (
-                failing().filter(|call| call.is_unexpected()).count(),
+                count(|failure| matches!(failure, Failure::UnexpectedCall(_))),
                 "unexpected call",
             ),
             (
-                failing().filter(|call| !call.is_unexpected()).count(),
+                count(|failure| matches!(failure, Failure::FailedCall(_))),
                 "failed call",
             ),
         ];
-        let counted = counts
-            .into_iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, noun)| plural(count, noun));
-        let reasons: Vec<_> = self
-            .fault
-            .clone()
-            .into_iter()
-            .chain(counted)
-            .chain(self.child_failure())
-            .collect();
+        let mut reasons = Vec::from_iter(self.fault.clone());
+        for (count, noun) in counts {
+            if count > 0 {
+                reasons.push(plural(count, noun));
+            }
+        }
+        reasons.extend(self.child_failure());
         (!reasons.is_empty()).then(|| reasons.join("; "))
     }
 
-    pub fn passed(&self) -> bool {
-        self.error().is_none()
+    pub(crate) fn consumed_steps(&self) -> usize {
+        self.steps.iter().filter(|step| step.count > 0).count()
+    }
+
+    pub(crate) fn call_fails(&self, call: &CallResult) -> bool {
+        call.failure.is_some() || (call.is_unexpected() && !self.allow_unexpected)
+    }
+
+    pub(crate) fn child_failure(&self) -> Option<String> {
+        let ChildResult { exit, expected } = self.child?;
+        if exit == expected {
+            None
+        } else if expected == SUCCESS {
+            Some(format!("the command exited with code {exit}"))
+        } else {
+            Some(format!(
+                "the command exited with code {exit}, not {expected}"
+            ))
+        }
     }
 }

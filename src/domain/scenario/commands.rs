@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
+use super::allowlist::Allowlist;
 use super::document::Scenario;
-use super::meta::{EVERY_PROGRAM, Meta};
+use super::meta::EVERY_PROGRAM;
 use super::source::Span;
 use crate::domain::text::{Bytes, command_of};
 
@@ -74,62 +75,20 @@ pub fn check_entry(entry: &str) -> Result<(), CommandNameError> {
 }
 
 /// The programs that `*` stands for. `started` is the command that `exec` or `record` runs.
-pub fn every_program(on_path: Vec<String>, started: Option<&str>) -> impl Iterator<Item = String> {
+pub fn every_program(
+    mut on_path: Vec<String>,
+    started: Option<&str>,
+    allowlist: &Allowlist,
+) -> Vec<String> {
     let standard: BTreeSet<_> = STANDARD_PROGRAMS.split(' ').collect();
-    on_path.into_iter().filter(move |name| {
-        let unversioned =
-            name.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
-        let left_alone =
-            standard.contains(&**name) || VERSIONED_INTERPRETERS.contains(&unversioned);
-        !left_alone && Some(&**name) != started && check_name(name.as_bytes()).is_ok()
-    })
-}
-
-/// The commands that both lists allow, where there is any list.
-pub struct Allowlist(Option<BTreeSet<String>>);
-
-impl Allowlist {
-    pub fn new(meta: &Meta, flag: Option<&[String]>) -> Self {
-        let lists = [meta.allowed_commands.as_deref(), flag]
-            .into_iter()
-            .flatten();
-        Self(
-            lists
-                .map(|list| list.iter().cloned().collect::<BTreeSet<_>>())
-                .reduce(|a, b| &a & &b),
-        )
-    }
-
-    pub fn commands(&self) -> Option<Vec<&str>> {
-        self.0
-            .as_ref()
-            .map(|allowed| allowed.iter().map(String::as_str).collect())
-    }
-
-    pub fn allows(&self, command: &str) -> bool {
-        self.0
-            .as_ref()
-            .is_none_or(|allowed| allowed.contains(command))
-    }
-
-    pub fn check(&self, command: &str) -> Result<(), NotAllowed> {
-        match self.commands() {
-            _ if self.allows(command) => Ok(()),
-            Some(allowed) if !allowed.is_empty() => Err(NotAllowed::NotListed {
-                command: command.into(),
-                allowed: allowed.join(", "),
-            }),
-            _ => Err(NotAllowed::EmptyList(command.into())),
-        }
-    }
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum NotAllowed {
-    #[error("the command {command:?} is not in the allowlist ({allowed})")]
-    NotListed { command: String, allowed: String },
-    #[error("the command {0:?} is not in the allowlist, which allows nothing")]
-    EmptyList(String),
+    on_path.retain(|name| {
+        let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+        let is_standard =
+            standard.contains(name.as_str()) || VERSIONED_INTERPRETERS.contains(&unversioned);
+        let is_started = Some(name.as_str()) == started;
+        !is_standard && !is_started && allowlist.allows(name) && check_name(name.as_bytes()).is_ok()
+    });
+    on_path
 }
 
 /// The commands that a scenario names, each with the place of its first mention.

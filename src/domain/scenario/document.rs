@@ -3,8 +3,9 @@
 use super::expectation::Expectation;
 use super::findings::Findings;
 use super::meta::Meta;
-use super::response::Response;
+use super::response::{Content, Events, FileSource, Response};
 use super::source::Origin;
+use crate::domain::text::Bytes;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Scenario {
@@ -23,6 +24,38 @@ pub struct Step {
 }
 
 impl Scenario {
+    /// Every path by which the scenario refers to a fixture.
+    pub fn fixture_paths(&mut self) -> Vec<&mut Bytes> {
+        let mut paths = Vec::new();
+        for Step {
+            expectation,
+            response,
+            ..
+        } in &mut self.steps
+        {
+            for content in [
+                &mut expectation.stdin,
+                &mut response.stdout,
+                &mut response.stderr,
+            ] {
+                if let Some(Content::File(path)) = content {
+                    paths.push(path);
+                }
+            }
+            for file in &mut response.files {
+                if let FileSource::From(path) = &mut file.source {
+                    paths.push(path);
+                }
+            }
+            if let Some(script) = &mut response.script
+                && let Events::File(path) = &mut script.events
+            {
+                paths.push(path);
+            }
+        }
+        paths
+    }
+
     /// What the scenario means, wherever it was written.
     pub fn without_origins(mut self) -> Self {
         self.origin = Origin::default();

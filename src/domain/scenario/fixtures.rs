@@ -1,6 +1,7 @@
 //! The files that a scenario refers to.
 
 use std::io::{BufRead, Read};
+use std::path::PathBuf;
 
 use crate::domain::limits;
 use crate::domain::system::AdapterError;
@@ -12,6 +13,11 @@ pub trait Fixtures {
 
     /// Fails unless the path is a file or a folder.
     fn locate(&self, path: &Bytes) -> Result<(), AdapterError>;
+
+    /// Where a fixture is on disk.
+    fn resolve(&self, path: &Bytes) -> PathBuf {
+        path.path().into()
+    }
 
     fn read(&self, path: &Bytes) -> Result<Bytes, AdapterError> {
         let mut content = Vec::new();

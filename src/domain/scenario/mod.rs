@@ -1,5 +1,6 @@
 //! What a scenario file says, before anything has checked it.
 
+mod allowlist;
 pub mod commands;
 mod document;
 mod event;
@@ -11,6 +12,7 @@ mod response;
 mod script_file;
 mod source;
 
+pub use allowlist::{Allowlist, NotAllowed};
 pub use document::{ParsedScenario, Scenario, Step};
 pub use event::{Event, NumberedEvent, Until};
 pub use expectation::{Bounds, Expectation, Group};

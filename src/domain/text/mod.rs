@@ -10,5 +10,5 @@ mod words;
 pub use bytes::{Bytes, command_line, command_of, stable_hash, stands_apart};
 pub use duration::GoDuration;
 pub use glob::Glob;
-pub use keyword::Keyword;
+pub use keyword::{Keyword, UnknownWord};
 pub use words::{is_default, is_identifier, plural};

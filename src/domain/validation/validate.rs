@@ -4,9 +4,8 @@ use super::notes::Notes;
 use super::responses::ResponseChecker;
 use super::valid::{ValidScenario, ValidStep};
 use crate::domain::pattern::TemplateSyntax;
-use crate::domain::scenario::commands::{self, Allowlist};
 use crate::domain::scenario::{
-    Content, Findings, Fixtures, Order, ParsedScenario, Scenario, Span, Step,
+    Allowlist, Content, Findings, Fixtures, Order, ParsedScenario, Scenario, Span, Step, commands,
 };
 use crate::domain::text::GoDuration;
 

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use crate::domain::scenario::{Meta, Order, Template};
 use crate::domain::system::Places;
 use crate::domain::text::{Bytes, Glob, GoDuration};
-use crate::ports::{Backend, SessionInfo, SessionKey};
+use crate::ports::{SessionInfo, SessionKey};
 
 #[derive(Serialize, Deserialize)]
 pub struct StoredInfo {
     key: SessionKey,
     file: String,
-    backend: Backend,
+    backend: String,
     meta: StoredMeta,
     places: Places,
 }

@@ -1,0 +1,110 @@
+//! Tells an intercepted call from a command line, and hands each to its driver.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use clap::{CommandFactory, FromArgMatches};
+
+use super::args::{Action, Cli};
+use super::wiring::Program;
+use super::{clean, exec, inspect, intercept, record, run};
+use crate::adapters::console::{Terminal, to_stdout};
+use crate::adapters::installers::WRAPPER_FLAG;
+use crate::adapters::search_path::bare_name;
+use crate::adapters::{os, yaml};
+use crate::domain::scenario::commands::is_own_name;
+use crate::domain::system::{Exit, FAILURE, SUCCESS};
+use crate::ports::Console;
+
+impl Program {
+    /// Runs the program with these arguments, its own name first, and gives its exit code.
+    ///
+    /// It takes over the process's signals and standard streams, so it should be all that `main` does.
+    pub fn run(&self, argv: impl IntoIterator<Item = OsString>) -> i32 {
+        os::prepare_process();
+        let argv: Vec<OsString> = argv.into_iter().collect();
+        let exit = dispatch(self, &argv).unwrap_or_else(|error| {
+            Terminal.note(&format!("{error:#}"));
+            Exit::Code(FAILURE)
+        });
+        if let Exit::Signal(signal) = exit {
+            os::die_of(signal);
+        }
+        exit.code()
+    }
+}
+
+fn dispatch(program: &Program, argv: &[OsString]) -> Result<Exit> {
+    match argv {
+        [name, arguments @ ..] if !is_own_name(&bare_name(name)) => {
+            intercept::answer_call(program, Path::new(name), arguments.into())
+        }
+        [_, flag, wrapper, arguments @ ..] if flag == WRAPPER_FLAG => {
+            intercept::answer_call(program, Path::new(wrapper), arguments.into())
+        }
+        _ => Ok(Exit::Code(command(program, argv)?)),
+    }
+}
+
+/// The command line, with the choices that depend on the program's adapters filled in.
+fn command_line(program: &Program) -> clap::Command {
+    let formats = PossibleValuesParser::new(program.formats());
+    let backends = PossibleValuesParser::new(program.backends().names());
+    let with_format = |command: clap::Command| {
+        command.mut_arg("format", |format| format.value_parser(formats.clone()))
+    };
+    let with_backend = |command: clap::Command| {
+        command.mut_arg("state_backend", |backend| {
+            backend.value_parser(backends.clone())
+        })
+    };
+    Cli::command().mut_subcommands(|command| match command.get_name() {
+        "exec" => with_backend(with_format(command)),
+        "run" => with_backend(command),
+        "verify" => with_format(command),
+        _ => command,
+    })
+}
+
+fn command(program: &Program, argv: &[OsString]) -> Result<i32> {
+    let parsed = command_line(program)
+        .try_get_matches_from(argv)
+        .and_then(|matches| Cli::from_arg_matches(&matches));
+    let action = match parsed {
+        Ok(cli) => cli.command,
+        Err(error) => return explain_usage(&error, argv),
+    };
+    match action {
+        Action::Run(args) => run::run(program, &args),
+        Action::Exec(args) => exec::exec(program, &args),
+        Action::Record(args) => record::record(program, &args),
+        Action::Verify(args) => inspect::verify(program, &args),
+        Action::Validate(args) => inspect::validate(&args),
+        Action::Clean(args) => clean::clean(program, &args),
+        Action::Schema => {
+            to_stdout(yaml::SCHEMA)?;
+            Ok(SUCCESS)
+        }
+        Action::Completion { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut command_line(program), "cli-replay", &mut script);
+            to_stdout(script)?;
+            Ok(SUCCESS)
+        }
+    }
+}
+
+/// clap reports `--help` and `--version` as errors too.
+fn explain_usage(error: &clap::Error, argv: &[OsString]) -> Result<i32> {
+    if !error.use_stderr() {
+        error.print()?;
+        return Ok(SUCCESS);
+    }
+    let _ = error.print();
+    if argv.get(1).is_some_and(|command| command == "run") {
+        run::stop_the_caller(run::shell_named_in(argv));
+    }
+    Ok(FAILURE)
+}

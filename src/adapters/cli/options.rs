@@ -1,0 +1,102 @@
+//! Turns what was typed, and the environment, into the options of the use cases.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use anyhow::{Context, Result, bail};
+
+use super::args::{ExecArgs, RecordingFlags, ReplayFlags};
+use super::wiring::{DEFAULT_BACKEND, Program};
+use crate::adapters::environment::setting;
+use crate::adapters::search_path::bare_name;
+use crate::app::exec::{ExecOptions, RecordMode};
+use crate::app::record_options::RecordOptions;
+use crate::app::start::StartOptions;
+use crate::domain::scenario::commands;
+use crate::domain::text::Keyword;
+
+/// Reads a variable that stands in for a flag.
+fn from_environment<T, E: Display>(
+    name: &str,
+    parse: impl Fn(&str) -> Result<T, E>,
+) -> Result<Option<T>> {
+    let Some(value) = setting(name) else {
+        return Ok(None);
+    };
+    match parse(&value.to_string_lossy()) {
+        Ok(parsed) => Ok(Some(parsed)),
+        Err(error) => bail!("{name}: {error}"),
+    }
+}
+
+/// The options of a session for which no flags were given.
+pub fn default_start_options(program: &Program) -> Result<StartOptions> {
+    let backends = program.backends();
+    let backend = from_environment("CLI_REPLAY_STATE_BACKEND", |name| backends.get(name))?;
+    Ok(StartOptions {
+        backend: backend
+            .map_or(DEFAULT_BACKEND, |backend| backend.name())
+            .into(),
+        ..StartOptions::default()
+    })
+}
+
+pub fn start_options(program: &Program, flags: &ReplayFlags) -> Result<StartOptions> {
+    let mut options = match &flags.state_backend {
+        Some(backend) => StartOptions {
+            backend: backend.clone(),
+            ..StartOptions::default()
+        },
+        None => default_start_options(program)?,
+    };
+    options.max_delay = flags.max_delay;
+    if let Some(names) = &flags.allowed_commands {
+        let names = names
+            .iter()
+            .map(|name| name.trim())
+            .filter(|name| !name.is_empty());
+        options.allowed_commands = Some(names.map(|name| bare_name(name.as_ref())).collect());
+    }
+    Ok(options)
+}
+
+pub fn record_options(flags: &RecordingFlags) -> Result<RecordOptions> {
+    let mut names = BTreeSet::new();
+    for name in &flags.commands {
+        commands::check_entry(name).context("--command")?;
+        names.insert(bare_name(name.as_ref()));
+    }
+    Ok(RecordOptions {
+        name: flags.name.clone(),
+        description: flags.description.clone(),
+        order: flags.order,
+        commands: Vec::from_iter(names),
+        redact_env: flags.redact_env.clone(),
+        redact: flags.redact.clone(),
+        redact_json: flags.redact_json.clone(),
+        no_default_redaction: flags.no_default_redaction,
+        capture_files: flags.capture_files.clone(),
+        no_files: flags.no_files,
+        vary: flags.vary.clone(),
+        exact: flags.exact,
+        timing: flags.timing,
+    })
+}
+
+pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
+    let mode = match args.record {
+        Some(mode) => mode,
+        None => from_environment("CLI_REPLAY_RECORD", RecordMode::from_word)?.unwrap_or_default(),
+    };
+    let mut start = start_options(program, &args.replay)?;
+    let recording = record_options(&args.recording)?;
+    start.also_intercepted = recording.commands.clone();
+    Ok(ExecOptions {
+        argv: args.argv.clone(),
+        start,
+        mode,
+        recording,
+        expect_exit: args.expect_exit.map(i32::from),
+        allow_unexpected: args.allow_unexpected,
+    })
+}

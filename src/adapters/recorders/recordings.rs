@@ -1,0 +1,75 @@
+//! Recordings in the state folder.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::draft::{ScenarioDraft, check_destination};
+use super::facts;
+use super::log::Log;
+use super::tap::Tap;
+use crate::adapters::state::{Scratch, StateFolder};
+use crate::domain::recording::{RecordedCall, RecordingSettings, RunFacts, Spool};
+use crate::domain::system::AdapterError;
+use crate::ports::{CallRecorder, Draft, Recording, Recordings, SessionName};
+
+pub struct DiskRecordings<'a> {
+    pub state: &'a StateFolder,
+    pub name: SessionName,
+    /// The scenario file to write.
+    pub output: &'a Path,
+}
+
+impl Recordings for DiskRecordings<'_> {
+    fn survey(&self, argv: &[OsString]) -> RunFacts {
+        facts::survey(argv)
+    }
+
+    fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
+        check_destination(self.output)?;
+        let scratch = self.state.scratch(self.name)?;
+        let log = Log(scratch.folder.clone());
+        log.create(&settings)?;
+        Ok(Box::new(DiskRecording {
+            tap: Tap::direct(log.clone(), settings),
+            log,
+            output: self.output.into(),
+            scratch,
+        }))
+    }
+}
+
+struct DiskRecording {
+    tap: Tap,
+    log: Log,
+    output: PathBuf,
+    scratch: Scratch,
+}
+
+impl Recording for DiskRecording {
+    fn intercepts(&self) -> PathBuf {
+        self.scratch.folder.intercepts()
+    }
+
+    fn recorder(&self) -> &dyn CallRecorder {
+        &self.tap
+    }
+
+    fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError> {
+        let calls = self.log.calls()?;
+        match self.scratch.folder.lost_call() {
+            Some(reason) => Err(AdapterError::new(reason)),
+            None => Ok(calls),
+        }
+    }
+
+    fn spool(&self) -> &dyn Spool {
+        &self.log
+    }
+
+    fn draft(&self) -> Box<dyn Draft> {
+        Box::new(ScenarioDraft {
+            output: self.output.clone(),
+            scratch: self.scratch.folder.clone(),
+        })
+    }
+}

@@ -1,0 +1,126 @@
+//! What every reporter must do.
+
+use crate::domain::replay::{
+    CallRecord, CallResult, ChildResult, Mismatch, Outcome, StepResult, Verdict,
+};
+use crate::domain::scenario::Expectation;
+use crate::domain::text::Bytes;
+use crate::ports::{Reporter, Style};
+
+/// Runs the contract suite that every reporter must pass: each way to fail shows, with its cause.
+///
+/// `failure_mark` is a text that the format has in a failing report, and not in a passing one.
+///
+/// # Panics
+/// With the rule that the reporter broke.
+pub fn check_reporter(reporter: &dyn Reporter, failure_mark: &str) {
+    let report = |verdict: &Verdict| {
+        reporter
+            .report(verdict, Style::default())
+            .expect("a report can be made")
+    };
+    let passing_report = report(&passing());
+    assert!(
+        !passing_report.contains(failure_mark),
+        "a pass has no mark of failure: {passing_report}"
+    );
+    for (verdict, cause) in failing() {
+        let text = report(&verdict);
+        assert!(text.contains(failure_mark), "a failure is marked: {text}");
+        assert!(
+            text.contains(cause),
+            "a failure names its cause, {cause:?}: {text}"
+        );
+        assert!(
+            !text.contains('\x1b'),
+            "a call's control characters are escaped: {text:?}"
+        );
+    }
+}
+
+fn passing() -> Verdict {
+    let expectation = Expectation {
+        argv: vec!["ship".into(), "it".into()],
+        ..Expectation::default()
+    };
+    Verdict {
+        steps: vec![StepResult {
+            line: 1,
+            expectation,
+            count: 1,
+        }],
+        ..Verdict::new("s.yaml")
+    }
+}
+
+fn with_call(outcome: Outcome, failure: Option<&str>) -> Verdict {
+    let argv = vec!["wipe".into(), Bytes(b"\x1b]]>\xff".into())];
+    let call = CallResult {
+        record: CallRecord {
+            argv,
+            cwd: "/".into(),
+            stdin: None,
+            outcome,
+        },
+        exit: None,
+        failure: failure.map(String::from),
+    };
+    Verdict {
+        calls: vec![call],
+        ..passing()
+    }
+}
+
+/// A verdict for each way to fail, with a text that names its cause.
+fn failing() -> [(Verdict, &'static str); 5] {
+    let mut unsatisfied = passing();
+    unsatisfied.steps[0].count = 0;
+    let mismatch = Mismatch {
+        expected: None,
+        others: Vec::new(),
+    };
+    let mut wrong_exit = passing();
+    wrong_exit.child = Some(ChildResult {
+        exit: 77,
+        expected: 0,
+    });
+    [
+        (unsatisfied, "ship it"),
+        (
+            with_call(Outcome::Unexpected(mismatch.into()), None),
+            "wipe",
+        ),
+        (
+            with_call(Outcome::Passthrough, Some("no such tool")),
+            "no such tool",
+        ),
+        (wrong_exit, "77"),
+        (
+            Verdict::of_fault("s.yaml", "state is gone"),
+            "state is gone",
+        ),
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::adapters::reporters::json::JsonReporter;
+    use crate::adapters::reporters::junit::JunitReporter;
+    use crate::adapters::reporters::text::TextReporter;
+
+    #[test]
+    fn text() {
+        check_reporter(&TextReporter, "✗");
+    }
+
+    #[test]
+    fn json() {
+        check_reporter(&JsonReporter, "\"error\"");
+    }
+
+    #[test]
+    fn junit() {
+        check_reporter(&JunitReporter, "<failure");
+    }
+}

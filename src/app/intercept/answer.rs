@@ -1,0 +1,87 @@
+//! The course of one call: choose, answer, and journal what went wrong.
+
+use std::fmt::Display;
+
+use super::choose::{Choice, Matched, choose};
+use super::context::{CallContext, CallPorts};
+use super::error::CallFailure;
+use super::respond::respond;
+use crate::domain::replay::{Call, CallRecord, Entry, EntryId, Fact};
+use crate::domain::system::{AdapterError, Exit};
+use crate::domain::text::command_line;
+
+pub enum Answer {
+    Given(Exit),
+    Unexpected(CallRecord),
+}
+
+pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
+    let context = CallContext::new(ports);
+    let (id, choice) = match choose(&context, &mut call) {
+        Ok(chosen) => chosen,
+        Err(error) => {
+            let reason = context.redactor.mask_text(&error.to_string());
+            ports.session.note_lost_call(&reason);
+            return Err(CallFailure(reason));
+        }
+    };
+    let exit = match choice {
+        Choice::Unexpected(record) => return Ok(Answer::Unexpected(record)),
+        Choice::Passthrough => pass_through(&context, &call, id).map_err(|error| error.to_string()),
+        Choice::Matched(matched) => play(&context, &call, id, &matched),
+    };
+    match exit {
+        Ok(exit) => Ok(Answer::Given(exit)),
+        Err(reason) => {
+            let reason = context.redactor.mask_text(&reason);
+            // If this fails too, `append` has marked the session.
+            let _ = context.append(&Entry::of(Fact::Failed {
+                call: id,
+                reason: reason.clone(),
+            }));
+            Err(CallFailure(reason))
+        }
+    }
+}
+
+fn pass_through(context: &CallContext, call: &Call, id: EntryId) -> Result<Exit, AdapterError> {
+    trace(context, call, &"passed through");
+    let exit = context.ports.caller.run_for_real(call)?;
+    context.append(&Entry::of(Fact::Exited {
+        call: id,
+        exit: exit.code(),
+    }))?;
+    Ok(exit)
+}
+
+fn play(
+    context: &CallContext,
+    call: &Call,
+    id: EntryId,
+    matched: &Matched,
+) -> Result<Exit, String> {
+    let file = &context.ports.session.info().file;
+    let line = matched.line;
+    let number = matched.step + 1;
+    trace(
+        context,
+        call,
+        &format_args!("matched step {number} ({file}:{line})"),
+    );
+    let exit = respond(context, call, id, matched);
+    context.ports.console.trace(&|| {
+        let denied = context.variables.denied();
+        denied
+            .iter()
+            .map(|name| format!("denied env var {name}"))
+            .collect()
+    });
+    exit.map_err(|error| format!("{file}:{line}: step {number}: {error}"))
+}
+
+fn trace(context: &CallContext, call: &Call, outcome: &dyn Display) {
+    context.ports.console.trace(&|| {
+        let line = command_line(&context.redactor.mask_all(&call.argv));
+        vec![format!("{line}: {outcome}")]
+    });
+}

@@ -1,0 +1,44 @@
+//! What every part of answering a call works with.
+
+use crate::domain::pattern::Variables;
+use crate::domain::redaction::Redactor;
+use crate::domain::replay::Entry;
+use crate::domain::scenario::Fixtures;
+use crate::domain::system::AdapterError;
+use crate::ports::{Caller, Console, OpenSession, Renderers, Workspace};
+
+#[derive(Clone, Copy)]
+pub struct CallPorts<'a> {
+    pub session: &'a dyn OpenSession,
+    pub caller: &'a dyn Caller,
+    pub workspace: &'a dyn Workspace,
+    pub fixtures: &'a dyn Fixtures,
+    pub renderers: Renderers<'a>,
+    pub console: &'a dyn Console,
+}
+
+pub struct CallContext<'a> {
+    pub ports: CallPorts<'a>,
+    pub variables: Variables<'a>,
+    pub redactor: Redactor,
+}
+
+impl<'a> CallContext<'a> {
+    pub fn new(ports: CallPorts<'a>) -> Self {
+        let info = ports.session.info();
+        Self {
+            ports,
+            variables: Variables::new(&info.meta, &info.places, ports.caller),
+            redactor: Redactor::for_replay(&info.meta.redact_env, ports.caller),
+        }
+    }
+
+    /// Adds to the journal. If that fails, the session can no longer pass.
+    pub fn append(&self, entry: &Entry) -> Result<(), AdapterError> {
+        let session = self.ports.session;
+        session
+            .state()
+            .append(entry)
+            .inspect_err(|error| session.note_lost_call(&error.to_string()))
+    }
+}

@@ -1,0 +1,145 @@
+//! Carries out a script: performs the reads, writes and waits that its dialogue asks for.
+
+use std::mem;
+
+use super::error::{InputError, ReplyError};
+use super::listen::Listener;
+use super::render::Rendering;
+use crate::domain::conversation::{Action, Dialogue};
+use crate::domain::pattern::Scope;
+use crate::domain::replay::{Entry, EntryId, Fact};
+use crate::domain::scenario::{Event, NumberedEvent, Stream, Until};
+use crate::domain::system::Exit;
+use crate::domain::validation::{ValidEvents, ValidScript};
+use crate::ports::Delivery;
+
+/// A shell reports a death by signal N as this plus N.
+const SIGNAL_EXIT_BASE: i32 = 128;
+
+pub fn converse(
+    rendering: &Rendering,
+    id: EntryId,
+    script: &ValidScript,
+    exit: i32,
+) -> Result<Exit, ReplyError> {
+    let context = rendering.context;
+    let caller = context.ports.caller;
+    let lookup = |name: &str| rendering.capture(name);
+    let events = script.events.read(context.ports.fixtures)?;
+    let mut conversation = Conversation {
+        rendering,
+        id,
+        listener: Listener {
+            caller,
+            script,
+            redactor: &context.redactor,
+        },
+        dialogue: Dialogue::new(script, events, &context.redactor),
+        scope: Scope::new(&context.variables, &lookup),
+        awaited_signal: None,
+    };
+    caller.trap_signals()?;
+    while let Some(action) = conversation.dialogue.next_action()? {
+        if let Some(signal) = conversation.perform(action)? {
+            return conversation.interrupted(signal);
+        }
+    }
+    // A tool that was recorded dying of a signal dies of it again, which a caller can tell from an exit.
+    match conversation.awaited_signal {
+        Some(signal) if exit > SIGNAL_EXIT_BASE => Ok(Exit::Signal(signal)),
+        _ => Ok(Exit::Code(exit)),
+    }
+}
+
+struct Conversation<'a> {
+    rendering: &'a Rendering<'a>,
+    id: EntryId,
+    listener: Listener<'a>,
+    dialogue: Dialogue<'a>,
+    scope: Scope<'a>,
+    awaited_signal: Option<i32>,
+}
+
+impl Conversation<'_> {
+    /// Gives the signal that came, if the script was not waiting for one.
+    fn perform(&mut self, action: Action) -> Result<Option<i32>, ReplyError> {
+        match action {
+            Action::Write(stream, text) => self.write(stream, &text),
+            Action::Sleep(duration) => Ok(self.listener.caller.pause(duration)?),
+            Action::Receive => {
+                self.receive()?;
+                Ok(None)
+            }
+            Action::Wait(line, until) => {
+                let awaited = NumberedEvent {
+                    line,
+                    event: Event::Wait(until),
+                };
+                let signal = self
+                    .listener
+                    .wait(until)
+                    .map_err(|cause| self.failure(cause, &awaited))?;
+                if until == Until::Eof {
+                    return Ok(signal);
+                }
+                self.awaited_signal = signal;
+                Ok(None)
+            }
+        }
+    }
+
+    fn write(&mut self, stream: Stream, template: &[u8]) -> Result<Option<i32>, ReplyError> {
+        let mut text = self.rendering.text(template)?;
+        if stream == Stream::Stdout {
+            text = self.dialogue.addressed(text);
+        }
+        match self.listener.caller.write(stream, &text)? {
+            Delivery::Signal(signal) => Ok(Some(signal)),
+            Delivery::Done | Delivery::ReaderGone => Ok(None),
+        }
+    }
+
+    fn receive(&mut self) -> Result<(), ReplyError> {
+        if let Err(cause) = self.listener.receive(&mut self.dialogue, &mut self.scope) {
+            return Err(self.failure(cause, self.dialogue.awaited()));
+        }
+        let captures = mem::take(&mut self.scope.bound);
+        self.rendering.bind(captures.clone());
+        let fact = if self.dialogue.is_settled() {
+            Fact::Settled { call: self.id }
+        } else if !captures.is_empty() {
+            Fact::Bound
+        } else {
+            return Ok(());
+        };
+        // This is committed before the reply, after which the caller may kill us at any moment.
+        Ok(self.rendering.context.append(&Entry {
+            captures,
+            ..Entry::of(fact)
+        })?)
+    }
+
+    fn interrupted(&mut self, signal: i32) -> Result<Exit, ReplyError> {
+        match self.dialogue.next_awaited()? {
+            Some(awaited) => Err(self.failure(InputError::SignalBefore(signal), &awaited)),
+            None => Ok(Exit::Signal(signal)),
+        }
+    }
+
+    fn failure(&self, cause: InputError, awaited: &NumberedEvent) -> ReplyError {
+        let context = self.rendering.context;
+        let file = match &self.listener.script.events {
+            ValidEvents::Inline(_) => context.ports.session.info().file.clone(),
+            ValidEvents::File(path) => path.to_string(),
+        };
+        let event = context
+            .redactor
+            .excerpt(awaited.event.to_string().as_bytes(), 400);
+        ReplyError::Input {
+            cause: Box::new(cause),
+            file,
+            line: awaited.line,
+            event,
+        }
+    }
+}

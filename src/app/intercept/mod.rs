@@ -1,0 +1,15 @@
+//! Answers one intercepted call. This is the hot path.
+
+mod answer;
+mod choose;
+mod context;
+mod converse;
+mod error;
+mod listen;
+mod render;
+mod respond;
+mod write_files;
+
+pub use answer::{Answer, answer};
+pub use context::CallPorts;
+pub use error::CallFailure;

@@ -1,0 +1,75 @@
+//! Plays the reply of a step that has taken a call.
+
+use super::choose::Matched;
+use super::context::{CallContext, CallPorts};
+use super::converse::converse;
+use super::error::ReplyError;
+use super::render::Rendering;
+use super::write_files::write_files;
+use crate::domain::replay::{Call, EntryId};
+use crate::domain::scenario::Stream;
+use crate::domain::system::Exit;
+use crate::domain::text::Bytes;
+use crate::domain::validation::{Body, Printed};
+use crate::ports::Delivery;
+
+pub fn respond(
+    context: &CallContext,
+    call: &Call,
+    id: EntryId,
+    matched: &Matched,
+) -> Result<Exit, ReplyError> {
+    let reply = &matched.reply;
+    let rendering = Rendering::new(context, reply.language, matched.captures.clone());
+    if let Some(delay) = reply.delay {
+        context.ports.caller.pause(delay.0)?;
+    }
+    if !reply.files.is_empty() {
+        let mut files = Vec::new();
+        for file in &reply.files {
+            files.push(rendering.file(file)?);
+        }
+        write_files(
+            context.ports.workspace,
+            context.ports.fixtures,
+            call,
+            &files,
+        )?;
+    }
+    match &reply.body {
+        Body::Script(script) => converse(&rendering, id, script, reply.exit.into()),
+        Body::Streams { stdout, stderr } => {
+            for (stream, printed) in [(Stream::Stdout, stdout), (Stream::Stderr, stderr)] {
+                if let Some(printed) = printed {
+                    print(&rendering, stream, printed)?;
+                }
+            }
+            Ok(Exit::Code(reply.exit.into()))
+        }
+    }
+}
+
+fn print(rendering: &Rendering, stream: Stream, printed: &Printed) -> Result<(), ReplyError> {
+    let ports = rendering.context.ports;
+    let text = match printed {
+        Printed::Inline(text) => rendering.text(text)?,
+        Printed::TemplateFile(path) => rendering.text(&ports.fixtures.read(path)?)?,
+        Printed::File(path) => return stream_file(ports, stream, path),
+    };
+    ports.caller.write(stream, &text)?;
+    Ok(())
+}
+
+fn stream_file(ports: CallPorts, stream: Stream, path: &Bytes) -> Result<(), ReplyError> {
+    let mut reader = ports.fixtures.open(path)?;
+    loop {
+        let chunk = reader
+            .fill_buf()
+            .map_err(|error| ReplyError::Fixture(path.clone(), error))?;
+        let length = chunk.len();
+        if length == 0 || ports.caller.write(stream, chunk)? != Delivery::Done {
+            return Ok(());
+        }
+        reader.consume(length);
+    }
+}

@@ -1,0 +1,140 @@
+//! Records one call of a real tool: what an intercept does when it belongs to a recording.
+//!
+//! A failure to log spoils the recording, but must not disturb the script.
+
+use std::ffi::OsString;
+
+use bstr::ByteSlice;
+
+use crate::domain::files::{Change, FileKind, FileSearch, FileView, FileWatch};
+use crate::domain::limits;
+use crate::domain::recording::{CallEnd, CallStart, RecordingSettings};
+use crate::domain::redaction::secret_variables;
+use crate::domain::scenario::{FileEffect, FileSource};
+use crate::domain::system::{AdapterError, Environment, Exit};
+use crate::domain::text::Bytes;
+use crate::ports::{CallRecorder, Ended, RunError, ToolRun};
+
+/// Records a call that an intercept received. Any failure leaves the recording incomplete.
+pub fn record_intercepted(
+    recorder: &dyn CallRecorder,
+    files: &dyn FileView,
+    environment: &dyn Environment,
+    name: &str,
+    arguments: Vec<OsString>,
+) -> Result<Exit, RunError> {
+    let mut argv = arguments;
+    argv.insert(0, name.into());
+    match record_call(recorder, files, environment, name, &argv) {
+        Ok(ended) => Ok(ended.exit),
+        Err(error) => {
+            recorder.note_fault(&error.to_string());
+            Err(error)
+        }
+    }
+}
+
+/// `name` is the bare name of `argv[0]`.
+pub fn record_call(
+    recorder: &dyn CallRecorder,
+    files: &dyn FileView,
+    environment: &dyn Environment,
+    name: &str,
+    argv: &[OsString],
+) -> Result<Ended, RunError> {
+    let start = describe(recorder, environment, name, argv)?;
+    let RecordingSettings { watch, places } = recorder.settings();
+    let cwd = start.cwd.path();
+    let search = FileSearch {
+        view: files,
+        argv: &start.argv,
+        cwd: &cwd,
+        named: watch.named_files,
+        globs: &watch.file_globs,
+        start_folder: places.workdir.last().map(|folder| folder.path().into()),
+        state_folder: recorder.state_folder(),
+    };
+    let file_watch = FileWatch::before(search, start.at);
+    if let Err(error) = recorder.log_start(&start) {
+        recorder.note_fault(&error.to_string());
+    }
+
+    let run = recorder.run_tool(&start, argv)?;
+
+    if let Err(error) = log_end(recorder, &start, run, file_watch.changes()) {
+        recorder.note_fault(&error.to_string());
+    }
+    Ok(Ended {
+        exit: run.exit,
+        interrupted_at: run.signalled.then(|| recorder.now()),
+    })
+}
+
+fn describe(
+    recorder: &dyn CallRecorder,
+    environment: &dyn Environment,
+    name: &str,
+    argv: &[OsString],
+) -> Result<CallStart, AdapterError> {
+    let RecordingSettings { watch, places } = recorder.settings();
+    let mut start = recorder.observe()?;
+    start.argv = vec![name.into()];
+    start.argv.extend(argv[1..].iter().map(Bytes::from_os));
+    start.secret_variables = secret_variables(&watch.redact_env, environment);
+    for (_, value) in environment.vars() {
+        let mentions = |folder: &Bytes| value.contains_str(&**folder);
+        if value.contains_str("/tmp/") || places.tmpdir.iter().any(mentions) {
+            start.temporary_mentions.push(value);
+        }
+    }
+    Ok(start)
+}
+
+/// The files are copied now, before the script can touch them.
+fn log_end(
+    recorder: &dyn CallRecorder,
+    start: &CallStart,
+    run: ToolRun,
+    changes: Vec<Change>,
+) -> Result<(), AdapterError> {
+    let mut files = Vec::new();
+    let mut captured_bytes = 0;
+    for Change { path, state } in changes {
+        let mut mode = state.mode;
+        let source = match state.kind {
+            FileKind::Link(target) => {
+                mode = None;
+                FileSource::Link(Bytes::from_os(target))
+            }
+            FileKind::Folder => FileSource::Folder,
+            // In `tool out.txt > out.txt` the shell makes the file, and the recorded stdout fills it.
+            _ if state.identity.is_some_and(|file| recorder.is_output(file)) => continue,
+            _ => {
+                captured_bytes += state.length;
+                let blob = format!("{}.{}", start.id, files.len());
+                let kept = if captured_bytes > limits::CAPTURED_BYTES {
+                    Err(AdapterError::new(limits::CAPTURE_TOO_LARGE))
+                } else {
+                    recorder.keep_file(&blob, &start.cwd.path().join(&path), state.length)
+                };
+                kept.map_err(|error| {
+                    AdapterError::new(format!("cannot capture {}: {error}", path.display()))
+                })?;
+                FileSource::From(blob.into())
+            }
+        };
+        files.push(FileEffect {
+            path: Bytes::from_os(path),
+            source,
+            mode,
+        });
+    }
+    recorder.log_end(CallEnd {
+        id: start.id.clone(),
+        at: recorder.now(),
+        exit: run.exit,
+        signalled: run.signalled,
+        unread: run.unread,
+        files,
+    })
+}

@@ -1,0 +1,106 @@
+//! What a person asks of a recording, and the rules that follow from it.
+
+use std::path::Path;
+
+use crate::domain::recording::{ComposeRules, Watch};
+use crate::domain::redaction::{Redactor, secret_variables};
+use crate::domain::scenario::{Meta, Order};
+use crate::domain::system::Environment;
+use crate::domain::text::Glob;
+use crate::domain::text::go_regex::{self, RegexError};
+
+#[derive(Clone, Default)]
+pub struct RecordOptions {
+    /// The default is the name of the scenario's file.
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub order: Order,
+    /// With no commands, the command that is run is itself the one step.
+    pub commands: Vec<String>,
+    pub redact_env: Vec<Glob>,
+    pub redact: Vec<String>,
+    pub redact_json: Vec<String>,
+    pub no_default_redaction: bool,
+    pub capture_files: Vec<Glob>,
+    pub no_files: bool,
+    pub vary: Vec<String>,
+    pub exact: bool,
+    pub timing: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadOption {
+    #[error("{0} must not be empty")]
+    Empty(&'static str),
+    #[error("{0}: {1}")]
+    Regex(&'static str, RegexError),
+}
+
+impl RecordOptions {
+    pub fn watch(&self) -> Watch {
+        Watch {
+            named_files: !self.no_files,
+            file_globs: self.capture_files.clone(),
+            redact_env: self.redact_env.clone(),
+        }
+    }
+
+    pub fn rules(
+        &self,
+        file: &str,
+        environment: &dyn Environment,
+    ) -> Result<ComposeRules, BadOption> {
+        let name = match &self.name {
+            Some(name) => name.clone(),
+            None => Path::new(file)
+                .file_stem()
+                .unwrap_or_default()
+                .display()
+                .to_string(),
+        };
+        if name.trim().is_empty() {
+            return Err(BadOption::Empty("--name"));
+        }
+        let meta = Meta {
+            name,
+            description: self.description.clone(),
+            order: self.order,
+            intercept: self.commands.clone(),
+            redact_env: self.redact_env.clone(),
+            ..Meta::default()
+        };
+        let redactor = self.redactor(environment)?;
+        let mut vary = Vec::new();
+        for source in &self.vary {
+            let regex =
+                go_regex::compile(source).map_err(|error| BadOption::Regex("--vary", error))?;
+            vary.push((source.clone(), regex));
+        }
+        let vary = if self.exact { None } else { Some(vary) };
+        Ok(ComposeRules {
+            meta,
+            redactor,
+            vary,
+            timing: self.timing,
+        })
+    }
+
+    fn redactor(&self, environment: &dyn Environment) -> Result<Redactor, BadOption> {
+        if self.redact_json.iter().any(String::is_empty) {
+            return Err(BadOption::Empty("--redact-json"));
+        }
+        let mut redactor = Redactor::default();
+        redactor.detectors = !self.no_default_redaction;
+        redactor.json_fields = self.redact_json.clone();
+        let compile = |source: &str| {
+            go_regex::compile(source).map_err(|error| BadOption::Regex("--redact", error))
+        };
+        for source in &self.redact {
+            // It is compiled as written first, so that an error quotes what the user wrote.
+            compile(source)?;
+            redactor.regexes.push(compile(&format!("(?m){source}"))?);
+        }
+        redactor.add_variables(&secret_variables(&self.redact_env, environment));
+        Ok(redactor)
+    }
+}

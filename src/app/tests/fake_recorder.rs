@@ -1,0 +1,202 @@
+//! A recorder whose tools are make-believe. Each prints its arguments, and takes one second.
+//!
+//! The argument `fail` makes it exit 5, `stopped` has it signalled, and `unloggable` fills the log.
+
+use std::cell::RefCell;
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+use std::iter;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use crate::domain::files::FileIdentity;
+use crate::domain::recording::{
+    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, RecordedCall, RecordingSettings,
+    RunFacts, Spool,
+};
+use crate::domain::scenario::Scenario;
+use crate::domain::system::{AdapterError, Exit, Places};
+use crate::domain::text::{Bytes, command_line};
+use crate::ports::{CallRecorder, Draft, Recording, Recordings, RunError, ToolRun};
+
+/// Its clones share one recording.
+#[derive(Clone, Default)]
+pub struct FakeRecorder {
+    settings: RecordingSettings,
+    log: Rc<RefCell<FakeLog>>,
+}
+
+#[derive(Default)]
+pub struct FakeLog {
+    seconds: u64,
+    starts: Vec<CallStart>,
+    ends: Vec<CallEnd>,
+    fault: Option<String>,
+    published: Option<Published>,
+}
+
+#[derive(Clone)]
+pub struct Published {
+    pub scenario: Scenario,
+    pub replaced: bool,
+}
+
+impl FakeRecorder {
+    pub fn published(&self) -> Option<Published> {
+        self.log.borrow().published.clone()
+    }
+}
+
+fn has(start: &CallStart, word: &str) -> bool {
+    start.argv.contains(&word.into())
+}
+
+impl Recordings for FakeRecorder {
+    fn survey(&self, _: &[OsString]) -> RunFacts {
+        let places = Places {
+            workdir: vec!["/work".into()],
+            ..Places::default()
+        };
+        RunFacts {
+            places,
+            ..RunFacts::default()
+        }
+    }
+
+    fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
+        Ok(Box::new(Self {
+            settings,
+            ..self.clone()
+        }))
+    }
+}
+
+impl Recording for FakeRecorder {
+    fn intercepts(&self) -> PathBuf {
+        "recording".into()
+    }
+
+    fn recorder(&self) -> &dyn CallRecorder {
+        self
+    }
+
+    fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError> {
+        let log = self.log.borrow();
+        if let Some(fault) = &log.fault {
+            return Err(AdapterError::new(fault));
+        }
+        let pairs = log.starts.iter().cloned().zip(log.ends.iter().cloned());
+        Ok(pairs
+            .map(|(start, end)| RecordedCall {
+                start,
+                end: Some(end),
+            })
+            .collect())
+    }
+
+    fn spool(&self) -> &dyn Spool {
+        self
+    }
+
+    fn draft(&self) -> Box<dyn Draft> {
+        Box::new(self.clone())
+    }
+}
+
+impl CallRecorder for FakeRecorder {
+    fn settings(&self) -> &RecordingSettings {
+        &self.settings
+    }
+
+    fn state_folder(&self) -> &Path {
+        Path::new("/state")
+    }
+
+    fn now(&self) -> Duration {
+        Duration::from_secs(self.log.borrow().seconds)
+    }
+
+    fn observe(&self) -> Result<CallStart, AdapterError> {
+        Ok(CallStart {
+            id: self.log.borrow().starts.len().to_string(),
+            at: self.now(),
+            cwd: "/work".into(),
+            ..CallStart::default()
+        })
+    }
+
+    fn is_output(&self, _: FileIdentity) -> bool {
+        false
+    }
+
+    fn log_start(&self, start: &CallStart) -> Result<(), AdapterError> {
+        if has(start, "unloggable") {
+            return Err(AdapterError::new("the disk is full"));
+        }
+        self.log.borrow_mut().starts.push(start.clone());
+        Ok(())
+    }
+
+    fn run_tool(&self, start: &CallStart, _: &[OsString]) -> Result<ToolRun, RunError> {
+        self.log.borrow_mut().seconds += 1;
+        Ok(ToolRun {
+            exit: Exit::Code(if has(start, "fail") { 5 } else { 0 }),
+            signalled: has(start, "stopped"),
+            unread: 0,
+        })
+    }
+
+    fn keep_file(&self, _: &str, path: &Path, _: u64) -> Result<(), AdapterError> {
+        Err(AdapterError::new(format!(
+            "no tool here writes {}",
+            path.display()
+        )))
+    }
+
+    fn log_end(&self, end: CallEnd) -> Result<(), AdapterError> {
+        self.log.borrow_mut().ends.push(end);
+        Ok(())
+    }
+
+    fn note_fault(&self, reason: &str) {
+        self.log.borrow_mut().fault = Some(reason.into());
+    }
+}
+
+impl Spool for FakeRecorder {
+    fn frames(&self, call: &str) -> Result<Frames, AdapterError> {
+        let start = &self.log.borrow().starts[call.parse::<usize>().unwrap()];
+        let frame = Frame {
+            channel: Channel::Stdout,
+            at: Duration::ZERO,
+            data: command_line(&start.argv[1..]).into(),
+        };
+        Ok(Box::new(iter::once(Ok(frame))))
+    }
+
+    fn blob(&self, name: &Bytes) -> Result<Box<dyn Read>, AdapterError> {
+        Err(AdapterError::new(format!("there is no blob {name}")))
+    }
+}
+
+impl FixtureSink for FakeRecorder {
+    fn store(
+        &mut self,
+        extension: &str,
+        fill: &mut dyn FnMut(&mut dyn Write) -> Result<(), AdapterError>,
+    ) -> Result<Bytes, AdapterError> {
+        fill(&mut io::sink())?;
+        Ok(extension.into())
+    }
+}
+
+impl Draft for FakeRecorder {
+    fn publish(&mut self, scenario: &Scenario, replace: bool) -> Result<PathBuf, AdapterError> {
+        self.log.borrow_mut().published = Some(Published {
+            scenario: scenario.clone(),
+            replaced: replace,
+        });
+        Ok("s.yaml".into())
+    }
+}

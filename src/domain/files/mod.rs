@@ -1,0 +1,14 @@
+//! The rules about the files around a call. They see the disk only through a [`FileView`].
+
+mod changes;
+mod confinement;
+#[cfg(test)]
+pub mod fake;
+mod path_glob;
+mod paths;
+mod view;
+
+pub use changes::{Change, FileSearch, FileWatch};
+pub use confinement::{Confinement, OutOfReach};
+pub use paths::{TooManyLinks, resolve};
+pub use view::{FileIdentity, FileKind, FileState, FileView};

@@ -1,0 +1,81 @@
+//! Looking at files without changing them.
+
+use std::ffi::OsString;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::domain::system::AdapterError;
+
+/// A device and an inode, which are equal for two names of one file.
+pub type FileIdentity = (u64, u64);
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum FileKind {
+    File,
+    Folder,
+    Link(PathBuf),
+    /// A device, a pipe or a socket.
+    Special,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileState {
+    pub kind: FileKind,
+    pub length: u64,
+    /// The time counts from the Unix epoch.
+    pub modified: Option<Duration>,
+    pub mode: Option<u32>,
+    pub identity: Option<FileIdentity>,
+}
+
+pub trait FileView {
+    /// What is at a path, if anything is. A link at its end is not followed.
+    fn state(&self, path: &Path) -> Option<FileState>;
+
+    /// The names in a folder, in order.
+    fn names_in(&self, folder: &Path) -> Result<Vec<OsString>, AdapterError>;
+
+    fn open(&self, path: &Path) -> Result<Box<dyn Read>, AdapterError>;
+}
+
+/// What a walk found, parents before their content.
+#[derive(Default)]
+pub struct Listing {
+    pub entries: Vec<(PathBuf, FileState)>,
+    /// Why the first folder that could not be read could not.
+    pub fault: Option<AdapterError>,
+}
+
+impl dyn FileView + '_ {
+    /// Lists a path and what is under it, without following links. Nothing under a path that
+    /// `wanted` refuses is looked at.
+    pub fn walk(&self, root: &Path, wanted: &dyn Fn(&Path) -> bool) -> Listing {
+        let mut listing = Listing::default();
+        let mut pending = vec![root.to_owned()];
+        while let Some(path) = pending.pop() {
+            if !wanted(&path) {
+                continue;
+            }
+            let Some(state) = self.state(&path) else {
+                continue;
+            };
+            if state.kind == FileKind::Folder {
+                match self.names_in(&path) {
+                    Ok(names) => pending.extend(names.iter().rev().map(|name| path.join(name))),
+                    Err(error) => {
+                        listing.fault.get_or_insert(error);
+                    }
+                }
+            }
+            listing.entries.push((path, state));
+        }
+        listing
+    }
+
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>, AdapterError> {
+        let mut content = Vec::new();
+        self.open(path)?.read_to_end(&mut content)?;
+        Ok(content)
+    }
+}
