@@ -1,0 +1,141 @@
+//! Recording, and the choice between recording and replaying.
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use super::fake_recorder::Published;
+use super::world::World;
+use crate::app::exec::{ExecOptions, Execution, RecordMode, exec};
+use crate::app::record::{RecordError, Recorded, record};
+use crate::app::record_options::RecordOptions;
+use crate::domain::scenario::Content;
+use crate::domain::system::{NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
+
+fn options(commands: &[&str]) -> RecordOptions {
+    RecordOptions {
+        commands: commands.iter().map(|name| name.to_string()).collect(),
+        ..RecordOptions::default()
+    }
+}
+
+fn try_record(
+    world: &World,
+    commands: &[&str],
+    argv: &[&str],
+    allowed: Option<&[String]>,
+) -> Result<Recorded, RecordError> {
+    let argv: Vec<OsString> = argv.iter().map(Into::into).collect();
+    record(&world.services("r"), &argv, &options(commands), allowed)
+}
+
+fn labels(world: &World) -> Vec<String> {
+    let steps = world.recorder.published().unwrap().scenario.steps;
+    steps.iter().map(|step| step.expectation.label()).collect()
+}
+
+#[test]
+fn each_call_becomes_a_step_and_an_uncalled_command_stays_intercepted() {
+    let world = World::default();
+    let recorded = try_record(
+        &world,
+        &["ship", "wipe"],
+        &["script", "ship a", "ship fail"],
+        None,
+    )
+    .unwrap();
+    assert_eq!(recorded.exit_code(), SUCCESS);
+    assert_eq!(world.transcript(), ["install ship wipe", "run script"]);
+    assert_eq!(labels(&world), ["ship a", "ship fail"]);
+    let Published { scenario, replaced } = world.recorder.published().unwrap();
+    assert!(replaced);
+    assert_eq!(scenario.meta.name, "s");
+    assert!(scenario.meta.intercept.contains(&"wipe".into()));
+    assert_eq!(
+        scenario.steps[0].response.stdout,
+        Some(Content::Inline("a".into()))
+    );
+    assert_eq!(scenario.steps[1].response.exit, 5);
+}
+
+#[test]
+fn without_commands_the_command_itself_is_the_step_under_its_bare_name() {
+    let world = World::default();
+    let recorded = try_record(&world, &[], &["/bin/ship", "fail"], None).unwrap();
+    assert_eq!(recorded.exit_code(), RECORDED_COMMAND_FAILED);
+    assert_eq!(labels(&world), ["ship fail"]);
+    assert_eq!(world.transcript(), [""; 0]);
+}
+
+#[test]
+fn an_empty_or_incomplete_recording_is_not_published() {
+    for (argv, cause) in [
+        (&["script"][..], "no call was recorded"),
+        (
+            &["script", "ship a", "ship unloggable"],
+            "incomplete: the disk is full",
+        ),
+    ] {
+        let world = World::default();
+        let recorded = try_record(&world, &["ship"], argv, None).unwrap();
+        assert_eq!(recorded.exit_code(), NOTHING_RECORDED);
+        assert!(recorded.saved.err().unwrap().to_string().contains(cause));
+        assert!(world.recorder.published().is_none());
+    }
+}
+
+#[test]
+fn an_interrupted_recording_keeps_what_had_finished_and_replaces_nothing() {
+    let mut world = World::default();
+    world.interrupted_at = Some(Duration::from_millis(2500));
+    let argv = [
+        "script",
+        "ship stopped early",
+        "ship a",
+        "ship stopped late",
+    ];
+    let recorded = try_record(&world, &["ship"], &argv, None).unwrap();
+    assert_eq!(labels(&world), ["ship stopped early", "ship a"]);
+    assert!(!world.recorder.published().unwrap().replaced);
+    assert_eq!(
+        recorded.verdict("s.yaml", SUCCESS).error().unwrap(),
+        "the recording was interrupted"
+    );
+}
+
+#[test]
+fn an_allowlist_narrows_the_wildcard_and_refuses_a_named_command() {
+    let world = World::default();
+    let allowed = ["ship".to_owned()];
+    let refusal = try_record(&world, &["wipe"], &["script"], Some(&allowed))
+        .err()
+        .unwrap();
+    assert!(matches!(refusal, RecordError::NotAllowed(_)));
+    try_record(&world, &["*"], &["script", "ship a"], Some(&allowed)).unwrap();
+    assert_eq!(world.transcript(), ["install ship", "run script"]);
+}
+
+#[test]
+fn exec_records_only_when_its_mode_says_so() {
+    let existing = "{meta: {name: n}, steps: [{match: {argv: [ship]}}]}";
+    for (mode, scenario, records) in [
+        (RecordMode::None, "", false),
+        (RecordMode::Missing, "", true),
+        (RecordMode::Missing, existing, false),
+        (RecordMode::All, existing, true),
+    ] {
+        let mut world = World::default();
+        world.scenario = scenario.into();
+        let options = ExecOptions {
+            argv: vec!["script".into(), "ship".into()],
+            mode,
+            recording: options(&["ship"]),
+            ..ExecOptions::default()
+        };
+        let execution = exec(&world.services("a"), &options);
+        assert_eq!(
+            matches!(execution, Execution::Recorded(_)),
+            records,
+            "{mode:?} on {scenario:?}"
+        );
+    }
+}
