@@ -1,40 +1,41 @@
 //! Entry points for the targets in `fuzz/`, which cannot reach private parsers. Each panics on a finding.
 
-use std::fs;
+use std::fs::File;
+use std::io::{BufRead, Cursor, Seek, SeekFrom, Write};
+use std::sync::Arc;
 
-use crate::adapters::state::StateFolder;
+use bstr::ByteSlice;
+
+use crate::adapters::state::{Backends, FileBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::parse_scenario;
+use crate::app::verify::verify;
 use crate::domain::conversation::{Action, Dialogue};
-use crate::domain::pattern::{Scope, Variables};
+use crate::domain::pattern::{Scope, Variables, escaped};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{Call, Decision, Entry, Fact, Matcher};
-use crate::domain::scenario::{Events, Findings, Fixtures, Meta, Scenario, Script};
-use crate::domain::system::{Environment, Places};
+use crate::domain::scenario::{Fixtures, Meta};
+use crate::domain::system::{AdapterError, Environment, Places};
 use crate::domain::text::{Bytes, Glob, GoDuration, go_regex};
-use crate::domain::validation::validate;
-use crate::ports::{Backend, NewSession, ScenarioSource, SessionInfo, SessionKey, Sessions};
+use crate::domain::validation::{Permissions, ValidEvents, ValidScript, Validation, validate};
+use crate::ports::{NewSession, SessionInfo, SessionKey, Sessions};
 
-/// The same bytes as the scenario and as every fixture, in an empty environment.
-struct Input(Vec<u8>);
+/// The same bytes as every fixture, in an empty environment.
+struct Everything(Vec<u8>);
 
-impl ScenarioSource for Input {
-    fn read(&self) -> (Scenario, Findings) {
-        parse_scenario("s", &self.0)
-    }
-}
+const NOTHING: &Everything = &Everything(Vec::new());
 
-impl Fixtures for Input {
-    fn open(&self, _: &Bytes) -> anyhow::Result<Box<dyn std::io::BufRead>> {
-        Ok(Box::new(std::io::Cursor::new(self.0.clone())))
+impl Fixtures for Everything {
+    fn open(&self, _: &Bytes) -> Result<Box<dyn BufRead>, AdapterError> {
+        Ok(Box::new(Cursor::new(self.0.clone())))
     }
 
-    fn locate(&self, _: &Bytes) -> anyhow::Result<()> {
+    fn locate(&self, _: &Bytes) -> Result<(), AdapterError> {
         Ok(())
     }
 }
 
-impl Environment for Input {
+impl Environment for Everything {
     fn var(&self, _: &str) -> Option<Bytes> {
         None
     }
@@ -45,45 +46,52 @@ impl Environment for Input {
 }
 
 fn halves(data: &[u8]) -> (&[u8], &[u8]) {
-    bstr::ByteSlice::split_once_str(data, "§").unwrap_or((data, b""))
+    data.split_once_str("§").unwrap_or((data, b""))
 }
 
 fn with_scope(work: impl FnOnce(&mut Scope)) {
-    let (meta, places, nothing) = (Meta::default(), Places::default(), Input(Vec::new()));
-    work(&mut Scope::new(
-        &Variables::new(&meta, &places, &nothing),
-        &|_| Ok(None),
-    ));
+    let meta = Meta::default();
+    let places = Places::default();
+    let variables = Variables::new(&meta, &places, NOTHING);
+    work(&mut Scope::new(&variables, &|_| Ok(None)));
 }
 
+fn validated(scenario: &[u8], fixtures: &Everything) -> Validation {
+    validate(
+        parse_scenario("s", scenario),
+        &Permissions::default(),
+        fixtures,
+        &RENDERERS,
+    )
+}
+
+/// The first half is a pattern and the second a text.
 pub fn pattern(data: &[u8]) {
-    let (pattern, text) = halves(data);
-    let words = |text: &[u8]| Vec::from_iter(text.split(|&byte| byte == b'\n').map(Bytes::from));
+    let (source, text) = halves(data);
+    let words = |text: &[u8]| Vec::from_iter(text.split_str("\n").map(Bytes::from));
     with_scope(|scope| {
-        assert!(scope.matches(pattern, pattern).unwrap());
-        let _ = (
-            scope.matches(pattern, text),
-            scope.matches_argv(&words(pattern), &words(text)),
-        );
+        // Once its braces are escaped, any text is a pattern for itself.
+        assert!(scope.matches(&escaped(text), text).unwrap());
+        let _ = scope.matches(source, text);
+        let _ = scope.matches_argv(&words(source), &words(text));
     });
 }
 
+/// The input is a Go regex, whose group names must be found without compiling it.
 pub fn regex(data: &[u8]) {
-    if let Ok(source) = str::from_utf8(data)
-        && let Ok(regex) = go_regex::compile(source)
-    {
-        assert_eq!(
-            Vec::from_iter(
-                regex
-                    .capture_names()
-                    .flatten()
-                    .filter(|name| !go_regex::group_names(source).contains(&(*name).into()))
-            ),
-            [""; 0]
-        );
+    let Ok(source) = str::from_utf8(data) else {
+        return;
+    };
+    let Ok(compiled) = go_regex::compile(source) else {
+        return;
+    };
+    let found = go_regex::group_names(source);
+    for name in compiled.capture_names().flatten() {
+        assert!(found.contains(&name.into()), "the group {name} was missed");
     }
 }
 
+/// The first half is a duration or a glob, and the second a name.
 pub fn duration_and_glob(data: &[u8]) {
     let (source, name) = halves(data);
     let Ok(source) = str::from_utf8(source) else {
@@ -92,45 +100,44 @@ pub fn duration_and_glob(data: &[u8]) {
     if let Ok(duration) = source.parse::<GoDuration>() {
         assert_eq!(duration.to_string().parse(), Ok(duration));
     }
-    let _ = source
-        .parse::<Glob>()
-        .map(|glob| glob.matches(&String::from_utf8_lossy(name)));
+    if let Ok(glob) = source.parse::<Glob>() {
+        glob.matches(&name.to_str_lossy());
+    }
 }
 
+/// The input is a scenario, and each of its fixtures.
 pub fn scenario(data: &[u8]) {
-    let input = Input(data.into());
-    validate(&input, &input, RENDERERS);
+    let Validation { scenario, findings } = validated(data, &Everything(data.into()));
+    assert_eq!(scenario.is_some(), findings.errors.is_empty());
 }
 
+/// The first half is a script file and the second the caller's input.
 pub fn script(data: &[u8]) {
-    let (events, input) = halves(data);
-    let script = Script {
-        events: Events::File("f".into()),
+    let (file, input) = halves(data);
+    let script = ValidScript {
+        events: ValidEvents::File("f".into()),
         jsonrpc: true,
         strict_json: true,
         timeout: None,
         expects: 0,
     };
-    let mut redactor = Redactor::for_replay(&[], &Input(Vec::new()));
+    let mut redactor = Redactor::for_credentials();
     redactor.json_fields.push("id".into());
-    let mut dialogue = Dialogue::new(
-        &script,
-        read_events(&script.events, &Input(events.into())).unwrap(),
-        &redactor,
-    );
-    let mut lines = input.split_inclusive(|&byte| byte == b'\n');
+    let events = script.events.read(&Everything(file.into())).unwrap();
+    let mut dialogue = Dialogue::new(&script, events, &redactor);
+    let mut lines = input.lines_with_terminator();
     with_scope(|scope| {
         while let Ok(Some(action)) = dialogue.next_action() {
-            if let Action::Write(_, text) = action {
-                redactor.mask(&dialogue.addressed(text));
-            } else if let Action::Receive = action {
-                let Some(line) = lines.next() else { break };
-                let _ = dialogue.receive(
-                    scope,
-                    &line[..line
-                        .len()
-                        .min(dialogue.bytes_wanted().unwrap_or(usize::MAX))],
-                );
+            match action {
+                Action::Write(_, text) => {
+                    redactor.mask(&dialogue.addressed(text));
+                }
+                Action::Receive => {
+                    let Some(line) = lines.next() else { break };
+                    let wanted = dialogue.bytes_wanted().unwrap_or(line.len());
+                    let _ = dialogue.receive(scope, &line[..wanted.min(line.len())]);
+                }
+                _ => {}
             }
         }
     });
@@ -138,17 +145,12 @@ pub fn script(data: &[u8]) {
 
 /// Every four bytes overwrite one byte of one state file.
 pub fn state(data: &[u8]) {
-    let (root, input) = (tempfile::tempdir().unwrap(), Input(Vec::new()));
     let step = r#"{match: {argv: [a, '{{ .temp "t" }}']}, calls: {max: 9}}"#;
-    let scenario = parse_scenario(
-        "s",
-        format!(
-            "{{meta: {{name: n, order: any}}, steps: [{}]}}",
-            [step; 6].join(",")
-        )
-        .as_bytes(),
-    )
-    .0;
+    let text = format!(
+        "{{meta: {{name: n, order: any}}, steps: [{}]}}",
+        [step; 6].join(",")
+    );
+    let scenario = validated(text.as_bytes(), NOTHING).scenario.unwrap();
     let key = SessionKey {
         scenario: "s".into(),
         id: "i".into(),
@@ -156,60 +158,64 @@ pub fn state(data: &[u8]) {
     let info = SessionInfo {
         key: key.clone(),
         file: "s".into(),
-        backend: Backend::File,
-        meta: scenario.meta.clone(),
+        backend: "file".into(),
+        meta: scenario.meta().clone(),
         places: Places::default(),
     };
-    let sessions = StateFolder(root.path().into());
+    let root = tempfile::tempdir().unwrap();
+    let sessions = StateFolder {
+        path: root.path().into(),
+        backends: Backends(vec![Arc::new(FileBackend)]),
+    };
     let new = NewSession {
         info,
         scenario: &scenario,
-        capture_count: 2,
         owned: false,
         install: &|_| Ok(()),
     };
-    let folder = sessions.open_or_create(new).unwrap().intercepts();
-    let exercise = || {
-        let Ok(Some(session)) = sessions.open(&key) else {
-            return;
-        };
-        let variables = Variables::new(&session.info().meta, &session.info().places, &input);
-        let call = Call {
-            argv: vec!["a".into(), "/tmp/x".into()],
-            cwd: "/".into(),
-            stdin: None,
-        };
-        let _ = session.state().transact(&mut |progress| {
-            let matcher = Matcher {
-                plan: session.plan(),
-                progress,
-                variables: &variables,
-                fixtures: &input,
-                call: &call,
-            };
-            let Decision::Matched(taken) = matcher.decide()? else {
-                return Ok(None);
-            };
-            Ok(Some(Entry {
-                fact: Fact::Bound,
-                counters: taken.counters,
-                captures: taken.bound,
-            }))
-        });
-        crate::app::verify::verify(&*session, &input, false);
-    };
-    exercise();
+    let intercepts = sessions.open_or_create(new).unwrap().intercepts();
+
+    call_and_verify(&sessions, &key);
     for &[file, high, low, value] in data.as_chunks().0 {
-        let path = folder
-            .with_file_name(["snapshot", "progress.json", "journal.jsonl"][usize::from(file % 3)]);
-        let mut content = fs::read(&path).unwrap();
-        let at = usize::from(u16::from_be_bytes([high, low])) % content.len();
-        content[at] = value;
-        std::io::Write::write_all(
-            &mut fs::File::options().write(true).open(path).unwrap(),
-            &content,
-        )
-        .unwrap();
+        let name = ["snapshot", "progress.json", "journal.jsonl"][usize::from(file % 3)];
+        let mut file = File::options()
+            .write(true)
+            .open(intercepts.with_file_name(name))
+            .unwrap();
+        let at = u64::from(u16::from_be_bytes([high, low])) % file.metadata().unwrap().len();
+        file.seek(SeekFrom::Start(at)).unwrap();
+        file.write_all(&[value]).unwrap();
     }
-    exercise();
+    call_and_verify(&sessions, &key);
+}
+
+fn call_and_verify(sessions: &dyn Sessions, key: &SessionKey) {
+    let Ok(Some(session)) = sessions.open(key) else {
+        return;
+    };
+    let info = session.info();
+    let variables = Variables::new(&info.meta, &info.places, NOTHING);
+    let call = Call {
+        argv: vec!["a".into(), "/tmp/x".into()],
+        cwd: "/".into(),
+        stdin: None,
+    };
+    let _ = session.state().transact(&mut |progress| {
+        let matcher = Matcher {
+            plan: session.plan(),
+            progress,
+            variables: &variables,
+            fixtures: NOTHING,
+            call: &call,
+        };
+        let Ok(Decision::Matched(taken)) = matcher.decide() else {
+            return None;
+        };
+        Some(Entry {
+            fact: Fact::Bound,
+            counters: taken.counters,
+            captures: taken.bound,
+        })
+    });
+    verify(&*session, NOTHING, false);
 }

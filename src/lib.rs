@@ -10,7 +10,8 @@
 mod adapters;
 mod app;
 mod domain;
-#[cfg(fuzzing)]
+// Tests compile it too, so that it cannot fall behind the code.
+#[cfg(any(fuzzing, test))]
 #[doc(hidden)]
 pub mod fuzzing;
 mod ports;
