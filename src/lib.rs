@@ -3,6 +3,7 @@
 //! Most people want the `cli-replay` command. This library serves Rust tests in three ways:
 //!
 //! - [`Session`] replays a scenario file around any [`std::process::Command`], and verifies its calls.
+//! - [`Replay`] answers calls inside the test's own process, with no program and no files of its own.
 //! - [`subprocess`] records and replays one process's stdout, with no scenario.
 //!
 //! [`Program`] builds the command with backends ([`state`]) and formats ([`report`]) of your own.
@@ -19,6 +20,7 @@ mod ports;
 pub use adapters::cli::Program;
 pub use adapters::cli::embedded::Session;
 pub use adapters::cli::error::Error;
+pub use adapters::cli::in_process::Replay;
 pub use adapters::subprocess;
 pub use domain::system::AdapterError;
 

@@ -7,6 +7,7 @@ mod disk;
 mod environment;
 mod fixtures;
 mod installers;
+mod memory_caller;
 mod os;
 mod process;
 mod recorders;

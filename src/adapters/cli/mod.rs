@@ -7,6 +7,7 @@ mod dispatch;
 pub mod embedded;
 pub mod error;
 mod exec;
+pub mod in_process;
 mod inspect;
 mod intercept;
 mod options;

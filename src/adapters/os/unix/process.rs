@@ -82,3 +82,8 @@ pub fn waiting_shell() -> Option<u32> {
     let is_shell = SHELLS.iter().any(|name| parent.ends_with(name));
     if is_shell { Some(parent_id()) } else { None }
 }
+
+/// The status of a process that exited with this code.
+pub fn exit_status(code: i32) -> std::process::ExitStatus {
+    std::os::unix::process::ExitStatusExt::from_raw(code << 8)
+}

@@ -55,3 +55,8 @@ pub fn trap_signals() -> std::io::Result<()> {
 }
 
 pub fn die_of(_: i32) {}
+
+/// The status of a process that exited with this code.
+pub fn exit_status(code: i32) -> std::process::ExitStatus {
+    std::os::windows::process::ExitStatusExt::from_raw(code as u32)
+}
