@@ -11,6 +11,7 @@ mod generalising;
 mod library;
 mod loading;
 mod matching;
+mod pluggable;
 mod real_programs;
 mod record;
 mod redaction;
