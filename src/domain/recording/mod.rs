@@ -8,6 +8,8 @@ mod groups;
 mod messages;
 mod script;
 mod step;
+#[cfg(test)]
+mod tests;
 mod timestamps;
 mod varying;
 

@@ -1,0 +1,12 @@
+//! Drives `compose` with invented calls, and looks at the scenario that comes out.
+
+mod fakes;
+mod files;
+mod groups;
+mod limits;
+mod run;
+mod scripts;
+mod secrets;
+mod streams;
+mod timing;
+mod values;
