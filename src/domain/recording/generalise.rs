@@ -89,7 +89,7 @@ impl<'a> Generaliser<'a> {
     /// In order and apart. A secret outranks whatever it overlaps; otherwise the earlier and longer wins.
     fn holes<'s>(&mut self, text: &[u8], secrets: &'s [Secret]) -> Vec<(Range<usize>, Hole<'s>)> {
         self.redacted
-            .extend(secrets.iter().map(|secret| secret.kind.clone()));
+            .extend(secrets.iter().map(|secret| secret.origin.to_string()));
         let mut values = Vec::new();
         for (source, regex) in self.vary.unwrap_or_default() {
             let spans = regex

@@ -50,7 +50,7 @@ impl Message<'_, '_> {
         {
             self.generaliser
                 .redacted
-                .extend(secrets.into_iter().map(|secret| secret.kind));
+                .extend(secrets.into_iter().map(|secret| secret.origin.to_string()));
             return Some("{{ .any }}".into());
         }
         Some(match (text.as_bytes()[0], unescaped) {

@@ -198,7 +198,7 @@ impl ScriptWriter<'_, '_> {
             }
             (self.emit)(Event::ExpectBytes(secret.span.len()))?;
             copied = secret.span.end;
-            self.generaliser.redacted.insert(secret.kind);
+            self.generaliser.redacted.insert(secret.origin.to_string());
         }
         if copied < bytes.len() {
             (self.emit)(Event::ExpectExact(bytes[copied..].into()))

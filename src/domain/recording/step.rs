@@ -261,7 +261,7 @@ impl StepWriter<'_, '_> {
         let secrets = self.bulk_redactor.find_in_stream(open(self.spool)?)?;
         self.generaliser
             .redacted
-            .extend(secrets.iter().map(|secret| secret.kind.clone()));
+            .extend(secrets.iter().map(|secret| secret.origin.to_string()));
         let mut source = open(self.spool)?;
         let path = self.sink.store(extension, &mut |file| {
             let mut copied = 0;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 
 use super::json_fields;
-use super::secret::{Secret, Shape};
+use super::secret::{Secret, SecretOrigin, Shape};
 
 /// Kind, prefixes, characters allowed beside letters and digits, and least length after the prefix.
 const TOKENS: &[(&str, &[&str], &str, usize)] = &[
@@ -99,7 +99,10 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
                 let misshapen = prefix.ends_with("IA")
                     && (body.len() != 16 || body.iter().any(u8::is_ascii_lowercase));
                 if body.len() >= least && !misshapen {
-                    secrets.push(Secret::new(start..start + prefix.len() + body.len(), kind));
+                    secrets.push(Secret::new(
+                        start..start + prefix.len() + body.len(),
+                        SecretOrigin::Credential(kind),
+                    ));
                 }
             }
         }
@@ -114,7 +117,10 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
                         .skip(1)
                         .all(|byte| byte.is_ascii_lowercase() || *byte == b'.');
                 if value.len() >= least && !is_prose {
-                    secrets.push(Secret::new(start..start + value.len(), kind));
+                    secrets.push(Secret::new(
+                        start..start + value.len(),
+                        SecretOrigin::Credential(kind),
+                    ));
                 }
             }
         }
@@ -131,7 +137,7 @@ pub fn find(text: &[u8]) -> Vec<Secret> {
         secrets.extend(
             text.find_iter(marker)
                 .filter_map(|at| span(text, at))
-                .map(|span| Secret::new(span, kind)),
+                .map(|span| Secret::new(span, SecretOrigin::Credential(kind))),
         );
     }
     let fields = JSON_FIELDS

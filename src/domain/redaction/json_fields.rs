@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::secret::{Secret, Shape};
+use super::secret::{Secret, SecretOrigin, Shape};
 
 pub fn find(text: &[u8], field: &str) -> Vec<Secret> {
     let mut secrets = Vec::new();
@@ -31,7 +31,7 @@ pub fn find(text: &[u8], field: &str) -> Vec<Secret> {
             let span = start + span.start..start + span.end;
             secrets.extend((!span.is_empty()).then(|| Secret {
                 span,
-                kind: format!("the JSON field {field}"),
+                origin: SecretOrigin::JsonField(field.into()),
                 shape,
             }));
         }

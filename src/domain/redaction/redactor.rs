@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::secret::{Secret, Shape};
+use super::secret::{Secret, SecretOrigin, Shape};
 use super::{detectors, encodings, json_fields};
 use crate::domain::system::Environment;
 use crate::domain::text::{Bytes, Glob, stands_apart};
@@ -22,8 +22,8 @@ pub struct Redactor {
     pub detectors: bool,
     pub regexes: Vec<Regex>,
     pub json_fields: Vec<String>,
-    /// Every form of every known value, with its kind.
-    pub(super) known: BTreeMap<encodings::Form, String>,
+    /// Every form of every known value, with its origin.
+    pub(super) known: BTreeMap<encodings::Form, SecretOrigin>,
 }
 
 impl Redactor {
@@ -45,12 +45,12 @@ impl Redactor {
     pub fn add_variables(&mut self, variables: &[(String, Bytes)]) {
         variables
             .iter()
-            .for_each(|(name, value)| self.add_value(value, &format!("${name}")));
+            .for_each(|(name, value)| self.add_value(value, &SecretOrigin::Variable(name.clone())));
     }
 
-    fn add_value(&mut self, value: &[u8], kind: &str) {
+    fn add_value(&mut self, value: &[u8], origin: &SecretOrigin) {
         for form in encodings::forms(value) {
-            self.known.entry(form).or_insert_with(|| kind.into());
+            self.known.entry(form).or_insert_with(|| origin.clone());
         }
     }
 
@@ -69,24 +69,21 @@ impl Redactor {
                     }
                     _ => vec![value.into()],
                 };
-                let shortest = if self
-                    .json_fields
-                    .iter()
-                    .any(|field| secret.kind.ends_with(field))
-                {
-                    SHORTEST_ANYWHERE
-                } else {
-                    SHORTEST_LEARNT
+                let shortest = match &secret.origin {
+                    SecretOrigin::JsonField(name) if self.json_fields.contains(name) => {
+                        SHORTEST_ANYWHERE
+                    }
+                    _ => SHORTEST_LEARNT,
                 };
                 let distinctive = values
                     .into_iter()
                     .filter(|value| value.len() >= shortest && !is_switch(value) && !cut_off);
-                learnt.extend(distinctive.map(|value| (value, secret.kind.clone())));
+                learnt.extend(distinctive.map(|value| (value, secret.origin.clone())));
             }
         })?;
         learnt
             .iter()
-            .for_each(|(value, kind)| self.add_value(value, kind));
+            .for_each(|(value, origin)| self.add_value(value, origin));
         Ok(found_any)
     }
 
@@ -101,7 +98,7 @@ impl Redactor {
         }
         for regex in &self.regexes {
             let found = regex.find_iter(text).filter(|found| !found.is_empty());
-            secrets.extend(found.map(|found| Secret::new(found.range(), "a --redact pattern")));
+            secrets.extend(found.map(|found| Secret::new(found.range(), SecretOrigin::Pattern)));
         }
         secrets
     }
@@ -109,7 +106,7 @@ impl Redactor {
     /// The secrets in order, those that overlap merged.
     pub fn find(&self, text: &[u8]) -> Vec<Secret> {
         let mut secrets = Vec::new();
-        for (form, kind) in &self.known {
+        for (form, origin) in &self.known {
             for start in text.find_iter(&form.bytes) {
                 let span = start..start + form.bytes.len();
                 let is_number = form.bytes.iter().all(u8::is_ascii_digit);
@@ -125,7 +122,7 @@ impl Redactor {
                     let shape = if is_bare { Shape::Number } else { Shape::Text };
                     secrets.push(Secret {
                         shape,
-                        ..Secret::new(form.widened(text, span), kind)
+                        ..Secret::new(form.widened(text, span), origin.clone())
                     });
                 }
             }
@@ -139,7 +136,7 @@ impl Redactor {
                 .known
                 .iter()
                 .find(|(form, _)| form.inside_base64 && joined.contains_str(&form.bytes));
-            secrets.extend(found.map(|(_, kind)| Secret::new(span, kind)));
+            secrets.extend(found.map(|(_, origin)| Secret::new(span, origin.clone())));
         }
         secrets.splice(..0, self.by_context(text));
         merged(secrets)

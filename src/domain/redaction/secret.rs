@@ -1,5 +1,6 @@
 //! A secret that was found in a text, and what stands in its place.
 
+use std::fmt;
 use std::ops::Range;
 
 const PLACEHOLDER: &str = "REDACTED";
@@ -7,9 +8,32 @@ const PLACEHOLDER: &str = "REDACTED";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Secret {
     pub span: Range<usize>,
-    /// What gave it away, for the summary.
-    pub kind: String,
+    pub origin: SecretOrigin,
     pub shape: Shape,
+}
+
+/// What gave a secret away. It prints as the summary of a recording names it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum SecretOrigin {
+    /// The environment variable of this name.
+    Variable(String),
+    /// A well-known credential, in words such as "a GitHub token".
+    Credential(&'static str),
+    /// The JSON field of this name.
+    JsonField(String),
+    /// A `--redact` regex.
+    Pattern,
+}
+
+impl fmt::Display for SecretOrigin {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Variable(name) => write!(out, "${name}"),
+            Self::Credential(description) => out.write_str(description),
+            Self::JsonField(name) => write!(out, "the JSON field {name}"),
+            Self::Pattern => out.write_str("a --redact pattern"),
+        }
+    }
 }
 
 /// What the placeholder must look like for JSON to stay valid.
@@ -23,10 +47,10 @@ pub enum Shape {
 }
 
 impl Secret {
-    pub fn new(span: Range<usize>, kind: impl Into<String>) -> Self {
+    pub fn new(span: Range<usize>, origin: SecretOrigin) -> Self {
         Self {
             span,
-            kind: kind.into(),
+            origin,
             shape: Shape::Text,
         }
     }

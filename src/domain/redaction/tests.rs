@@ -1,7 +1,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::redactor::Redactor;
-use super::secret::Secret;
+use super::secret::{Secret, SecretOrigin};
 
 fn with_password(value: &str) -> Redactor {
     Redactor::for_replay(
@@ -82,6 +82,14 @@ fn what_a_named_field_holds_is_found_elsewhere() {
 }
 
 #[test]
+fn a_field_name_does_not_make_other_short_secrets_worth_learning() {
+    let mut redactor = Redactor::for_credentials();
+    redactor.json_fields.push("URL".into());
+    redactor.learn(&b"db://me:admin@host/"[..]).unwrap();
+    assert_eq!(redactor.mask_text("administer"), "administer");
+}
+
+#[test]
 fn a_short_value_is_a_secret_only_as_a_word() {
     assert_eq!(with_password("ab").mask_text("ab cab"), "REDACTED cab");
 }
@@ -136,6 +144,9 @@ fn a_secret_that_straddles_two_windows_is_found_once() {
         .unwrap();
     assert_eq!(
         found,
-        [Secret::new(text.len() - 10..text.len() - 1, "$PASSWORD")]
+        [Secret::new(
+            text.len() - 10..text.len() - 1,
+            SecretOrigin::Variable("PASSWORD".into())
+        )]
     );
 }
