@@ -33,8 +33,9 @@ impl Bytes {
         if bytes.len() <= most {
             return bytes.into();
         }
+        let starts_character = |&at: &usize| bytes[at] & 0xC0 != 0x80;
         let cut = (most.saturating_sub(3)..=most)
-            .rfind(|&at| bytes[at] & 0xC0 != 0x80)
+            .rfind(starts_character)
             .unwrap_or(most);
         Self([&bytes[..cut], "…".as_bytes()].concat())
     }
@@ -78,10 +79,9 @@ impl fmt::Display for Bytes {
                     _ => write!(out, "{letter}")?,
                 }
             }
-            chunk
-                .invalid()
-                .iter()
-                .try_for_each(|byte| write!(out, "\\x{byte:02x}"))?;
+            for byte in chunk.invalid() {
+                write!(out, "\\x{byte:02x}")?;
+            }
         }
         Ok(())
     }
@@ -136,10 +136,9 @@ impl<'de> Deserialize<'de> for Bytes {
 
 /// Whether neither of the bytes next to a span would continue it.
 pub fn stands_apart(text: &[u8], span: &Range<usize>, continues: fn(&u8) -> bool) -> bool {
-    ![text[..span.start].last(), text.get(span.end)]
-        .into_iter()
-        .flatten()
-        .any(continues)
+    let before = text[..span.start].last();
+    let after = text.get(span.end);
+    !before.is_some_and(continues) && !after.is_some_and(continues)
 }
 
 /// The name of the command in an `argv`.
@@ -155,10 +154,15 @@ pub fn command_line(argv: &[Bytes]) -> String {
         .join(" ")
 }
 
-/// FNV-1a. Stored state depends on these values, so the standard hasher, which may change, will not do.
+/// FNV-1a. Stored state depends on these values, so the standard hasher, which may change, will not
+/// do.
 pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u64 {
-    let bytes = parts.into_iter().flat_map(|part| part.iter().chain(&[0]));
-    bytes.fold(0xcbf2_9ce4_8422_2325, |hash, &byte| {
-        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    for part in parts {
+        // A NUL ends each part, so that moving a byte to the next part changes the hash.
+        for &byte in part.iter().chain(&[0]) {
+            hash = (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+        }
+    }
+    hash
 }

@@ -18,6 +18,7 @@ pub enum DurationError {
     Malformed(String),
 }
 
+/// Each unit with its length in nanoseconds. Printing takes the first that fits.
 const UNITS: [(&str, u128); 8] = [
     ("h", 3_600_000_000_000),
     ("m", 60_000_000_000),
@@ -34,25 +35,32 @@ fn nanoseconds(text: &str) -> Option<i64> {
     if rest == "0" {
         return Some(0);
     }
-    let numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
+    let is_numeric = |letter: char| letter.is_ascii_digit() || letter == '.';
     let mut total = 0u128;
     loop {
-        let (number, tail) = rest.split_at(rest.find(|letter| !numeric(letter))?);
-        let (unit, tail) = tail.split_at(tail.find(numeric).unwrap_or(tail.len()));
-        let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-        if (whole.is_empty() && fraction.is_empty()) || fraction.contains('.') {
-            return None;
-        }
-        let scale = UNITS.iter().find(|(name, _)| *name == unit)?.1;
-        let fraction = &fraction[..fraction.len().min(18)];
-        let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
-        total =
-            total.checked_add(digits.checked_mul(scale)? / 10u128.pow(fraction.len() as u32))?;
+        let number_end = rest.find(|letter| !is_numeric(letter))?;
+        let (number, tail) = rest.split_at(number_end);
+        let unit_end = tail.find(is_numeric).unwrap_or(tail.len());
+        let (unit, tail) = tail.split_at(unit_end);
+        total = total.checked_add(term_nanoseconds(number, unit)?)?;
         if tail.is_empty() {
             return total.try_into().ok();
         }
         rest = tail;
     }
+}
+
+/// The length of one term, such as `1.5` of `h`.
+fn term_nanoseconds(number: &str, unit: &str) -> Option<u128> {
+    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
+    if (whole.is_empty() && fraction.is_empty()) || fraction.contains('.') {
+        return None;
+    }
+    let (_, scale) = UNITS.iter().find(|(name, _)| *name == unit)?;
+    // Further digits are far below a nanosecond, and would only overflow.
+    let fraction = &fraction[..fraction.len().min(18)];
+    let digits: u128 = format!("{whole}{fraction}").parse().ok()?;
+    Some(digits.checked_mul(*scale)? / 10u128.pow(fraction.len() as u32))
 }
 
 impl FromStr for GoDuration {
@@ -70,13 +78,12 @@ impl FromStr for GoDuration {
 impl fmt::Display for GoDuration {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let nanos = self.0.as_nanos();
-        match UNITS
-            .iter()
-            .find(|(_, scale)| nanos > 0 && nanos.is_multiple_of(*scale))
-        {
-            Some((unit, scale)) => write!(out, "{}{unit}", nanos / scale),
-            None => out.write_str("0s"),
+        for (unit, scale) in UNITS {
+            if nanos > 0 && nanos.is_multiple_of(scale) {
+                return write!(out, "{}{unit}", nanos / scale);
+            }
         }
+        out.write_str("0s")
     }
 }
 

@@ -28,31 +28,52 @@ pub enum GlobError {
     Malformed(String),
 }
 
-fn class(letters: &mut Chars) -> Option<Token> {
-    fn skip(letters: &mut Chars, wanted: char) -> bool {
-        letters.as_str().starts_with(wanted) && letters.next().is_some()
-    }
-    fn member(letters: &mut Chars) -> Option<char> {
-        match letters.next()? {
-            '\\' => letters.next(),
-            '-' | ']' => None,
-            letter => Some(letter),
+impl Token {
+    fn only(letter: char) -> Self {
+        Self::Class {
+            negated: false,
+            ranges: vec![(letter, letter)],
         }
     }
+
+    fn any_but(letter: char) -> Self {
+        Self::Class {
+            negated: true,
+            ranges: vec![(letter, letter)],
+        }
+    }
+}
+
+/// Reads the class that follows a `[`.
+fn class(letters: &mut Chars) -> Option<Token> {
     let negated = skip(letters, '^');
     let mut ranges = Vec::new();
     while ranges.is_empty() || !skip(letters, ']') {
-        let low = member(letters)?;
-        ranges.push((
-            low,
-            if skip(letters, '-') {
-                member(letters)?
-            } else {
-                low
-            },
-        ));
+        let low = class_member(letters)?;
+        let high = if skip(letters, '-') {
+            class_member(letters)?
+        } else {
+            low
+        };
+        ranges.push((low, high));
     }
     Some(Token::Class { negated, ranges })
+}
+
+fn class_member(letters: &mut Chars) -> Option<char> {
+    match letters.next()? {
+        '\\' => letters.next(),
+        '-' | ']' => None,
+        letter => Some(letter),
+    }
+}
+
+fn skip(letters: &mut Chars, wanted: char) -> bool {
+    let is_next = letters.as_str().starts_with(wanted);
+    if is_next {
+        letters.next();
+    }
+    is_next
 }
 
 impl FromStr for Glob {
@@ -62,18 +83,15 @@ impl FromStr for Glob {
         if source.is_empty() {
             return Err(GlobError::Empty);
         }
-        let only = |negated, letter| Token::Class {
-            negated,
-            ranges: vec![(letter, letter)],
-        };
-        let (mut letters, mut tokens) = (source.chars(), Vec::new());
+        let mut letters = source.chars();
+        let mut tokens = Vec::new();
         while let Some(letter) = letters.next() {
             let token = match letter {
                 '*' => Some(Token::Star),
-                '?' => Some(only(true, '/')),
+                '?' => Some(Token::any_but('/')),
                 '[' => class(&mut letters),
-                '\\' => letters.next().map(|letter| only(false, letter)),
-                _ => Some(only(false, letter)),
+                '\\' => letters.next().map(Token::only),
+                _ => Some(Token::only(letter)),
             };
             tokens.push(token.ok_or_else(|| GlobError::Malformed(source.into()))?);
         }
@@ -91,13 +109,16 @@ impl Glob {
 
     pub fn matches(&self, name: &str) -> bool {
         let letters: Vec<char> = name.chars().collect();
-        // reached[n]: the tokens so far can take exactly the first n letters.
+        // `reached[n]` holds when the tokens so far can take exactly the first n letters.
         let mut reached = vec![false; letters.len() + 1];
         reached[0] = true;
         for token in &self.tokens {
             match token {
-                Token::Star => (0..letters.len())
-                    .for_each(|n| reached[n + 1] |= reached[n] && letters[n] != '/'),
+                Token::Star => {
+                    for n in 0..letters.len() {
+                        reached[n + 1] |= reached[n] && letters[n] != '/';
+                    }
+                }
                 Token::Class { negated, ranges } => {
                     for n in (0..letters.len()).rev() {
                         let listed = ranges

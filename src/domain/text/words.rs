@@ -1,7 +1,8 @@
 //! Names and counts in text.
 
 pub fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_ascii_digit())
+    let starts_well = name.starts_with(|first: char| !first.is_ascii_digit());
+    starts_well
         && name
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
