@@ -8,11 +8,14 @@ use serde_json::Value;
 
 use super::error::DialogueError;
 use super::rpc::Ids;
-use crate::domain::pattern::{JsonDifference, Scope, compare, filled_in};
+use crate::domain::pattern::{JsonDifference, MatchError, Scope, compare, filled_in};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Event, NumberedEvent, ScriptFileError, Stream, Until};
 use crate::domain::text::Bytes;
 use crate::domain::validation::{EventStream, ValidScript};
+
+/// An error quotes this many bytes of input.
+const LONGEST_QUOTE: usize = 400;
 
 pub enum Action {
     Write(Stream, Bytes),
@@ -55,33 +58,32 @@ impl<'a> Dialogue<'a> {
         let Some(NumberedEvent { line, event }) = self.events.next().transpose()? else {
             return Ok(None);
         };
-        Ok(Some(match event {
+        let action = match event {
             Event::Stdout(text) => Action::Write(Stream::Stdout, text),
             Event::Stderr(text) => Action::Write(Stream::Stderr, text),
             Event::Sleep(duration) => Action::Sleep(duration.0),
             Event::Wait(until) => Action::Wait(line, until),
-            awaited => {
-                let any_order = self.script.jsonrpc && matches!(awaited, Event::ExpectJson(_));
-                self.pending.push_back(NumberedEvent {
-                    line,
-                    event: awaited,
-                });
-                let is_sibling = |next: &Result<_, ScriptFileError>| {
-                    any_order
-                        && matches!(
-                            next,
-                            Ok(NumberedEvent {
-                                event: Event::ExpectJson(_),
-                                ..
-                            })
-                        )
-                };
-                while let Some(sibling) = self.events.next_if(is_sibling) {
-                    self.pending.push_back(sibling?);
-                }
+            event => {
+                self.await_input(NumberedEvent { line, event })?;
                 Action::Receive
             }
-        }))
+        };
+        Ok(Some(action))
+    }
+
+    /// JSON-RPC messages that follow one another may come in any order, so all become pending.
+    fn await_input(&mut self, first: NumberedEvent) -> Result<(), ScriptFileError> {
+        let any_order = self.script.jsonrpc && awaits_json(&first);
+        self.pending.push_back(first);
+        if any_order {
+            while let Some(sibling) = self
+                .events
+                .next_if(|next| next.as_ref().is_ok_and(awaits_json))
+            {
+                self.pending.push_back(sibling?);
+            }
+        }
+        Ok(())
     }
 
     /// The event behind [`Action::Receive`]; after a failure, the one that came closest.
@@ -91,13 +93,13 @@ impl<'a> Dialogue<'a> {
 
     /// The first of the remaining events that awaits input.
     pub fn next_awaited(&mut self) -> Result<Option<NumberedEvent>, ScriptFileError> {
-        self.events
-            .find(|event| {
-                event
-                    .as_ref()
-                    .map_or(true, |next| next.event.awaits_input())
-            })
-            .transpose()
+        for next in &mut self.events {
+            let next = next?;
+            if next.event.awaits_input() {
+                return Ok(Some(next));
+            }
+        }
+        Ok(None)
     }
 
     pub fn is_settled(&self) -> bool {
@@ -124,108 +126,128 @@ impl<'a> Dialogue<'a> {
 
     /// Whether the input completes an event. Wrong input is an error.
     pub fn receive(&mut self, scope: &mut Scope, input: &[u8]) -> Result<bool, DialogueError> {
-        let line = input
-            .strip_suffix(b"\n")
-            .map_or(input, |line| line.strip_suffix(b"\r").unwrap_or(line));
-        let (mut index, redactor) = (0, self.redactor);
-        let shown = |text: &[u8]| redactor.excerpt(text, 400);
+        let line = without_line_end(input);
+        let mut index = 0;
         match &self.awaited().event {
             Event::ExpectJson(_) if line.trim_ascii().is_empty() => return Ok(false),
             Event::ExpectJson(_) => index = self.receive_json(scope, line)?,
-            Event::Expect(pattern) if !scope.matches(pattern, line)? => {
-                let expected = filled_in(scope, pattern)?.0;
-                return Err(DialogueError::WrongLine {
-                    expected: shown(&expected),
-                    received: shown(line),
-                });
-            }
-            Event::ExpectExact(bytes) => {
-                let expected = &bytes[self.offset..];
-                let same = expected
-                    .iter()
-                    .zip(input)
-                    .take_while(|(a, b)| a == b)
-                    .count();
-                let at = self.offset + same;
-                if same < input.len() {
-                    return Err(DialogueError::WrongBytes {
-                        at,
-                        expected: shown(expected),
-                        received: shown(input),
-                    });
-                }
-            }
+            Event::Expect(pattern) => self.check_line(scope, pattern, line)?,
+            Event::ExpectExact(bytes) => self.check_bytes(&bytes[self.offset..], input)?,
             _ => {}
         }
-        if self
-            .bytes_wanted()
-            .is_some_and(|wanted| wanted > input.len())
+        if let Some(wanted) = self.bytes_wanted()
+            && wanted > input.len()
         {
             self.offset += input.len();
             return Ok(false);
         }
         self.pending.remove(index);
-        (self.offset, self.satisfied) = (0, self.satisfied + 1);
+        self.offset = 0;
+        self.satisfied += 1;
         Ok(true)
+    }
+
+    fn check_line(
+        &self,
+        scope: &mut Scope,
+        pattern: &[u8],
+        line: &[u8],
+    ) -> Result<(), DialogueError> {
+        if scope.matches(pattern, line)? {
+            return Ok(());
+        }
+        Err(DialogueError::WrongLine {
+            expected: self.quote(&filled_in(scope, pattern)?.text),
+            received: self.quote(line),
+        })
+    }
+
+    fn check_bytes(&self, expected: &[u8], input: &[u8]) -> Result<(), DialogueError> {
+        if expected.starts_with(input) {
+            return Ok(());
+        }
+        let same = expected.iter().zip(input).take_while(|(a, b)| a == b);
+        Err(DialogueError::WrongBytes {
+            at: self.offset + same.count(),
+            expected: self.quote(expected),
+            received: self.quote(input),
+        })
     }
 
     /// The index of the pending event that takes the message.
     fn receive_json(&mut self, scope: &mut Scope, line: &[u8]) -> Result<usize, DialogueError> {
-        let redactor = self.redactor;
-        let shown = |text: &[u8]| redactor.excerpt(text, 400);
-        let mut message: Value =
+        let message: Value =
             serde_json::from_slice(line).map_err(|cause| DialogueError::NotJson {
                 cause,
-                received: shown(line),
+                received: self.quote(line),
             })?;
         let mut closest: Option<(usize, JsonDifference)> = None;
-        for (index, NumberedEvent { event, .. }) in self.pending.iter().enumerate() {
-            let Event::ExpectJson(expected) = event else {
+        for (index, pending) in self.pending.iter().enumerate() {
+            let Event::ExpectJson(expected) = &pending.event else {
                 continue;
             };
-            let aligned = self
-                .script
-                .jsonrpc
-                .then(|| self.ids.align(expected, &mut message));
-            scope.bound.clear();
-            let Some(difference) = compare(
-                scope,
-                aligned.as_ref().unwrap_or(expected),
-                &message,
-                self.script.strict_json,
-            )?
-            else {
+            let Some(difference) = self.difference(scope, expected, &message)? else {
                 if self.script.jsonrpc {
                     self.ids.received(expected, line);
                 }
                 return Ok(index);
             };
-            if closest
-                .as_ref()
-                .is_none_or(|(_, best)| best.path == ".method" && difference.path != ".method")
-            {
+            // An event with the right method says more about the fault than one with another.
+            let is_closer = match &closest {
+                Some((_, best)) => best.path.is_method() && !difference.path.is_method(),
+                None => true,
+            };
+            if is_closer {
                 closest = Some((index, difference));
             }
         }
-        let Some((
-            index,
-            JsonDifference {
-                path,
-                expected,
-                received,
-            },
-        )) = closest
-        else {
+        let Some((index, difference)) = closest else {
             return Err(DialogueError::NothingAwaited);
         };
         self.pending.swap(0, index);
-        let value =
-            |text: Option<String>| text.map_or("nothing".into(), |text| shown(text.as_bytes()));
-        Err(DialogueError::WrongMessage {
-            path,
-            expected: value(expected),
-            received: value(received),
-            message: shown(line),
-        })
+        Err(self.wrong_message(difference, line))
+    }
+
+    fn difference(
+        &self,
+        scope: &mut Scope,
+        expected: &Value,
+        message: &Value,
+    ) -> Result<Option<JsonDifference>, MatchError> {
+        scope.bound.clear();
+        let strict = self.script.strict_json;
+        if self.script.jsonrpc {
+            compare(scope, &self.ids.align(expected, message), message, strict)
+        } else {
+            compare(scope, expected, message, strict)
+        }
+    }
+
+    fn wrong_message(&self, difference: JsonDifference, line: &[u8]) -> DialogueError {
+        let shown = |value: Option<String>| match value {
+            Some(text) => self.quote(text.as_bytes()),
+            None => "nothing".into(),
+        };
+        DialogueError::WrongMessage {
+            path: difference.path,
+            expected: shown(difference.expected),
+            received: shown(difference.received),
+            message: self.quote(line),
+        }
+    }
+
+    fn quote(&self, text: &[u8]) -> Bytes {
+        self.redactor.excerpt(text, LONGEST_QUOTE)
+    }
+}
+
+fn awaits_json(numbered: &NumberedEvent) -> bool {
+    matches!(numbered.event, Event::ExpectJson(_))
+}
+
+fn without_line_end(input: &[u8]) -> &[u8] {
+    match input {
+        [line @ .., b'\r', b'\n'] | [line @ .., b'\n'] => line,
+        _ => input,
     }
 }

@@ -1,6 +1,6 @@
 //! The ways in which a conversation goes wrong. Quoted input has its secrets masked.
 
-use crate::domain::pattern::MatchError;
+use crate::domain::pattern::{JsonPath, MatchError};
 use crate::domain::scenario::ScriptFileError;
 use crate::domain::text::Bytes;
 
@@ -27,7 +27,7 @@ pub enum DialogueError {
         "wrong message at ${path}\n  expected: {expected}\n  received: {received}\n  message:  {message}"
     )]
     WrongMessage {
-        path: String,
+        path: JsonPath,
         expected: Bytes,
         received: Bytes,
         message: Bytes,

@@ -1,6 +1,7 @@
 //! JSON-RPC ids: a reply gets the id that the caller used, and no other byte of it changes.
 
 use std::collections::{HashMap, VecDeque};
+use std::slice;
 
 use bstr::ByteSlice;
 use serde::de::IgnoredAny;
@@ -16,6 +17,7 @@ struct Envelope<'a> {
     jsonrpc: Option<IgnoredAny>,
 }
 
+/// Keeps an `id` of `null` apart from an absent one, which serde would not.
 fn even_null<'de, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Option<&'de RawValue>, D::Error> {
@@ -25,7 +27,10 @@ fn even_null<'de, D: Deserializer<'de>>(
 /// One message, or those of a batch.
 fn envelopes(line: &[u8]) -> Vec<Envelope<'_>> {
     match line.trim_ascii_start().first() {
-        Some(b'{') => serde_json::from_slice(line).into_iter().collect(),
+        Some(b'{') => match serde_json::from_slice(line) {
+            Ok(message) => vec![message],
+            Err(_) => Vec::new(),
+        },
         Some(b'[') => serde_json::from_slice(line).unwrap_or_default(),
         _ => Vec::new(),
     }
@@ -38,10 +43,26 @@ pub fn is_rpc_message(line: &[u8]) -> bool {
     })
 }
 
-fn messages(value: &mut Value) -> &mut [Value] {
+fn messages(value: &Value) -> &[Value] {
     match value {
         Value::Array(batch) => batch,
-        single => std::slice::from_mut(single),
+        single => slice::from_ref(single),
+    }
+}
+
+fn messages_mut(value: &mut Value) -> &mut [Value] {
+    match value {
+        Value::Array(batch) => batch,
+        single => slice::from_mut(single),
+    }
+}
+
+/// The id of the request that a message cancels, in the words of MCP or of LSP.
+fn cancelled_id(message: &mut Value) -> Option<&mut Value> {
+    match message.get("method")?.as_str()? {
+        "notifications/cancelled" => message.pointer_mut("/params/requestId"),
+        "$/cancelRequest" => message.pointer_mut("/params/id"),
+        _ => None,
     }
 }
 
@@ -55,25 +76,24 @@ pub struct Ids {
 }
 
 impl Ids {
-    /// The expected message with the caller's request ids in place of the script's, so that they compare equal.
-    pub fn align(&self, expected: &Value, received: &mut Value) -> Value {
+    /// The expected message with the caller's request ids in place of the script's, so that they
+    /// compare equal.
+    pub fn align(&self, expected: &Value, received: &Value) -> Value {
         let mut aligned = expected.clone();
-        for (wanted, got) in messages(&mut aligned).iter_mut().zip(messages(received)) {
-            if let (Some(id), Some(callers), Some(_)) =
-                (wanted.get_mut("id"), got.get("id"), got.get("method"))
+        for (wanted, got) in messages_mut(&mut aligned)
+            .iter_mut()
+            .zip(messages(received))
+        {
+            let is_request = got.get("method").is_some();
+            if is_request
+                && let Some(id) = wanted.get_mut("id")
+                && let Some(callers) = got.get("id")
             {
                 *id = callers.clone();
             }
-            let cancelled = match wanted.get("method").and_then(Value::as_str) {
-                Some("notifications/cancelled") => wanted.pointer_mut("/params/requestId"),
-                Some("$/cancelRequest") => wanted.pointer_mut("/params/id"),
-                _ => None,
-            };
-            if let Some(id) = cancelled
-                && let Some(Ok(callers)) = self
-                    .by_script_id
-                    .get(&id.to_string())
-                    .map(|raw| raw.parse())
+            if let Some(id) = cancelled_id(wanted)
+                && let Some(raw) = self.by_script_id.get(&id.to_string())
+                && let Ok(callers) = raw.parse()
             {
                 *id = callers;
             }
@@ -87,43 +107,46 @@ impl Ids {
             let (Some(callers), Some(_)) = (message.id, message.method) else {
                 continue;
             };
-            match expected
-                .get(index)
-                .unwrap_or(expected)
-                .get("id")
-                .map(Value::to_string)
-                .filter(|id| !id.contains("{{"))
-            {
-                Some(id) => drop(self.by_script_id.insert(id, callers.get().into())),
-                None => self.unnamed.push_back(callers.get().into()),
+            let callers = callers.get().to_owned();
+            let wanted = expected.get(index).unwrap_or(expected);
+            match wanted.get("id").map(Value::to_string) {
+                Some(id) if !id.contains("{{") => {
+                    self.by_script_id.insert(id, callers);
+                }
+                _ => self.unnamed.push_back(callers),
             }
         }
     }
 
     pub fn with_callers_ids(&mut self, output: &[u8]) -> Vec<u8> {
-        let (mut rewritten, mut copied) = (Vec::with_capacity(output.len()), 0);
-        for reply in output
-            .lines()
-            .flat_map(envelopes)
-            .filter(|message| message.method.is_none())
-        {
-            let Some(raw) = reply.id.map(RawValue::get).filter(|raw| *raw != "null") else {
-                continue;
-            };
-            let id = raw.parse::<Value>().unwrap_or_default().to_string();
-            let callers = self
-                .by_script_id
-                .get(&id)
-                .cloned()
-                .or_else(|| self.unnamed.pop_front());
-            if let Some(callers) = callers {
+        let mut rewritten = Vec::with_capacity(output.len());
+        let mut copied = 0;
+        for message in output.lines().flat_map(envelopes) {
+            if message.method.is_none()
+                && let Some(raw) = message.id.map(RawValue::get)
+                && let Some(callers) = self.callers_id(raw)
+            {
                 let start = raw.as_ptr().addr() - output.as_ptr().addr();
-                rewritten.extend([&output[copied..start], callers.as_bytes()].concat());
+                rewritten.extend(&output[copied..start]);
+                rewritten.extend(callers.as_bytes());
                 copied = start + raw.len();
             }
         }
         rewritten.extend(&output[copied..]);
         rewritten
+    }
+
+    /// The caller's id for a reply that the script gives this id.
+    fn callers_id(&mut self, raw: &str) -> Option<String> {
+        if raw == "null" {
+            return None;
+        }
+        // Printing the parsed id makes two spellings of one id equal.
+        let id = raw.parse::<Value>().unwrap_or_default().to_string();
+        match self.by_script_id.get(&id) {
+            Some(callers) => Some(callers.clone()),
+            None => self.unnamed.pop_front(),
+        }
     }
 }
 

@@ -5,26 +5,47 @@ use super::scope::Scope;
 use super::syntax::{Part, parse};
 use crate::domain::text::Bytes;
 
-/// A pattern with its known values filled in, and whether anything in it still varies.
-pub fn filled_in(scope: &Scope, source: &[u8]) -> Result<(Bytes, bool), MatchError> {
+/// A pattern with its known values filled in, and the others described.
+pub struct Filled {
+    pub text: Bytes,
+    /// Whether any part has no known value.
+    pub varies: bool,
+}
+
+pub fn filled_in(scope: &Scope, source: &[u8]) -> Result<Filled, MatchError> {
     let parts = parse(source, scope.variables.meta);
-    let (mut text, mut varies) = (Vec::new(), false);
+    let mut text = Vec::new();
+    let mut varies = false;
     for part in &parts {
-        let known = match *part {
-            Part::Text(literal) => Some(literal.into()),
-            Part::Braces(braces) => Some(braces.into()),
-            Part::Variable(name) => Some(scope.variables.value(name)),
-            Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => scope.capture(id)?,
-            Part::Any | Part::Bind(_) | Part::Regex(_) => None,
-        };
-        varies |= known.is_none();
-        text.extend_from_slice(&known.unwrap_or_else(|| match *part {
-            Part::Regex(regex) if parts.len() == 1 => regex.into(),
-            Part::Regex(regex) | Part::Vary { regex, .. } => format!("<regex {regex}>").into(),
-            Part::Capture(id) => format!("<capture {id}, not set yet>").into(),
-            Part::Temp(_) => "<a temporary path not seen before>".into(),
-            _ => "<any>".into(),
-        }));
+        if let Some(value) = known_value(scope, part)? {
+            text.extend_from_slice(&value);
+        } else {
+            text.extend(description(part, parts.len() == 1).bytes());
+            varies = true;
+        }
     }
-    Ok((Bytes(text), varies))
+    Ok(Filled {
+        text: Bytes(text),
+        varies,
+    })
+}
+
+fn known_value(scope: &Scope, part: &Part) -> Result<Option<Bytes>, MatchError> {
+    Ok(match *part {
+        Part::Text(literal) => Some(literal.into()),
+        Part::Braces(braces) => Some(braces.into()),
+        Part::Variable(name) => Some(scope.variables.value(name)),
+        Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => scope.capture(id)?,
+        Part::Any | Part::Bind(_) | Part::Regex(_) => None,
+    })
+}
+
+fn description(part: &Part, is_alone: bool) -> String {
+    match *part {
+        Part::Regex(regex) if is_alone => regex.into(),
+        Part::Regex(regex) | Part::Vary { regex, .. } => format!("<regex {regex}>"),
+        Part::Capture(id) => format!("<capture {id}, not set yet>"),
+        Part::Temp(_) => "<a temporary path not seen before>".into(),
+        _ => "<any>".into(),
+    }
 }

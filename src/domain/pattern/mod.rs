@@ -1,8 +1,11 @@
 //! The pattern language of criteria, and the templates of responses.
 
+mod ends;
 mod error;
+mod expression;
 mod fill;
 mod json;
+mod program;
 mod scope;
 mod search;
 mod syntax;
@@ -13,7 +16,7 @@ mod variables;
 
 pub use error::MatchError;
 pub use fill::filled_in;
-pub use json::{JsonDifference, compare, patterns_in};
+pub use json::{JsonDifference, JsonPath, compare, patterns_in};
 pub use scope::{Scope, without_line_end_differences};
 pub use search::Captures;
 pub use syntax::{ESCAPED_BRACES, Part, escaped, has_braces, is_literal, is_rest, parse};

@@ -1,13 +1,15 @@
 //! Matches patterns against text, with the variables and captures of a session.
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
 
 use super::error::MatchError;
-use super::search::{CaptureLookup, Captures, Expression, Op, Search};
+use super::expression::Expression;
+use super::program::{Op, Program};
+use super::search::{CaptureLookup, Captures, Search, Subject};
 use super::syntax::{Part, has_braces, is_rest, parse};
 use super::variables::Variables;
 use crate::domain::system::AdapterError;
@@ -23,7 +25,8 @@ pub struct Scope<'a> {
 
 /// Inline stdin is compared in this form.
 pub fn without_line_end_differences(text: &[u8]) -> Cow<'_, [u8]> {
-    let text = &text[..text.rfind_not_byteset("\r\n").map_or(0, |last| last + 1)];
+    let length = text.rfind_not_byteset("\r\n").map_or(0, |last| last + 1);
+    let text = &text[..length];
     if text.contains(&b'\r') {
         text.replace("\r\n", "\n").into()
     } else {
@@ -42,33 +45,45 @@ impl<'a> Scope<'a> {
     }
 
     pub fn capture(&self, name: &str) -> Result<Option<Bytes>, AdapterError> {
-        self.bound
-            .get(name)
-            .map_or_else(|| (self.stored)(name), |value| Ok(Some(value.clone())))
+        match self.bound.get(name) {
+            Some(value) => Ok(Some(value.clone())),
+            None => (self.stored)(name),
+        }
     }
 
     pub fn matches(&mut self, pattern: &[u8], text: &[u8]) -> Result<bool, MatchError> {
-        if pattern == text || !has_braces(pattern) {
-            return Ok(pattern == text);
+        if pattern == text {
+            return Ok(true);
+        }
+        if !has_braces(pattern) {
+            return Ok(false);
         }
         let mut program = Program::default();
         self.compile(pattern, &mut program)?;
-        self.run(&program.ops, text, false)
+        self.run(&program.ops, text, Subject::Text)
     }
 
     pub fn matches_argv(&mut self, patterns: &[Bytes], argv: &[Bytes]) -> Result<bool, MatchError> {
-        if patterns == argv || !patterns.iter().any(|pattern| has_braces(pattern)) {
-            return Ok(patterns == argv);
+        if patterns == argv {
+            return Ok(true);
         }
-        // Text always matches itself, so an element that is among the arguments gets a second try as text.
+        if !patterns.iter().any(|pattern| has_braces(pattern)) {
+            return Ok(false);
+        }
+        if self.search_argv(patterns, argv, |_| false)? {
+            return Ok(true);
+        }
+        // Text always matches itself, so an element that is among the arguments gets a second try
+        // as text.
         let is_verbatim = |pattern: &Bytes| has_braces(pattern) && argv.contains(pattern);
-        Ok(self.search_argv(patterns, argv, |_| false)?
-            || (patterns.iter().any(is_verbatim)
-                && self.search_argv(patterns, argv, is_verbatim)?))
+        if !patterns.iter().any(is_verbatim) {
+            return Ok(false);
+        }
+        self.search_argv(patterns, argv, is_verbatim)
     }
 
-    /// The arguments become one text, each ended by a NUL, which no argument can hold. One search then
-    /// covers `.rest` and captures that recur across arguments.
+    /// The arguments become one text, each ended by a NUL, which no argument can hold. One search
+    /// then covers `.rest` and captures that recur across arguments.
     fn search_argv(
         &mut self,
         patterns: &[Bytes],
@@ -82,23 +97,27 @@ impl<'a> Scope<'a> {
                 continue;
             }
             if as_text(pattern) {
-                program.text(pattern);
+                program.push_text(pattern);
             } else {
                 self.compile(pattern, &mut program)?;
             }
-            program.text(b"\0");
+            program.push_text(b"\0");
         }
-        let text: Vec<u8> = argv
-            .iter()
-            .flat_map(|argument| argument.iter().chain(b"\0"))
-            .copied()
-            .collect();
-        self.run(&program.ops, &text, true)
+        let mut text = Vec::new();
+        for argument in argv {
+            text.extend_from_slice(argument);
+            text.push(0);
+        }
+        self.run(&program.ops, &text, Subject::Arguments)
     }
 
-    fn run(&mut self, ops: &[Op], text: &[u8], separated: bool) -> Result<bool, MatchError> {
-        let found = Search::new(ops, text, separated, &|name| self.capture(name)).run()?;
-        Ok(found.map(|captures| self.bound.extend(captures)).is_some())
+    fn run(&mut self, ops: &[Op], text: &[u8], subject: Subject) -> Result<bool, MatchError> {
+        let captured = |name: &str| self.capture(name);
+        let Some(captures) = Search::new(ops, text, subject, &captured).run()? else {
+            return Ok(false);
+        };
+        self.bound.extend(captures);
+        Ok(true)
     }
 
     fn expression(&mut self, source: &str) -> Rc<Expression> {
@@ -110,59 +129,52 @@ impl<'a> Scope<'a> {
 
     fn compile(&mut self, pattern: &[u8], program: &mut Program) -> Result<(), MatchError> {
         let parts = parse(pattern, self.variables.meta);
+        let is_alone = parts.len() == 1;
         for part in &parts {
-            let op = match *part {
-                Part::Text(text) => Op::Text(text.into()),
-                Part::Braces(braces) => Op::Text(braces.into()),
-                Part::Variable(name) => match self.variables.spellings(name).as_slice() {
-                    [only] => Op::Text(only.to_vec()),
-                    several => Op::OneOf(several.to_vec()),
-                },
-                Part::Any => Op::Any(None),
-                Part::Bind(id) => Op::Any(Some(id.into())),
-                Part::Regex(regex) if parts.len() == 1 => Op::Search(self.expression(regex)),
-                Part::Regex(regex) => Op::Slot(self.expression(regex), None),
-                Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. }
-                    if program.binds.contains(id) =>
-                {
-                    Op::Repeat(id.into())
+            match self.op_for(part, is_alone, program)? {
+                Op::Text(text) => program.push_text(&text),
+                op => {
+                    program.binds.extend(part.binds());
+                    program.ops.push(op);
                 }
-                Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => {
-                    match (self.capture(id)?, part) {
-                        (Some(value), _) => Op::Text(value.0),
-                        (None, Part::Temp(_)) => {
-                            Op::Temp(id.into(), self.variables.temporary_folders())
-                        }
-                        (None, Part::Vary { regex, .. }) => {
-                            Op::Slot(self.expression(regex), Some(id.into()))
-                        }
-                        (None, _) => Op::OneOf(Vec::new()),
-                    }
-                }
-            };
-            if let Op::Text(text) = op {
-                program.text(&text);
-            } else {
-                program.binds.extend(part.binds());
-                program.ops.push(op);
             }
         }
         Ok(())
     }
-}
 
-#[derive(Default)]
-struct Program {
-    ops: Vec<Op>,
-    binds: HashSet<String>,
-}
+    fn op_for(&mut self, part: &Part, is_alone: bool, earlier: &Program) -> Result<Op, MatchError> {
+        Ok(match *part {
+            Part::Text(text) => Op::Text(text.into()),
+            Part::Braces(braces) => Op::Text(braces.into()),
+            Part::Variable(name) => match self.variables.spellings(name).as_slice() {
+                [only] => Op::Text(only.to_vec()),
+                several => Op::OneOf(several.to_vec()),
+            },
+            Part::Any => Op::Any(None),
+            Part::Bind(id) => Op::Any(Some(id.into())),
+            Part::Regex(regex) if is_alone => Op::Search(self.expression(regex)),
+            Part::Regex(regex) => Op::Slot(self.expression(regex), None),
+            Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => {
+                if earlier.binds.contains(id) {
+                    Op::Repeat(id.into())
+                } else if let Some(value) = self.capture(id)? {
+                    Op::Text(value.0)
+                } else {
+                    self.op_for_unset(id, part)
+                }
+            }
+        })
+    }
 
-impl Program {
-    fn text(&mut self, text: &[u8]) {
-        match self.ops.last_mut() {
-            Some(Op::Text(earlier)) => earlier.extend(text),
-            _ if text.is_empty() => {}
-            _ => self.ops.push(Op::Text(text.into())),
+    fn op_for_unset(&mut self, id: &str, part: &Part) -> Op {
+        match part {
+            Part::Temp(_) => Op::Temp {
+                id: id.into(),
+                folders: self.variables.temporary_folders(),
+            },
+            Part::Vary { regex, .. } => Op::Slot(self.expression(regex), Some(id.into())),
+            // A plain `.capture` cannot set its value, so it matches nothing.
+            _ => Op::OneOf(Vec::new()),
         }
     }
 }

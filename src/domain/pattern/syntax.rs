@@ -50,49 +50,77 @@ pub fn has_braces(text: &[u8]) -> bool {
 
 /// Whether an element of `argv` stands for any number of arguments.
 pub fn is_rest(element: &[u8]) -> bool {
-    element
-        .strip_prefix(b"{{")
-        .and_then(|inside| inside.strip_suffix(b"}}"))
-        .map(<[u8]>::trim_ascii)
-        == Some(b".rest")
+    let Some(inside) = element.strip_prefix(b"{{") else {
+        return false;
+    };
+    inside
+        .strip_suffix(b"}}")
+        .is_some_and(|action| action.trim_ascii() == b".rest")
 }
 
 /// Whether the pattern matches nothing but its own text.
 pub fn is_literal(source: &[u8], meta: &Meta) -> bool {
-    !has_braces(source)
-        || parse(source, meta)
-            .iter()
-            .all(|part| matches!(part, Part::Text(_)))
+    if !has_braces(source) {
+        return true;
+    }
+    let parts = parse(source, meta);
+    parts.iter().all(|part| matches!(part, Part::Text(_)))
 }
 
 /// Parsing cannot fail: whatever is not a known part is text.
 pub fn parse<'a>(source: &'a [u8], meta: &Meta) -> Vec<Part<'a>> {
     let mut parts = Vec::new();
-    let (mut text_start, mut at) = (0, 0);
     let mut reader = Reader {
         meta,
         quotes_close: true,
     };
-    while let Some(opening) = source[at..].find("{{").map(|offset| at + offset) {
-        at = opening + 1;
-        if let Some((part, rest)) = reader.action(source[opening + 2..].trim_ascii_start()) {
-            parts.extend((text_start < opening).then(|| Part::Text(&source[text_start..opening])));
-            parts.push(part);
-            at = source.len() - rest.len();
-            text_start = at;
+    let mut text_start = 0;
+    let mut at = 0;
+    while let Some(offset) = source[at..].find("{{") {
+        let opening = at + offset;
+        let Some((part, rest)) = reader.action(source[opening + 2..].trim_ascii_start()) else {
+            // The second brace may itself open a part, as in `{{{ .name }}}`.
+            at = opening + 1;
+            continue;
+        };
+        if text_start < opening {
+            parts.push(Part::Text(&source[text_start..opening]));
         }
+        parts.push(part);
+        at = source.len() - rest.len();
+        text_start = at;
     }
-    parts.extend((text_start < source.len()).then(|| Part::Text(&source[text_start..])));
+    if text_start < source.len() {
+        parts.push(Part::Text(&source[text_start..]));
+    }
     parts
 }
 
+/// The source after `}}`, if that comes next.
 fn closed(text: &[u8]) -> Option<&[u8]> {
     text.trim_ascii_start().strip_prefix(b"}}")
 }
 
+/// A run of braces up to its closing quote, and the source after the `}}`.
+fn quoted_braces(text: &[u8]) -> Option<(Part<'_>, &[u8])> {
+    let (braces, rest) = text.split_at(text.find_not_byteset("{}")?);
+    if braces.is_empty() {
+        return None;
+    }
+    let rest = closed(rest.strip_prefix(b"\"")?)?;
+    Some((Part::Braces(braces.to_str().ok()?), rest))
+}
+
+/// The two arguments of `.vary`, which were read as one from the first quote to the last.
+fn vary_part(arguments: &str) -> Option<Part<'_>> {
+    let (id, rest) = arguments.split_once('"')?;
+    let regex = rest.trim_start().strip_prefix('"')?;
+    Some(Part::Vary { id, regex })
+}
+
 struct Reader<'m> {
     meta: &'m Meta,
-    /// Cleared once a search for `" }}` has failed, since repeating it would be quadratic.
+    /// This is cleared once a search for `" }}` has failed, since repeating it would be quadratic.
     quotes_close: bool,
 }
 
@@ -100,54 +128,61 @@ impl Reader<'_> {
     /// The part that follows `{{`, and the source after its `}}`.
     fn action<'a>(&mut self, text: &'a [u8]) -> Option<(Part<'a>, &'a [u8])> {
         if let Some(inside) = text.strip_prefix(b"\"") {
-            let (braces, rest) =
-                inside.split_at(inside.find_not_byteset("{}").filter(|&length| length > 0)?);
-            return Some((
-                Part::Braces(braces.to_str().ok()?),
-                closed(rest.strip_prefix(b"\"")?)?,
-            ));
+            return quoted_braces(inside);
         }
         let text = text.strip_prefix(b".")?;
         let (name, rest) = text.split_at(text.find_byteset(" \t\r\n{}\"")?);
         let name = name.to_str().ok()?;
-        if let Some(rest) = closed(rest) {
-            let part = match name.strip_prefix("capture.") {
-                Some(id) if is_identifier(id) => Part::Capture(id),
-                _ if name == "any" => Part::Any,
-                _ if is_declared(self.meta, name) => Part::Variable(name),
-                _ => return None,
-            };
-            return Some((part, rest));
+        match closed(rest) {
+            Some(rest) => Some((self.bare_part(name)?, rest)),
+            None => self.part_with_arguments(name, rest),
         }
+    }
+
+    fn bare_part<'a>(&self, name: &'a str) -> Option<Part<'a>> {
+        if let Some(id) = name.strip_prefix("capture.")
+            && is_identifier(id)
+        {
+            Some(Part::Capture(id))
+        } else if name == "any" {
+            Some(Part::Any)
+        } else if is_declared(self.meta, name) {
+            Some(Part::Variable(name))
+        } else {
+            None
+        }
+    }
+
+    fn part_with_arguments<'a>(
+        &mut self,
+        name: &str,
+        text: &'a [u8],
+    ) -> Option<(Part<'a>, &'a [u8])> {
         if !["regex", "bind", "temp", "vary"].contains(&name) {
             return None;
         }
-        let (quoted, rest) = self.quoted(rest)?;
+        let (quoted, rest) = self.quoted(text)?;
         let part = match name {
             "regex" => Part::Regex(quoted),
             "bind" => Part::Bind(quoted),
             "temp" => Part::Temp(quoted),
-            _ => {
-                let (id, regex) = quoted.split_once('"')?;
-                Part::Vary {
-                    id,
-                    regex: regex.trim_start().strip_prefix('"')?,
-                }
-            }
+            _ => vary_part(quoted)?,
         };
         Some((part, rest))
     }
 
     /// Raw text from a quote to the first quote that `}}` follows.
     fn quoted<'a>(&mut self, text: &'a [u8]) -> Option<(&'a str, &'a [u8])> {
-        let inside = text
-            .trim_ascii_start()
-            .strip_prefix(b"\"")
-            .filter(|_| self.quotes_close)?;
-        let found = inside
-            .find_iter("\"")
-            .find_map(|end| Some((&inside[..end], closed(&inside[end + 1..])?)));
-        self.quotes_close = found.is_some();
-        found.and_then(|(quoted, rest)| Some((quoted.to_str().ok()?, rest)))
+        if !self.quotes_close {
+            return None;
+        }
+        let inside = text.trim_ascii_start().strip_prefix(b"\"")?;
+        for end in inside.find_iter("\"") {
+            if let Some(rest) = closed(&inside[end + 1..]) {
+                return Some((inside[..end].to_str().ok()?, rest));
+            }
+        }
+        self.quotes_close = false;
+        None
     }
 }

@@ -1,5 +1,5 @@
-//! Templates that only fill in names. Most are like this, and need no engine: that saves its start-up,
-//! and keeps values that are not UTF-8 whole.
+//! Templates that only fill in names. Most are like this, and need no engine: that saves its
+//! start-up, and keeps values that are not UTF-8 whole.
 
 use bstr::ByteSlice;
 
@@ -17,7 +17,7 @@ pub enum Piece<'a> {
 /// The names that a template may read.
 #[derive(Debug, Default, Clone)]
 pub struct References {
-    /// Read for certain, so worth a complaint when undefined.
+    /// These are read for certain, so an undefined one is worth a complaint.
     pub variables: Vec<String>,
     pub captures: Vec<String>,
     /// Words that a dynamic look-up might use as either.
@@ -28,7 +28,10 @@ pub struct References {
 
 /// Only UTF-8 with an action in it is a template.
 pub fn as_template(content: &[u8]) -> Option<&str> {
-    content.contains_str("{{").then(|| content.to_str().ok())?
+    if !content.contains_str("{{") {
+        return None;
+    }
+    content.to_str().ok()
 }
 
 /// The pieces of a Go template, or `None` if it does more than fill in names.
@@ -36,19 +39,27 @@ pub fn simple_pieces(mut source: &str) -> Option<Vec<Piece<'_>>> {
     let mut pieces = Vec::new();
     while let Some((text, rest)) = source.split_once("{{") {
         let (action, rest) = rest.split_once("}}")?;
-        let action = action.trim_matches(' ');
-        let piece = match (action.strip_prefix(".capture."), action.strip_prefix('.')) {
-            (Some(id), _) if is_identifier(id) => Piece::Capture(id),
-            (_, Some(name)) if is_identifier(name) && name != "capture" => Piece::Variable(name),
-            _ if action == r#""{{""# => Piece::Text("{{"),
-            _ if action == r#""{""# => Piece::Text("{"),
-            _ => return None,
-        };
-        pieces.extend([Piece::Text(text), piece]);
+        pieces.push(Piece::Text(text));
+        pieces.push(simple_action(action.trim_matches(' '))?);
         source = rest;
     }
     pieces.push(Piece::Text(source));
     Some(pieces)
+}
+
+fn simple_action(action: &str) -> Option<Piece<'_>> {
+    if let Some(id) = action.strip_prefix(".capture.") {
+        return is_identifier(id).then_some(Piece::Capture(id));
+    }
+    if let Some(name) = action.strip_prefix('.') {
+        let is_variable = is_identifier(name) && name != "capture";
+        return is_variable.then_some(Piece::Variable(name));
+    }
+    match action {
+        r#""{{""# => Some(Piece::Text("{{")),
+        r#""{""# => Some(Piece::Text("{")),
+        _ => None,
+    }
 }
 
 /// Reads templates without running them.

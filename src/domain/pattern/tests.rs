@@ -1,3 +1,7 @@
+//! What patterns match, what they bind, and that no pattern takes long.
+
+use fastrand::Rng;
+
 use super::scope::Scope;
 use super::variables::Variables;
 use crate::domain::scenario::Meta;
@@ -144,51 +148,56 @@ fn many_wildcards_do_not_explode() {
     assert_eq!(bound(&patterns, &["a"; 1000]), None);
 }
 
-#[test]
-fn wildcards_agree_with_a_naive_matcher() {
-    fn naive(pattern: &[u8], text: &[u8]) -> bool {
-        match pattern {
-            [] => text.is_empty(),
-            [b'R', b' ', tail @ ..] => {
-                (0..=text.len()).any(|n| (n == 0 || text[n - 1] == b' ') && naive(tail, &text[n..]))
-            }
-            [b'*', tail @ ..] => {
-                (0..=text.len()).any(|n| !text[..n].contains(&b' ') && naive(tail, &text[n..]))
-            }
-            [first, tail @ ..] => text.first() == Some(first) && naive(tail, &text[1..]),
+/// Matches words that each end in a space. `*` stands for `.any`, and the word `R` for `.rest`.
+fn naive(pattern: &[u8], text: &[u8]) -> bool {
+    match pattern {
+        [] => text.is_empty(),
+        [b'R', b' ', tail @ ..] => {
+            (0..=text.len()).any(|n| (n == 0 || text[n - 1] == b' ') && naive(tail, &text[n..]))
+        }
+        [b'*', tail @ ..] => {
+            (0..=text.len()).any(|n| !text[..n].contains(&b' ') && naive(tail, &text[n..]))
+        }
+        [first, tail @ ..] => text.first() == Some(first) && naive(tail, &text[1..]),
+    }
+}
+
+fn random_words(random: &mut Rng, pieces: &[&str]) -> Vec<String> {
+    let mut words = vec![String::new(); random.usize(..5)];
+    for word in &mut words {
+        for _ in 0..random.usize(..4) {
+            word.push_str(pieces[random.usize(..pieces.len())]);
         }
     }
-    let mut random = fastrand::Rng::with_seed(1);
+    words
+}
+
+fn spaced(words: &[String]) -> Vec<u8> {
+    let text: String = words.iter().map(|word| format!("{word} ")).collect();
+    text.into_bytes()
+}
+
+fn borrowed(words: &[String]) -> Vec<&str> {
+    words.iter().map(String::as_str).collect()
+}
+
+#[test]
+fn wildcards_agree_with_a_naive_matcher() {
+    let mut random = Rng::with_seed(1);
     for _ in 0..5000 {
-        let mut words = |pieces: &[&str]| -> Vec<String> {
-            (0..random.usize(..5))
-                .map(|_| {
-                    (0..random.usize(..4))
-                        .map(|_| pieces[random.usize(..pieces.len())])
-                        .collect()
-                })
-                .collect()
-        };
-        let (mut patterns, argv) = (words(&["a", "b", "*", "*", "R"]), words(&["a", "b"]));
-        patterns
-            .iter_mut()
-            .filter(|word| word.contains('R'))
-            .for_each(|word| *word = "R".into());
-        let spaced = |words: &[String]| {
-            words
-                .iter()
-                .map(|word| format!("{word} "))
-                .collect::<String>()
-        };
-        let wanted = naive(spaced(&patterns).as_bytes(), spaced(&argv).as_bytes());
+        let mut patterns = random_words(&mut random, &["a", "b", "*", "*", "R"]);
+        let argv = random_words(&mut random, &["a", "b"]);
+        for word in &mut patterns {
+            if word.contains('R') {
+                *word = "R".into();
+            }
+        }
+        let wanted = naive(&spaced(&patterns), &spaced(&argv));
         let real: Vec<_> = patterns
             .iter()
             .map(|word| word.replace('*', "{{ .any }}").replace('R', "{{ .rest }}"))
             .collect();
-        let found = bound(
-            &real.iter().map(|word| &**word).collect::<Vec<_>>(),
-            &argv.iter().map(|word| &**word).collect::<Vec<_>>(),
-        );
+        let found = bound(&borrowed(&real), &borrowed(&argv));
         assert_eq!(found.is_some(), wanted, "{patterns:?} on {argv:?}");
     }
 }

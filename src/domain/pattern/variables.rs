@@ -34,56 +34,54 @@ impl<'a> Variables<'a> {
 
     /// Every text that a pattern accepts for the variable.
     pub fn spellings(&self, name: &str) -> Vec<Bytes> {
-        match (
-            self.overridden(name)
-                .or_else(|| self.meta.vars.get(name).cloned()),
-            name,
-        ) {
-            (Some(value), _) => vec![value],
-            (None, WORKDIR) => self.places.workdir.clone(),
-            (None, HOME) => self.places.home.clone(),
-            (None, TMPDIR) => self.places.tmpdir.clone(),
-            (None, _) => Vec::new(),
+        if let Some(value) = self.overridden(name) {
+            return vec![value];
+        }
+        if let Some(value) = self.meta.vars.get(name) {
+            return vec![value.clone()];
+        }
+        match name {
+            WORKDIR => self.places.workdir.clone(),
+            HOME => self.places.home.clone(),
+            TMPDIR => self.places.tmpdir.clone(),
+            _ => Vec::new(),
         }
     }
 
+    /// The value in the environment. One that is withheld is noted for [`Self::denied`].
     fn overridden(&self, name: &str) -> Option<Bytes> {
-        let value = self
-            .environment
-            .var(name)
-            .filter(|value| !value.is_empty())?;
-        if !name.starts_with("CLI_REPLAY_")
-            && self
-                .meta
-                .deny_env_vars
-                .iter()
-                .any(|glob| glob.matches(name))
-        {
+        let value = self.environment.var(name)?;
+        if value.is_empty() {
+            return None;
+        }
+        if self.is_denied(name) {
             self.denied.borrow_mut().insert(name.into());
             return None;
         }
         Some(value)
     }
 
+    fn is_denied(&self, name: &str) -> bool {
+        let globs = &self.meta.deny_env_vars;
+        !name.starts_with("CLI_REPLAY_") && globs.iter().any(|glob| glob.matches(name))
+    }
+
     /// The folders in which a temporary path may be made. A script may have set its own `TMPDIR`.
     pub fn temporary_folders(&self) -> Vec<Bytes> {
-        let own = self
-            .environment
-            .var("TMPDIR")
-            .map(|folder| folder.strip_suffix(b"/").unwrap_or(&folder).into());
-        self.spellings(TMPDIR)
-            .into_iter()
-            .chain(own)
-            .chain(["/tmp".into(), "/var/tmp".into()])
-            .collect()
+        let mut folders = self.spellings(TMPDIR);
+        if let Some(own) = self.environment.var("TMPDIR") {
+            folders.push(own.strip_suffix(b"/").unwrap_or(&own).into());
+        }
+        folders.extend(["/tmp".into(), "/var/tmp".into()]);
+        folders
     }
 
     /// The declared or used variables whose value in the environment was withheld.
     pub fn denied(&self) -> BTreeSet<String> {
-        self.meta
-            .vars
-            .keys()
-            .for_each(|name| drop(self.overridden(name)));
+        // A look-up notes a denial, so this adds the declared variables that nothing has read.
+        for name in self.meta.vars.keys() {
+            self.overridden(name);
+        }
         self.denied.borrow().clone()
     }
 }

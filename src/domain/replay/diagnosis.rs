@@ -146,7 +146,7 @@ impl Examiner<'_> {
                             self.stdin(&self.matcher.fixtures.read(path)?, received)
                         }
                         Some(Content::Inline(pattern)) => self.stdin(
-                            &without_line_end_differences(&filled_in(&self.scope, pattern)?.0),
+                            &without_line_end_differences(&filled_in(&self.scope, pattern)?.text),
                             &without_line_end_differences(received),
                         ),
                         _ => return Ok(None),
@@ -195,8 +195,8 @@ impl Examiner<'_> {
             .map(|pattern| filled_in(&self.scope, pattern))
             .transpose()?;
         Ok(Difference {
-            is_pattern: filled.as_ref().is_some_and(|(_, is_pattern)| *is_pattern),
-            expected: filled.map(|(text, _)| self.redactor.mask(&text)),
+            is_pattern: filled.as_ref().is_some_and(|filled| filled.varies),
+            expected: filled.map(|filled| self.redactor.mask(&filled.text)),
             received: received.map(|text| self.redactor.mask(text)),
         })
     }
