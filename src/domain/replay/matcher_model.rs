@@ -19,35 +19,51 @@ fn pick(random: &mut Rng, words: &[&'static str]) -> &'static str {
     words[random.usize(..words.len())]
 }
 
+fn random_step(random: &mut Rng, group: Option<&Group>) -> Step {
+    let mut step = Step::default();
+    let expectation = &mut step.expectation;
+    let min = random.u64(..3);
+    expectation.argv = vec![
+        pick(random, &["up", "down"]).into(),
+        pick(random, &["a", "b", ANY]).into(),
+    ];
+    if random.u8(..5) == 0 {
+        expectation.stdin = Some(Content::Inline(pick(random, &["x", "y"]).into()));
+    }
+    expectation.calls = Bounds { min, max: None };
+    if random.u8(..8) > 0 {
+        expectation.calls.max = Some(min + random.u64(..2));
+    }
+    if let Some(group) = group {
+        expectation.group = Some(group.clone());
+        if random.u8(..3) == 0 {
+            expectation.chain = Some(group.number.to_string());
+        }
+    }
+    step
+}
+
+fn random_call(random: &mut Rng) -> Call {
+    Call {
+        argv: vec![
+            pick(random, &["up", "down"]).into(),
+            pick(random, &["a", "b", "c"]).into(),
+        ],
+        cwd: "/".into(),
+        stdin: Some(pick(random, &["x", "y"]).into()),
+    }
+}
+
 fn random_scenario(random: &mut Rng) -> Scenario {
     let mut steps = Vec::new();
     for number in 1..=random.u32(1..8) {
-        let group = random.bool().then(|| Group::unnamed(number));
-        for _ in 0..if group.is_some() {
-            random.usize(1..7)
+        if random.bool() {
+            let group = Group::unnamed(number);
+            for _ in 0..random.usize(1..7) {
+                steps.push(random_step(random, Some(&group)));
+            }
         } else {
-            1
-        } {
-            let min = random.u64(..3);
-            let expectation = Expectation {
-                argv: vec![
-                    pick(random, &["up", "down"]).into(),
-                    pick(random, &["a", "b", ANY]).into(),
-                ],
-                stdin: (random.u8(..5) == 0)
-                    .then(|| Content::Inline(pick(random, &["x", "y"]).into())),
-                calls: Bounds {
-                    min,
-                    max: (random.u8(..8) > 0).then(|| min + random.u64(..2)),
-                },
-                group: group.clone(),
-                chain: (group.is_some() && random.u8(..3) == 0).then(|| number.to_string()),
-                ..Expectation::default()
-            };
-            steps.push(Step {
-                expectation,
-                ..Step::default()
-            });
+            steps.push(random_step(random, None));
         }
     }
     let order = [Order::Strict, Order::PerCommand, Order::Any][random.usize(..3)];
@@ -61,37 +77,63 @@ fn random_scenario(random: &mut Rng) -> Scenario {
     }
 }
 
-fn model(scenario: &Scenario, taken: &[usize], call: &Call) -> Option<usize> {
-    let order = scenario.meta.order;
-    let step = |index: usize| &scenario.steps[index].expectation;
-    let count = |index| taken.iter().filter(|&&earlier| earlier == index).count() as u64;
-    let in_lane =
-        |index: &usize| order != Order::PerCommand || step(*index).command() == call.command();
-    let together = |a: usize, b: usize| {
-        a == b || order == Order::Any || (step(a).group.is_some() && step(a).group == step(b).group)
-    };
-    let position = taken.iter().copied().rfind(in_lane);
-    (0..scenario.steps.len()).filter(in_lane).find(|&index| {
-        let not_passed =
-            position.is_none_or(|position| index >= position || together(index, position));
-        let earlier_met = (0..index).filter(in_lane).all(|earlier| {
-            (together(earlier, index)
-                && (step(index).chain.is_none() || step(index).chain != step(earlier).chain))
-                || count(earlier) >= step(earlier).calls.min
-        });
-        let argv_fits = step(index)
-            .argv
-            .iter()
-            .zip(&call.argv)
-            .all(|(wanted, got)| wanted == got || **wanted == *ANY.as_bytes());
-        let stdin_fits = step(index).stdin.is_none()
-            || step(index).stdin == call.stdin.clone().map(Content::Inline);
-        not_passed
-            && earlier_met
-            && step(index).calls.has_room(count(index))
-            && argv_fits
-            && stdin_fits
-    })
+/// Keeps the whole history and looks at every step, where the matcher has counters and an index.
+struct Model<'a> {
+    scenario: &'a Scenario,
+    taken: &'a [usize],
+    call: &'a Call,
+}
+
+impl Model<'_> {
+    fn decide(&self) -> Option<usize> {
+        (0..self.scenario.steps.len()).find(|&index| {
+            self.is_in_lane(index)
+                && !self.is_passed(index)
+                && !(0..index).any(|earlier| self.holds_back(earlier, index))
+                && self.step(index).calls.has_room(self.count(index))
+                && self.fits(self.step(index))
+        })
+    }
+
+    fn step(&self, index: usize) -> &Expectation {
+        &self.scenario.steps[index].expectation
+    }
+
+    fn count(&self, index: usize) -> u64 {
+        self.taken.iter().filter(|&&taken| taken == index).count() as u64
+    }
+
+    fn is_in_lane(&self, index: usize) -> bool {
+        self.scenario.meta.order != Order::PerCommand
+            || self.step(index).command() == self.call.command()
+    }
+
+    fn share_block(&self, a: usize, b: usize) -> bool {
+        let same_group = self.step(a).group.is_some() && self.step(a).group == self.step(b).group;
+        a == b || self.scenario.meta.order == Order::Any || same_group
+    }
+
+    fn is_passed(&self, index: usize) -> bool {
+        match self.taken.iter().rfind(|&&taken| self.is_in_lane(taken)) {
+            Some(&latest) => index < latest && !self.share_block(index, latest),
+            None => false,
+        }
+    }
+
+    fn holds_back(&self, earlier: usize, index: usize) -> bool {
+        let chain = &self.step(index).chain;
+        let same_chain = chain.is_some() && *chain == self.step(earlier).chain;
+        let comes_first = same_chain || !self.share_block(earlier, index);
+        let is_unmet = self.count(earlier) < self.step(earlier).calls.min;
+        self.is_in_lane(earlier) && comes_first && is_unmet
+    }
+
+    fn fits(&self, step: &Expectation) -> bool {
+        let mut arguments = step.argv.iter().zip(&self.call.argv);
+        let argv_fits = arguments.all(|(wanted, got)| wanted == got || **wanted == *ANY.as_bytes());
+        let stdin = self.call.stdin.clone().map(Content::Inline);
+        argv_fits && (step.stdin.is_none() || step.stdin == stdin)
+    }
 }
 
 struct NoTemplates;
@@ -124,14 +166,11 @@ fn the_matcher_agrees_with_the_model() {
         let mut progress = MemoryProgress::default();
         let mut taken = Vec::new();
         for _ in 0..60 {
-            let argv = vec![
-                pick(random, &["up", "down"]).into(),
-                pick(random, &["a", "b", "c"]).into(),
-            ];
-            let call = Call {
-                argv,
-                cwd: "/".into(),
-                stdin: Some(pick(random, &["x", "y"]).into()),
+            let call = random_call(random);
+            let model = Model {
+                scenario: &scenario,
+                taken: &taken,
+                call: &call,
             };
             let matcher = Matcher {
                 plan: &plan,
@@ -146,7 +185,7 @@ fn the_matcher_agrees_with_the_model() {
             };
             assert_eq!(
                 found.as_ref().map(|found| found.step as usize),
-                model(&scenario, &taken, &call),
+                model.decide(),
                 "seed {seed}"
             );
             if let Some(found) = found {

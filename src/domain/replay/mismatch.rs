@@ -15,19 +15,8 @@ pub struct Mismatch {
 impl Mismatch {
     /// The texts that came from the call.
     pub fn texts(&mut self) -> Vec<&mut Bytes> {
-        let reasons = self
-            .expected
-            .iter_mut()
-            .chain(&mut self.others)
-            .map(|near| &mut near.reason);
-        let texts = reasons.filter_map(|reason| match reason {
-            Reason::Argument { difference, .. }
-            | Reason::Cwd(difference)
-            | Reason::Env { difference, .. } => difference.received.as_mut(),
-            Reason::Stdin { received, .. } => Some(received),
-            _ => None,
-        });
-        texts.collect()
+        let steps = self.expected.iter_mut().chain(&mut self.others);
+        steps.filter_map(|near| near.reason.received()).collect()
     }
 }
 
@@ -46,7 +35,8 @@ pub enum Reason {
         position: usize,
         difference: Difference,
     },
-    /// The elements before `position` fit, but a `.rest` among them hides which argument is at fault.
+    /// The elements before `position` fit, but a `.rest` among them hides which argument is at
+    /// fault.
     AfterRest {
         position: usize,
     },
@@ -68,9 +58,21 @@ pub enum Reason {
     AlreadyPassed,
 }
 
+impl Reason {
+    fn received(&mut self) -> Option<&mut Bytes> {
+        match self {
+            Self::Argument { difference, .. }
+            | Self::Cwd(difference)
+            | Self::Env { difference, .. } => difference.received.as_mut(),
+            Self::Stdin { received, .. } => Some(received),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Difference {
-    /// With variables and captures filled in. `None` where nothing was expected.
+    /// The pattern with its known values filled in, or `None` where nothing was expected.
     pub expected: Option<Bytes>,
     pub is_pattern: bool,
     pub received: Option<Bytes>,

@@ -1,6 +1,9 @@
 //! Matches calls with steps, keeps the journal, and judges it.
 
+mod candidates;
+mod cursor;
 mod diagnosis;
+mod examiner;
 mod journal;
 mod layout;
 mod matcher;
