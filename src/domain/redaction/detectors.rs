@@ -1,73 +1,124 @@
-//! Well-known credentials. Every intercepted call runs these, so they are a table rather than regexes,
-//! which would take longer to compile than the whole call takes.
+//! Finds well-known credentials. Every intercepted call runs this, so it reads tables rather than
+//! regexes, which would take longer to compile than the whole call takes.
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::credentials::{Body, JSON_FIELDS, LABELLED, Labelled, TOKENS, Token};
 use super::json_fields;
 use super::secret::{Secret, SecretOrigin, Shape};
 
-/// Kind, prefixes, characters allowed beside letters and digits, and least length after the prefix.
-const TOKENS: &[(&str, &[&str], &str, usize)] = &[
-    (
-        "a GitHub token",
-        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
-        "_",
-        30,
-    ),
-    ("a GitLab token", &["glpat-"], "_-", 20),
-    ("an AWS access key", &["AKIA", "ASIA"], "", 16),
-    (
-        "a Slack token",
-        &["xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-"],
-        "-",
-        10,
-    ),
-    (
-        "an API key",
-        &["sk-ant-", "sk-proj-", "sk_live_", "rk_live_"],
-        "_-",
-        20,
-    ),
-    ("an API key", &["sk-", "hf_", "npm_"], "", 32),
-    ("a Google credential", &["AIza", "ya29."], "_-", 35),
-    ("a PyPI token", &["pypi-AgE"], "_-", 40),
-    ("a Vault token", &["hvs."], "_-", 24),
+/// No credential, with what gives it away, fits in a shorter text.
+const SHORTEST_TEXT: usize = 8;
+const SHORTEST_FIELD_VALUE: usize = 16;
+const LONGEST_TOKEN_BODY: usize = 4096;
+const LONGEST_PRIVATE_KEY: usize = 32 << 10;
+
+/// A credential whose form needs code to recognise.
+struct Structured {
+    description: &'static str,
+    marker: &'static str,
+    /// Gives the secret, if there is one where the marker was found.
+    span: fn(&[u8], usize) -> Option<Range<usize>>,
+}
+
+const STRUCTURED: &[Structured] = &[
+    Structured {
+        description: "a JSON Web Token",
+        marker: "eyJ",
+        span: web_token,
+    },
+    Structured {
+        description: "a private key",
+        marker: "-----BEGIN ",
+        span: private_key,
+    },
+    Structured {
+        description: "a password in a URL",
+        marker: "://",
+        span: url_password,
+    },
 ];
 
-/// Kind, the texts that a secret follows, and its least length.
-const LABELS: &[(&str, &[&str], usize)] = &[
-    ("a bearer token", &["Bearer ", "bearer "], 8),
-    (
-        "an Authorization header",
-        &["ation: Basic ", "ation: basic ", "ation: token "],
-        8,
-    ),
-    (
-        "an Azure storage key",
-        &["AccountKey=", "SharedAccessKey="],
-        20,
-    ),
-    (
-        "an AWS secret key",
-        &[
-            "SECRET_ACCESS_KEY=",
-            "secret_access_key=",
-            "secret_access_key = ",
-        ],
-        20,
-    ),
-];
+pub fn find(text: &[u8]) -> Vec<Secret> {
+    let mut secrets = Vec::new();
+    if text.len() < SHORTEST_TEXT {
+        return secrets;
+    }
+    for token in TOKENS {
+        find_tokens(text, token, &mut secrets);
+    }
+    for labelled in LABELLED {
+        find_labelled(text, labelled, &mut secrets);
+    }
+    for structured in STRUCTURED {
+        for at in text.find_iter(structured.marker) {
+            if let Some(span) = (structured.span)(text, at) {
+                secrets.push(credential(span, structured.description));
+            }
+        }
+    }
+    for field in JSON_FIELDS {
+        for secret in json_fields::find(text, field) {
+            if secret.shape == Shape::Text && secret.span.len() >= SHORTEST_FIELD_VALUE {
+                secrets.push(secret);
+            }
+        }
+    }
+    secrets
+}
 
-const JSON_FIELDS: [&str; 6] = [
-    "SecretAccessKey",
-    "SessionToken",
-    "accessToken",
-    "access_token",
-    "refresh_token",
-    "client_secret",
-];
+fn credential(span: Range<usize>, description: &'static str) -> Secret {
+    Secret::new(span, SecretOrigin::Credential(description))
+}
+
+fn find_tokens(text: &[u8], token: &Token, secrets: &mut Vec<Secret>) {
+    for prefix in token.prefixes {
+        for start in text.find_iter(prefix) {
+            let body_start = start + prefix.len();
+            if starts_word(text, start)
+                && let Some(length) = body_length(&text[body_start..], token.body)
+            {
+                secrets.push(credential(start..body_start + length, token.description));
+            }
+        }
+    }
+}
+
+/// The length of the body that the text begins with, if it is of the right kind.
+fn body_length(text: &[u8], body: Body) -> Option<usize> {
+    let text = &text[..text.len().min(LONGEST_TOKEN_BODY)];
+    match body {
+        Body::AtLeast { length, also } => {
+            let found = run_length(text, also);
+            (found >= length).then_some(found)
+        }
+        Body::Capitals { length } => {
+            let word = &text[..run_length(text, "")];
+            let fits = word.len() == length && !word.iter().any(u8::is_ascii_lowercase);
+            fits.then_some(length)
+        }
+    }
+}
+
+fn find_labelled(text: &[u8], labelled: &Labelled, secrets: &mut Vec<Secret>) {
+    for label in labelled.labels {
+        for at in text.find_iter(label) {
+            let start = at + label.len();
+            let span = start..start + run_length(&text[start..], "._~+/=-");
+            if span.len() >= labelled.least_length && !is_prose(&text[span.clone()]) {
+                secrets.push(credential(span, labelled.description));
+            }
+        }
+    }
+}
+
+/// A label may be followed by an ordinary word, as in "Bearer authentication failed".
+fn is_prose(value: &[u8]) -> bool {
+    let continues_word = |byte: &u8| byte.is_ascii_lowercase() || *byte == b'.';
+    value.len() < 20 && value.iter().skip(1).all(continues_word)
+}
 
 fn run_length(text: &[u8], also: &str) -> usize {
     text.iter()
@@ -83,96 +134,42 @@ fn starts_word(text: &[u8], at: usize) -> bool {
     }
 }
 
-pub fn find(text: &[u8]) -> Vec<Secret> {
-    let mut secrets = Vec::new();
-    if text.len() < 8 {
-        return secrets;
+/// Three parts joined by dots, of which the first two are JSON objects in base64.
+fn web_token(text: &[u8], start: usize) -> Option<Range<usize>> {
+    if !starts_word(text, start) {
+        return None;
     }
-    for &(kind, prefixes, also, least) in TOKENS {
-        for prefix in prefixes {
-            let starts = text
-                .find_iter(prefix)
-                .filter(|&start| starts_word(text, start));
-            for start in starts {
-                let body = &text[start + prefix.len()..];
-                let body = &body[..run_length(&body[..body.len().min(4096)], also)];
-                let misshapen = prefix.ends_with("IA")
-                    && (body.len() != 16 || body.iter().any(u8::is_ascii_lowercase));
-                if body.len() >= least && !misshapen {
-                    secrets.push(Secret::new(
-                        start..start + prefix.len() + body.len(),
-                        SecretOrigin::Credential(kind),
-                    ));
-                }
-            }
-        }
+    let header_end = web_token_part_end(text, start)?;
+    if !text[header_end..].starts_with(b".eyJ") {
+        return None;
     }
-    for &(kind, labels, least) in LABELS {
-        for label in labels {
-            for start in text.find_iter(label).map(|at| at + label.len()) {
-                let value = &text[start..start + run_length(&text[start..], "._~+/=-")];
-                let is_prose = value.len() < 20
-                    && value
-                        .iter()
-                        .skip(1)
-                        .all(|byte| byte.is_ascii_lowercase() || *byte == b'.');
-                if value.len() >= least && !is_prose {
-                    secrets.push(Secret::new(
-                        start..start + value.len(),
-                        SecretOrigin::Credential(kind),
-                    ));
-                }
-            }
-        }
+    let payload_end = web_token_part_end(text, header_end + 1)?;
+    if !text[payload_end..].starts_with(b".") {
+        return None;
     }
-    for (kind, marker, span) in [
-        (
-            "a JSON Web Token",
-            "eyJ",
-            web_token as fn(&[u8], usize) -> Option<Range<usize>>,
-        ),
-        ("a private key", "-----BEGIN ", private_key),
-        ("a password in a URL", "://", url_password),
-    ] {
-        secrets.extend(
-            text.find_iter(marker)
-                .filter_map(|at| span(text, at))
-                .map(|span| Secret::new(span, SecretOrigin::Credential(kind))),
-        );
-    }
-    let fields = JSON_FIELDS
-        .iter()
-        .flat_map(|field| json_fields::find(text, field));
-    secrets.extend(fields.filter(|secret| secret.shape == Shape::Text && secret.span.len() >= 16));
-    secrets
+    Some(start..web_token_part_end(text, payload_end + 1)?)
 }
 
-fn web_token(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let mut end = Some(start).filter(|&start| starts_word(text, start))?;
-    for separator in [".eyJ", ".", ""] {
-        let length = Some(run_length(&text[end..], "_-")).filter(|&length| length >= 8)?;
-        end += length;
-        text[end..]
-            .starts_with(separator.as_bytes())
-            .then_some(())?;
-        end += separator.len().min(1);
-    }
-    Some(start..end)
+fn web_token_part_end(text: &[u8], start: usize) -> Option<usize> {
+    let length = run_length(&text[start..], "_-");
+    (length >= 8).then_some(start + length)
 }
 
 fn private_key(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let block = &text[start..text.len().min(start + (32 << 10))];
-    block[..block.len().min(50)].find("PRIVATE KEY")?;
-    let footer = block.find("-----END ")? + "-----END ".len();
-    Some(start..start + footer + block[footer..].find("-----")? + "-----".len())
+    let block = &text[start..text.len().min(start + LONGEST_PRIVATE_KEY)];
+    let header = &block[..block.len().min(50)];
+    if !header.contains_str("PRIVATE KEY") {
+        return None;
+    }
+    let footer_label = block.find("-----END ")? + "-----END ".len();
+    let length = footer_label + block[footer_label..].find("-----")? + "-----".len();
+    Some(start..start + length)
 }
 
 fn url_password(text: &[u8], at: usize) -> Option<Range<usize>> {
     let start = at + "://".len();
-    let credentials = &text[start..start + run_length(&text[start..], "-._~%!$&*+=:")];
-    let colon = credentials
-        .find_byte(b':')
-        .filter(|colon| colon + 1 < credentials.len())?;
-    (text.get(start + credentials.len()) == Some(&b'@'))
-        .then_some(start + colon + 1..start + credentials.len())
+    let end = start + run_length(&text[start..], "-._~%!$&*+=:");
+    let password_start = start + text[start..end].find_byte(b':')? + 1;
+    let is_password = password_start < end && text.get(end) == Some(&b'@');
+    is_password.then_some(password_start..end)
 }

@@ -20,43 +20,54 @@ impl Form {
             return span;
         }
         let is_digit = |byte: &&u8| byte.is_ascii_alphanumeric() || b"+/".contains(byte);
-        let mut start = span.start - text[..span.start].iter().rev().take_while(is_digit).count();
-        // The letter of an escape such as `\n` is no part of it.
-        start += usize::from(start < span.start && text[..start].ends_with(b"\\"));
+        let digits_before = text[..span.start].iter().rev().take_while(is_digit).count();
+        let mut start = span.start - digits_before;
+        // The letter of an escape such as `\n` is no part of the base64 text.
+        if digits_before > 0 && text[..start].ends_with(b"\\") {
+            start += 1;
+        }
         let end = span.end + text[span.end..].iter().take_while(is_digit).count();
-        start
-            ..end
-                + text[end..]
-                    .iter()
-                    .take(2)
-                    .take_while(|&&byte| byte == b'=')
-                    .count()
+        let padding = text[end..].iter().take(2).take_while(|&&byte| byte == b'=');
+        start..end + padding.count()
     }
 }
 
-/// The runs of lines that are one base64 text, each with its line breaks taken out.
-pub fn wrapped_base64(text: &[u8]) -> Vec<(Range<usize>, Vec<u8>)> {
-    let mut blocks: Vec<(Range<usize>, Vec<u8>)> = Vec::new();
+/// A run of lines that are one base64 text.
+pub struct WrappedBase64 {
+    pub span: Range<usize>,
+    /// The text with its line breaks taken out.
+    pub joined: Vec<u8>,
+}
+
+pub fn wrapped_base64(text: &[u8]) -> Vec<WrappedBase64> {
+    let mut blocks: Vec<WrappedBase64> = Vec::new();
     let mut is_open = false;
     for line in text.lines().map(<[u8]>::trim_ascii) {
-        let start = line.as_ptr().addr() - text.as_ptr().addr();
+        // PEM wraps at the first of these widths, and MIME at the second.
         let is_full = [64, 76].contains(&line.len());
-        let is_base64 = (is_open || is_full)
-            && !line.is_empty()
-            && line
-                .iter()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte));
-        match blocks.last_mut() {
-            Some((span, joined)) if is_open && is_base64 => {
-                span.end = start + line.len();
-                joined.extend(line);
-            }
-            _ if is_base64 => blocks.push((start..start + line.len(), line.into())),
-            _ => {}
+        if !((is_open || is_full) && is_base64(line)) {
+            is_open = false;
+            continue;
         }
-        is_open = is_base64 && is_full;
+        let start = line.as_ptr().addr() - text.as_ptr().addr();
+        let end = start + line.len();
+        if is_open && let Some(block) = blocks.last_mut() {
+            block.span.end = end;
+            block.joined.extend(line);
+        } else {
+            blocks.push(WrappedBase64 {
+                span: start..end,
+                joined: line.into(),
+            });
+        }
+        is_open = is_full;
     }
     blocks
+}
+
+fn is_base64(line: &[u8]) -> bool {
+    let is_allowed = |byte: &u8| byte.is_ascii_alphanumeric() || b"+/=".contains(byte);
+    !line.is_empty() && line.iter().all(is_allowed)
 }
 
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC
@@ -78,82 +89,110 @@ const URL_STYLES: [&AsciiSet; 4] = [
 
 pub fn forms(value: &[u8]) -> Vec<Form> {
     let mut whole = vec![value.to_vec(), value.trim_ascii().to_vec()];
-    for style in URL_STYLES {
-        let upper = percent_encode(value, style).to_string();
-        let lower = percent_encode(value, style).map(|piece| match piece.starts_with('%') {
-            true => piece.to_lowercase(),
-            false => piece.into(),
-        });
-        for encoded in [upper, lower.collect()] {
-            whole.extend([encoded.replace("%20", "+").into(), encoded.into()]);
-        }
-    }
-    if let Ok(quoted) = serde_json::to_string(&value.to_str_lossy()) {
-        let plain = &quoted[1..quoted.len() - 1];
-        let escaping = |is_escaped: fn(char) -> bool| {
-            let letters = plain.chars().map(|letter| match is_escaped(letter) {
-                true => letter
-                    .encode_utf16(&mut [0; 2])
-                    .iter()
-                    .map(|unit| format!("\\u{unit:04x}"))
-                    .collect(),
-                false => letter.to_string(),
-            });
-            letters.collect::<String>()
-        };
-        // As Go, Python and PHP write JSON.
-        let styles = [
-            escaping(|letter| "<>&".contains(letter)),
-            escaping(|letter| !letter.is_ascii()),
-            plain.replace('/', "\\/"),
-        ];
-        whole.extend(
-            styles
-                .into_iter()
-                .chain([plain.into()])
-                .map(String::into_bytes),
-        );
-    }
-    // Indenting a value of several lines leaves only its lines whole.
-    whole.extend(
-        value
-            .lines()
-            .map(|line| line.trim_ascii().to_vec())
-            .filter(|line| line.len() >= 8),
-    );
+    whole.extend(url_forms(value));
+    whole.extend(json_forms(value));
+    whole.extend(line_forms(value));
+    whole.extend(whole_base64_forms(value));
 
-    let mut inner = Vec::new();
-    for ending in ["", "\n"] {
-        let encoded = BASE64_STANDARD
-            .encode([value, ending.as_bytes()].concat())
-            .into_bytes();
-        // As the base64 command wraps it.
-        whole.extend([encoded.chunks(76).collect::<Vec<_>>().join(&b'\n'), encoded]);
-    }
-    // In a longer text, as in `user:password`, the secret starts at any of three offsets.
-    for offset in 0..3usize {
-        let encoded = BASE64_STANDARD.encode([&vec![0; offset], value].concat());
-        let own = encoded
-            .get((offset * 4).div_ceil(3)..(offset + value.len()) * 4 / 3)
-            .unwrap_or_default();
-        if own.len() >= 6 {
-            inner.extend([
-                own.into(),
-                own.replace('+', "-").replace('/', "_").into_bytes(),
-            ]);
+    let mut forms = Vec::new();
+    for bytes in whole {
+        if !bytes.is_empty() {
+            forms.push(Form {
+                bytes,
+                inside_base64: false,
+            });
         }
     }
-    let whole = whole
-        .into_iter()
-        .filter(|bytes| !bytes.is_empty())
-        .map(|bytes| Form {
-            bytes,
-            inside_base64: false,
-        });
-    whole
-        .chain(inner.into_iter().map(|bytes| Form {
+    for bytes in inner_base64_forms(value) {
+        forms.push(Form {
             bytes,
             inside_base64: true,
-        }))
+        });
+    }
+    forms
+}
+
+fn url_forms(value: &[u8]) -> Vec<Vec<u8>> {
+    let mut forms = Vec::new();
+    for style in URL_STYLES {
+        let upper = percent_encode(value, style).to_string();
+        let mut lower = String::new();
+        for piece in percent_encode(value, style) {
+            if piece.starts_with('%') {
+                lower += &piece.to_lowercase();
+            } else {
+                lower += piece;
+            }
+        }
+        for encoded in [upper, lower] {
+            forms.push(encoded.replace("%20", "+").into());
+            forms.push(encoded.into());
+        }
+    }
+    forms
+}
+
+/// Go, Python and PHP each escape more than JSON requires.
+fn json_forms(value: &[u8]) -> Vec<Vec<u8>> {
+    let Ok(quoted) = serde_json::to_string(&value.to_str_lossy()) else {
+        return Vec::new();
+    };
+    let plain = &quoted[1..quoted.len() - 1];
+    let go = with_unicode_escapes(plain, |letter| "<>&".contains(letter));
+    let python = with_unicode_escapes(plain, |letter| !letter.is_ascii());
+    let php = plain.replace('/', "\\/");
+    vec![go.into(), python.into(), php.into(), plain.into()]
+}
+
+fn with_unicode_escapes(text: &str, is_escaped: fn(char) -> bool) -> String {
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        if is_escaped(letter) {
+            for unit in letter.encode_utf16(&mut [0; 2]) {
+                escaped += &format!("\\u{unit:04x}");
+            }
+        } else {
+            escaped.push(letter);
+        }
+    }
+    escaped
+}
+
+/// Indenting a value of several lines leaves only its lines whole.
+fn line_forms(value: &[u8]) -> Vec<Vec<u8>> {
+    let lines = value.lines().map(<[u8]>::trim_ascii);
+    lines
+        .filter(|line| line.len() >= 8)
+        .map(Vec::from)
         .collect()
+}
+
+/// `echo` adds a line end before the value is encoded, and the `base64` command wraps its output.
+fn whole_base64_forms(value: &[u8]) -> Vec<Vec<u8>> {
+    let mut forms = Vec::new();
+    for ending in ["", "\n"] {
+        let encoded = BASE64_STANDARD.encode([value, ending.as_bytes()].concat());
+        forms.push(bstr::join("\n", encoded.as_bytes().chunks(76)));
+        forms.push(encoded.into());
+    }
+    forms
+}
+
+/// In a longer text, as in `user:password`, the secret starts at any of three offsets.
+fn inner_base64_forms(value: &[u8]) -> Vec<Vec<u8>> {
+    let mut forms = Vec::new();
+    for offset in 0..3usize {
+        let encoded = BASE64_STANDARD.encode([&vec![0; offset], value].concat());
+        // The digits outside this range depend on the neighbouring bytes too.
+        let start = (offset * 4).div_ceil(3);
+        let end = (offset + value.len()) * 4 / 3;
+        if let Some(own) = encoded.get(start..end)
+            && own.len() >= 6
+        {
+            let url_safe = own.replace('+', "-").replace('/', "_");
+            forms.push(own.into());
+            forms.push(url_safe.into());
+        }
+    }
+    forms
 }

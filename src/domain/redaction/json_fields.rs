@@ -8,35 +8,41 @@ use serde_json::value::RawValue;
 
 use super::secret::{Secret, SecretOrigin, Shape};
 
+const QUOTE: &[u8] = b"\"";
+/// Tools often put JSON inside a JSON string, where its quotes are escaped.
+const NESTED_QUOTE: &[u8] = b"\\\"";
+
 pub fn find(text: &[u8], field: &str) -> Vec<Secret> {
     let mut secrets = Vec::new();
-    for at in text
-        .find_iter(field)
-        .filter(|&at| text[..at].ends_with(b"\""))
-    {
-        let after = &text[at + field.len()..];
-        // Tools often put JSON inside a JSON string, where its quotes are escaped.
-        let nested = after.starts_with(b"\\\"");
-        let value = after.strip_prefix(if nested { b"\\\"" as &[u8] } else { b"\"" });
-        let Some(value) = value.and_then(|rest| rest.trim_ascii_start().strip_prefix(b":")) else {
-            continue;
-        };
-        let value = value.trim_ascii_start();
-        let start = text.len() - value.len();
-        if let Some((span, shape)) = if nested {
-            nested_value(value)
-        } else {
-            plain_value(value)
-        } {
-            let span = start + span.start..start + span.end;
-            secrets.extend((!span.is_empty()).then(|| Secret {
+    for at in text.find_iter(field) {
+        if text[..at].ends_with(QUOTE)
+            && let Some((span, shape)) = value_after_name(text, at + field.len())
+            && !span.is_empty()
+        {
+            let origin = SecretOrigin::JsonField(field.into());
+            secrets.push(Secret {
                 span,
-                origin: SecretOrigin::JsonField(field.into()),
+                origin,
                 shape,
-            }));
+            });
         }
     }
     secrets
+}
+
+fn value_after_name(text: &[u8], name_end: usize) -> Option<(Range<usize>, Shape)> {
+    let rest = &text[name_end..];
+    let is_nested = rest.starts_with(NESTED_QUOTE);
+    let rest = rest.strip_prefix(if is_nested { NESTED_QUOTE } else { QUOTE })?;
+    let rest = rest.trim_ascii_start().strip_prefix(b":")?;
+    let value = rest.trim_ascii_start();
+    let (span, shape) = if is_nested {
+        (nested_value(value)?, Shape::Text)
+    } else {
+        plain_value(value)?
+    };
+    let start = text.len() - value.len();
+    Some((start + span.start..start + span.end, shape))
 }
 
 pub fn strings_in(value: &Value) -> Vec<Vec<u8>> {
@@ -49,11 +55,8 @@ pub fn strings_in(value: &Value) -> Vec<Vec<u8>> {
 }
 
 fn plain_value(text: &[u8]) -> Option<(Range<usize>, Shape)> {
-    let value = serde_json::Deserializer::from_slice(text)
-        .into_iter::<&RawValue>()
-        .next()?
-        .ok()?
-        .get();
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<&RawValue>();
+    let value = values.next()?.ok()?.get();
     match value.as_bytes() {
         b"null" => None,
         [b'"', ..] => Some((1..value.len() - 1, Shape::Text)),
@@ -61,18 +64,14 @@ fn plain_value(text: &[u8]) -> Option<(Range<usize>, Shape)> {
     }
 }
 
-fn nested_value(text: &[u8]) -> Option<(Range<usize>, Shape)> {
-    let Some(inside) = text.strip_prefix(b"\\\"") else {
-        return Some((
-            0..text
-                .iter()
-                .take_while(|byte| byte.is_ascii_digit() || b"-.".contains(byte))
-                .count(),
-            Shape::Text,
-        ));
+/// Only a string or a number is found in nested JSON.
+fn nested_value(text: &[u8]) -> Option<Range<usize>> {
+    let Some(inside) = text.strip_prefix(NESTED_QUOTE) else {
+        let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b"-.".contains(byte);
+        return Some(0..text.iter().take_while(is_numeric).count());
     };
-    let end = inside
-        .find_iter("\\\"")
+    let length = inside
+        .find_iter(NESTED_QUOTE)
         .find(|&end| !inside[..end].ends_with(b"\\\\"))?;
-    Some((2..2 + end, Shape::Text))
+    Some(NESTED_QUOTE.len()..NESTED_QUOTE.len() + length)
 }

@@ -1,12 +1,16 @@
 //! Finds secrets, for the recorder to leave out and for diagnostics to mask.
 
+mod credentials;
 mod detectors;
 mod encodings;
 mod json_fields;
+mod known;
 mod redactor;
 mod secret;
 #[cfg(test)]
 mod tests;
+mod variables;
 
-pub use redactor::{Redactor, secret_variables};
+pub use redactor::Redactor;
 pub use secret::Secret;
+pub use variables::secret_variables;

@@ -1,4 +1,4 @@
-//! Finds secrets, for the recorder to leave out and for diagnostics to mask.
+//! Puts the ways of finding a secret together, for texts and for streams.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -7,23 +7,23 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 use serde_json::Value;
 
-use super::secret::{Secret, SecretOrigin, Shape};
-use super::{detectors, encodings, json_fields};
+use super::known::{KnownValues, SHORTEST_ANYWHERE};
+use super::secret::{Secret, SecretOrigin, merged};
+use super::variables::{is_switch, secret_variables};
+use super::{detectors, json_fields};
 use crate::domain::system::Environment;
-use crate::domain::text::{Bytes, Glob, stands_apart};
+use crate::domain::text::{Bytes, Glob};
 
-/// A shorter value turns up by chance, so it is a secret only as a whole word.
-const SHORTEST_ANYWHERE: usize = 4;
 /// A shorter value is not looked for outside the context that gave it away.
 const SHORTEST_LEARNT: usize = 8;
+const LEAST_OVERLAP: usize = 64 << 10;
 
 #[derive(Default)]
 pub struct Redactor {
     pub detectors: bool,
     pub regexes: Vec<Regex>,
     pub json_fields: Vec<String>,
-    /// Every form of every known value, with its origin.
-    pub(super) known: BTreeMap<encodings::Form, SecretOrigin>,
+    pub(super) known: KnownValues,
 }
 
 impl Redactor {
@@ -43,126 +43,94 @@ impl Redactor {
     }
 
     pub fn add_variables(&mut self, variables: &[(String, Bytes)]) {
-        variables
-            .iter()
-            .for_each(|(name, value)| self.add_value(value, &SecretOrigin::Variable(name.clone())));
-    }
-
-    fn add_value(&mut self, value: &[u8], origin: &SecretOrigin) {
-        for form in encodings::forms(value) {
-            self.known.entry(form).or_insert_with(|| origin.clone());
+        for (name, value) in variables {
+            self.known.add(value, &SecretOrigin::Variable(name.clone()));
         }
     }
 
-    /// Remembers the secrets that a context gives away in this text, to find them elsewhere without it.
-    /// Returns whether there were any.
+    /// Remembers the secrets that a context gives away in this text, to find them elsewhere without
+    /// it. Returns whether there were any.
     pub fn learn(&mut self, text: impl Read) -> io::Result<bool> {
-        let (mut learnt, mut found_any) = (BTreeMap::new(), false);
+        let mut learnt = BTreeMap::new();
+        let mut found_any = false;
         self.in_windows(text, |window, _| {
             for secret in self.by_context(window) {
                 found_any = true;
-                let cut_off = secret.span.end == window.len() && window.len() >= Self::WINDOW;
-                let value = &window[secret.span];
-                let values = match serde_json::from_slice::<Value>(value) {
-                    Ok(nested @ (Value::Object(_) | Value::Array(_))) => {
-                        json_fields::strings_in(&nested)
-                    }
-                    _ => vec![value.into()],
-                };
-                let shortest = match &secret.origin {
-                    SecretOrigin::JsonField(name) if self.json_fields.contains(name) => {
-                        SHORTEST_ANYWHERE
-                    }
-                    _ => SHORTEST_LEARNT,
-                };
-                let distinctive = values
-                    .into_iter()
-                    .filter(|value| value.len() >= shortest && !is_switch(value) && !cut_off);
-                learnt.extend(distinctive.map(|value| (value, secret.origin.clone())));
+                for value in self.values_to_learn(window, &secret) {
+                    learnt.insert(value, secret.origin.clone());
+                }
             }
         })?;
-        learnt
-            .iter()
-            .for_each(|(value, origin)| self.add_value(value, origin));
+        for (value, origin) in &learnt {
+            self.known.add(value, origin);
+        }
         Ok(found_any)
     }
 
-    fn by_context(&self, text: &[u8]) -> Vec<Secret> {
-        let mut secrets = if self.detectors {
-            detectors::find(text)
-        } else {
-            Vec::new()
+    fn values_to_learn(&self, window: &[u8], secret: &Secret) -> Vec<Vec<u8>> {
+        // The end of a window may have cut the value short, and the next window has all of it.
+        if secret.span.end == window.len() && window.len() >= Self::WINDOW {
+            return Vec::new();
+        }
+        let value = &window[secret.span.clone()];
+        let mut values = match serde_json::from_slice(value) {
+            Ok(nested @ (Value::Object(_) | Value::Array(_))) => json_fields::strings_in(&nested),
+            _ => vec![value.into()],
         };
+        let shortest = match &secret.origin {
+            SecretOrigin::JsonField(name) if self.json_fields.contains(name) => SHORTEST_ANYWHERE,
+            _ => SHORTEST_LEARNT,
+        };
+        values.retain(|value| value.len() >= shortest && !is_switch(value));
+        values
+    }
+
+    fn by_context(&self, text: &[u8]) -> Vec<Secret> {
+        let mut secrets = Vec::new();
+        if self.detectors {
+            secrets = detectors::find(text);
+        }
         for field in &self.json_fields {
             secrets.extend(json_fields::find(text, field));
         }
         for regex in &self.regexes {
-            let found = regex.find_iter(text).filter(|found| !found.is_empty());
-            secrets.extend(found.map(|found| Secret::new(found.range(), SecretOrigin::Pattern)));
+            for found in regex.find_iter(text).filter(|found| !found.is_empty()) {
+                secrets.push(Secret::new(found.range(), SecretOrigin::Pattern));
+            }
         }
         secrets
     }
 
     /// The secrets in order, those that overlap merged.
     pub fn find(&self, text: &[u8]) -> Vec<Secret> {
-        let mut secrets = Vec::new();
-        for (form, origin) in &self.known {
-            for start in text.find_iter(&form.bytes) {
-                let span = start..start + form.bytes.len();
-                let is_number = form.bytes.iter().all(u8::is_ascii_digit);
-                let is_short = span.len()
-                    < if is_number {
-                        SHORTEST_LEARNT
-                    } else {
-                        SHORTEST_ANYWHERE
-                    };
-                if !is_short || stands_apart(text, &span, u8::is_ascii_alphanumeric) {
-                    let is_bare =
-                        is_number && matches!(text[..start].trim_ascii_end(), [.., b'"', b':']);
-                    let shape = if is_bare { Shape::Number } else { Shape::Text };
-                    secrets.push(Secret {
-                        shape,
-                        ..Secret::new(form.widened(text, span), origin.clone())
-                    });
-                }
-            }
-        }
-        for (span, joined) in if self.known.is_empty() {
-            Vec::new()
-        } else {
-            encodings::wrapped_base64(text)
-        } {
-            let found = self
-                .known
-                .iter()
-                .find(|(form, _)| form.inside_base64 && joined.contains_str(&form.bytes));
-            secrets.extend(found.map(|(_, origin)| Secret::new(span, origin.clone())));
-        }
-        secrets.splice(..0, self.by_context(text));
+        let mut secrets = self.by_context(text);
+        secrets.extend(self.known.find(text));
         merged(secrets)
     }
 
     /// Like [`Self::find`], for text of any size.
     pub fn find_in_stream(&self, text: impl Read) -> io::Result<Vec<Secret>> {
         let mut secrets = Vec::new();
-        if self.known.is_empty()
-            && !self.detectors
-            && self.regexes.is_empty()
-            && self.json_fields.is_empty()
-        {
+        if self.looks_for_nothing() {
             return Ok(secrets);
         }
         self.in_windows(text, |window, offset| {
-            let moved = |secret: Secret| Secret {
-                span: secret.span.start + offset..secret.span.end + offset,
-                ..secret
-            };
-            secrets.extend(self.find(window).into_iter().map(moved));
+            for mut secret in self.find(window) {
+                secret.span = secret.span.start + offset..secret.span.end + offset;
+                secrets.push(secret);
+            }
         })?;
         Ok(merged(secrets))
     }
 
-    /// For text that [`Self::learn`] has been through in vain, which need not be searched that way again.
+    fn looks_for_nothing(&self) -> bool {
+        self.known.is_empty()
+            && !self.detectors
+            && self.regexes.is_empty()
+            && self.json_fields.is_empty()
+    }
+
+    /// A cheaper redactor for text in which [`Self::learn`] found no secret by its context.
     pub fn known_values_only(&self) -> Self {
         Self {
             known: self.known.clone(),
@@ -178,12 +146,9 @@ impl Redactor {
         mut text: impl Read,
         mut visit: impl FnMut(&[u8], usize),
     ) -> io::Result<()> {
-        let overlap = self
-            .known
-            .keys()
-            .map(|form| form.bytes.len())
-            .fold(64 << 10, usize::max);
-        let (mut window, mut offset) = (Vec::new(), 0);
+        let overlap = self.known.longest_form().max(LEAST_OVERLAP);
+        let mut window = Vec::new();
+        let mut offset = 0;
         loop {
             let added = text
                 .by_ref()
@@ -193,12 +158,15 @@ impl Redactor {
             if added < Self::WINDOW {
                 return Ok(());
             }
-            offset += window.drain(..window.len().saturating_sub(overlap)).len();
+            let passed = window.len().saturating_sub(overlap);
+            window.drain(..passed);
+            offset += passed;
         }
     }
 
     pub fn mask(&self, text: &[u8]) -> Bytes {
-        let (mut masked, mut copied) = (Vec::with_capacity(text.len()), 0);
+        let mut masked = Vec::with_capacity(text.len());
+        let mut copied = 0;
         for secret in self.find(text) {
             masked.extend(&text[copied..secret.span.start]);
             masked.extend(secret.mask(false).bytes());
@@ -216,45 +184,10 @@ impl Redactor {
         self.mask(text.as_bytes()).to_str_lossy().into_owned()
     }
 
-    /// The masked start of a text. Masking comes first, since a secret that is cut in two is not found.
+    /// The masked start of a text. Masking comes first, since a secret that is cut in two is not
+    /// found.
     pub fn excerpt(&self, text: &[u8], most: usize) -> Bytes {
-        Bytes::shortened(
-            &self.mask(&text[..text.len().min(most + Self::WINDOW)]),
-            most,
-        )
+        let head = &text[..text.len().min(most + Self::WINDOW)];
+        Bytes::shortened(&self.mask(head), most)
     }
-}
-
-pub fn secret_variables(globs: &[Glob], environment: &dyn Environment) -> Vec<(String, Bytes)> {
-    let mut variables = if globs.is_empty() {
-        Vec::new()
-    } else {
-        environment.vars()
-    };
-    // A wildcard also catches settings such as GH_DEBUG=1, and hiding every "1" would ruin a recording.
-    let is_meant = |glob: &Glob, name: &str, value: &[u8]| {
-        glob.as_str() == name || (value.len() > 1 && !is_switch(value) && glob.matches(name))
-    };
-    variables.retain(|(name, value)| {
-        !value.is_empty() && globs.iter().any(|glob| is_meant(glob, name, value))
-    });
-    variables
-}
-
-fn is_switch(value: &[u8]) -> bool {
-    ["true", "false", "yes", "no", "on", "off"]
-        .iter()
-        .any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
-}
-
-fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
-    secrets.sort_by_key(|secret| (secret.span.start, usize::MAX - secret.span.end));
-    secrets.dedup_by(|later, earlier| {
-        let overlaps = later.span.start < earlier.span.end;
-        if overlaps {
-            earlier.span.end = earlier.span.end.max(later.span.end);
-        }
-        overlaps
-    });
-    secrets
 }

@@ -1,5 +1,6 @@
 //! A secret that was found in a text, and what stands in its place.
 
+use std::cmp::Reverse;
 use std::fmt;
 use std::ops::Range;
 
@@ -57,14 +58,32 @@ impl Secret {
 
     /// What stands in its place. `same_length` is for content whose framing counts its bytes.
     pub fn mask(&self, same_length: bool) -> String {
-        match (same_length, self.shape) {
-            (true, Shape::BareJson | Shape::Number) => {
-                format!("0{}", " ".repeat(self.span.len().saturating_sub(1)))
-            }
-            (true, Shape::Text) => "*".repeat(self.span.len()),
-            (false, Shape::Number) => "0".into(),
-            (false, Shape::BareJson) => format!("\"{PLACEHOLDER}\""),
-            (false, Shape::Text) => PLACEHOLDER.into(),
+        if same_length {
+            let length = self.span.len();
+            return match self.shape {
+                Shape::BareJson | Shape::Number => {
+                    format!("0{}", " ".repeat(length.saturating_sub(1)))
+                }
+                Shape::Text => "*".repeat(length),
+            };
+        }
+        match self.shape {
+            Shape::Number => "0".into(),
+            Shape::BareJson => format!("\"{PLACEHOLDER}\""),
+            Shape::Text => PLACEHOLDER.into(),
         }
     }
+}
+
+/// The secrets in order. One that begins inside another becomes part of it.
+pub fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
+    secrets.sort_by_key(|secret| (secret.span.start, Reverse(secret.span.end)));
+    secrets.dedup_by(|later, earlier| {
+        let overlaps = later.span.start < earlier.span.end;
+        if overlaps {
+            earlier.span.end = earlier.span.end.max(later.span.end);
+        }
+        overlaps
+    });
+    secrets
 }

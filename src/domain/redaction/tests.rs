@@ -1,3 +1,5 @@
+//! What is masked, and what is left alone.
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use super::redactor::Redactor;
