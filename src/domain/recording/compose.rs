@@ -13,8 +13,10 @@ use super::groups;
 use super::step::StepWriter;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{FileSource, Group, Meta, Order, Origin, Scenario, Template};
+use crate::domain::scenario::{FileSource, Group, Meta, Order, Origin, Scenario, Step, Template};
 use crate::domain::text::{Bytes, GoDuration};
+
+const COMPANION_DELAY: GoDuration = GoDuration(Duration::from_millis(200));
 
 pub struct ComposeRules {
     /// Its `intercept` holds every command that was watched.
@@ -47,61 +49,27 @@ pub fn compose(
     if calls.len() > limits::STEPS {
         return Err(ComposeError::TooManySteps);
     }
-    let known_values =
-        (!learn_secrets(calls, spool, &mut redactor)?).then(|| redactor.known_values_only());
-    meta.template = Template::None;
-    meta.name = redactor.mask_text(&meta.name);
-    meta.description = meta.description.map(|text| redactor.mask_text(&text));
-    meta.intercept.retain(|name| {
-        !calls
-            .iter()
-            .any(|call| *call.start.argv[0] == *name.as_bytes())
-    });
+    let found_by_context = learn_secrets(calls, spool, &mut redactor)?;
+    let known_values = if found_by_context {
+        None
+    } else {
+        Some(redactor.known_values_only())
+    };
+    complete_meta(&mut meta, calls, &redactor);
 
     // A script that never changes folder is left free to run from any.
-    let with_cwd = vary.is_some()
-        && calls
-            .iter()
-            .any(|call| !run.places.workdir.contains(&call.start.cwd));
-    let generaliser = Generaliser::new(run, &meta, vary.as_deref());
+    let workdir = &run.places.workdir;
+    let changes_folder = calls.iter().any(|call| !workdir.contains(&call.start.cwd));
     let mut writer = StepWriter {
         spool,
         sink,
         redactor: &redactor,
         bulk_redactor: known_values.as_ref().unwrap_or(&redactor),
-        generaliser,
+        generaliser: Generaliser::new(run, &meta, vary.as_deref()),
         timing,
+        with_cwd: vary.is_some() && changes_folder,
     };
-    let (mut steps, mut groups) = (Vec::new(), 0);
-    for block in groups::blocks(calls, |_| run.ended) {
-        let is_group = block.len() > 1 && meta.order != Order::Any;
-        groups += u32::from(is_group);
-        writer.generaliser.block += 1;
-        for call in &calls[block.clone()] {
-            let mut step = writer.step(call, with_cwd)?;
-            step.expectation.group = is_group.then(|| Group::unnamed(groups));
-            steps.push(step);
-        }
-        let (calls, steps) = (&calls[block.clone()], &mut steps[block]);
-        for (chain, number) in groups::chains(calls)
-            .into_iter()
-            .filter(|_| is_group)
-            .zip(1..)
-        {
-            chain
-                .into_iter()
-                .for_each(|index| steps[index].expectation.chain = Some(format!("chain-{number}")));
-        }
-        // Replay is so quick that the script could kill a background call before that has even started.
-        let is_killed = |call: &RecordedCall| call.end.as_ref().is_none_or(|end| end.signalled);
-        if let Some(companion) = calls
-            .iter()
-            .position(|call| !is_killed(call))
-            .filter(|_| calls.iter().any(is_killed))
-        {
-            steps[companion].response.delay = Some(GoDuration(Duration::from_millis(200)));
-        }
-    }
+    let steps = write_steps(&mut writer, calls, run, meta.order)?;
     let Generaliser {
         generalised,
         redacted,
@@ -118,24 +86,85 @@ pub fn compose(
     })
 }
 
-/// A secret that one call gives away must be left out of all, the earlier ones too. Returns whether the
-/// streams or files gave any away.
+fn complete_meta(meta: &mut Meta, calls: &[RecordedCall], redactor: &Redactor) {
+    meta.template = Template::None;
+    meta.name = redactor.mask_text(&meta.name);
+    if let Some(description) = &mut meta.description {
+        *description = redactor.mask_text(description);
+    }
+    // A command that has a step is intercepted without being listed.
+    let was_called = |name: &str| {
+        calls
+            .iter()
+            .any(|call| *call.start.argv[0] == *name.as_bytes())
+    };
+    meta.intercept.retain(|name| !was_called(name));
+}
+
+fn write_steps(
+    writer: &mut StepWriter,
+    calls: &[RecordedCall],
+    run: &RunFacts,
+    order: Order,
+) -> Result<Vec<Step>, ComposeError> {
+    let mut steps = Vec::new();
+    let mut group_count = 0;
+    for block in groups::blocks(calls, run.ended) {
+        let block_calls = &calls[block.clone()];
+        writer.generaliser.begin_block();
+        for call in block_calls {
+            steps.push(writer.step(call)?);
+        }
+        let block_steps = &mut steps[block];
+        if block_calls.len() > 1 && order != Order::Any {
+            group_count += 1;
+            make_group(block_steps, block_calls, group_count);
+        }
+        delay_companion_of_killed_call(block_steps, block_calls);
+    }
+    Ok(steps)
+}
+
+fn make_group(steps: &mut [Step], calls: &[RecordedCall], number: u32) {
+    for step in steps.iter_mut() {
+        step.expectation.group = Some(Group::unnamed(number));
+    }
+    for (chain_number, chain) in (1..).zip(groups::chains(calls)) {
+        for index in chain {
+            steps[index].expectation.chain = Some(format!("chain-{chain_number}"));
+        }
+    }
+}
+
+/// Replay is so quick that the script could kill a background call before that has even started.
+fn delay_companion_of_killed_call(steps: &mut [Step], calls: &[RecordedCall]) {
+    let is_killed = |call: &RecordedCall| call.end.as_ref().is_none_or(|end| end.signalled);
+    if calls.iter().any(is_killed)
+        && let Some(companion) = calls.iter().position(|call| !is_killed(call))
+    {
+        steps[companion].response.delay = Some(COMPANION_DELAY);
+    }
+}
+
+/// A secret that one call gives away must be left out of all, the earlier ones too. Returns whether
+/// the streams or files gave any away.
 fn learn_secrets(
     calls: &[RecordedCall],
     spool: &dyn Spool,
     redactor: &mut Redactor,
 ) -> Result<bool, ComposeError> {
-    let (mut captured, mut found_any) = (0, false);
+    let mut captured = 0;
+    let mut found_any = false;
     for RecordedCall { start, end } in calls {
         redactor.add_variables(&start.secret_variables);
-        start
-            .argv
-            .iter()
-            .try_for_each(|argument| redactor.learn(&**argument).map(drop))?;
+        for argument in &start.argv {
+            redactor.learn(&**argument)?;
+        }
         for channel in [Channel::Stdin, Channel::Stdout, Channel::Stderr] {
             found_any |= redactor.learn(spool.stream(&start.id, channel)?)?;
         }
-        for file in end.iter().flat_map(|end| &end.files) {
+        let Some(end) = end else { continue };
+        for file in &end.files {
             if let FileSource::From(blob) = &file.source {
                 captured += io::copy(&mut spool.blob(blob)?, &mut io::sink())?;
                 if captured > limits::CAPTURED_BYTES {

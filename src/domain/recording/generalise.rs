@@ -1,15 +1,17 @@
-//! Rewrites recorded text as patterns and templates: secrets go, and varying values become captures.
+//! Rewrites recorded text as patterns and templates: secrets go, and varying values become
+//! captures.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::ops::Range;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::call::RunFacts;
+use super::splice::{Fill, masked, spliced, touching};
 use super::timestamps;
 use super::varying::{self, Kind, Varying};
-use crate::domain::pattern::{escaped, is_literal, is_rest};
+use crate::domain::pattern::{is_literal, is_rest};
 use crate::domain::redaction::Secret;
 use crate::domain::scenario::{Meta, Order};
 use crate::domain::system::WORKDIR;
@@ -22,22 +24,31 @@ struct Capture {
     block: usize,
 }
 
+impl Capture {
+    fn reference(&self) -> String {
+        format!("{{{{ .capture.{} }}}}", self.id)
+    }
+}
+
 pub struct Generaliser<'a> {
     run: &'a RunFacts,
     meta: &'a Meta,
     /// `None` keeps every value exact.
     vary: Option<&'a [(String, Regex)]>,
     /// The block of the step being written.
-    pub block: usize,
+    block: usize,
     captures: HashMap<Vec<u8>, Capture>,
+    /// Each value that a `--vary` regex has matched, and that regex.
     asked_values: Vec<(Vec<u8>, String)>,
-    /// Values that a tool made up. Replay prints them again, so the script must pass them back unchanged.
+    /// Values that a tool made up. Replay prints them again, so the script must pass them back
+    /// unchanged.
     constants: HashSet<Vec<u8>>,
     /// Values that the script handed over in the environment, and so did not get from a tool.
     handed_over: HashSet<Vec<u8>>,
     counts: HashMap<&'static str, usize>,
-    /// For the summary: each name with the value it stands for, and the kinds of secret that were left out.
+    /// Each name with the value that it stands for, for the summary.
     pub generalised: BTreeMap<String, Bytes>,
+    /// The origins of the secrets that were left out, for the summary.
     pub redacted: BTreeSet<String>,
 }
 
@@ -48,9 +59,14 @@ pub struct Output {
     pub has_values: bool,
 }
 
-enum Hole<'a> {
-    Secret(&'a Secret),
-    Value(Kind),
+impl Output {
+    pub fn into_text(self, is_template: bool) -> Bytes {
+        if is_template {
+            self.template
+        } else {
+            self.plain
+        }
+    }
 }
 
 impl<'a> Generaliser<'a> {
@@ -70,12 +86,20 @@ impl<'a> Generaliser<'a> {
         }
     }
 
+    pub fn begin_block(&mut self) {
+        self.block += 1;
+    }
+
     pub fn note_handed_over(&mut self, text: &[u8]) {
-        self.handed_over.extend(
-            varying::find(text, self.run)
-                .into_iter()
-                .map(|found| text[found.span].to_vec()),
-        );
+        for found in varying::find(text, self.run) {
+            self.handed_over.insert(text[found.span].to_vec());
+        }
+    }
+
+    pub fn note_redacted(&mut self, secrets: &[Secret]) {
+        for secret in secrets {
+            self.redacted.insert(secret.origin.to_string());
+        }
     }
 
     /// Whether a folder is the working folder, or lies in it or in a fresh temporary one.
@@ -86,51 +110,43 @@ impl<'a> Generaliser<'a> {
             .any(|found| found.span.start == 0 && is_anchor(&found.kind))
     }
 
-    /// In order and apart. A secret outranks whatever it overlaps; otherwise the earlier and longer wins.
-    fn holes<'s>(&mut self, text: &[u8], secrets: &'s [Secret]) -> Vec<(Range<usize>, Hole<'s>)> {
-        self.redacted
-            .extend(secrets.iter().map(|secret| secret.origin.to_string()));
+    /// The values that vary, in order and apart. A secret outranks whatever it overlaps; otherwise
+    /// the earlier and longer wins.
+    fn values(&self, text: &[u8], secrets: &[Secret]) -> Vec<Varying> {
+        let Some(vary) = self.vary else {
+            return Vec::new();
+        };
+        let mut values = self.asked(text, vary);
+        values.extend(varying::find(text, self.run));
+        values.retain(|Varying { span, .. }| {
+            touching(secrets, span).is_empty() && !self.constants.contains(&text[span.clone()])
+        });
+        values.sort_by_key(|value| (value.span.start, Reverse(value.span.end)));
+        values.dedup_by(|later, earlier| later.span.start < earlier.span.end);
+        values
+    }
+
+    /// The matches of the `--vary` regexes, and their earlier matches wherever those recur.
+    fn asked(&self, text: &[u8], vary: &[(String, Regex)]) -> Vec<Varying> {
+        let asked = |span, source: &str| Varying {
+            span,
+            kind: Kind::Asked(source.into()),
+        };
         let mut values = Vec::new();
-        for (source, regex) in self.vary.unwrap_or_default() {
-            let spans = regex
-                .find_iter(text)
-                .filter(|found| !found.is_empty())
-                .map(|found| found.range());
-            values.extend(spans.map(|span| Varying {
-                span,
-                kind: Kind::Asked(source.clone()),
-            }));
+        for (source, regex) in vary {
+            for found in regex.find_iter(text).filter(|found| !found.is_empty()) {
+                values.push(asked(found.range(), source));
+            }
         }
         for (value, source) in &self.asked_values {
-            let spans = text
-                .find_iter(value)
-                .map(|start| start..start + value.len());
-            let alone = spans.filter(|span| stands_apart(text, span, u8::is_ascii_alphanumeric));
-            values.extend(alone.map(|span| Varying {
-                span,
-                kind: Kind::Asked(source.clone()),
-            }));
+            for start in text.find_iter(value) {
+                let span = start..start + value.len();
+                if stands_apart(text, &span, u8::is_ascii_alphanumeric) {
+                    values.push(asked(span, source));
+                }
+            }
         }
-        if self.vary.is_some() {
-            values.extend(varying::find(text, self.run));
-        }
-        values.retain(|Varying { span, .. }| {
-            let next = secrets.get(secrets.partition_point(|secret| secret.span.end <= span.start));
-            next.is_none_or(|secret| secret.span.start >= span.end)
-                && !self.constants.contains(&text[span.clone()])
-        });
-        let mut holes: Vec<_> = values
-            .into_iter()
-            .map(|found| (found.span, Hole::Value(found.kind)))
-            .collect();
-        holes.extend(
-            secrets
-                .iter()
-                .map(|secret| (secret.span.clone(), Hole::Secret(secret))),
-        );
-        holes.sort_by_key(|(span, _)| (span.start, usize::MAX - span.end));
-        holes.dedup_by(|later, earlier| later.0.start < earlier.0.end);
-        holes
+        values
     }
 
     fn place(&mut self, name: &str, value: &[u8]) -> String {
@@ -142,72 +158,90 @@ impl<'a> Generaliser<'a> {
 
     /// A pattern for an argument, a folder or input.
     pub fn pattern(&mut self, text: &[u8], secrets: &[Secret]) -> Bytes {
-        let holes = self.holes(text, secrets);
-        if holes.is_empty() && is_literal(text, self.meta) && !is_rest(text) {
+        let mut fills = Vec::new();
+        for Varying { span, kind } in self.values(text, secrets) {
+            let text = self.bind(&text[span.clone()], kind);
+            fills.push(Fill { span, text });
+        }
+        self.fill_secrets(&mut fills, secrets, |_| "{{ .any }}".into());
+        if fills.is_empty() && is_literal(text, self.meta) && !is_rest(text) {
             return text.into();
         }
-        let fills = holes.into_iter().map(|(span, hole)| {
-            let fill = match hole {
-                Hole::Secret(_) => "{{ .any }}".into(),
-                Hole::Value(kind) => self.bind(&text[span.clone()], kind),
-            };
-            (span, fill)
-        });
-        spliced(text, fills.collect(), true)
+        spliced(text, &fills)
     }
 
-    fn bind(&mut self, value: &[u8], kind: Kind) -> String {
-        match self.captures.get(value) {
-            Some(known) if self.meta.order == Order::Strict && known.block < self.block => {
-                return format!("{{{{ .capture.{} }}}}", known.id);
-            }
-            // Any step of a group may come first, so each must be able to bind.
-            Some(known) => return known.binder.clone(),
-            None => {}
+    /// Adds a fill for each secret, and puts all the fills in order.
+    fn fill_secrets(
+        &mut self,
+        fills: &mut Vec<Fill>,
+        secrets: &[Secret],
+        text: impl Fn(&Secret) -> String,
+    ) {
+        self.note_redacted(secrets);
+        for secret in secrets {
+            fills.push(Fill {
+                span: secret.span.clone(),
+                text: text(secret),
+            });
         }
-        let (prefix, regex) = match kind {
-            Kind::Place(name) => return self.place(name, value),
-            Kind::Temporary => ("tmp", None),
-            Kind::Timestamp { .. } => ("time", Some(timestamps::shape(value))),
+        fills.sort_by_key(|fill| fill.span.start);
+    }
+
+    /// The part of a pattern that stands for a value.
+    fn bind(&mut self, value: &[u8], kind: Kind) -> String {
+        if let Some(known) = self.captures.get(value) {
+            // Any step of a group may come first, so each must be able to bind.
+            let is_surely_bound = self.meta.order == Order::Strict && known.block < self.block;
+            return if is_surely_bound {
+                known.reference()
+            } else {
+                known.binder.clone()
+            };
+        }
+        match kind {
+            Kind::Place(name) => self.place(name, value),
+            Kind::Temporary => self.new_capture("tmp", value, None),
+            Kind::Timestamp { .. } => {
+                self.new_capture("time", value, Some(&timestamps::shape(value)))
+            }
             Kind::Asked(regex) => {
                 self.asked_values.push((value.into(), regex.clone()));
-                ("value", Some(regex))
+                self.new_capture("value", value, Some(&regex))
             }
-        };
-        let id = format!(
-            "{prefix}{}",
-            self.counts
-                .entry(prefix)
-                .and_modify(|count| *count += 1)
-                .or_insert(1)
-        );
+        }
+    }
+
+    /// Gives the part that binds the capture. Without a regex it takes a temporary path.
+    fn new_capture(&mut self, prefix: &'static str, value: &[u8], regex: Option<&str>) -> String {
+        let count = self.counts.entry(prefix).or_default();
+        *count += 1;
+        let id = format!("{prefix}{count}");
         let binder = match regex {
             Some(regex) => format!("{{{{ .vary \"{id}\" \"{regex}\" }}}}"),
             None => format!("{{{{ .temp \"{id}\" }}}}"),
         };
         self.generalised.insert(id.clone(), value.into());
-        self.captures.insert(
-            value.into(),
-            Capture {
-                id,
-                binder: binder.clone(),
-                block: self.block,
-            },
-        );
+        let capture = Capture {
+            id,
+            binder: binder.clone(),
+            block: self.block,
+        };
+        self.captures.insert(value.into(), capture);
         binder
     }
 
     fn note_constants(&mut self, output: &[u8], secrets: &[Secret]) {
-        for (span, hole) in self.holes(output, secrets) {
+        for Varying { span, kind } in self.values(output, secrets) {
             let value = &output[span];
-            let is_made_up = match hole {
-                Hole::Secret(_) | Hole::Value(Kind::Place(_)) => false,
+            let is_made_up = match kind {
+                Kind::Place(_) => false,
                 // The script's own clock may well show the same second as some line of a log.
-                Hole::Value(Kind::Timestamp { precise: false }) => value == output.trim_ascii(),
-                Hole::Value(_) => true,
+                Kind::Timestamp { precise: false } => value == output.trim_ascii(),
+                _ => true,
             };
-            if is_made_up && !self.captures.contains_key(value) && !self.handed_over.contains(value)
-            {
+            let is_from_script =
+                self.captures.contains_key(value) || self.handed_over.contains(value);
+            if is_made_up && !is_from_script {
                 self.constants.insert(value.into());
             }
         }
@@ -215,34 +249,18 @@ impl<'a> Generaliser<'a> {
 
     /// `same_length` masks secrets in place, for content whose framing counts its bytes.
     pub fn output(&mut self, text: &[u8], secrets: &[Secret], same_length: bool) -> Output {
-        let mask = |secret: &Secret| secret.mask(same_length);
-        let plain = spliced(
-            text,
-            secrets
-                .iter()
-                .map(|secret| (secret.span.clone(), mask(secret)))
-                .collect(),
-            false,
-        );
         self.note_constants(text, secrets);
-        let (mut fills, mut has_values) = (Vec::new(), false);
-        for (span, hole) in self.holes(text, secrets) {
-            let value = &text[span.clone()];
-            let fill = match (hole, self.captures.get(value)) {
-                (Hole::Secret(secret), _) => {
-                    fills.push((span, mask(secret)));
-                    continue;
-                }
-                _ if same_length || plain.text().is_none() => continue,
-                (_, Some(known)) => format!("{{{{ .capture.{} }}}}", known.id),
-                (Hole::Value(Kind::Place(name)), _) => self.place(name, value),
-                _ => continue,
-            };
-            fills.push((span, fill));
-            has_values = true;
+        let plain = masked(text, secrets, same_length);
+        // Only UTF-8 can be a template.
+        let is_text = plain.text().is_some();
+        let mut fills = Vec::new();
+        if is_text && !same_length {
+            fills = self.references(text, secrets);
         }
-        let template = if plain.text().is_some() {
-            spliced(text, fills, true)
+        let has_values = !fills.is_empty();
+        self.fill_secrets(&mut fills, secrets, |secret| secret.mask(same_length));
+        let template = if is_text {
+            spliced(text, &fills)
         } else {
             plain.clone()
         };
@@ -252,35 +270,20 @@ impl<'a> Generaliser<'a> {
             has_values,
         }
     }
-}
 
-/// Puts each fill in its span. If `escape`, the text between stays text as a pattern and as a Go template.
-fn spliced(text: &[u8], fills: Vec<(Range<usize>, String)>, escape: bool) -> Bytes {
-    let literal = |text: &[u8]| if escape { escaped(text) } else { text.to_vec() };
-    let (mut out, mut copied) = (Vec::with_capacity(text.len()), 0);
-    for (span, fill) in fills {
-        out.extend(literal(&text[copied..span.start]));
-        if escape && fill.starts_with('{') && out.pop_if(|last| *last == b'{').is_some() {
-            out.extend(br#"{{ "{" }}"#);
+    /// A fill for each value in output that replay will know.
+    fn references(&mut self, output: &[u8], secrets: &[Secret]) -> Vec<Fill> {
+        let mut fills = Vec::new();
+        for Varying { span, kind } in self.values(output, secrets) {
+            let value = &output[span.clone()];
+            if let Some(known) = self.captures.get(value) {
+                let text = known.reference();
+                fills.push(Fill { span, text });
+            } else if let Kind::Place(name) = kind {
+                let text = self.place(name, value);
+                fills.push(Fill { span, text });
+            }
         }
-        out.extend(fill.bytes());
-        copied = span.end;
+        fills
     }
-    out.extend(literal(&text[copied..]));
-    Bytes(out)
-}
-
-/// The secrets of a stream that touch a piece of it, relative to that piece.
-pub fn clipped(secrets: &[Secret], piece: Range<usize>) -> Vec<Secret> {
-    let touching =
-        secrets[secrets.partition_point(|secret| secret.span.end <= piece.start)..].iter();
-    let relative = |at: usize| at.clamp(piece.start, piece.end) - piece.start;
-    let clip = |secret: &Secret| Secret {
-        span: relative(secret.span.start)..relative(secret.span.end),
-        ..secret.clone()
-    };
-    touching
-        .take_while(|secret| secret.span.start < piece.end)
-        .map(clip)
-        .collect()
 }

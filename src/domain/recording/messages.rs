@@ -3,22 +3,23 @@
 use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 
-use super::generalise::{Generaliser, clipped};
+use super::generalise::Generaliser;
+use super::splice::clipped;
 use crate::domain::redaction::{Redactor, Secret};
 
 pub struct Message<'a, 'g> {
     pub line: &'a [u8],
-    /// As found in the raw line, where a field's name can give a secret away.
+    /// They were found in the raw line, where a field's name can give a secret away.
     pub secrets: &'a [Secret],
     pub redactor: &'a Redactor,
     pub generaliser: &'a mut Generaliser<'g>,
 }
 
 impl Message<'_, '_> {
-    /// `None` unless the line is JSON.
+    /// Gives `None` unless the line is JSON.
     pub fn expectation(&mut self) -> Option<Value> {
         // Parsing it whole first bounds the depth of the recursion below.
         serde_json::from_slice::<Value>(self.line).ok()?;
@@ -26,58 +27,80 @@ impl Message<'_, '_> {
     }
 
     fn pattern(&mut self, text: &str) -> String {
-        self.generaliser
-            .pattern(text.as_bytes(), &self.redactor.find(text.as_bytes()))
-            .to_str_lossy()
-            .into_owned()
+        let secrets = self.redactor.find(text.as_bytes());
+        let pattern = self.generaliser.pattern(text.as_bytes(), &secrets);
+        pattern.to_str_lossy().into_owned()
     }
 
+    /// `is_envelope` says that the value is a whole message, or a batch of them.
     fn value(&mut self, raw: &RawValue, is_envelope: bool) -> Option<Value> {
         let text = raw.get();
         let start = text.as_ptr().addr() - self.line.as_ptr().addr();
         let secrets = clipped(self.secrets, start..start + text.len());
-        let is_container = text.starts_with(['{', '[']);
-        let unescaped: Option<String> = serde_json::from_str(text).ok();
-        let found_again = || {
-            unescaped
-                .as_ref()
-                .map_or(0, |text| self.redactor.find(text.as_bytes()).len())
-        };
-        if secrets
-            .first()
-            .is_some_and(|secret| secret.span.len() == text.len())
-            || (!is_container && secrets.len() > found_again())
-        {
-            self.generaliser
-                .redacted
-                .extend(secrets.into_iter().map(|secret| secret.origin.to_string()));
+        if self.must_hide_whole(text, &secrets) {
+            self.generaliser.note_redacted(&secrets);
             return Some("{{ .any }}".into());
         }
-        Some(match (text.as_bytes()[0], unescaped) {
-            (_, Some(string)) => self.pattern(&string).into(),
-            (b'[', _) => {
-                let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
-                items
-                    .into_iter()
-                    .map(|item| self.value(item, is_envelope))
-                    .collect::<Option<_>>()?
+        if text.starts_with('[') {
+            self.array(text, is_envelope)
+        } else if text.starts_with('{') {
+            self.object(text, is_envelope && secrets.is_empty())
+        } else {
+            self.scalar(text)
+        }
+    }
+
+    /// Whether the value is all secret, or holds one that would not be found without its context.
+    fn must_hide_whole(&self, text: &str, secrets: &[Secret]) -> bool {
+        let Some(first) = secrets.first() else {
+            return false;
+        };
+        if first.span.len() == text.len() {
+            return true;
+        }
+        if text.starts_with(['{', '[']) {
+            return false;
+        }
+        match serde_json::from_str::<String>(text) {
+            Ok(string) => self.redactor.find(string.as_bytes()).len() < secrets.len(),
+            Err(_) => true,
+        }
+    }
+
+    fn array(&mut self, text: &str, is_envelope: bool) -> Option<Value> {
+        let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
+        let mut array = Vec::new();
+        for item in items {
+            array.push(self.value(item, is_envelope)?);
+        }
+        Some(Value::Array(array))
+    }
+
+    fn object(&mut self, text: &str, may_keep_id: bool) -> Option<Value> {
+        let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
+        // A reply in the script finds its request by the very value of the id.
+        let keeps_id = may_keep_id && fields.contains_key("method");
+        let mut object = Map::new();
+        for (key, raw) in fields {
+            if keeps_id && key == "id" {
+                object.insert(key, raw.get().parse().ok()?);
+            } else {
+                object.insert(self.pattern(&key), self.value(raw, false)?);
             }
-            (b'{', _) => {
-                let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
-                let is_request = is_envelope && fields.contains_key("method");
-                let fields = fields.into_iter().map(|(key, raw)| match &*key {
-                    // A reply in the script finds its request by this very value.
-                    "id" if is_request && secrets.is_empty() => {
-                        Some((key, raw.get().parse().ok()?))
-                    }
-                    _ => Some((self.pattern(&key), self.value(raw, false)?)),
-                });
-                Value::Object(fields.collect::<Option<_>>()?)
-            }
-            _ => match self.pattern(text) {
-                pattern if pattern == text => text.parse().ok()?,
-                pattern => pattern.into(),
-            },
-        })
+        }
+        Some(Value::Object(object))
+    }
+
+    fn scalar(&mut self, text: &str) -> Option<Value> {
+        if let Ok(string) = serde_json::from_str::<String>(text) {
+            return Some(self.pattern(&string).into());
+        }
+        // A number that varies can only be written as a pattern, which is a string.
+        let pattern = self.pattern(text);
+        if pattern == text {
+            text.parse().ok()
+        } else {
+            Some(pattern.into())
+        }
     }
 }

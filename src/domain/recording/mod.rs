@@ -1,12 +1,19 @@
 //! Turns the calls of a real run into a scenario.
 
+mod awaited;
+mod backlog;
 mod call;
 mod compose;
+mod content;
 mod error;
+mod event_log;
+mod framing;
 mod generalise;
 mod groups;
 mod messages;
+mod outline;
 mod script;
+mod splice;
 mod step;
 #[cfg(test)]
 mod tests;

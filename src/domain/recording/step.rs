@@ -1,182 +1,73 @@
 //! Turns one call into one step.
 
-use std::io::{self, Read, Write};
-use std::time::Duration;
+use std::io::Read;
 
 use bstr::ByteSlice;
 
-use super::call::{Channel, FixtureSink, RecordedCall, Spool};
+use super::call::{CallStart, Channel, FixtureSink, RecordedCall, Spool};
+use super::content::{Prepared, store_fixture, suits_inline_stdin};
 use super::error::ComposeError;
-use super::generalise::{Generaliser, Output};
-use super::script::{Backlog, Framing, SHORTEST_PAUSE, ScriptWriter, Written};
+use super::framing::Framing;
+use super::generalise::Generaliser;
+use super::outline::Outline;
+use super::script::{Exchange, Written, write_script};
+use super::splice::copy_masked;
 use crate::domain::limits;
 use crate::domain::pattern::ESCAPED_BRACES;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
-    Content, Event, Events, Expectation, FileEffect, FileSource, Response, Script, Step, Template,
+    Content, Expectation, FileEffect, FileSource, Response, Step, Template,
 };
 use crate::domain::system::{AdapterError, Exit};
-use crate::domain::text::{Bytes, GoDuration};
+use crate::domain::text::Bytes;
 
-const LARGEST_INLINE: usize = 4 << 10;
-const LARGEST_INLINE_FILE: usize = 512;
-const MOST_INLINE_EVENTS: usize = 40;
 /// Larger content is streamed, and so keeps its values exact.
 const LARGEST_GENERALISED: usize = 2 << 20;
-
-/// What decides between a plain response and a script.
-#[derive(Default)]
-struct Shape {
-    offered: usize,
-    ended_before_output: bool,
-    stdout_follows_stderr: bool,
-    signalled: bool,
-    pauses: bool,
-}
-
-enum Stored {
-    Small(Output),
-    Large(Bytes),
-}
+const KILLED: Exit = Exit::Signal(9);
 
 pub struct StepWriter<'a, 'g> {
     pub spool: &'a dyn Spool,
     pub sink: &'a mut dyn FixtureSink,
     pub redactor: &'a Redactor,
-    /// Finds the same secrets in large content, where it can with less work.
+    /// It finds the same secrets in large content, where it can with less work.
     pub bulk_redactor: &'a Redactor,
     pub generaliser: Generaliser<'g>,
     pub timing: bool,
+    /// Whether steps name the folder that they ran in.
+    pub with_cwd: bool,
 }
 
-fn is_readable(content: &[u8], most: usize) -> bool {
-    let is_printable = |letter: char| !letter.is_control() || "\n\r\t\x1b".contains(letter);
-    content.len() <= most
-        && content
-            .to_str()
-            .is_ok_and(|text| text.chars().all(is_printable))
+/// A file whose path is final, but whose content waits for the language of the response.
+struct PreparedFile {
+    effect: FileEffect,
+    content: Option<Prepared>,
+}
+
+impl PreparedFile {
+    fn has_values(&self) -> bool {
+        self.content.as_ref().is_some_and(Prepared::has_values)
+    }
 }
 
 impl StepWriter<'_, '_> {
-    pub fn step(&mut self, call: &RecordedCall, with_cwd: bool) -> Result<Step, ComposeError> {
-        let RecordedCall { start, end } = call;
-        start
-            .temporary_mentions
-            .iter()
-            .chain([&start.cwd])
-            .for_each(|text| self.generaliser.note_handed_over(text));
-        let mut expectation = Expectation {
-            argv: start.argv.clone(),
-            ..Expectation::default()
-        };
-        expectation
-            .argv
-            .iter_mut()
-            .skip(1)
-            .for_each(|argument| *argument = self.pattern(argument));
-        if with_cwd && self.generaliser.is_portable(&start.cwd) {
-            expectation.cwd = Some(self.pattern(&start.cwd));
+    /// The criteria are written first, since the response may refer to what they bind.
+    pub fn step(&mut self, call: &RecordedCall) -> Result<Step, ComposeError> {
+        let mut expectation = self.expectation(&call.start);
+        let outline = Outline::of(call, self.spool)?;
+        let mut input = self.consumed_input(&call.start, outline.consumed)?;
+        let read_at_once = outline.took_all && outline.input_ended_before_output;
+        if !input.is_empty() && read_at_once && Framing::of(&input) != Framing::JsonRpc {
+            expectation.stdin = Some(self.stdin(&input)?);
+            input = Vec::new();
         }
-
-        let lasted = end.as_ref().map(|end| end.at.saturating_sub(start.at));
-        let shape = self.shape(&start.id, lasted)?;
-        let unread = end.as_ref().map_or(0, |end| end.unread);
-        let consumed = shape.offered.saturating_sub(unread);
-        if consumed > limits::INPUT_BYTES {
-            return Err(ComposeError::InputTooLarge {
-                command: start.argv[0].clone(),
-            });
-        }
-        let mut input = Vec::with_capacity(consumed);
-        self.spool
-            .stream(&start.id, Channel::Stdin)?
-            .take(consumed as u64)
-            .read_to_end(&mut input)?;
-        let input_is_plain = input.is_empty()
-            || (unread == 0
-                && shape.ended_before_output
-                && Framing::of(&input) != Framing::JsonRpc);
-        if input_is_plain && !input.is_empty() {
-            expectation.stdin = Some(self.stdin(&std::mem::take(&mut input))?);
-        }
-
-        let code = end.as_ref().map_or(Exit::Signal(9), |end| end.exit).code();
-        let mut response = Response {
-            exit: code.try_into().unwrap_or(u8::MAX),
-            ..Response::default()
-        };
-        let order_matters = start.merged && shape.stdout_follows_stderr;
-        let is_script = !input_is_plain
-            || order_matters
-            || shape.signalled
-            || end.is_none()
-            || (self.timing && shape.pauses);
-        let mut is_template = false;
-        let mut outputs = Vec::new();
-        if is_script {
-            let (script, written) = self.script(call, &input, unread == 0, lasted)?;
-            (response.script, is_template) = (Some(script), written.is_template);
+        // Any input that is left must be awaited by a script.
+        let mut response = if !input.is_empty() || outline.needs_script(self.timing) {
+            self.script_response(call, &outline, &input)?
         } else {
-            for (channel, extension) in [(Channel::Stdout, "stdout"), (Channel::Stderr, "stderr")] {
-                outputs.push((
-                    self.stored(extension, |spool| spool.stream(&start.id, channel))?,
-                    extension,
-                ));
-            }
-        }
-        let files = end
-            .iter()
-            .flat_map(|end| &end.files)
-            .map(|file| self.file(file))
-            .collect::<Result<Vec<_>, _>>()?;
-
-        // One language covers the whole response, and large output has not been escaped for any.
-        let has_values =
-            |stored: &Stored| matches!(stored, Stored::Small(output) if output.has_values);
-        let contents = outputs
-            .iter()
-            .map(|(stored, _)| stored)
-            .chain(files.iter().filter_map(|(_, stored)| stored.as_ref()));
-        is_template |= contents.clone().any(has_values)
-            && outputs
-                .iter()
-                .all(|(stored, _)| matches!(stored, Stored::Small(_)));
-        response.template = is_template.then_some(Template::Go);
-        for ((stored, extension), field) in outputs
-            .into_iter()
-            .zip([&mut response.stdout, &mut response.stderr])
-        {
-            *field = match stored {
-                Stored::Large(path) => Some(Content::File(path)),
-                Stored::Small(output) => match if is_template {
-                    output.template
-                } else {
-                    output.plain
-                } {
-                    text if text.is_empty() => None,
-                    text if is_readable(&text, LARGEST_INLINE) => Some(Content::Inline(text)),
-                    text => Some(Content::File(self.store(extension, &text)?)),
-                },
-            };
-        }
-        for (mut file, stored) in files {
-            file.source = match stored {
-                None => file.source,
-                Some(Stored::Large(path)) => FileSource::From(path),
-                Some(Stored::Small(output))
-                    if is_readable(&output.plain, LARGEST_INLINE_FILE)
-                        || (is_template && output.has_values) =>
-                {
-                    FileSource::Content(if is_template {
-                        output.template
-                    } else {
-                        output.plain
-                    })
-                }
-                Some(Stored::Small(output)) => FileSource::From(self.store("file", &output.plain)?),
-            };
-            response.files.push(file);
-        }
+            self.plain_response(call)?
+        };
+        let exit = call.end.as_ref().map_or(KILLED, |end| end.exit);
+        response.exit = exit.code().try_into().unwrap_or(u8::MAX);
         Ok(Step {
             expectation,
             response,
@@ -184,184 +75,170 @@ impl StepWriter<'_, '_> {
         })
     }
 
-    fn pattern(&mut self, text: &[u8]) -> Bytes {
-        self.generaliser.pattern(text, &self.redactor.find(text))
-    }
-
-    fn path(&mut self, text: &[u8]) -> Bytes {
-        self.generaliser
-            .output(text, &self.redactor.find(text), false)
-            .template
-    }
-
-    fn store(&mut self, extension: &str, content: &[u8]) -> Result<Bytes, AdapterError> {
-        self.sink
-            .store(extension, &mut |file| Ok(file.write_all(content)?))
-    }
-
-    fn shape(&self, call: &str, lasted: Option<Duration>) -> Result<Shape, AdapterError> {
-        let mut shape = Shape::default();
-        let (mut has_output, mut has_stderr, mut previous) = (false, false, Duration::ZERO);
-        for frame in self.spool.frames(call)? {
-            let frame = frame?;
-            match frame.channel {
-                Channel::Stdin => shape.offered += frame.data.len(),
-                Channel::StdinEnd => shape.ended_before_output = !has_output,
-                Channel::Signal => shape.signalled = true,
-                Channel::Stdout | Channel::Stderr => {
-                    shape.stdout_follows_stderr |= has_stderr && frame.channel == Channel::Stdout;
-                    shape.pauses |= frame.at.saturating_sub(previous) >= SHORTEST_PAUSE;
-                    (has_output, has_stderr) =
-                        (true, has_stderr || frame.channel == Channel::Stderr);
-                }
-            }
-            previous = frame.at;
+    fn expectation(&mut self, start: &CallStart) -> Expectation {
+        for mention in &start.temporary_mentions {
+            self.generaliser.note_handed_over(mention);
         }
-        shape.pauses |=
-            lasted.is_some_and(|lasted| lasted.saturating_sub(previous) >= SHORTEST_PAUSE);
-        Ok(shape)
+        self.generaliser.note_handed_over(&start.cwd);
+        let mut expectation = Expectation {
+            argv: start.argv.clone(),
+            ..Expectation::default()
+        };
+        for argument in expectation.argv.iter_mut().skip(1) {
+            *argument = self.pattern(argument);
+        }
+        if self.with_cwd && self.generaliser.is_portable(&start.cwd) {
+            expectation.cwd = Some(self.pattern(&start.cwd));
+        }
+        expectation
     }
 
-    /// Inline stdin forgives line ends, so input whose line ends are unusual goes to a file unless it needs patterns.
+    fn consumed_input(&self, start: &CallStart, length: usize) -> Result<Vec<u8>, ComposeError> {
+        if length > limits::INPUT_BYTES {
+            let command = start.argv[0].clone();
+            return Err(ComposeError::InputTooLarge { command });
+        }
+        let mut input = Vec::with_capacity(length);
+        let offered = self.spool.stream(&start.id, Channel::Stdin)?;
+        offered.take(length as u64).read_to_end(&mut input)?;
+        Ok(input)
+    }
+
+    /// Input that needs a pattern is always inline, since a fixture is compared as it is.
     fn stdin(&mut self, input: &[u8]) -> Result<Content, AdapterError> {
         let secrets = self.redactor.find_in_stream(input)?;
         if !secrets.is_empty() || input.len() <= LARGEST_GENERALISED {
             let pattern = self.generaliser.pattern(input, &secrets);
             let has_holes = pattern.replace(ESCAPED_BRACES, "{{") != input;
-            if has_holes
-                || (is_readable(input, LARGEST_INLINE)
-                    && !input.contains(&b'\r')
-                    && !input.ends_with(b"\n\n"))
-            {
+            if has_holes || suits_inline_stdin(input) {
                 return Ok(Content::Inline(pattern));
             }
         }
-        self.store("stdin", input).map(Content::File)
+        Ok(Content::File(store_fixture(self.sink, "stdin", input)?))
     }
 
-    fn stored(
+    fn plain_response(&mut self, call: &RecordedCall) -> Result<Response, AdapterError> {
+        let id = &call.start.id;
+        let stdout = self.prepare("stdout", |spool| spool.stream(id, Channel::Stdout))?;
+        let stderr = self.prepare("stderr", |spool| spool.stream(id, Channel::Stderr))?;
+        let files = self.prepare_files(call)?;
+        // One language covers the whole response, and large output has not been escaped for any.
+        let has_values = stdout.has_values()
+            || stderr.has_values()
+            || files.iter().any(PreparedFile::has_values);
+        let is_template = has_values && !stdout.is_large() && !stderr.is_large();
+        Ok(Response {
+            template: is_template.then_some(Template::Go),
+            stdout: stdout.into_stream(is_template, "stdout", self.sink)?,
+            stderr: stderr.into_stream(is_template, "stderr", self.sink)?,
+            files: self.finish_files(files, is_template)?,
+            ..Response::default()
+        })
+    }
+
+    fn script_response(
+        &mut self,
+        call: &RecordedCall,
+        outline: &Outline,
+        input: &[u8],
+    ) -> Result<Response, AdapterError> {
+        let exchange = Exchange {
+            spool: self.spool,
+            call: &call.start.id,
+            outline,
+            input,
+            redactor: self.redactor,
+            timing: self.timing,
+        };
+        let mut written = Written::default();
+        let path = self.sink.store("jsonl", &mut |file| {
+            written = write_script(&exchange, &mut self.generaliser, file)?;
+            Ok(())
+        })?;
+        let files = self.prepare_files(call)?;
+        let is_template = written.is_template || files.iter().any(PreparedFile::has_values);
+        Ok(Response {
+            template: is_template.then_some(Template::Go),
+            script: Some(written.into_script(path)),
+            files: self.finish_files(files, is_template)?,
+            ..Response::default()
+        })
+    }
+
+    fn prepare(
         &mut self,
         extension: &str,
         open: impl Fn(&dyn Spool) -> Result<Box<dyn Read>, AdapterError>,
-    ) -> Result<Stored, AdapterError> {
+    ) -> Result<Prepared, AdapterError> {
         let mut head = Vec::new();
         open(self.spool)?
             .take(LARGEST_GENERALISED as u64 + 1)
             .read_to_end(&mut head)?;
-        // Masking in place keeps the offsets of an archive valid. A list of names ended by NULs is mere text.
-        let same_length = head.contains(&0) && (head.contains_str("\0\0") || !head.is_utf8());
+        let same_length = is_binary(&head);
         if head.len() <= LARGEST_GENERALISED {
-            return Ok(Stored::Small(self.generaliser.output(
-                &head,
-                &self.redactor.find(&head),
-                same_length,
-            )));
+            let secrets = self.redactor.find(&head);
+            let output = self.generaliser.output(&head, &secrets, same_length);
+            return Ok(Prepared::Small(output));
         }
         drop(head);
         let secrets = self.bulk_redactor.find_in_stream(open(self.spool)?)?;
-        self.generaliser
-            .redacted
-            .extend(secrets.iter().map(|secret| secret.origin.to_string()));
+        self.generaliser.note_redacted(&secrets);
         let mut source = open(self.spool)?;
         let path = self.sink.store(extension, &mut |file| {
-            let mut copied = 0;
-            for secret in &secrets {
-                io::copy(
-                    &mut source.by_ref().take((secret.span.start - copied) as u64),
-                    file,
-                )?;
-                io::copy(
-                    &mut source.by_ref().take(secret.span.len() as u64),
-                    &mut io::sink(),
-                )?;
-                file.write_all(secret.mask(same_length).as_bytes())?;
-                copied = secret.span.end;
-            }
-            Ok(io::copy(&mut source, file).map(drop)?)
+            Ok(copy_masked(&mut source, file, &secrets, same_length)?)
         })?;
-        Ok(Stored::Large(path))
+        Ok(Prepared::Large(path))
     }
 
-    fn file(&mut self, file: &FileEffect) -> Result<(FileEffect, Option<Stored>), AdapterError> {
-        let (source, stored) = match &file.source {
-            FileSource::From(blob) => (
-                file.source.clone(),
-                Some(self.stored("file", |spool| spool.blob(blob))?),
-            ),
-            FileSource::Link(target) => (FileSource::Link(self.path(target)), None),
-            other => (other.clone(), None),
+    fn prepare_files(&mut self, call: &RecordedCall) -> Result<Vec<PreparedFile>, AdapterError> {
+        let Some(end) = &call.end else {
+            return Ok(Vec::new());
         };
-        Ok((
-            FileEffect {
-                path: self.path(&file.path),
-                source,
-                mode: file.mode,
-            },
-            stored,
-        ))
+        let files = end.files.iter();
+        files.map(|file| self.prepare_file(file)).collect()
     }
 
-    fn script(
+    fn prepare_file(&mut self, file: &FileEffect) -> Result<PreparedFile, AdapterError> {
+        let mut effect = file.clone();
+        let mut content = None;
+        match &file.source {
+            FileSource::From(blob) => {
+                content = Some(self.prepare("file", |spool| spool.blob(blob))?)
+            }
+            FileSource::Link(target) => effect.source = FileSource::Link(self.path(target)),
+            FileSource::Content(_) | FileSource::Folder => {}
+        }
+        effect.path = self.path(&file.path);
+        Ok(PreparedFile { effect, content })
+    }
+
+    fn finish_files(
         &mut self,
-        call: &RecordedCall,
-        input: &[u8],
-        took_all: bool,
-        lasted: Option<Duration>,
-    ) -> Result<(Script, Written), AdapterError> {
-        let Self {
-            spool,
-            sink,
-            redactor,
-            generaliser,
-            timing,
-            ..
-        } = self;
-        let (id, framing) = (&call.start.id, Framing::of(input));
-        let mut write = |emit: &mut dyn FnMut(Event) -> Result<(), AdapterError>| {
-            let backlog = |channel| {
-                Ok::<_, AdapterError>(Backlog::new(
-                    redactor.find_in_stream(spool.stream(id, channel)?)?,
-                ))
-            };
-            let (stdout, stderr) = (backlog(Channel::Stdout)?, backlog(Channel::Stderr)?);
-            let input_secrets = redactor.find_in_stream(input)?;
-            ScriptWriter {
-                generaliser,
-                redactor,
-                framing,
-                timing: *timing,
-                input,
-                input_secrets,
-                took_all,
-                stdout,
-                stderr,
-                emit,
+        files: Vec<PreparedFile>,
+        is_template: bool,
+    ) -> Result<Vec<FileEffect>, AdapterError> {
+        let mut effects = Vec::new();
+        for mut file in files {
+            if let Some(content) = file.content {
+                file.effect.source = content.into_file(is_template, self.sink)?;
             }
-            .write(spool.frames(id)?, lasted)
-        };
-        let (mut inline, mut size, mut has_json, mut written) =
-            (Some(Vec::new()), 0, false, Written::default());
-        let path = sink.store("jsonl", &mut |file: &mut dyn Write| {
-            written = write(&mut |event| {
-                let line = serde_json::to_vec(&event).map_err(AdapterError::new)?;
-                size += line.len();
-                has_json |= matches!(event, Event::ExpectJson(_));
-                inline
-                    .take_if(|events| events.len() == MOST_INLINE_EVENTS || size > LARGEST_INLINE);
-                if let Some(events) = &mut inline {
-                    events.push(event);
-                }
-                Ok(file.write_all(&line).and_then(|()| file.write_all(b"\n"))?)
-            })?;
-            Ok(())
-        })?;
-        let timeout = GoDuration(Duration::from_secs(2 * written.longest_wait.as_secs()));
-        let script = Script {
-            events: inline.map_or(Events::File(path), Events::Inline),
-            jsonrpc: framing == Framing::JsonRpc,
-            strict_json: has_json,
-            timeout: (timeout.0.as_secs() > 30).then_some(timeout),
-        };
-        Ok((script, written))
+            effects.push(file.effect);
+        }
+        Ok(effects)
     }
+
+    fn pattern(&mut self, text: &[u8]) -> Bytes {
+        self.generaliser.pattern(text, &self.redactor.find(text))
+    }
+
+    fn path(&mut self, text: &[u8]) -> Bytes {
+        let secrets = self.redactor.find(text);
+        self.generaliser.output(text, &secrets, false).template
+    }
+}
+
+/// Such content is masked in place, which keeps the offsets of an archive valid. A list of names
+/// ended by NULs is mere text.
+fn is_binary(content: &[u8]) -> bool {
+    content.contains(&0) && (content.contains_str("\0\0") || !content.is_utf8())
 }

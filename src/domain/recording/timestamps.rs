@@ -3,27 +3,37 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use bstr::ByteSlice;
 use regex::bytes::{Captures, Regex};
-use time::{Date, Month, PrimitiveDateTime, Time};
+use time::{Date, Month};
 
 use super::call::RunFacts;
 use crate::domain::text::stands_apart;
 
+const MINUTE: i64 = 60;
+const HOUR: i64 = 60 * MINUTE;
+const DAY: i64 = 24 * HOUR;
 const MONTHS: &str = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
 
 static FORMATS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    let clock = r"(?<h>\d\d):(?<mi>\d\d):(?<s>\d\d)";
+    let clock = r"(?<hour>\d\d):(?<minute>\d\d):(?<second>\d\d)";
+    let day = r"(?<day>\d\d?)";
+    let month = format!("(?<name>{MONTHS})");
+    let year = r"(?<year>\d{4})";
+    let weekday = "[A-Z][a-z]{2}";
     let formats = [
         r"(?<epoch>\d{10})(?<fraction>\d{9}|\d{6}|\d{3}|\.\d+)?".to_owned(),
-        // ISO 8601, and the spellings of it that suit file names and tags.
+        // This covers ISO 8601, and the spellings of it that suit file names and tags.
         concat!(
-            r"(?<y>2\d{3})[-./_]?(?<mo>[01]\d)[-./_]?(?<d>[0-3]\d)",
-            r"(?:[-T_. ]?(?<h>[0-2]\d)[-:._]?(?<mi>[0-5]\d)(?:[-:._]?(?<s>[0-5]\d)(?<fraction>[.,]\d{3,9})?)?",
+            r"(?<year>2\d{3})[-./_]?(?<month>[01]\d)[-./_]?(?<day>[0-3]\d)",
+            r"(?:[-T_. ]?(?<hour>[0-2]\d)[-:._]?(?<minute>[0-5]\d)",
+            r"(?:[-:._]?(?<second>[0-5]\d)(?<fraction>[.,]\d{3,9})?)?",
             r"(?<zone>[+-]\d\d:[0-5]\d|\+\d{4})?)?"
         )
         .to_owned(),
-        format!(r"[A-Z][a-z]{{2}}, (?<d>\d\d?) (?<name>{MONTHS}) (?<y>\d{{4}}) {clock}(?: (?<zone>[+-]\d{{4}}))?"),
-        format!(r"[A-Z][a-z]{{2}} (?<name>{MONTHS})  ?(?<d>\d\d?) {clock} (?:[AP]M )?[A-Z]{{3,5}} (?<y>\d{{4}})"),
+        // Mail and HTTP write this form, and `date` the next.
+        format!(r"{weekday}, {day} {month} {year} {clock}(?: (?<zone>[+-]\d{{4}}))?"),
+        format!(r"{weekday} {month}  ?{day} {clock} (?:[AP]M )?[A-Z]{{3,5}} {year}"),
     ];
     formats
         .iter()
@@ -33,85 +43,148 @@ static FORMATS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 
 pub struct Timestamp {
     pub span: Range<usize>,
-    /// Finer than a second, so two clocks will not give it by chance.
+    /// It is finer than a second, so two clocks will not give it by chance.
     pub precise: bool,
 }
 
 pub fn find(text: &[u8], run: &RunFacts) -> Vec<Timestamp> {
     let mut found = Vec::new();
     // Every format has four digits in a row, and most texts are spared the regexes.
-    if !text
-        .windows(4)
-        .any(|window| window.iter().all(u8::is_ascii_digit))
-    {
+    let is_digits = |window: &[u8]| window.iter().all(u8::is_ascii_digit);
+    if !text.windows(4).any(is_digits) {
         return found;
     }
-    for fields in FORMATS.iter().flat_map(|format| format.captures_iter(text)) {
-        let whole = fields.get_match().range();
-        let date = fields
-            .name("mo")
-            .and(fields.name("d"))
-            .map(|day| whole.start..day.end());
-        // What follows a date may only look like a time of day.
-        let readings = [Some((whole, true)), date.map(|date| (date, false))];
-        let inside = readings.into_iter().flatten().find(|(span, with_clock)| {
-            let alone = stands_apart(text, span, u8::is_ascii_digit);
-            let is_other_moment =
-                !with_clock && text.get(span.end).is_some_and(|next| b"T ".contains(next));
-            alone && !is_other_moment && falls_inside(&fields, *with_clock, run).unwrap_or(false)
-        });
-        found.extend(inside.map(|(span, with_clock)| Timestamp {
-            span,
-            precise: with_clock && fields.name("fraction").is_some(),
-        }));
+    for format in FORMATS.iter() {
+        for groups in format.captures_iter(text) {
+            if let Some(timestamp) = Fields(groups).timestamp(text, run) {
+                found.push(timestamp);
+            }
+        }
     }
     found
 }
 
-fn falls_inside(fields: &Captures, with_clock: bool, run: &RunFacts) -> Option<bool> {
-    let text = |name| str::from_utf8(fields.name(name)?.as_bytes()).ok();
-    let number = |name| text(name)?.parse::<i64>().ok();
-    let (began, ended) = (run.began.as_secs() as i64, run.ended.as_secs() as i64);
-    if let Some(epoch) = number("epoch") {
-        return Some((began..=ended).contains(&epoch));
+/// The stretch of time that a text stands for, in seconds from the epoch if its zone is UTC.
+struct Period {
+    start: i64,
+    length: i64,
+}
+
+impl Period {
+    fn overlaps(&self, run: &RunFacts, utc_offset: i64) -> bool {
+        let start = self.start - utc_offset;
+        start <= run.ended.as_secs() as i64 && start + self.length > run.began.as_secs() as i64
     }
-    let month = number("mo").or_else(|| Some(MONTHS.find(text("name")?)? as i64 / 4 + 1))?;
-    let date = Date::from_calendar_date(
-        number("y")? as i32,
-        Month::try_from(month as u8).ok()?,
-        number("d")? as u8,
-    )
-    .ok()?;
-    let [hour, minute, second] = ["h", "mi", "s"].map(|name| number(name).filter(|_| with_clock));
-    let [h, m, s] = [hour, minute, second].map(|field| field.unwrap_or(0) as u8);
-    let shown = PrimitiveDateTime::new(date, Time::from_hms(h, m, s).ok()?)
-        .assume_utc()
-        .unix_timestamp();
-    let resolution = second.map(|_| 1).or(minute.map(|_| 60)).unwrap_or(86_400);
-    let zone = text("zone")
-        .and_then(|zone| zone.replace(':', "").parse::<i64>().ok())
-        .map(|hhmm| hhmm / 100 * 3600 + hhmm % 100 * 60);
-    let afternoon = fields
-        .get_match()
-        .as_bytes()
-        .windows(3)
-        .any(|window| window == b" PM")
-        && h < 12;
-    let shown = shown + if afternoon { 43_200 } else { 0 };
-    let mut starts = [0, run.utc_offset]
-        .into_iter()
-        .chain(zone)
-        .map(|offset| shown - offset);
-    Some(starts.any(|start| start <= ended && start + resolution > began))
+}
+
+/// The named groups of a match of one of the formats.
+struct Fields<'a>(Captures<'a>);
+
+impl Fields<'_> {
+    fn timestamp(&self, text: &[u8], run: &RunFacts) -> Option<Timestamp> {
+        let whole = self.0.get_match().range();
+        if stands_apart(text, &whole, u8::is_ascii_digit) && self.moment_is_in(run) {
+            let precise = self.0.name("fraction").is_some();
+            return Some(Timestamp {
+                span: whole,
+                precise,
+            });
+        }
+        // What follows a date in digits may only look like a time of day.
+        let (Some(_), Some(day)) = (self.0.name("month"), self.0.name("day")) else {
+            return None;
+        };
+        let span = whole.start..day.end();
+        let is_other_moment = matches!(text.get(span.end), Some(b'T' | b' '));
+        if is_other_moment || !stands_apart(text, &span, u8::is_ascii_digit) {
+            return None;
+        }
+        let day = Period {
+            start: self.midnight()?,
+            length: DAY,
+        };
+        if !self.overlaps_in_any_zone(&day, run) {
+            return None;
+        }
+        Some(Timestamp {
+            span,
+            precise: false,
+        })
+    }
+
+    fn moment_is_in(&self, run: &RunFacts) -> bool {
+        if let Some(start) = self.number("epoch") {
+            return Period { start, length: 1 }.overlaps(run, 0);
+        }
+        self.moment()
+            .is_some_and(|moment| self.overlaps_in_any_zone(&moment, run))
+    }
+
+    /// A text may be in UTC, in local time, or in the zone that it names.
+    fn overlaps_in_any_zone(&self, period: &Period, run: &RunFacts) -> bool {
+        period.overlaps(run, 0)
+            || period.overlaps(run, run.utc_offset)
+            || self.zone().is_some_and(|zone| period.overlaps(run, zone))
+    }
+
+    /// The second, minute or day that the fields give, whichever is the finest.
+    fn moment(&self) -> Option<Period> {
+        let mut hour = self.number("hour").unwrap_or(0);
+        let minute = self.number("minute");
+        let second = self.number("second");
+        let length = match (minute, second) {
+            (_, Some(_)) => 1,
+            (Some(_), None) => MINUTE,
+            (None, None) => DAY,
+        };
+        let minute = minute.unwrap_or(0);
+        let second = second.unwrap_or(0);
+        if hour >= 24 || minute >= 60 || second >= 60 {
+            return None;
+        }
+        if hour < 12 && self.0.get_match().as_bytes().contains_str(" PM") {
+            hour += 12;
+        }
+        let start = self.midnight()? + hour * HOUR + minute * MINUTE + second;
+        Some(Period { start, length })
+    }
+
+    fn midnight(&self) -> Option<i64> {
+        let month = match self.number("month") {
+            Some(number) => number as u8,
+            // Each name takes four characters of the list, with its bar.
+            None => (MONTHS.find(self.text("name")?)? / 4 + 1) as u8,
+        };
+        let month = Month::try_from(month).ok()?;
+        let year = self.number("year")? as i32;
+        let day = self.number("day")? as u8;
+        let date = Date::from_calendar_date(year, month, day).ok()?;
+        Some(date.midnight().assume_utc().unix_timestamp())
+    }
+
+    /// The zone in seconds east of UTC.
+    fn zone(&self) -> Option<i64> {
+        let digits: i64 = self.text("zone")?.replace(':', "").parse().ok()?;
+        Some(digits / 100 * HOUR + digits % 100 * MINUTE)
+    }
+
+    fn text(&self, name: &str) -> Option<&str> {
+        str::from_utf8(self.0.name(name)?.as_bytes()).ok()
+    }
+
+    fn number(&self, name: &str) -> Option<i64> {
+        self.text(name)?.parse().ok()
+    }
 }
 
 /// A regex for the timestamps of the same format.
 pub fn shape(timestamp: &[u8]) -> String {
     let has_names = timestamp.iter().any(u8::is_ascii_lowercase);
-    let runs = timestamp.chunk_by(|a, b| {
-        (a.is_ascii_digit() && b.is_ascii_digit())
-            || (has_names && a.is_ascii_alphabetic() && b.is_ascii_alphabetic())
-            || (*a == b' ' && a == b)
+    let runs = timestamp.chunk_by(|a, b| match a {
+        b'0'..=b'9' => b.is_ascii_digit(),
+        b'A'..=b'Z' | b'a'..=b'z' => has_names && b.is_ascii_alphabetic(),
+        b' ' => *b == b' ',
+        _ => false,
     });
     let pieces = runs.map(|run| match run[0] {
         b'0'..=b'9' if has_names => r"\d+".into(),

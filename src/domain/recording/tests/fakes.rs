@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read, Write};
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::domain::recording::{Channel, FixtureSink, Frame, Frames, Spool};
+use crate::domain::recording::call::{Channel, FixtureSink, Frame, Frames, Spool};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 

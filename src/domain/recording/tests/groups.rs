@@ -98,7 +98,7 @@ fn a_scenario_in_any_order_needs_no_groups_or_chains() {
 
 #[test]
 fn a_killed_call_lasts_to_the_end_and_delays_its_first_companion() {
-    let recorded = Run::of([during(0, 0).is_killed(), during(10, 20), during(30, 40)]).record();
+    let recorded = Run::of([during(0, 0).gets_killed(), during(10, 20), during(30, 40)]).record();
     assert_eq!(group_numbers(&recorded), [Some(1); 3]);
     let delays: Vec<_> = recorded
         .steps()

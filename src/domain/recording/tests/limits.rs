@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::fakes::Blob;
 use super::run::{Run, invoke};
 use crate::domain::limits::{CAPTURED_BYTES, INPUT_BYTES, STEPS};
-use crate::domain::recording::Channel;
+use crate::domain::recording::call::Channel;
 use crate::domain::recording::error::ComposeError;
 
 #[test]

@@ -4,10 +4,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::fakes::{Blob, KeptFrame, MemorySink, MemorySpool};
+use crate::domain::recording::call::{CallEnd, CallStart, Channel, RecordedCall, RunFacts};
+use crate::domain::recording::compose::{ComposeRules, Composition, compose};
 use crate::domain::recording::error::ComposeError;
-use crate::domain::recording::{
-    CallEnd, CallStart, Channel, ComposeRules, Composition, RecordedCall, RunFacts, compose,
-};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Content, Event, Events, FileEffect, FileSource, Meta, Script, Step};
 use crate::domain::system::{Exit, Places};
@@ -95,12 +94,12 @@ impl Invocation {
         self
     }
 
-    pub fn is_terminated(mut self) -> Self {
+    pub fn gets_terminated(mut self) -> Self {
         self.exit = Some(Exit::Signal(15));
         self.frame(Channel::Signal, [])
     }
 
-    pub fn is_killed(mut self) -> Self {
+    pub fn gets_killed(mut self) -> Self {
         self.exit = None;
         self
     }

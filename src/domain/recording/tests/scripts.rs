@@ -73,7 +73,7 @@ fn the_order_of_the_streams_is_kept_only_when_they_were_merged() {
 fn a_call_that_was_stopped_waits_for_its_signal() {
     let terminated = invoke("ship")
         .stdout("up")
-        .is_terminated()
+        .gets_terminated()
         .stdout("bye")
         .record();
     assert_eq!(
@@ -82,7 +82,7 @@ fn a_call_that_was_stopped_waits_for_its_signal() {
     );
     assert_eq!(terminated.only_step().response.exit, 143);
 
-    let killed = invoke("ship").stdout("up").is_killed().record();
+    let killed = invoke("ship").stdout("up").gets_killed().record();
     assert_eq!(killed.events(), ["stdout: up", "wait: signal"]);
     assert_eq!(killed.only_step().response.exit, 137);
 }
@@ -146,7 +146,7 @@ fn a_request_id_stays_exact_where_a_parameter_is_generalised() {
 
 #[test]
 fn a_script_that_prints_a_varying_value_is_a_template() {
-    let recorded = invoke("ship").stdout("/home/ada").is_killed().record();
+    let recorded = invoke("ship").stdout("/home/ada").gets_killed().record();
     assert_eq!(recorded.events()[0], "stdout: {{ .CLI_REPLAY_HOME }}");
     assert_eq!(recorded.only_step().response.template, Some(Template::Go));
 }

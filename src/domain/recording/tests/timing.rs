@@ -71,6 +71,6 @@ fn a_slow_caller_gets_a_timeout_of_twice_its_longest_wait() {
 
 #[test]
 fn a_long_wait_for_a_signal_sets_no_timeout() {
-    let recorded = invoke("ship").waits_ms(60_000).is_terminated().record();
+    let recorded = invoke("ship").waits_ms(60_000).gets_terminated().record();
     assert_eq!(recorded.script().timeout, None);
 }

@@ -1,0 +1,80 @@
+//! Output that has been seen but not yet made into events.
+
+use bstr::ByteSlice;
+
+use super::generalise::{Generaliser, Output};
+use super::splice::clipped;
+use crate::domain::redaction::Secret;
+
+const PREFERRED_EVENT: usize = 4 << 10;
+
+/// How much of a backlog to take.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    WholeLines,
+    Everything,
+}
+
+pub struct Backlog {
+    /// They were found in the whole stream, so one that two events split is masked in both.
+    secrets: Vec<Secret>,
+    bytes: Vec<u8>,
+    /// The place of `bytes` in the stream.
+    offset: usize,
+}
+
+impl Backlog {
+    pub fn new(secrets: Vec<Secret>) -> Self {
+        Self {
+            secrets,
+            bytes: Vec::new(),
+            offset: 0,
+        }
+    }
+
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.bytes.extend(bytes);
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    /// Removes output from the front, and gives it in pieces of one event each.
+    pub fn take(
+        &mut self,
+        extent: Extent,
+        generaliser: &mut Generaliser,
+        same_length: bool,
+    ) -> Vec<Output> {
+        let length = match extent {
+            Extent::Everything => self.bytes.len(),
+            Extent::WholeLines => self.bytes.rfind_byte(b'\n').map_or(0, |last| last + 1),
+        };
+        let mut pieces = Vec::new();
+        let mut rest = &self.bytes[..length];
+        while !rest.is_empty() {
+            let (piece, later) = rest.split_at(event_length(rest));
+            let secrets = clipped(&self.secrets, self.offset..self.offset + piece.len());
+            pieces.push(generaliser.output(piece, &secrets, same_length));
+            self.offset += piece.len();
+            rest = later;
+        }
+        self.bytes.drain(..length);
+        pieces
+    }
+}
+
+/// A line that looks like a JSON message gets an event of its own, so that the script diffs well.
+fn event_length(output: &[u8]) -> usize {
+    let is_message = |line: &[u8]| line.starts_with(b"{\"") || line.starts_with(b"[{");
+    let mut length = 0;
+    for line in output.lines_with_terminator() {
+        let stands_alone = is_message(line) || is_message(output);
+        if length > 0 && (stands_alone || length + line.len() > PREFERRED_EVENT) {
+            break;
+        }
+        length += line.len();
+    }
+    length
+}

@@ -1,0 +1,80 @@
+//! Puts other text in the place of spans of a recorded text.
+
+use std::io::{self, Read, Write};
+use std::ops::Range;
+
+use crate::domain::pattern::escaped;
+use crate::domain::redaction::Secret;
+use crate::domain::text::Bytes;
+
+pub struct Fill {
+    pub span: Range<usize>,
+    pub text: String,
+}
+
+/// Puts each fill in its span. The text between stays text as a pattern and as a Go template.
+pub fn spliced(text: &[u8], fills: &[Fill]) -> Bytes {
+    let mut out = Vec::with_capacity(text.len());
+    let mut copied = 0;
+    for fill in fills {
+        out.extend(escaped(&text[copied..fill.span.start]));
+        // A single brace before an action would be read as the first of its two.
+        if fill.text.starts_with('{') && out.ends_with(b"{") {
+            out.pop();
+            out.extend(br#"{{ "{" }}"#);
+        }
+        out.extend(fill.text.bytes());
+        copied = fill.span.end;
+    }
+    out.extend(escaped(&text[copied..]));
+    Bytes(out)
+}
+
+/// The text with a placeholder for each secret.
+pub fn masked(text: &[u8], secrets: &[Secret], same_length: bool) -> Bytes {
+    let mut out = Vec::with_capacity(text.len());
+    let mut copied = 0;
+    for secret in secrets {
+        out.extend(&text[copied..secret.span.start]);
+        out.extend(secret.mask(same_length).bytes());
+        copied = secret.span.end;
+    }
+    out.extend(&text[copied..]);
+    Bytes(out)
+}
+
+/// Like [`masked`], for content that may be larger than memory.
+pub fn copy_masked(
+    source: &mut dyn Read,
+    destination: &mut dyn Write,
+    secrets: &[Secret],
+    same_length: bool,
+) -> io::Result<()> {
+    let mut copied = 0;
+    for secret in secrets {
+        let before = (secret.span.start - copied) as u64;
+        io::copy(&mut source.take(before), destination)?;
+        io::copy(&mut source.take(secret.span.len() as u64), &mut io::sink())?;
+        destination.write_all(secret.mask(same_length).as_bytes())?;
+        copied = secret.span.end;
+    }
+    io::copy(source, destination)?;
+    Ok(())
+}
+
+/// Those of the secrets, which are in order, that touch a piece of their text.
+pub fn touching<'a>(secrets: &'a [Secret], piece: &Range<usize>) -> &'a [Secret] {
+    let first = secrets.partition_point(|secret| secret.span.end <= piece.start);
+    let later = &secrets[first..];
+    &later[..later.partition_point(|secret| secret.span.start < piece.end)]
+}
+
+/// The secrets of a stream that touch a piece of it, relative to that piece.
+pub fn clipped(secrets: &[Secret], piece: Range<usize>) -> Vec<Secret> {
+    let relative = |at: usize| at.clamp(piece.start, piece.end) - piece.start;
+    let mut clipped = touching(secrets, &piece).to_vec();
+    for secret in &mut clipped {
+        secret.span = relative(secret.span.start)..relative(secret.span.end);
+    }
+    clipped
+}
