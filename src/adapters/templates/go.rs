@@ -1,6 +1,7 @@
 //! Go's `text/template`.
 
 use std::collections::BTreeMap;
+use std::ops::Deref;
 use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
@@ -8,7 +9,7 @@ use bstr::ByteSlice;
 use gotmpl::Value;
 use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode};
 
-use super::note_path;
+use super::paths::note_path;
 use crate::domain::pattern::{Piece, References, simple_pieces};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
@@ -34,9 +35,9 @@ fn references(source: &str) -> Result<References> {
     let Some(pieces) = simple_pieces(source) else {
         let (body, definitions) = Parser::new(source, "{{", "}}")?.parse()?;
         visit_list(&body, true, &mut references)?;
-        definitions
-            .iter()
-            .try_for_each(|definition| visit_list(&definition.body, false, &mut references))?;
+        for definition in &definitions {
+            visit_list(&definition.body, false, &mut references)?;
+        }
         return Ok(references);
     };
     for piece in pieces {
@@ -51,30 +52,35 @@ fn references(source: &str) -> Result<References> {
 
 fn render(source: &str, data: &TemplateData) -> Result<Bytes> {
     if let Some(pieces) = simple_pieces(source) {
-        let texts = pieces.into_iter().map(|piece| match piece {
-            Piece::Text(text) => text.as_bytes(),
-            Piece::Variable(name) => data.variables.get(name).map_or(&[][..], |value| value),
-            Piece::Capture(id) => data.captures.get(id).map_or(&[][..], |value| value),
-        });
-        return Ok(Bytes(bstr::concat(texts)));
+        return Ok(fill_in(&pieces, data));
     }
-    let values = |values: &BTreeMap<String, Bytes>| -> BTreeMap<Arc<str>, Value> {
-        values
-            .iter()
-            .map(|(name, value)| {
-                (
-                    name.as_str().into(),
-                    Value::String(value.to_str_lossy().into()),
-                )
-            })
-            .collect()
-    };
-    let mut root = values(&data.variables);
-    root.insert("capture".into(), Value::Map(values(&data.captures).into()));
-    Ok(gotmpl::Template::new("response")
-        .parse(source)?
-        .execute_to_string(&Value::Map(root.into()))?
-        .into())
+    let mut root = go_values(&data.variables);
+    let captures = go_values(&data.captures);
+    root.insert("capture".into(), Value::Map(captures.into()));
+    let template = gotmpl::Template::new("response").parse(source)?;
+    Ok(template.execute_to_string(&Value::Map(root.into()))?.into())
+}
+
+fn fill_in(pieces: &[Piece], data: &TemplateData) -> Bytes {
+    let mut rendered = Vec::new();
+    for piece in pieces {
+        let value = match *piece {
+            Piece::Text(text) => Some(text.as_bytes()),
+            Piece::Variable(name) => data.variables.get(name).map(Bytes::deref),
+            Piece::Capture(id) => data.captures.get(id).map(Bytes::deref),
+        };
+        rendered.extend(value.unwrap_or_default());
+    }
+    Bytes(rendered)
+}
+
+fn go_values(values: &BTreeMap<String, Bytes>) -> BTreeMap<Arc<str>, Value> {
+    let mut converted = BTreeMap::new();
+    for (name, value) in values {
+        let text = Value::String(value.to_str_lossy().into());
+        converted.insert(name.as_str().into(), text);
+    }
+    converted
 }
 
 fn visit_list(list: &ListNode, at_root: bool, references: &mut References) -> Result<()> {
@@ -84,20 +90,18 @@ fn visit_list(list: &ListNode, at_root: bool, references: &mut References) -> Re
             Node::Action(action) => visit_pipe(&action.pipe, at_root, references)?,
             Node::If(branch) | Node::Range(branch) | Node::With(branch) => {
                 visit_pipe(&branch.pipe, at_root, references)?;
-                visit_list(
-                    &branch.body,
-                    at_root && matches!(node, Node::If(_)),
-                    references,
-                )?;
-                branch
-                    .else_body
-                    .iter()
-                    .try_for_each(|body| visit_list(body, at_root, references))?;
+                // Inside `range` and `with`, the dot is another value.
+                let keeps_dot = matches!(node, Node::If(_));
+                visit_list(&branch.body, at_root && keeps_dot, references)?;
+                if let Some(body) = &branch.else_body {
+                    visit_list(body, at_root, references)?;
+                }
             }
-            Node::Template(call) => call
-                .pipe
-                .iter()
-                .try_for_each(|pipe| visit_pipe(pipe, at_root, references))?,
+            Node::Template(call) => {
+                if let Some(pipe) = &call.pipe {
+                    visit_pipe(pipe, at_root, references)?;
+                }
+            }
             Node::Define(definition) => visit_list(&definition.body, false, references)?,
             _ => {}
         }
@@ -119,9 +123,11 @@ fn visit_pipe(pipe: &PipeNode, at_root: bool, references: &mut References) -> Re
             [Expr::Field(_, path), _, ..] => {
                 bail!(".{} is a value and takes no arguments", path.join("."))
             }
-            arguments => arguments
-                .iter()
-                .try_for_each(|argument| visit(argument, at_root, references))?,
+            arguments => {
+                for argument in arguments {
+                    visit(argument, at_root, references)?;
+                }
+            }
         }
     }
     Ok(())
@@ -130,17 +136,9 @@ fn visit_pipe(pipe: &PipeNode, at_root: bool, references: &mut References) -> Re
 fn visit(expression: &Expr, at_root: bool, references: &mut References) -> Result<()> {
     match expression {
         Expr::Dot(_) if at_root => note_path(references, &[], true),
-        Expr::Field(_, path) => note_path(
-            references,
-            &Vec::from_iter(path.iter().map(|name| &**name)),
-            at_root,
-        ),
+        Expr::Field(_, path) => note_path(references, &names(path), at_root),
         Expr::Variable(_, name, path) if name == "$" || !path.is_empty() => {
-            note_path(
-                references,
-                &Vec::from_iter(path.iter().map(|name| &**name)),
-                name == "$",
-            );
+            note_path(references, &names(path), name == "$");
         }
         Expr::String(_, text) => references.possible.push(text.to_string()),
         Expr::Identifier(_, name) => {
@@ -154,4 +152,8 @@ fn visit(expression: &Expr, at_root: bool, references: &mut References) -> Resul
         _ => {}
     }
     Ok(())
+}
+
+fn names(path: &[impl Deref<Target = str>]) -> Vec<&str> {
+    path.iter().map(Deref::deref).collect()
 }

@@ -2,8 +2,8 @@
 
 mod go;
 mod handlebars;
+mod paths;
 
-use crate::domain::pattern::References;
 use crate::ports::Renderers;
 
 pub const RENDERERS: Renderers = Renderers {
@@ -11,22 +11,12 @@ pub const RENDERERS: Renderers = Renderers {
     handlebars: &handlebars::Handlebars,
 };
 
-/// Notes a path such as `capture.id`. `at_root` says that it starts from the top-level data.
-fn note_path(references: &mut References, path: &[&str], at_root: bool) {
-    match path {
-        ["capture", id, ..] => references.captures.push((*id).into()),
-        ["capture"] | [] => references.all_captures = true,
-        [name, ..] if at_root => references.variables.push((*name).into()),
-        [name, ..] => references.possible.push((*name).into()),
-    }
-}
-
 #[cfg(test)]
 mod contract {
     use super::*;
     use crate::ports::{Renderer, TemplateData};
 
-    /// `sources` fill in `a` then capture `id`; test `a`; and are malformed.
+    /// The first two sources print `a` and then the capture `id`, the second only if `a` is set.
     fn fills_in_lists_names_and_refuses_bad_syntax(
         renderer: &dyn Renderer,
         [plain, conditional, malformed]: [&str; 3],
