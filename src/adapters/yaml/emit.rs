@@ -1,23 +1,24 @@
-//! Writes what a recording can hold as YAML. The layout is ours because serde_yaml has no flow style for
-//! `argv`, and quotes a whole block for one tab.
+//! Writes what a recording can hold as YAML. The layout is ours because serde_yaml has no flow
+//! style for `argv`, and quotes a whole block for one tab.
 
 use std::fmt::Display;
 
 use super::scalar::{block, inline, json, list};
 use crate::domain::scenario::{
-    Content, Event, Events, FileEffect, FileSource, Meta, Order, Scenario, Script, Step,
+    Content, Event, Events, Expectation, FileEffect, FileSource, Meta, Order, Response, Scenario,
+    Script, Step,
 };
 use crate::domain::text::{Bytes, Keyword};
 
 #[derive(Default)]
 struct YamlWriter(String);
 
-pub fn emit(Scenario { meta, steps, .. }: &Scenario) -> String {
+pub fn emit(scenario: &Scenario) -> String {
     let mut writer = YamlWriter::default();
-    writer.meta(meta);
+    writer.meta(&scenario.meta);
     writer.line(0, "steps:");
     let mut open_group = None;
-    for (index, step) in steps.iter().enumerate() {
+    for (index, step) in scenario.steps.iter().enumerate() {
         if index > 0 {
             writer.0.push('\n');
         }
@@ -36,7 +37,8 @@ pub fn emit(Scenario { meta, steps, .. }: &Scenario) -> String {
 /// A step that takes a call with these patterns.
 pub fn step_to_paste(argv: Vec<Bytes>, stdin: Option<Bytes>) -> String {
     let mut step = Step::default();
-    (step.expectation.argv, step.expectation.stdin) = (argv, stdin.map(Content::Inline));
+    step.expectation.argv = argv;
+    step.expectation.stdin = stdin.map(Content::Inline);
     let mut writer = YamlWriter::default();
     writer.step(2, &step);
     writer.0
@@ -62,83 +64,61 @@ impl YamlWriter {
     fn meta(&mut self, meta: &Meta) {
         self.line(0, "meta:");
         self.text(2, "name", meta.name.as_bytes());
-        meta.description
-            .iter()
-            .for_each(|text| self.text(2, "description", text.as_bytes()));
+        if let Some(description) = &meta.description {
+            self.text(2, "description", description.as_bytes());
+        }
         self.text(2, "template", meta.template.word().as_bytes());
         if meta.order != Order::Strict {
             self.text(2, "order", meta.order.word().as_bytes());
         }
         if !meta.intercept.is_empty() {
-            self.line(
-                2,
-                format_args!(
-                    "intercept: {}",
-                    list(meta.intercept.iter().map(String::as_bytes))
-                ),
-            );
+            let names = list(meta.intercept.iter().map(String::as_bytes));
+            self.line(2, format_args!("intercept: {names}"));
         }
         if !meta.redact_env.is_empty() {
+            let globs = list(meta.redact_env.iter().map(|glob| glob.as_str().as_bytes()));
             self.line(2, "security:");
-            self.line(
-                4,
-                format_args!(
-                    "redact_env: {}",
-                    list(meta.redact_env.iter().map(|glob| glob.as_str().as_bytes()))
-                ),
-            );
+            self.line(4, format_args!("redact_env: {globs}"));
         }
     }
 
-    fn step(
-        &mut self,
-        indent: usize,
-        Step {
-            expectation,
-            response,
-            ..
-        }: &Step,
-    ) {
-        let inner = indent + 4;
+    fn step(&mut self, indent: usize, step: &Step) {
         self.line(indent, "- match:");
-        self.line(
-            inner,
-            format_args!(
-                "argv: {}",
-                list(expectation.argv.iter().map(|argument| &**argument))
-            ),
-        );
-        expectation
-            .cwd
-            .iter()
-            .for_each(|cwd| self.text(inner, "cwd", cwd));
-        self.content(inner, "stdin", &expectation.stdin);
-        expectation
-            .chain
-            .iter()
-            .for_each(|chain| self.text(indent + 2, "chain", chain.as_bytes()));
+        self.criteria(indent + 4, &step.expectation);
+        if let Some(chain) = &step.expectation.chain {
+            self.text(indent + 2, "chain", chain.as_bytes());
+        }
         self.line(indent + 2, "respond:");
-        self.line(inner, format_args!("exit: {}", response.exit));
-        response
-            .delay
-            .iter()
-            .for_each(|delay| self.line(inner, format_args!("delay: {delay}")));
-        response
-            .template
-            .iter()
-            .for_each(|language| self.text(inner, "template", language.word().as_bytes()));
-        self.content(inner, "stdout", &response.stdout);
-        self.content(inner, "stderr", &response.stderr);
-        response
-            .script
-            .iter()
-            .for_each(|script| self.script(inner, script));
+        self.response(indent + 4, &step.response);
+    }
+
+    fn criteria(&mut self, indent: usize, expectation: &Expectation) {
+        let argv = list(expectation.argv.iter().map(|argument| &**argument));
+        self.line(indent, format_args!("argv: {argv}"));
+        if let Some(cwd) = &expectation.cwd {
+            self.text(indent, "cwd", cwd);
+        }
+        self.content(indent, "stdin", &expectation.stdin);
+    }
+
+    fn response(&mut self, indent: usize, response: &Response) {
+        self.line(indent, format_args!("exit: {}", response.exit));
+        if let Some(delay) = response.delay {
+            self.line(indent, format_args!("delay: {delay}"));
+        }
+        if let Some(language) = response.template {
+            self.text(indent, "template", language.word().as_bytes());
+        }
+        self.content(indent, "stdout", &response.stdout);
+        self.content(indent, "stderr", &response.stderr);
+        if let Some(script) = &response.script {
+            self.script(indent, script);
+        }
         if !response.files.is_empty() {
-            self.line(inner, "files:");
-            response
-                .files
-                .iter()
-                .for_each(|file| self.file(inner + 2, file));
+            self.line(indent, "files:");
+            for file in &response.files {
+                self.file(indent + 2, file);
+            }
         }
     }
 
@@ -157,30 +137,24 @@ impl YamlWriter {
     }
 
     fn script(&mut self, indent: usize, script: &Script) {
-        let switches = [
-            (script.jsonrpc, "protocol: jsonrpc"),
-            (script.strict_json, "strict_json: true"),
-        ];
-        switches
-            .iter()
-            .filter(|(on, _)| *on)
-            .for_each(|(_, setting)| self.line(indent, setting));
-        script
-            .timeout
-            .iter()
-            .for_each(|timeout| self.line(indent, format_args!("timeout: {timeout}")));
-        let events = match &script.events {
-            Events::File(path) => return self.text(indent, "script_file", path),
-            Events::Inline(events) => events,
-        };
-        self.line(
-            indent,
-            if events.is_empty() {
-                "script: []"
-            } else {
-                "script:"
-            },
-        );
+        if script.jsonrpc {
+            self.line(indent, "protocol: jsonrpc");
+        }
+        if script.strict_json {
+            self.line(indent, "strict_json: true");
+        }
+        if let Some(timeout) = script.timeout {
+            self.line(indent, format_args!("timeout: {timeout}"));
+        }
+        match &script.events {
+            Events::File(path) => self.text(indent, "script_file", path),
+            Events::Inline(events) if events.is_empty() => self.line(indent, "script: []"),
+            Events::Inline(events) => self.events(indent, events),
+        }
+    }
+
+    fn events(&mut self, indent: usize, events: &[Event]) {
+        self.line(indent, "script:");
         for event in events {
             let event = match event {
                 Event::Stdout(text) => format!("stdout: {}", block(text, indent + 4)),

@@ -1,4 +1,5 @@
-//! Typed reading of YAML nodes. A bad value is noted and skipped, so that one pass finds every problem.
+//! Typed reading of YAML nodes. A bad value is noted and skipped, so that one pass finds every
+//! problem.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -33,7 +34,20 @@ fn text_of(node: &Node) -> Option<&[u8]> {
     }
 }
 
+fn advice_on_unknown(name: &str, known: &[&str]) -> String {
+    let distance = |candidate: &str| strsim::damerau_levenshtein(candidate, name);
+    match known.iter().min_by_key(|candidate| distance(candidate)) {
+        Some(nearest) if distance(nearest) <= 2 => format!("did you mean \"{nearest}\"?"),
+        _ => format!("the fields are {}", known.join(", ")),
+    }
+}
+
 impl<'a> Field<'a> {
+    /// A node inside this one, which messages give the same name.
+    fn child(self, node: &'a Node) -> Self {
+        Self { node, ..self }
+    }
+
     pub fn span(self) -> Span {
         self.node.span
     }
@@ -46,7 +60,10 @@ impl<'a> Field<'a> {
     }
 
     pub fn check<T>(self, result: Result<T, impl Display>) -> Option<T> {
-        result.map_or_else(|error| self.fail(error), Some)
+        match result {
+            Ok(value) => Some(value),
+            Err(error) => self.fail(error),
+        }
     }
 
     fn mistyped<T>(self, wanted: &str) -> Option<T> {
@@ -61,18 +78,18 @@ impl<'a> Field<'a> {
                 )
             }
             Value::List(_) => format!("expected {wanted}, found a list"),
-            Value::Map(_) if wanted == "text" => {
-                "expected text, found a mapping; text with \"{{\" or \": \" in it needs quotes"
-                    .into()
-            }
             Value::Map(_) => format!("expected {wanted}, found a mapping"),
         })
     }
 
     pub fn bytes(self) -> Option<Bytes> {
-        text_of(self.node)
-            .map(Bytes::from)
-            .or_else(|| self.mistyped("text"))
+        match &self.node.value {
+            Value::Scalar { text, .. } => Some(Bytes::from(&text[..])),
+            Value::Map(_) => self.fail(
+                "expected text, found a mapping; text with \"{{\" or \": \" in it needs quotes",
+            ),
+            _ => self.mistyped("text"),
+        }
     }
 
     pub fn text(self) -> Option<String> {
@@ -89,9 +106,10 @@ impl<'a> Field<'a> {
 
     pub fn number<T: FromStr>(self, wanted: &str) -> Option<T> {
         let text = self.text()?;
-        text.parse()
-            .ok()
-            .or_else(|| self.fail(format!("expected {wanted}, found {text}")))
+        match text.parse() {
+            Ok(number) => Some(number),
+            Err(_) => self.fail(format!("expected {wanted}, found {text}")),
+        }
     }
 
     pub fn positive_duration(self) -> Option<GoDuration> {
@@ -103,18 +121,17 @@ impl<'a> Field<'a> {
     }
 
     pub fn flag(self) -> Option<bool> {
-        self.text()?
-            .to_lowercase()
-            .parse()
-            .ok()
-            .or_else(|| self.mistyped("true or false"))
+        match self.text()?.to_lowercase().parse() {
+            Ok(flag) => Some(flag),
+            Err(_) => self.mistyped("true or false"),
+        }
     }
 
     pub fn items(self) -> Option<impl ExactSizeIterator<Item = Field<'a>>> {
         let Value::List(items) = &self.node.value else {
             return self.mistyped("a list");
         };
-        Some(items.iter().map(move |node| Self { node, ..self }))
+        Some(items.iter().map(move |node| self.child(node)))
     }
 
     pub fn list<T>(self, read: impl FnMut(Self) -> Option<T>) -> Option<Vec<T>> {
@@ -131,32 +148,29 @@ impl<'a> Field<'a> {
 
     /// A mapping with keys of the user's choosing. A value that is left out is empty.
     pub fn dictionary(self) -> Option<BTreeMap<String, Bytes>> {
-        let entries = self.pairs()?.iter().filter_map(|(key, node)| {
-            let value = if matches!(node.value, Value::Null) {
-                Some(Bytes::default())
-            } else {
-                Self { node, ..self }.bytes()
+        let mut entries = BTreeMap::new();
+        for (key, node) in self.pairs()? {
+            let value = match node.value {
+                Value::Null => Some(Bytes::default()),
+                _ => self.child(node).bytes(),
             };
-            Self { node: key, ..self }.text().zip(value)
-        });
-        Some(entries.collect())
+            if let (Some(key), Some(value)) = (self.child(key).text(), value) {
+                entries.insert(key, value);
+            }
+        }
+        Some(entries)
     }
 
     pub fn fields(self, known: &[&str]) -> Option<Fields<'a>> {
         let pairs = self.pairs()?;
-        for (key, _) in pairs.iter().filter(|(key, _)| {
-            !known
-                .iter()
-                .any(|name| text_of(key) == Some(name.as_bytes()))
-        }) {
-            let name = Bytes::shortened(text_of(key).unwrap_or_default(), 60);
-            let distance =
-                |candidate: &str| strsim::damerau_levenshtein(candidate, &name.to_str_lossy());
-            let advice = match known.iter().min_by_key(|candidate| distance(candidate)) {
-                Some(nearest) if distance(nearest) <= 2 => format!("did you mean \"{nearest}\"?"),
-                _ => format!("the fields are {}", known.join(", ")),
-            };
-            Self { node: key, ..self }.fail::<()>(format!("unknown field \"{name}\"; {advice}"));
+        for (key, _) in pairs {
+            let name = text_of(key).unwrap_or_default();
+            if !known.iter().any(|known| known.as_bytes() == name) {
+                let name = Bytes::shortened(name, 60);
+                let advice = advice_on_unknown(&name.to_str_lossy(), known);
+                self.child(key)
+                    .fail::<()>(format!("unknown field \"{name}\"; {advice}"));
+            }
         }
         Some(Fields { owner: self, pairs })
     }
@@ -166,19 +180,22 @@ impl<'a> Field<'a> {
         match &self.node.value {
             Value::Null => Some(serde_json::Value::Null),
             Value::Scalar { text, plain } => {
-                let typed = plain
-                    .then(|| serde_json::from_slice(&text.to_ascii_lowercase()).ok())
-                    .flatten();
-                typed.or_else(|| self.text().map(Into::into))
+                if *plain && let Ok(typed) = serde_json::from_slice(&text.to_ascii_lowercase()) {
+                    return Some(typed);
+                }
+                self.text().map(serde_json::Value::String)
             }
-            Value::List(_) => self.list(Self::json).map(Into::into),
+            Value::List(_) => self.list(Self::json).map(serde_json::Value::Array),
             Value::Map(pairs) => {
-                let fields = pairs.iter().filter_map(|(key, node)| {
-                    Self { node: key, ..self }
-                        .text()
-                        .zip(Self { node, ..self }.json())
-                });
-                Some(serde_json::Value::Object(fields.collect()))
+                let mut object = serde_json::Map::new();
+                for (key, node) in pairs.iter() {
+                    let key = self.child(key).text();
+                    let value = self.child(node).json();
+                    if let (Some(key), Some(value)) = (key, value) {
+                        object.insert(key, value);
+                    }
+                }
+                Some(serde_json::Value::Object(object))
             }
         }
     }
@@ -214,8 +231,10 @@ impl<'a> Fields<'a> {
     }
 
     pub fn required(&self, name: &'a str) -> Option<Field<'a>> {
-        self.get(name)
-            .or_else(|| self.owner.fail(format!("\"{name}\" is required")))
+        match self.get(name) {
+            Some(field) => Some(field),
+            None => self.owner.fail(format!("\"{name}\" is required")),
+        }
     }
 
     pub fn list<T>(&self, name: &'a str, read: impl FnMut(Field<'a>) -> Option<T>) -> Vec<T> {

@@ -52,15 +52,10 @@ pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
 fn file(field: Field) -> Option<FileEffect> {
     let fields = field.fields(FILE)?;
     let path = fields.required("path").and_then(Field::bytes);
-    let mode = fields.get("mode").and_then(|field| {
-        let mode = u32::from_str_radix(field.text()?.trim_start_matches("0o"), 8)
-            .ok()
-            .filter(|mode| *mode <= 0o777);
-        mode.or_else(|| field.fail("expected octal permissions from \"0000\" to \"0777\""))
-    });
-    let source = fields
-        .one_of(&["content", "from", "link", "folder"])
-        .or_else(|| field.fail("one of content, from, link and folder is required"))?;
+    let mode = fields.get("mode").and_then(permissions);
+    let Some(source) = fields.one_of(&["content", "from", "link", "folder"]) else {
+        return field.fail("one of content, from, link and folder is required");
+    };
     let source = match source.name {
         "content" => FileSource::Content(source.bytes()?),
         "from" => FileSource::From(source.bytes()?),
@@ -76,45 +71,60 @@ fn file(field: Field) -> Option<FileEffect> {
     })
 }
 
+fn permissions(field: Field) -> Option<u32> {
+    let text = field.text()?;
+    match u32::from_str_radix(text.trim_start_matches("0o"), 8) {
+        Ok(mode) if mode <= 0o777 => Some(mode),
+        _ => field.fail("expected octal permissions from \"0000\" to \"0777\""),
+    }
+}
+
 fn script(fields: &Fields, origin: &mut Origin) -> Option<Script> {
     let Some(source) = fields.one_of(&["script", "script_file"]) else {
-        return ["protocol", "strict_json", "timeout"]
-            .iter()
-            .filter_map(|name| fields.get(name))
-            .find_map(|field| field.fail("applies only to a script"));
+        for setting in ["protocol", "strict_json", "timeout"] {
+            if let Some(field) = fields.get(setting) {
+                field.fail::<()>("applies only to a script");
+            }
+        }
+        return None;
     };
+    // A script prints its own output, and `one_of` reports any that is given beside it.
     for output in ["stdout", "stdout_file", "stderr", "stderr_file"] {
         fields.one_of(&[source.name, output]);
     }
-    let jsonrpc = fields
-        .get("protocol")
-        .and_then(|field| match &*field.text()? {
-            "jsonrpc" => Some(true),
-            other => field.fail(format!(
-                "{other:?} is unknown; the only protocol is \"jsonrpc\""
-            )),
-        });
+    let jsonrpc = fields.get("protocol").and_then(is_jsonrpc);
+    let strict_json = fields.get("strict_json").and_then(Field::flag);
+    let timeout = fields.get("timeout").and_then(Field::positive_duration);
+    let events = if source.name == "script" {
+        Events::Inline(source.list(|item| event(item, origin))?)
+    } else {
+        Events::File(source.bytes()?)
+    };
     Some(Script {
+        events,
         jsonrpc: jsonrpc.unwrap_or(false),
-        strict_json: fields
-            .get("strict_json")
-            .and_then(Field::flag)
-            .unwrap_or(false),
-        timeout: fields.get("timeout").and_then(Field::positive_duration),
-        events: if source.name == "script" {
-            Events::Inline(source.list(|item| event(item, origin))?)
-        } else {
-            Events::File(source.bytes()?)
-        },
+        strict_json: strict_json.unwrap_or(false),
+        timeout,
     })
+}
+
+fn is_jsonrpc(field: Field) -> Option<bool> {
+    let protocol = field.text()?;
+    if protocol != "jsonrpc" {
+        return field.fail(format!(
+            "{protocol:?} is unknown; the only protocol is \"jsonrpc\""
+        ));
+    }
+    Some(true)
 }
 
 fn event(item: Field, origin: &mut Origin) -> Option<Event> {
     let fields = item.fields(EVENT)?;
-    let field = fields
-        .one_of(EVENT)
-        .or_else(|| EVENT.iter().find_map(|name| fields.raw(name)));
-    let field = field.or_else(|| item.fail(format!("an event is one of {}", EVENT.join(", "))))?;
+    // A null is a valid `expect_json`, and for the other events it gets a better message below.
+    let null_field = || EVENT.iter().find_map(|name| fields.raw(name));
+    let Some(field) = fields.one_of(EVENT).or_else(null_field) else {
+        return item.fail(format!("an event is one of {}", EVENT.join(", ")));
+    };
     let event = match field.name {
         "stdout" => Event::Stdout(field.bytes()?),
         "stderr" => Event::Stderr(field.bytes()?),

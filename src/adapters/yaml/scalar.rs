@@ -50,71 +50,66 @@ pub fn inline(bytes: &[u8]) -> String {
 pub fn block(bytes: &[u8], indent: usize) -> String {
     let text = str::from_utf8(bytes).unwrap_or_default();
     let body = text.strip_suffix('\n').unwrap_or(text);
-    let is_blank = |line: &str| line.trim().is_empty();
-    // Editors trim trailing spaces, and blank lines at either end are easy to lose.
-    let is_fragile = body.split('\n').any(|line| line.ends_with([' ', '\t']))
-        || [body.split('\n').next(), body.rsplit('\n').next()]
-            .into_iter()
-            .flatten()
-            .any(is_blank);
-    if !text.contains('\n')
-        || is_fragile
-        || text.contains(|letter| needs_escape(letter) && !"\n\t".contains(letter))
-    {
+    let has_escapes = text.contains(|letter| needs_escape(letter) && !"\n\t".contains(letter));
+    if !text.contains('\n') || has_escapes || is_fragile(body) {
         return inline(bytes);
     }
-    let mut literal = format!(
-        "|{}{}",
-        if body.starts_with([' ', '\t']) {
-            "2"
-        } else {
-            ""
-        },
-        if body == text { "-" } else { "" }
-    );
+    let mut literal = String::from('|');
+    // A reader would take the space that the first line begins with for indentation.
+    if body.starts_with([' ', '\t']) {
+        literal.push('2');
+    }
+    if !text.ends_with('\n') {
+        literal.push('-');
+    }
+    let margin = " ".repeat(indent + 2);
     for line in body.split('\n') {
-        let _ = write!(
-            literal,
-            "\n{:width$}{line}",
-            "",
-            width = if line.is_empty() { 0 } else { indent + 2 }
-        );
+        literal.push('\n');
+        if !line.is_empty() {
+            literal += &margin;
+            literal += line;
+        }
     }
     literal
 }
 
+/// Editors trim trailing spaces, and blank lines at either end are easy to lose.
+fn is_fragile(body: &str) -> bool {
+    let is_blank = |line: &str| line.trim().is_empty();
+    body.split('\n').any(|line| line.ends_with([' ', '\t']))
+        || body.split('\n').next().is_some_and(is_blank)
+        || body.rsplit('\n').next().is_some_and(is_blank)
+}
+
 pub fn list<'a>(items: impl IntoIterator<Item = &'a [u8]>) -> String {
-    format!(
-        "[{}]",
-        items.into_iter().map(inline).collect::<Vec<_>>().join(", ")
-    )
+    let items: Vec<_> = items.into_iter().map(inline).collect();
+    format!("[{}]", items.join(", "))
 }
 
 pub fn json(value: &Value) -> String {
     match value {
         Value::String(text) => inline(text.as_bytes()),
-        Value::Array(items) => format!(
-            "[{}]",
-            items.iter().map(json).collect::<Vec<_>>().join(", ")
-        ),
+        Value::Array(items) => {
+            let items: Vec<_> = items.iter().map(json).collect();
+            format!("[{}]", items.join(", "))
+        }
         Value::Object(fields) => {
-            let key = |key: &str| {
-                if key == "<<" || key.len() > 200 {
-                    format!("? {} ", double_quoted(key))
-                } else {
-                    inline(key.as_bytes())
-                }
-            };
-            format!(
-                "{{{}}}",
-                fields
-                    .iter()
-                    .map(|(name, value)| format!("{}: {}", key(name), json(value)))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+            let mut pairs = Vec::new();
+            for (name, value) in fields {
+                pairs.push(format!("{}: {}", json_key(name), json(value)));
+            }
+            format!("{{{}}}", pairs.join(", "))
         }
         other => other.to_string(),
+    }
+}
+
+/// A bare `<<` would merge, and YAML limits the length of a key that has no `?` before it.
+fn json_key(name: &str) -> String {
+    if name == "<<" || name.len() > 200 {
+        format!("? {} ", double_quoted(name))
+    } else {
+        inline(name.as_bytes())
     }
 }
 
@@ -135,7 +130,8 @@ mod tests {
             let text: String = (0..random.usize(..7))
                 .map(|_| pieces[random.usize(..pieces.len())])
                 .collect();
-            let (argument, stdout) = (inline(text.as_bytes()), block(text.as_bytes(), 6));
+            let argument = inline(text.as_bytes());
+            let stdout = block(text.as_bytes(), 6);
             let yaml = format!(
                 "meta: {{name: x}}\nsteps:\n  - match: {{argv: [x, {argument}]}}\n    respond:\n      stdout: {stdout}\n\n"
             );
