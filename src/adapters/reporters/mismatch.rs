@@ -12,6 +12,9 @@ use crate::domain::text::{Bytes, command_line, plural};
 const LONGEST_VALUE: usize = 300;
 const LONGEST_PASTED_STDIN: usize = 2000;
 const MOST_DIFF_LINES: usize = 20;
+/// Further along, the line has probably wrapped and carets would point at nothing.
+const FURTHEST_CARET: usize = 100;
+const RECEIVED: &str = "  Received: [";
 
 /// Describes an unexpected call, or one that has a `failure`.
 pub fn describe_call(
@@ -21,23 +24,18 @@ pub fn describe_call(
     failure: Option<&str>,
     palette: Palette,
 ) -> String {
-    match &record.outcome {
-        Outcome::Unexpected(mismatch) => MismatchText {
+    if let Outcome::Unexpected(mismatch) = &record.outcome {
+        let text = MismatchText {
             file,
             record,
             palette,
             lines: Vec::new(),
-        }
-        .mismatch(scenario, mismatch),
-        _ => format!(
-            "{}\n  {}",
-            palette.strong(format!(
-                "Failed call: {}",
-                short(command_line(&record.argv).as_bytes())
-            )),
-            failure.unwrap_or_default()
-        ),
+        };
+        return text.mismatch(scenario, mismatch);
     }
+    let call = short(command_line(&record.argv).as_bytes());
+    let title = palette.strong(format!("Failed call: {call}"));
+    format!("{title}\n  {}", failure.unwrap_or_default())
 }
 
 fn short(text: &[u8]) -> String {
@@ -58,29 +56,26 @@ struct MismatchText<'a> {
 }
 
 impl MismatchText<'_> {
-    fn mismatch(mut self, scenario: &str, Mismatch { expected, others }: &Mismatch) -> String {
-        let (file, mut received) = (self.file, quoted(&self.record.argv));
-        let position = expected.as_ref().and_then(|near| match near.reason {
-            Reason::Argument { position, .. } => Some(position),
-            _ => None,
-        });
-        let carets = position.and_then(|position| {
-            let before: usize = received
-                .get(..position)?
-                .iter()
-                .map(|argument| argument.chars().count() + 2)
-                .sum();
-            let argument = received.get_mut(position)?;
-            let carets = self.palette.bad("^".repeat(argument.chars().count()));
-            *argument = self.palette.bad(&argument);
-            (before < 100).then(|| {
-                format!(
-                    "{:width$}{carets}",
-                    "",
-                    width = "  Received: [".len() + before
-                )
-            })
-        });
+    fn mismatch(mut self, scenario: &str, mismatch: &Mismatch) -> String {
+        self.title(scenario, mismatch.expected.as_ref());
+        if let Some(near) = &mismatch.expected {
+            let expected = quoted(&near.argv).join(", ");
+            self.lines.push(format!("  Expected: [{expected}]"));
+            match near.reason {
+                Reason::Argument { position, .. } => self.received(Some(position)),
+                _ => self.received(None),
+            }
+            self.reason(near);
+        } else {
+            self.received(None);
+        }
+        self.others(&mismatch.others);
+        self.suggestion();
+        self.lines.join("\n")
+    }
+
+    fn title(&mut self, scenario: &str, expected: Option<&Near>) {
+        let file = self.file;
         let title = match expected {
             Some(near) => format!(
                 "Mismatch at step {} of {scenario:?} ({file}:{}):",
@@ -89,50 +84,64 @@ impl MismatchText<'_> {
             ),
             None => format!("Unexpected call in {scenario:?} ({file}): no step is waiting for it:"),
         };
-        self.lines
-            .extend([self.palette.strong(title), String::new()]);
-        self.lines.extend(
-            expected
-                .iter()
-                .map(|near| format!("  Expected: [{}]", quoted(&near.argv).join(", "))),
-        );
-        self.lines
-            .push(format!("  Received: [{}]", received.join(", ")));
-        self.lines.extend(carets);
-        expected.iter().for_each(|near| self.reason(near));
+        self.lines.push(self.palette.strong(title));
+        self.lines.push(String::new());
+    }
 
+    /// Shows the call, with carets under the argument that is at fault.
+    fn received(&mut self, at_fault: Option<usize>) {
+        let mut arguments = quoted(&self.record.argv);
+        let mut carets = None;
+        if let Some(position) = at_fault
+            && position < arguments.len()
+        {
+            carets = self.carets(&arguments, position);
+            arguments[position] = self.palette.bad(&arguments[position]);
+        }
+        self.lines
+            .push(format!("{RECEIVED}{}]", arguments.join(", ")));
+        if let Some(carets) = carets {
+            self.lines.push(carets);
+        }
+    }
+
+    fn carets(&self, arguments: &[String], position: usize) -> Option<String> {
+        let width = |argument: &String| argument.chars().count();
+        let earlier = arguments[..position].iter();
+        let column: usize = earlier.map(|argument| width(argument) + ", ".len()).sum();
+        if column >= FURTHEST_CARET {
+            return None;
+        }
+        let carets = self.palette.bad("^".repeat(width(&arguments[position])));
+        Some(" ".repeat(RECEIVED.len() + column) + &carets)
+    }
+
+    fn others(&mut self, others: &[Near]) {
         if !others.is_empty() {
             self.lines.push("\n  Nearest other steps:".into());
         }
         for near in others {
+            let number = near.step + 1;
+            let place = format!("{}:{}", self.file, near.line);
             let step = short(command_line(&near.argv).as_bytes());
-            self.lines.push(format!(
-                "    step {} ({file}:{}): {step} — {}",
-                near.step + 1,
-                near.line,
-                summary(&near.reason)
-            ));
+            let reason = summary(&near.reason);
+            self.lines
+                .push(format!("    step {number} ({place}): {step} — {reason}"));
         }
-        let escaped = |text: &Bytes| {
-            Bytes(if text.contains_str("{{ .") {
-                pattern::escaped(text)
-            } else {
-                text.to_vec()
-            })
+    }
+
+    fn suggestion(&mut self) {
+        let argv = self.record.argv.iter().map(as_pattern).collect();
+        let stdin = match &self.record.stdin {
+            Some(stdin) if stdin.len() > LONGEST_PASTED_STDIN => Some("{{ .any }}".into()),
+            Some(stdin) => Some(as_pattern(stdin)),
+            None => None,
         };
-        let stdin = self.record.stdin.as_ref().map(|stdin| {
-            if stdin.len() > LONGEST_PASTED_STDIN {
-                "{{ .any }}".into()
-            } else {
-                escaped(stdin)
-            }
-        });
-        let step = step_to_paste(self.record.argv.iter().map(escaped).collect(), stdin);
+        let step = step_to_paste(argv, stdin);
         self.lines.push(format!(
             "\n  If the call is right, change a step or add this one:\n\n{}",
             step.trim_end()
         ));
-        self.lines.join("\n")
     }
 
     fn reason(&mut self, near: &Near) {
@@ -140,19 +149,17 @@ impl MismatchText<'_> {
             Reason::Argument {
                 position,
                 difference,
-            } => self.difference(
-                &format!("First difference at position {position}"),
-                difference,
-                "no more arguments",
-            ),
-            Reason::Cwd(difference) => {
-                self.difference("The working directory (cwd) differs", difference, "")
+            } => {
+                let title = format!("First difference at position {position}");
+                self.difference(&title, difference, "no more arguments");
             }
-            Reason::Env { name, difference } => self.difference(
-                &format!("The variable {name} differs"),
-                difference,
-                "not set",
-            ),
+            Reason::Cwd(difference) => {
+                self.difference("The working directory (cwd) differs", difference, "");
+            }
+            Reason::Env { name, difference } => {
+                let title = format!("The variable {name} differs");
+                self.difference(&title, difference, "not set");
+            }
             Reason::Stdin {
                 first_line,
                 expected,
@@ -172,65 +179,65 @@ impl MismatchText<'_> {
         }
     }
 
-    fn difference(
-        &mut self,
-        title: &str,
-        Difference {
-            expected,
-            is_pattern,
-            received,
-        }: &Difference,
-        absent: &str,
-    ) {
-        let value = |value: &Option<Bytes>| match value {
-            None => format!("({absent})"),
-            Some(text) if text.is_empty() || text.trim_ascii().len() < text.len() => {
-                format!("\"{}\"", short(text))
-            }
-            Some(text) => short(text),
-        };
-        let label = if *is_pattern {
+    /// `absent` says what a missing value means.
+    fn difference(&mut self, title: &str, difference: &Difference, absent: &str) {
+        let label = if difference.is_pattern {
             "expected pattern:"
         } else {
             "expected value:  "
         };
+        let expected = self.palette.good(shown(&difference.expected, absent));
+        let received = self.palette.bad(shown(&difference.received, absent));
         self.lines.push(format!("  {title}:"));
-        self.lines.push(format!(
-            "    {label} {}",
-            self.palette.good(value(expected))
-        ));
-        self.lines.push(format!(
-            "    received value:   {}",
-            self.palette.bad(value(received))
-        ));
+        self.lines.push(format!("    {label} {expected}"));
+        self.lines.push(format!("    received value:   {received}"));
     }
 
     fn stdin(&mut self, first_line: usize, expected: &[u8], received: &[u8]) {
         self.lines.push(format!(
             "  stdin differs (- expected, + received), from line {first_line}:"
         ));
-        let [expected, received] = [expected, received].map(|text| {
-            Vec::from_iter(
-                text.split_str("\n")
-                    .map(|line| Bytes::from(line).to_string()),
-            )
-        });
-        let [expected, received] =
-            [&expected, &received].map(|lines| Vec::from_iter(lines.iter().map(String::as_str)));
-        for change in TextDiff::from_slices(&expected, &received)
-            .iter_all_changes()
-            .take(MOST_DIFF_LINES)
-        {
-            self.lines.push(match change.tag() {
-                ChangeTag::Equal => format!("      {}", change.value()),
-                ChangeTag::Delete => {
-                    format!("    {}", self.palette.good(format!("- {}", change.value())))
-                }
-                ChangeTag::Insert => {
-                    format!("    {}", self.palette.bad(format!("+ {}", change.value())))
-                }
-            });
+        let expected = printable_lines(expected);
+        let received = printable_lines(received);
+        let expected: Vec<&str> = expected.iter().map(String::as_str).collect();
+        let received: Vec<&str> = received.iter().map(String::as_str).collect();
+        let diff = TextDiff::from_slices(&expected, &received);
+        for change in diff.iter_all_changes().take(MOST_DIFF_LINES) {
+            let line = change.value();
+            let marked = match change.tag() {
+                ChangeTag::Equal => format!("  {line}"),
+                ChangeTag::Delete => self.palette.good(format!("- {line}")),
+                ChangeTag::Insert => self.palette.bad(format!("+ {line}")),
+            };
+            self.lines.push(format!("    {marked}"));
         }
+    }
+}
+
+fn printable_lines(text: &[u8]) -> Vec<String> {
+    let lines = text.split_str("\n");
+    lines.map(|line| Bytes::from(line).to_string()).collect()
+}
+
+/// Quotes show a value that is empty or has space at either end.
+fn shown(value: &Option<Bytes>, absent: &str) -> String {
+    let Some(text) = value else {
+        return format!("({absent})");
+    };
+    if text.is_empty() || text.trim_ascii().len() < text.len() {
+        format!("\"{}\"", short(text))
+    } else {
+        short(text)
+    }
+}
+
+/// Braces are escaped only where they look like a pattern, so that a tool's `{{.Id}}` stays
+/// readable.
+fn as_pattern(text: &Bytes) -> Bytes {
+    if text.contains_str("{{ .") {
+        Bytes(pattern::escaped(text))
+    } else {
+        text.clone()
     }
 }
 

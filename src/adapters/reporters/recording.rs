@@ -1,5 +1,6 @@
 //! What a recording holds, for the person who is about to commit it.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use crate::domain::recording::Composition;
@@ -8,46 +9,32 @@ use crate::domain::text::plural;
 
 const MOST_LISTED: usize = 8;
 
-pub fn recording_summary(
-    path: &Path,
-    Composition {
-        scenario,
-        generalised,
-        redacted,
-    }: &Composition,
-) -> String {
-    let files = scenario
-        .steps
+pub fn recording_summary(path: &Path, composition: &Composition) -> String {
+    let steps = &composition.scenario.steps;
+    let values = composition.generalised.iter();
+    let generalised = values.map(|(name, value)| format!("{value} as {name}"));
+    let captured = steps
         .iter()
         .flat_map(|step| &step.response.files)
-        .filter(|file| file.source != FileSource::Folder);
-    let sections: [(_, Vec<_>); 3] = [
-        (
-            "generalised",
-            generalised
-                .iter()
-                .map(|(name, value)| format!("{value} as {name}"))
-                .collect(),
-        ),
-        (
-            "captured",
-            files.map(|file| file.path.to_string()).collect(),
-        ),
-        ("redacted", redacted.iter().cloned().collect()),
-    ];
-    let mut summary = format!(
-        "recorded {} in {}",
-        plural(scenario.steps.len(), "step"),
-        path.display()
-    );
-    for (verb, items) in sections {
-        items
-            .iter()
-            .take(MOST_LISTED)
-            .for_each(|item| summary += &format!("\n  {verb} {item}"));
-        if items.len() > MOST_LISTED {
-            summary += &format!("\n  {verb} {} more", items.len() - MOST_LISTED);
-        }
-    }
+        .filter(|file| file.source != FileSource::Folder)
+        .map(|file| &file.path);
+
+    let count = plural(steps.len(), "step");
+    let mut summary = format!("recorded {count} in {}", path.display());
+    summary += &section("generalised", generalised);
+    summary += &section("captured", captured);
+    summary += &section("redacted", composition.redacted.iter());
     summary
+}
+
+fn section(verb: &str, mut items: impl Iterator<Item: Display>) -> String {
+    let mut section = String::new();
+    for item in items.by_ref().take(MOST_LISTED) {
+        section += &format!("\n  {verb} {item}");
+    }
+    let unlisted = items.count();
+    if unlisted > 0 {
+        section += &format!("\n  {verb} {unlisted} more");
+    }
+    section
 }
