@@ -171,6 +171,7 @@ pub fn state(data: &[u8]) {
         info,
         scenario: &scenario,
         owned: false,
+        commands: &[],
         install: &|_| Ok(()),
     };
     let intercepts = sessions.open_or_create(new).unwrap().intercepts();

@@ -218,7 +218,7 @@ impl Caller for ProcessCaller {
         let name = call.command().to_os_str_lossy();
         let path = SearchPath::current().without(&self.intercepts);
         let tool = path
-            .real_tool(&name)
+            .meant_tool(&name)
             .with_context(|| format!("passthrough: there is no real {} on PATH", name.display()))?;
         let mut command = command_for(&tool, &self.arguments, &path)?;
         if let Some(stdin) = &call.stdin {

@@ -1,6 +1,7 @@
 //! Running scripts and real tools as children.
 
 use std::cell::OnceCell;
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -12,7 +13,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::os::{Role, Supervisor};
 use super::search_path::{SearchPath, locate};
-use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND};
+use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND, exported_function};
 use crate::ports::{Ended, NotStarted, ProcessRunner, RunError, SessionEnvironment};
 
 pub fn runtime() -> Result<Runtime> {
@@ -75,16 +76,35 @@ pub struct Processes;
 
 impl ProcessRunner for Processes {
     fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended, RunError> {
-        run_script(argv, inside).map_err(run_error)
+        let command = script_command(argv, inside).map_err(run_error)?;
+        run_script(command, &argv[0], inside).map_err(run_error)
     }
 }
 
-fn run_script(argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended> {
-    let name = &argv[0];
-    let path = SearchPath::current().with_first(&inside.intercepts);
-    let program = locate(name, &path).ok_or_else(|| not_found(name))?;
+/// The command of `exec` or `record`, set up to run inside its session.
+pub fn script_command(argv: &[OsString], inside: &SessionEnvironment) -> Result<Command> {
+    let path = SearchPath::inside(inside);
+    let program = locate(&argv[0], &path).ok_or_else(|| not_found(&argv[0]))?;
     let mut command = command_for(&program, &argv[1..], &path)?;
+    apply_variables(&mut command, inside);
+    Ok(command)
+}
+
+pub fn apply_variables(command: &mut Command, inside: &SessionEnvironment) {
     command.envs(inside.variables.iter().cloned());
+    for (variable, _) in env::vars_os() {
+        let function = variable.to_str().and_then(exported_function);
+        if inside
+            .shadowing_functions
+            .iter()
+            .any(|name| function == Some(name))
+        {
+            command.env_remove(variable);
+        }
+    }
+}
+
+pub fn run_script(command: Command, name: &OsStr, inside: &SessionEnvironment) -> Result<Ended> {
     let interrupted_at = OnceCell::new();
     let on_stop = || {
         interrupted_at.get_or_init(now);
@@ -95,10 +115,11 @@ fn run_script(argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended> {
             .spawn(command, name)
             .map_err(|error| not_started(name, &error))?;
         let exit = supervisor.wait(child, &on_stop).await;
-        supervisor.finish(&inside.intercepts);
+        let leftovers = supervisor.finish(&inside.intercepts);
         Ok(Ended {
-            exit: exit?,
             interrupted_at: interrupted_at.get().copied(),
+            leftovers,
+            ..Ended::with(exit?)
         })
     })
 }

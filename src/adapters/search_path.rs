@@ -8,9 +8,13 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 
 use super::environment::setting;
+use super::mirror::mirror_without;
 use super::os;
 use super::state::Folder;
-use crate::ports::Programs;
+use crate::domain::scenario::Installed;
+use crate::domain::scenario::commands::is_own_name;
+use crate::domain::system::AdapterError;
+use crate::ports::{Programs, SessionEnvironment};
 
 /// `execvp` searches these when there is no `PATH`.
 const DEFAULT_PATH: &str = if cfg!(unix) { "/usr/bin:/bin" } else { "" };
@@ -23,15 +27,18 @@ impl SearchPath {
         Self(env::split_paths(&path).collect())
     }
 
-    pub fn with_first(mut self, folder: &Path) -> Self {
-        self.0.insert(0, folder.into());
-        self
+    /// The `PATH` of a process inside a session.
+    pub fn inside(inside: &SessionEnvironment) -> Self {
+        let rest = inside
+            .rest_of_path
+            .clone()
+            .unwrap_or_else(|| Self::current().0);
+        Self(inside.first_on_path().cloned().chain(rest).collect())
     }
 
     /// The folders of other sessions stay: a command that an outer session intercepts must not get past it.
     pub fn without(mut self, intercepts: &Path) -> Self {
-        let session_of =
-            |entry: &Path| Folder::of_intercepts(entry).map(|folder| (folder.kind, folder.name));
+        let session_of = |entry: &Path| Folder::of_intercepts(entry).map(|folder| folder.name);
         if let Some(own) = session_of(intercepts) {
             self.0.retain(|entry| session_of(entry) != Some(own));
         }
@@ -57,22 +64,33 @@ impl SearchPath {
         files
     }
 
-    /// The program behind an intercept. A hand-made link to this program is not it.
+    /// The program behind an intercept. No link to this program is it.
     pub fn real_tool(&self, command: &OsStr) -> Option<PathBuf> {
         let own = env::current_exe().and_then(fs::canonicalize).ok();
-        let is_hand_made = |path: &Path| {
-            let is_installed = path.parent().and_then(Folder::of_intercepts).is_some();
-            !is_installed && fs::canonicalize(path).ok() == own
+        let leads_to_us = |path: &Path| {
+            if path.parent().and_then(Folder::of_intercepts).is_some() {
+                // The intercept of an outer session counts as the real tool.
+                return false;
+            }
+            fs::canonicalize(path)
+                .is_ok_and(|file| is_own_name(&bare_name(file.as_ref())) || Some(file) == own)
         };
         let mut candidates = self.candidates(command).into_iter();
-        candidates.find(|path| os::is_executable(path) && !is_hand_made(path))
+        candidates.find(|path| os::is_executable(path) && !leads_to_us(path))
+    }
+
+    /// The program that the caller of this intercept meant: the one at the path that the seal turned
+    /// aside, or else the one behind the intercept on `PATH`.
+    pub fn meant_tool(&self, command: &OsStr) -> Option<PathBuf> {
+        let by_path = os::redirected_from().filter(|path| os::is_executable(path));
+        by_path.or_else(|| self.real_tool(command))
     }
 }
 
 /// The programs on this process's `PATH`.
 pub struct InstalledPrograms;
 
-impl Programs for InstalledPrograms {
+impl Installed for InstalledPrograms {
     fn names(&self) -> Vec<String> {
         // Entries such as /bin and /usr/bin are often one folder, which is listed only once.
         let folders: BTreeSet<_> = SearchPath::current()
@@ -88,12 +106,55 @@ impl Programs for InstalledPrograms {
         names
     }
 
-    fn is_installed(&self, name: &str) -> bool {
-        SearchPath::current().real_tool(name.as_ref()).is_some()
+    fn among(&self, names: &[&str]) -> Vec<String> {
+        let path = SearchPath::current();
+        let mut wanted: BTreeSet<&str> = names.iter().copied().collect();
+        let mut found = Vec::new();
+        let mut seen_folders = BTreeSet::new();
+        for folder in path.folders() {
+            if !fs::canonicalize(&folder).is_ok_and(|real| seen_folders.insert(real)) {
+                continue;
+            }
+            wanted.retain(|name| {
+                let mut files = os::program_file_names(name.as_ref()).into_iter();
+                let is_here = files.any(|file| os::is_executable(&folder.join(file)));
+                if is_here {
+                    found.push(name.to_string());
+                }
+                !is_here
+            });
+        }
+        found.sort();
+        found
     }
+}
 
+impl Programs for InstalledPrograms {
     fn bare_name(&self, command: &OsStr) -> String {
         bare_name(command)
+    }
+
+    fn is_found_by_name(&self, path: &OsStr) -> bool {
+        let search = SearchPath::current();
+        let resolved = |file: Option<PathBuf>| fs::canonicalize(file?).ok();
+        let given = resolved(locate(path, &search));
+        given.is_some() && given == resolved(search.real_tool(bare_name(path).as_ref()))
+    }
+
+    fn path_without(
+        &self,
+        names: &[String],
+        intercepts: &Path,
+    ) -> Result<Option<Vec<PathBuf>>, AdapterError> {
+        let SearchPath(mut entries) = SearchPath::current();
+        let mut has_changed = false;
+        for entry in &mut entries {
+            if let Some(mirror) = mirror_without(&Path::new(".").join(&entry), names, intercepts)? {
+                *entry = mirror;
+                has_changed = true;
+            }
+        }
+        Ok(has_changed.then_some(entries))
     }
 }
 

@@ -6,13 +6,14 @@ use super::record::{RecordError, Recorded, record};
 use super::record_options::RecordOptions;
 use super::services::Services;
 use super::start::{self, StartOptions};
+use super::supervise::{CannotSeal, Supervision};
 use super::validate::InvalidScenario;
 use super::verify::verify;
 use crate::domain::replay::{ChildResult, Verdict};
-use crate::domain::system::{AdapterError, FAILURE, SUCCESS};
+use crate::domain::scenario::SealMode;
+use crate::domain::system::{AdapterError, Exit, FAILURE, SUCCESS};
 use crate::domain::text::Keyword;
-use crate::domain::validation::{ValidScenario, ValidStep};
-use crate::ports::{OpenSession, RunError, ScenarioSource};
+use crate::ports::{Ended, OpenSession, RunError, ScenarioSource};
 
 /// When to record instead of replaying.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -60,8 +61,8 @@ pub enum ExecError {
     Record(#[from] RecordError),
     #[error(transparent)]
     Adapter(#[from] AdapterError),
-    #[error("{} would run for real, since a path is not intercepted; run it as {name}", path.display())]
-    WouldRunForReal { path: OsString, name: String },
+    #[error(transparent)]
+    Seal(#[from] CannotSeal),
 }
 
 /// What came of a test.
@@ -120,11 +121,19 @@ pub fn exit_code(verdict: &Verdict, expect_exit: Option<i32>) -> i32 {
 fn replay(services: &Services, options: &ExecOptions) -> Result<Verdict, ExecError> {
     let scenario = start::load(services, &options.start)?;
     let name = services.programs.bare_name(&options.argv[0]);
-    let argv = guarded_argv(options, &scenario, &name)?;
-    let session = start::start(services, &options.start, &scenario, Some(&name))?;
+    let commands = start::commands_of(services, &options.start, &scenario, Some(&name));
+    let meta = scenario.meta();
+    let mode = options.start.seal.or(meta.seal).unwrap_or(SealMode::Off);
+    let supervision = Supervision::choose(services, mode, meta, &commands)?;
+    let only_command = match scenario.steps() {
+        [only] => Some(only.expectation.command()),
+        _ => None,
+    };
+    let argv = supervision.guarded_argv(services, &options.argv, only_command);
+    let session = start::start(services, &options.start, &scenario, &commands, true)?;
     // The session has its own copy, and a large scenario need not stay in memory for a long run.
     drop(scenario);
-    let verdict = run_and_judge(services, options, &argv, &*session);
+    let verdict = run_and_judge(services, options, &supervision, &argv, &*session);
     // Windows removes no file that is open.
     drop(session);
     if let Err(error) = services.sessions.remove(&services.key) {
@@ -133,49 +142,28 @@ fn replay(services: &Services, options: &ExecOptions) -> Result<Verdict, ExecErr
     Ok(verdict?)
 }
 
-/// A direct recording has the command itself under its bare name, and its path would run it for real.
-fn guarded_argv(
-    options: &ExecOptions,
-    scenario: &ValidScenario,
-    name: &str,
-) -> Result<Vec<OsString>, ExecError> {
-    let mut argv = options.argv.clone();
-    let [ValidStep { expectation, .. }] = scenario.steps() else {
-        return Ok(argv);
-    };
-    let is_the_step =
-        expectation.command() == name.as_bytes() && expectation.argv.len() == argv.len();
-    if argv[0] == name || !is_the_step {
-        return Ok(argv);
-    }
-    if options.mode != RecordMode::Missing {
-        return Err(ExecError::WouldRunForReal {
-            path: argv.remove(0),
-            name: name.into(),
-        });
-    }
-    argv[0] = name.into();
-    Ok(argv)
-}
-
 fn run_and_judge(
     services: &Services,
     options: &ExecOptions,
+    supervision: &Supervision,
     argv: &[OsString],
     session: &dyn OpenSession,
 ) -> Result<Verdict, AdapterError> {
-    let exit = match services.runner.supervise(argv, &services.inside(session)) {
-        Ok(ended) => ended.exit.code(),
+    let ended = match supervision.run(services, argv, &services.inside(session)?) {
+        Ok(ended) => ended,
         Err(RunError::NotStarted(refusal)) => {
             services.console.note(&refusal.message);
-            refusal.code
+            Ended::with(Exit::Code(refusal.code))
         }
         Err(RunError::Adapter(error)) => return Err(error),
     };
     let mut verdict = verify(session, services.environment, options.allow_unexpected);
     verdict.child = Some(ChildResult {
-        exit,
+        exit: ended.exit.code(),
         expected: options.expect_exit.unwrap_or(SUCCESS),
     });
+    verdict.sealed = supervision.sealed;
+    verdict.warnings.extend(supervision.warnings(&ended));
+    verdict.fault = ended.refused.or(verdict.fault);
     Ok(verdict)
 }

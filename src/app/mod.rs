@@ -8,7 +8,9 @@ pub mod record_call;
 pub mod record_options;
 pub mod services;
 pub mod start;
+pub mod supervise;
 #[cfg(test)]
 mod tests;
 pub mod validate;
 pub mod verify;
+mod watched;

@@ -1,5 +1,6 @@
 //! Runs a command for real and stores its calls as a scenario.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,14 +8,16 @@ use std::time::Duration;
 use super::record_call::record_call;
 use super::record_options::{BadOption, RecordOptions};
 use super::services::Services;
+use super::supervise::{CannotSeal, Supervision};
+use super::watched::{Watched, leave_unrecorded_alone, note_late_arrivals};
 use crate::domain::recording::{
     ComposeError, ComposeRules, Composition, RecordedCall, RecordingSettings, RunFacts, compose,
 };
 use crate::domain::replay::{CallRecord, CallResult, ChildResult, Outcome, StepResult, Verdict};
 use crate::domain::scenario::commands::{self, CommandNameError};
-use crate::domain::scenario::{Allowlist, EVERY_PROGRAM, NotAllowed, Step};
+use crate::domain::scenario::{Allowlist, Meta, NotAllowed, RecordedWith, SealMode, Step};
 use crate::domain::system::{AdapterError, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
-use crate::ports::{Ended, Recording, RunError, SessionEnvironment};
+use crate::ports::{Ended, Recording, RunError};
 
 /// Why the command did not run.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +32,8 @@ pub enum RecordError {
     Adapter(#[from] AdapterError),
     #[error(transparent)]
     Run(#[from] RunError),
+    #[error(transparent)]
+    Seal(#[from] CannotSeal),
 }
 
 /// Why no scenario was written, although the command ran.
@@ -48,6 +53,8 @@ pub enum NotSaved {
 
 pub struct Recorded {
     pub ended: Ended,
+    pub sealed: bool,
+    pub warnings: Vec<String>,
     pub saved: Result<Saved, NotSaved>,
 }
 
@@ -62,76 +69,102 @@ pub fn record(
     options: &RecordOptions,
     allowed_commands: Option<&[String]>,
 ) -> Result<Recorded, RecordError> {
-    let rules = options.rules(&services.file, services.environment)?;
+    let mut rules = options.rules(&services.file, services.environment)?;
     let allowlist = Allowlist::new(&rules.meta, allowed_commands);
     let started = services.programs.bare_name(&argv[0]);
-    let is_direct = options.commands.is_empty();
-    let mut intercepted = Vec::new();
-    if is_direct {
-        commands::check_name(started.as_bytes())?;
-        allowlist.check(&started)?;
-    } else {
-        let named = named_commands(services, options, &allowlist)?;
-        intercepted = services.intercepted(&named, &rules.meta, Some(&started), &allowlist);
-    }
-
     let mut facts = services.recordings.survey(argv);
-    let recording = services.recordings.begin(RecordingSettings {
+    let mut settings = RecordingSettings {
         watch: options.watch(),
         places: facts.places.clone(),
-    })?;
-    let ended = if is_direct {
-        record_call(
+        unrecorded: BTreeSet::new(),
+    };
+    if options.commands.is_empty() {
+        commands::check_name(started.as_bytes())?;
+        allowlist.check(&started)?;
+        let recording = services.recordings.begin(settings)?;
+        let ended = record_call(
             recording.recorder(),
             services.files,
             services.environment,
             &started,
             argv,
-        )?
-    } else {
-        let intercepts = recording.intercepts();
-        services.installer.install(&intercepts, &intercepted)?;
-        let inside = SessionEnvironment {
-            intercepts,
-            variables: Vec::new(),
-        };
-        services.runner.supervise(argv, &inside)?
-    };
-    facts.ended = recording.recorder().now();
-    let saved = save(&*recording, &facts, rules, ended);
-    Ok(Recorded { ended, saved })
-}
-
-fn named_commands(
-    services: &Services,
-    options: &RecordOptions,
-    allowlist: &Allowlist,
-) -> Result<Vec<String>, NotAllowed> {
-    let mut named = options.commands.clone();
-    named.retain(|name| name != EVERY_PROGRAM);
-    for name in &named {
-        allowlist.check(name)?;
-        if !services.programs.is_installed(name) {
-            services
-                .console
-                .note(&format!("warning: {name} is not on PATH"));
-        }
+        )?;
+        facts.ended = recording.recorder().now();
+        // A tool that is recorded directly may be meant to run until it is interrupted.
+        let saved = save(&*recording, &facts, rules, &ended, None);
+        return Ok(Recorded {
+            ended,
+            sealed: false,
+            warnings: Vec::new(),
+            saved,
+        });
     }
-    Ok(named)
+
+    let seal = take_up_seal(services, options, &mut rules.meta);
+    let mut warnings = Vec::new();
+    let watched = Watched::choose(
+        services,
+        &mut rules.meta,
+        &started,
+        &allowlist,
+        &mut warnings,
+    )?;
+    let supervision = Supervision::choose(services, seal, &rules.meta, &watched.all)?;
+    settings.unrecorded = watched.unrecorded;
+    let recording = services.recordings.begin(settings)?;
+    let intercepts = recording.intercepts();
+    services.installer.install(&intercepts, &watched.all)?;
+    let inside = services.behind(intercepts, recording.make_guard(&watched.all), &[])?;
+    let ended = supervision.run(
+        services,
+        &supervision.guarded_argv(services, argv, None),
+        &inside,
+    )?;
+    facts.ended = recording.recorder().now();
+
+    warnings.extend(supervision.warnings(&ended));
+    warnings.extend(leave_unrecorded_alone(
+        &mut rules.meta,
+        recording.unrecorded(),
+    ));
+    warnings.extend(note_late_arrivals(services, &mut rules.meta));
+    let saved = save(&*recording, &facts, rules, &ended, ended.interrupted_at);
+    Ok(Recorded {
+        ended,
+        sealed: supervision.sealed,
+        warnings,
+        saved,
+    })
 }
 
+/// Real tools may need rights that the seal withholds, so it is used only if it is asked for, now
+/// or by the recording that this one replaces.
+fn take_up_seal(services: &Services, options: &RecordOptions, meta: &mut Meta) -> SealMode {
+    let earlier = services.source.read().scenario.meta;
+    meta.seal_except = earlier.seal_except;
+    let seal = options
+        .seal
+        .or(earlier.recorded.and_then(|recorded| recorded.seal))
+        .unwrap_or(SealMode::Off);
+    if seal != SealMode::Off {
+        meta.recorded = Some(RecordedWith { seal: Some(seal) });
+    }
+    seal
+}
+
+/// Calls that were still running at `cut_off` are left out.
 fn save(
     recording: &dyn Recording,
     facts: &RunFacts,
     rules: ComposeRules,
-    ended: Ended,
+    ended: &Ended,
+    cut_off: Option<Duration>,
 ) -> Result<Saved, NotSaved> {
+    if let Some(reason) = &ended.refused {
+        return Err(NotSaved::Incomplete(AdapterError::new(reason)));
+    }
     let mut calls = recording.calls().map_err(NotSaved::Incomplete)?;
-    // A tool that is recorded directly may be meant to run until it is interrupted.
-    let is_direct = rules.meta.intercept.is_empty();
-    if let Some(interrupted_at) = ended.interrupted_at
-        && !is_direct
-    {
+    if let Some(interrupted_at) = cut_off {
         calls.retain(|call| had_finished(call, interrupted_at));
     }
     if calls.is_empty() {
@@ -168,6 +201,8 @@ impl Recorded {
     /// The recording as `exec` reports it: each step had its one call.
     pub fn verdict(&self, file: &str, expected_exit: i32) -> Verdict {
         let mut verdict = Verdict::new(file);
+        verdict.sealed = self.sealed;
+        verdict.warnings = self.warnings.clone();
         verdict.child = Some(ChildResult {
             exit: self.ended.exit.code(),
             expected: expected_exit,

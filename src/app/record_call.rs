@@ -25,13 +25,12 @@ pub fn record_intercepted(
 ) -> Result<Exit, RunError> {
     let mut argv = arguments;
     argv.insert(0, name.into());
-    match record_call(recorder, files, environment, name, &argv) {
-        Ok(ended) => Ok(ended.exit),
-        Err(error) => {
-            recorder.note_fault(&error.to_string());
-            Err(error)
-        }
-    }
+    let exit = if recorder.settings().unrecorded.contains(name) {
+        recorder.run_unrecorded(&argv)
+    } else {
+        record_call(recorder, files, environment, name, &argv).map(|ended| ended.exit)
+    };
+    exit.inspect_err(|error| recorder.note_fault(&error.to_string()))
 }
 
 /// `name` is the bare name of `argv[0]`.
@@ -43,7 +42,7 @@ pub fn record_call(
     argv: &[OsString],
 ) -> Result<Ended, RunError> {
     let start = describe(recorder, environment, name, argv)?;
-    let RecordingSettings { watch, places } = recorder.settings();
+    let RecordingSettings { watch, places, .. } = recorder.settings();
     let cwd = start.cwd.path();
     let search = FileSearch {
         view: files,
@@ -65,8 +64,8 @@ pub fn record_call(
         recorder.note_fault(&error.to_string());
     }
     Ok(Ended {
-        exit: run.exit,
         interrupted_at: run.signalled.then(|| recorder.now()),
+        ..Ended::with(run.exit)
     })
 }
 
@@ -76,7 +75,7 @@ fn describe(
     name: &str,
     argv: &[OsString],
 ) -> Result<CallStart, AdapterError> {
-    let RecordingSettings { watch, places } = recorder.settings();
+    let RecordingSettings { watch, places, .. } = recorder.settings();
     let mut start = recorder.observe()?;
     start.argv = vec![name.into()];
     start.argv.extend(argv[1..].iter().map(Bytes::from_os));

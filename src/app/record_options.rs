@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::domain::recording::{ComposeRules, Watch};
 use crate::domain::redaction::{Redactor, secret_variables};
-use crate::domain::scenario::{Meta, Order};
+use crate::domain::scenario::{Meta, Order, SealMode};
 use crate::domain::system::Environment;
 use crate::domain::text::Glob;
 use crate::domain::text::go_regex::{self, RegexError};
@@ -26,6 +26,7 @@ pub struct RecordOptions {
     pub vary: Vec<String>,
     pub exact: bool,
     pub timing: bool,
+    pub seal: Option<SealMode>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -66,6 +67,7 @@ impl RecordOptions {
             description: self.description.clone(),
             order: self.order,
             intercept: self.commands.clone(),
+            seal: Some(SealMode::Auto),
             redact_env: self.redact_env.clone(),
             ..Meta::default()
         };

@@ -1,14 +1,14 @@
 //! The ports that a use case works through, set up for one session of one scenario.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use crate::domain::files::FileView;
-use crate::domain::scenario::{Allowlist, Fixtures, Meta, commands};
-use crate::domain::system::{Environment, Places};
+use crate::domain::scenario::{Allowlist, Fixtures, Meta, Selection, commands};
+use crate::domain::system::{AdapterError, Environment, Places, exported_function};
 use crate::ports::{
     Console, Installer, OpenSession, ProcessRunner, Programs, Recordings, Renderers,
-    ScenarioSource, SessionEnvironment, SessionKey, Sessions,
+    ScenarioSource, Seal, SessionEnvironment, SessionKey, Sessions,
 };
 
 pub const SCENARIO_VARIABLE: &str = "CLI_REPLAY_SCENARIO";
@@ -30,6 +30,7 @@ pub struct Services<'a> {
     pub installer: &'a dyn Installer,
     pub programs: &'a dyn Programs,
     pub runner: &'a dyn ProcessRunner,
+    pub seal: &'a dyn Seal,
     pub files: &'a dyn FileView,
     pub environment: &'a dyn Environment,
     pub console: &'a dyn Console,
@@ -37,23 +38,52 @@ pub struct Services<'a> {
 
 impl Services<'_> {
     /// What puts a process inside the session.
-    pub fn inside(&self, session: &dyn OpenSession) -> SessionEnvironment {
-        let mut variables = vec![
+    pub fn inside(&self, session: &dyn OpenSession) -> Result<SessionEnvironment, AdapterError> {
+        let mut inside = self.behind(
+            session.intercepts(),
+            session.guard(),
+            &session.info().meta.absent,
+        )?;
+        inside.variables = vec![
             (
                 SCENARIO_VARIABLE,
                 self.key.scenario.path().as_os_str().into(),
             ),
             (SESSION_VARIABLE, self.key.id.clone().into()),
         ];
-        variables.extend(self.state_variables.clone());
-        SessionEnvironment {
-            intercepts: session.intercepts(),
-            variables,
-        }
+        inside.variables.extend(self.state_variables.clone());
+        Ok(inside)
     }
 
-    /// The commands to put intercepts in front of: those in `named`, and those that a wildcard in
-    /// `meta` stands for. `started` is the command that `exec` or `record` runs.
+    /// What puts a process behind a folder of intercepts.
+    pub fn behind(
+        &self,
+        intercepts: PathBuf,
+        guard: Option<PathBuf>,
+        absent: &[String],
+    ) -> Result<SessionEnvironment, AdapterError> {
+        let mut shadowing_functions = Vec::new();
+        for (variable, _) in self.environment.vars() {
+            let Some(name) = exported_function(&variable) else {
+                continue;
+            };
+            if self.files.state(&intercepts.join(name)).is_some()
+                || absent.iter().any(|other| other == name)
+            {
+                shadowing_functions.push(name.into());
+            }
+        }
+        Ok(SessionEnvironment {
+            rest_of_path: self.programs.path_without(absent, &intercepts)?,
+            intercepts,
+            guard,
+            variables: Vec::new(),
+            shadowing_functions,
+        })
+    }
+
+    /// The commands to put intercepts in front of: those in `named`, and those that the sets in
+    /// `meta.intercept` stand for. `started` is the command that `exec` or `record` runs.
     pub fn intercepted(
         &self,
         named: &[String],
@@ -61,14 +91,11 @@ impl Services<'_> {
         started: Option<&str>,
         allowlist: &Allowlist,
     ) -> Vec<String> {
-        let mut names = BTreeSet::from_iter(named.iter().cloned());
-        if meta.intercepts_every_program() {
-            names.extend(commands::every_program(
-                self.programs.names(),
-                started,
-                allowlist,
-            ));
-        }
+        let mut names = Selection(&meta.intercept).expand(self.programs, started, allowlist);
+        names.retain(|name| {
+            !meta.absent.contains(name) && commands::check_name(name.as_bytes()).is_ok()
+        });
+        names.extend(named.iter().cloned());
         Vec::from_iter(names)
     }
 }

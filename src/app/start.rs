@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
+use bstr::ByteSlice;
+
 use super::clean;
 use super::services::Services;
 use super::validate::{InvalidScenario, require_valid};
-use crate::domain::scenario::{Allowlist, Meta};
+use crate::domain::scenario::{
+    Allowlist, Fixtures, Meta, NotAllowed, ScriptFileError, SealMode, Selection,
+};
 use crate::domain::system::AdapterError;
-use crate::domain::text::GoDuration;
-use crate::domain::validation::{NARROWED_WILDCARD, Permissions, ValidScenario};
+use crate::domain::text::{GoDuration, command_of};
+use crate::domain::validation::{Permissions, ValidScenario};
 use crate::ports::{NewSession, OpenSession, SessionInfo};
 
 const DEFAULT_MAX_DELAY: GoDuration = GoDuration(Duration::from_secs(5 * 60));
@@ -20,6 +24,8 @@ pub struct StartOptions {
     /// These are added to `meta.intercept`.
     pub also_intercepted: Vec<String>,
     pub backend: String,
+    /// This outranks `meta.seal`.
+    pub seal: Option<SealMode>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -28,6 +34,16 @@ pub enum StartError {
     Invalid(#[from] InvalidScenario),
     #[error(transparent)]
     Adapter(#[from] AdapterError),
+    #[error(transparent)]
+    NotAllowed(#[from] NotAllowed),
+    #[error(transparent)]
+    Script(#[from] ScriptFileError),
+    #[error("the session's delay {0} is above --max-delay {1}")]
+    Delay(GoDuration, GoDuration),
+    #[error(
+        "the seal is required, but only a command that cli-replay itself starts can be sealed; use exec, or --seal off"
+    )]
+    SealRequired,
 }
 
 impl StartOptions {
@@ -39,11 +55,12 @@ impl StartOptions {
 /// Gives the scenario, if it is valid and within what the options allow.
 pub fn load(services: &Services, options: &StartOptions) -> Result<ValidScenario, InvalidScenario> {
     let mut parsed = services.source.read();
-    parsed
-        .scenario
-        .meta
-        .intercept
-        .extend(options.also_intercepted.clone());
+    let meta = &mut parsed.scenario.meta;
+    let installed = options
+        .also_intercepted
+        .iter()
+        .filter(|name| !meta.absent.contains(name));
+    meta.intercept.extend(installed.cloned());
     let permissions = Permissions {
         allowed_commands: options.allowed_commands.clone(),
         max_delay: Some(options.max_delay.unwrap_or(DEFAULT_MAX_DELAY)),
@@ -51,47 +68,108 @@ pub fn load(services: &Services, options: &StartOptions) -> Result<ValidScenario
     require_valid(parsed, &permissions, services.fixtures, services.renderers)
 }
 
-/// A session that exists is resumed from its snapshot, whatever the file now says.
-pub fn resume_or_start(
-    services: &Services,
-    options: &StartOptions,
-) -> Result<Box<dyn OpenSession>, StartError> {
-    let Some(session) = services.sessions.open(&services.key)? else {
-        let scenario = load(services, options)?;
-        return Ok(start(services, options, &scenario, None)?);
-    };
-    // Using the state proves that it is whole before anything relies on it.
-    session.state().transact(&mut |_| None)?;
-    Ok(session)
+pub struct Entered {
+    pub session: Box<dyn OpenSession>,
+    pub is_resumed: bool,
 }
 
-/// `child` names the command of an `exec`, whose session ends with this process.
+/// A session that exists is resumed from its snapshot, whatever the file now says.
+pub fn resume_or_start(services: &Services, options: &StartOptions) -> Result<Entered, StartError> {
+    if let Some(session) = services.sessions.open(&services.key)? {
+        // Using the state proves that it is whole before anything relies on it.
+        session.state().transact(&mut |_| None)?;
+        refuse_required_seal(options, &session.info().meta)?;
+        check_resumed(&*session, services.fixtures, options)?;
+        return Ok(Entered {
+            session,
+            is_resumed: true,
+        });
+    }
+    let scenario = load(services, options)?;
+    refuse_required_seal(options, scenario.meta())?;
+    let commands = commands_of(services, options, &scenario, None);
+    let session = start(services, options, &scenario, &commands, false)?;
+    Ok(Entered {
+        session,
+        is_resumed: false,
+    })
+}
+
+fn refuse_required_seal(options: &StartOptions, meta: &Meta) -> Result<(), StartError> {
+    match options.seal.or(meta.seal) {
+        Some(SealMode::Required) => Err(StartError::SealRequired),
+        _ => Ok(()),
+    }
+}
+
+/// Whoever started the session may have allowed more than whoever resumes it.
+fn check_resumed(
+    session: &dyn OpenSession,
+    fixtures: &dyn Fixtures,
+    options: &StartOptions,
+) -> Result<(), StartError> {
+    if options.allowed_commands.is_none() && options.max_delay.is_none() {
+        return Ok(());
+    }
+    let meta = &session.info().meta;
+    let allowlist = options.allowlist(meta);
+    for name in Selection(&meta.intercept).names() {
+        allowlist.check(name)?;
+    }
+    for rule in &meta.passthrough {
+        allowlist.check(&command_of(rule).to_str_lossy())?;
+    }
+    let plan = session.plan();
+    for step in 0..plan.step_count() {
+        allowlist.check(&plan.step(step)?.expectation.command().to_str_lossy())?;
+        if let Some(most) = options.max_delay
+            && let Some(delay) = plan.reply(step)?.longest_delay(fixtures)?
+            && delay > most
+        {
+            return Err(StartError::Delay(delay, most));
+        }
+    }
+    Ok(())
+}
+
+/// The commands that a session intercepts. `started` is the command that `exec` runs.
+pub fn commands_of(
+    services: &Services,
+    options: &StartOptions,
+    scenario: &ValidScenario,
+    started: Option<&str>,
+) -> Vec<String> {
+    let meta = scenario.meta();
+    let allowlist = options.allowlist(meta);
+    if allowlist.commands().is_some()
+        && let Some(warning) = Selection(&meta.intercept).narrowing_warning()
+    {
+        services.console.note(&format!("warning: {warning}"));
+    }
+    services.intercepted(scenario.commands(), meta, started, &allowlist)
+}
+
+/// An `owned` session ends with this process.
 pub fn start(
     services: &Services,
     options: &StartOptions,
     scenario: &ValidScenario,
-    child: Option<&str>,
+    commands: &[String],
+    owned: bool,
 ) -> Result<Box<dyn OpenSession>, AdapterError> {
-    let meta = scenario.meta();
-    let allowlist = options.allowlist(meta);
-    if meta.intercepts_every_program() && allowlist.commands().is_some() {
-        services
-            .console
-            .note(&format!("warning: {NARROWED_WILDCARD}"));
-    }
-    let names = services.intercepted(scenario.commands(), meta, child, &allowlist);
     let info = SessionInfo {
         key: services.key.clone(),
         file: services.file.clone(),
         backend: options.backend.clone(),
-        meta: meta.clone(),
+        meta: scenario.meta().clone(),
         places: services.places.clone(),
     };
     clean::expire(services.sessions, &info, services.console);
     services.sessions.open_or_create(NewSession {
         info,
         scenario,
-        owned: child.is_some(),
-        install: &|folder| services.installer.install(folder, &names),
+        owned,
+        commands,
+        install: &|folder| services.installer.install(folder, commands),
     })
 }

@@ -8,6 +8,7 @@ pub mod recording;
 pub mod redaction;
 pub mod replay;
 pub mod scenario;
+pub mod seal;
 pub mod system;
 pub mod text;
 pub mod validation;

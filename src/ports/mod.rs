@@ -11,7 +11,7 @@ mod state;
 pub use caller::{Caller, Delivery, FileContent, Input, Want, Workspace};
 pub use loading::{Renderer, Renderers, ScenarioSource, TemplateData};
 pub use processes::{
-    Ended, Installer, NotStarted, ProcessRunner, Programs, RunError, SessionEnvironment,
+    Ended, Installer, NotStarted, ProcessRunner, Programs, RunError, Seal, SessionEnvironment,
 };
 pub use recording::{CallRecorder, Draft, Recording, Recordings, ToolRun};
 pub use reporting::{Console, Reporter, Style};

@@ -1,28 +1,64 @@
 //! Putting intercepts in place, and running a command behind them.
 
 use std::ffi::{OsStr, OsString};
+use std::iter;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::domain::scenario::Installed;
+use crate::domain::seal::SealRules;
 use crate::domain::system::{AdapterError, Exit};
 
 pub trait Installer {
-    /// Makes each command in `folder` start this program.
+    /// Makes each command in `folder` start this program. Fails if the intercepts could not run.
     fn install(&self, folder: &Path, commands: &[String]) -> Result<(), AdapterError>;
 }
 
 /// What puts a process inside a session.
+#[derive(Default)]
 pub struct SessionEnvironment {
-    /// Goes first on `PATH`.
+    /// This folder goes first on `PATH`.
     pub intercepts: PathBuf,
+    /// This one goes second. Any user can reach it, and its commands refuse the call and fail the
+    /// session, so a look-up that misses the intercepts does not find the real tool.
+    pub guard: Option<PathBuf>,
+    /// The rest of `PATH`, where it must differ from ours.
+    pub rest_of_path: Option<Vec<PathBuf>>,
     pub variables: Vec<(&'static str, OsString)>,
+    /// These exported shell functions would outrank an intercept.
+    pub shadowing_functions: Vec<String>,
 }
 
-#[derive(Clone, Copy)]
+impl SessionEnvironment {
+    /// The folders that go in front of the rest of `PATH`.
+    pub fn first_on_path(&self) -> impl Iterator<Item = &PathBuf> {
+        iter::once(&self.intercepts).chain(&self.guard)
+    }
+}
+
+#[derive(Clone)]
 pub struct Ended {
     pub exit: Exit,
     /// When a signal first told us to stop, if one did while the command ran.
     pub interrupted_at: Option<Duration>,
+    /// The names of the processes that the command left running, and that had to be ended.
+    pub leftovers: Vec<String>,
+    /// Why the seal had to refuse a call instead of passing it to its intercept.
+    pub refused: Option<String>,
+    /// The set-user-id programs that were started under the seal, and so without their rights.
+    pub without_rights: Vec<String>,
+}
+
+impl Ended {
+    pub fn with(exit: Exit) -> Self {
+        Self {
+            exit,
+            interrupted_at: None,
+            leftovers: Vec::new(),
+            refused: None,
+            without_rights: Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -46,11 +82,33 @@ pub trait ProcessRunner {
     fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended, RunError>;
 }
 
+/// Runs a command so that intercepted programs reach their intercepts however they are started.
+pub trait Seal {
+    /// Fails, with the reason, where the system does not allow it.
+    fn probe(&self) -> Result<(), AdapterError>;
+
+    /// Like [`ProcessRunner::supervise`]. What the session's own intercepts start is left alone.
+    fn supervise(
+        &self,
+        argv: &[OsString],
+        inside: &SessionEnvironment,
+        rules: &SealRules,
+    ) -> Result<Ended, RunError>;
+}
+
 /// The programs of this machine.
-pub trait Programs {
-    /// The names of all the programs on `PATH`.
-    fn names(&self) -> Vec<String>;
-    fn is_installed(&self, name: &str) -> bool;
+pub trait Programs: Installed {
     /// The name under which scenarios know a command, which may be given as a path.
     fn bare_name(&self, command: &OsStr) -> String;
+
+    /// Whether a path leads to the very program that `PATH` gives for its name.
+    fn is_found_by_name(&self, path: &OsStr) -> bool;
+
+    /// Gives a `PATH` on which none of these names is found, if ours has any of them. What it needs
+    /// for that, it keeps beside a session's intercepts.
+    fn path_without(
+        &self,
+        names: &[String],
+        intercepts: &Path,
+    ) -> Result<Option<Vec<PathBuf>>, AdapterError>;
 }

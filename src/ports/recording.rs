@@ -24,6 +24,10 @@ pub trait Recordings {
 pub trait Recording {
     /// The folder whose intercepts add their calls to this recording.
     fn intercepts(&self) -> PathBuf;
+    /// Makes the guard of these commands. See `SessionEnvironment::guard`.
+    fn make_guard(&self, commands: &[String]) -> Option<PathBuf>;
+    /// The tools that were only watched for, and ran.
+    fn unrecorded(&self) -> Vec<String>;
     /// A recorder for a call that this process makes itself.
     fn recorder(&self) -> &dyn CallRecorder;
     /// The calls in the order in which they began. Fails if one could not be logged.
@@ -46,6 +50,8 @@ pub trait CallRecorder {
     fn log_start(&self, start: &CallStart) -> Result<(), AdapterError>;
     /// Runs the tool to its end, and logs its streams.
     fn run_tool(&self, start: &CallStart, argv: &[OsString]) -> Result<ToolRun, RunError>;
+    /// Notes that a tool ran, and runs it as if there were no intercept.
+    fn run_unrecorded(&self, argv: &[OsString]) -> Result<Exit, RunError>;
     /// Copies the first `length` bytes of a file into the log, under a name for [`Spool::blob`].
     fn keep_file(&self, name: &str, path: &Path, length: u64) -> Result<(), AdapterError>;
     fn log_end(&self, end: CallEnd) -> Result<(), AdapterError>;

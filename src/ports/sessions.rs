@@ -51,6 +51,8 @@ pub trait OpenSession: Send + Sync {
     fn plan(&self) -> &dyn Plan;
     fn state(&self) -> &dyn StateStore;
     fn intercepts(&self) -> PathBuf;
+    /// See `SessionEnvironment::guard`.
+    fn guard(&self) -> Option<PathBuf>;
     /// Marks the session as unable to pass, by a means that works when its journal cannot be written.
     fn note_lost_call(&self, reason: &str);
     fn lost_call(&self) -> Option<String>;
@@ -61,6 +63,8 @@ pub struct NewSession<'a> {
     pub scenario: &'a ValidScenario,
     /// The session lives only as long as this process.
     pub owned: bool,
+    /// The commands that `install` makes intercepts for.
+    pub commands: &'a [String],
     pub install: &'a dyn Fn(&Path) -> Result<(), AdapterError>,
 }
 

@@ -176,7 +176,8 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
 #[test]
 fn the_list_of_standard_programs_is_the_one_in_use() {
     let source =
-        fs::read_to_string(Path::new(PROJECT).join("src/domain/scenario/commands.rs")).unwrap();
+        fs::read_to_string(Path::new(PROJECT).join("src/domain/scenario/program_lists.rs"))
+            .unwrap();
     let list = source
         .split_once("STANDARD_PROGRAMS: &str = \"")
         .unwrap()

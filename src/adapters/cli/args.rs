@@ -10,7 +10,7 @@ use super::address::Address;
 use super::wiring::InstallerKind;
 use crate::adapters::shells::Shell;
 use crate::app::exec::RecordMode;
-use crate::domain::scenario::Order;
+use crate::domain::scenario::{Order, SealMode};
 use crate::domain::text::{Glob, GoDuration, Keyword};
 
 fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
@@ -89,6 +89,9 @@ pub struct InstallFlags {
     /// How intercepts are made [default: symlink on Unix, copy on Windows]
     #[arg(long, value_name = "KIND", value_parser = keyword::<InstallerKind>())]
     pub installer: Option<InstallerKind>,
+    /// On Linux, intercept calls by path too; auto goes on where that is not possible [default: meta.seal, else off] [env: CLI_REPLAY_SEAL]
+    #[arg(long, value_name = "WHEN", value_parser = keyword::<SealMode>())]
+    pub seal: Option<SealMode>,
 }
 
 #[derive(Args)]
@@ -174,7 +177,7 @@ pub struct RecordArgs {
 
 #[derive(Args)]
 pub struct RecordingFlags {
-    /// Intercept this command; repeatable. '*' is all but the standard utilities [default: record COMMAND itself]
+    /// Intercept this command; repeatable. '@remote' is the tools that reach other machines, '*' all but the standard utilities, '!NAME' less that one [default: record COMMAND itself]
     #[arg(short, long = "command", value_name = "NAME", value_delimiter = ',')]
     pub commands: Vec<String>,
     /// The scenario's name [default: that of its file]

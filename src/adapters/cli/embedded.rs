@@ -13,7 +13,9 @@ use super::error::Error;
 use super::options::default_start_options;
 use super::wiring::{Program, installer};
 use crate::adapters::environment::ProcessEnvironment;
+use crate::adapters::process::apply_variables;
 use crate::adapters::search_path::{SearchPath, locate};
+use crate::adapters::state::Guard;
 use crate::app::start;
 use crate::app::verify::verify;
 use crate::domain::replay::Verdict;
@@ -65,9 +67,9 @@ impl Session {
         let program = Program::new();
         let options = default_start_options(&program)?;
         program.with_services(&address, &*installer, |services| {
-            let inner = start::resume_or_start(services, &options)?;
-            let inside = services.inside(&*inner);
-            let path = path.with_first(&inside.intercepts).joined()?;
+            let inner = start::resume_or_start(services, &options)?.session;
+            let inside = services.inside(&*inner)?;
+            let path = SearchPath::inside(&inside).joined()?;
             Ok(Self {
                 inner,
                 inside,
@@ -82,13 +84,12 @@ impl Session {
         let program = program.as_ref();
         let intercepts = &self.inside.intercepts;
         // The name is resolved now, so that clearing the environment cannot lead to the real tool.
-        let mut command = match locate(program, &SearchPath::current().with_first(intercepts)) {
+        let mut command = match locate(program, &SearchPath::inside(&self.inside)) {
             Some(intercept) if intercept.starts_with(intercepts) => Command::new(intercept),
             _ => Command::new(program),
         };
-        command
-            .env("PATH", &self.path)
-            .envs(self.inside.variables.iter().cloned());
+        command.env("PATH", &self.path);
+        apply_variables(&mut command, &self.inside);
         command
     }
 
@@ -108,5 +109,11 @@ impl fmt::Debug for Session {
         out.debug_struct("Session")
             .field("scenario", &self.inner.info().file)
             .finish_non_exhaustive()
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        Guard::remove(self.inner.info().key.name());
     }
 }

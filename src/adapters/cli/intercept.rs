@@ -1,5 +1,6 @@
 //! Being `kubectl`: finds the session or recording that a call belongs to, and answers it.
 
+use crate::ports::Sessions;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -89,12 +90,18 @@ fn open_hand_made(program: &Program, name: &str) -> Result<(Box<dyn OpenSession>
          the command-line tool's name must start with cli-replay"
     );
     let address = Address::existing(None, None, None)?;
+    if let Some(session) = program
+        .state_folder(&address.state_folder)
+        .open(&address.key)?
+    {
+        return Ok((session, address.state_folder));
+    }
     let options = default_start_options(program)?;
     let installer = installer(None, own_executable()?)?;
-    let session = program.with_services(&address, &*installer, |services| {
+    let entered = program.with_services(&address, &*installer, |services| {
         start::resume_or_start(services, &options)
     })?;
-    Ok((session, address.state_folder))
+    Ok((entered.session, address.state_folder))
 }
 
 fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> Result<Exit> {

@@ -5,14 +5,14 @@ use std::fmt::Display;
 
 use anyhow::{Context, Result, bail};
 
-use super::args::{ExecArgs, RecordingFlags, ReplayFlags};
+use super::args::{ExecArgs, InstallFlags, RecordingFlags, ReplayFlags};
 use super::wiring::{DEFAULT_BACKEND, Program};
 use crate::adapters::environment::setting;
 use crate::adapters::search_path::bare_name;
 use crate::app::exec::{ExecOptions, RecordMode};
 use crate::app::record_options::RecordOptions;
 use crate::app::start::StartOptions;
-use crate::domain::scenario::commands;
+use crate::domain::scenario::{SealMode, commands};
 use crate::domain::text::Keyword;
 
 /// Reads a variable that stands in for a flag.
@@ -37,6 +37,7 @@ pub fn default_start_options(program: &Program) -> Result<StartOptions> {
         backend: backend
             .map_or(DEFAULT_BACKEND, |backend| backend.name())
             .into(),
+        seal: seal_mode(None)?,
         ..StartOptions::default()
     })
 }
@@ -49,6 +50,7 @@ pub fn start_options(program: &Program, flags: &ReplayFlags) -> Result<StartOpti
         },
         None => default_start_options(program)?,
     };
+    options.seal = seal_mode(flags.install.seal)?;
     options.max_delay = flags.max_delay;
     if let Some(names) = &flags.allowed_commands {
         let names = names
@@ -60,7 +62,14 @@ pub fn start_options(program: &Program, flags: &ReplayFlags) -> Result<StartOpti
     Ok(options)
 }
 
-pub fn record_options(flags: &RecordingFlags) -> Result<RecordOptions> {
+fn seal_mode(flag: Option<SealMode>) -> Result<Option<SealMode>> {
+    match flag {
+        Some(mode) => Ok(Some(mode)),
+        None => from_environment("CLI_REPLAY_SEAL", SealMode::from_word),
+    }
+}
+
+pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<RecordOptions> {
     let mut names = BTreeSet::new();
     for name in &flags.commands {
         commands::check_entry(name).context("--command")?;
@@ -80,6 +89,7 @@ pub fn record_options(flags: &RecordingFlags) -> Result<RecordOptions> {
         vary: flags.vary.clone(),
         exact: flags.exact,
         timing: flags.timing,
+        seal: seal_mode(install.seal)?,
     })
 }
 
@@ -89,7 +99,7 @@ pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
         None => from_environment("CLI_REPLAY_RECORD", RecordMode::from_word)?.unwrap_or_default(),
     };
     let mut start = start_options(program, &args.replay)?;
-    let recording = record_options(&args.recording)?;
+    let recording = record_options(&args.recording, &args.replay.install)?;
     start.also_intercepted = recording.commands.clone();
     Ok(ExecOptions {
         argv: args.argv.clone(),

@@ -15,7 +15,7 @@ use crate::domain::system::SUCCESS;
 use crate::ports::Console;
 
 pub fn record(program: &Program, args: &RecordArgs) -> Result<i32> {
-    let options = record_options(&args.recording)?;
+    let options = record_options(&args.recording, &args.install)?;
     let address = Address::new(
         &args.output,
         new_session_id(),
@@ -36,6 +36,9 @@ pub fn announce_recording(recorded: &Recorded, file: &Path) {
             .note("interrupted; only the calls that finished are kept, and no file is replaced");
     } else if code != SUCCESS {
         Terminal.note(&format!("the command exited with code {code}"));
+    }
+    for warning in &recorded.warnings {
+        Terminal.note(&format!("warning: {warning}"));
     }
     match &recorded.saved {
         Ok(saved) => Terminal.note(&recording_summary(&saved.path, &saved.composition)),

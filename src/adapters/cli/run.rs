@@ -14,7 +14,7 @@ use crate::adapters::console::to_stdout;
 use crate::adapters::reporters::preview;
 use crate::adapters::shells::{Cleanup, Shell};
 use crate::app::services::Services;
-use crate::app::start::{self, StartOptions};
+use crate::app::start::{self, Entered, StartOptions};
 use crate::domain::redaction::Redactor;
 use crate::domain::system::SUCCESS;
 use crate::domain::text::Keyword;
@@ -79,8 +79,14 @@ fn enter(program: &Program, args: &RunArgs, shell: Shell) -> Result<()> {
             stop_the_caller(shell);
             return Ok(());
         }
-        let inside = services.inside(&*start::resume_or_start(services, &options)?);
-        let cleanup = (!args.no_trap).then(|| cleanup(executable, &address));
+        let Entered {
+            session,
+            is_resumed,
+        } = start::resume_or_start(services, &options)?;
+        let inside = services.inside(&*session)?;
+        drop(session);
+        // A session is left to the shell that started it.
+        let cleanup = (!args.no_trap && !is_resumed).then(|| cleanup(executable, &address));
         let printed = to_stdout(shell.setup(&inside, cleanup.as_ref()));
         // Nobody has learnt the id of a new session whose code was not printed.
         if printed.is_err() && args.session.is_none() {

@@ -15,6 +15,7 @@ use crate::adapters::installers::{CmdInstaller, CopyInstaller, SymlinkInstaller}
 use crate::adapters::process::Processes;
 use crate::adapters::recorders::DiskRecordings;
 use crate::adapters::reporters::{JsonReporter, JunitReporter, TextReporter};
+use crate::adapters::seal::SystemSeal;
 use crate::adapters::search_path::InstalledPrograms;
 use crate::adapters::state::{Backends, FileBackend, SqliteBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
@@ -151,6 +152,7 @@ impl Program {
             installer,
             programs: &InstalledPrograms,
             runner: &Processes,
+            seal: &SystemSeal,
             files: &Disk,
             environment: &ProcessEnvironment,
             console: &Terminal,

@@ -1,6 +1,7 @@
 //! The private folder of a recording: its settings, a JSON Lines log of calls, and their bulk data.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tape;
 use crate::adapters::os;
-use crate::adapters::state::Folder;
+use crate::adapters::state::{Folder, lost_call};
 use crate::domain::recording::{
     CallEnd, CallStart, Frames, RecordedCall, RecordingSettings, Spool,
 };
@@ -18,6 +19,8 @@ use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
 const SETTINGS: &str = "settings.json";
+/// This folder has an empty file for each tool that ran unrecorded.
+const UNRECORDED: &str = "unrecorded";
 const CALLS: &str = "calls.jsonl";
 
 #[derive(Serialize, Deserialize)]
@@ -55,6 +58,28 @@ impl Log {
 
     pub fn note_fault(&self, reason: &str) {
         self.0.note_lost_call(reason, CALLS);
+    }
+
+    pub fn fault(&self) -> Option<String> {
+        lost_call(&self.0, CALLS)
+    }
+
+    pub fn note_unrecorded(&self, name: &OsStr) -> io::Result<()> {
+        let folder = self.0.path.join(UNRECORDED);
+        fs::create_dir_all(&folder)?;
+        fs::write(folder.join(name), "")
+    }
+
+    pub fn unrecorded(&self) -> Vec<String> {
+        let Ok(entries) = fs::read_dir(self.0.path.join(UNRECORDED)) else {
+            return Vec::new();
+        };
+        let mut names: Vec<_> = entries
+            .flatten()
+            .map(|entry| entry.file_name().display().to_string())
+            .collect();
+        names.sort();
+        names
     }
 
     /// A record starts with a newline too, so that one torn by a kill does not swallow the next.

@@ -7,7 +7,7 @@ use super::draft::{ScenarioDraft, check_destination};
 use super::facts;
 use super::log::Log;
 use super::tap::Tap;
-use crate::adapters::state::{Scratch, StateFolder};
+use crate::adapters::state::{Guard, Scratch, StateFolder};
 use crate::domain::recording::{RecordedCall, RecordingSettings, RunFacts, Spool};
 use crate::domain::system::AdapterError;
 use crate::ports::{CallRecorder, Draft, Recording, Recordings, SessionName};
@@ -50,13 +50,21 @@ impl Recording for DiskRecording {
         self.scratch.folder.intercepts()
     }
 
+    fn make_guard(&self, commands: &[String]) -> Option<PathBuf> {
+        Guard::create(self.scratch.folder.name, commands).map(|guard| guard.commands())
+    }
+
+    fn unrecorded(&self) -> Vec<String> {
+        self.log.unrecorded()
+    }
+
     fn recorder(&self) -> &dyn CallRecorder {
         &self.tap
     }
 
     fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError> {
         let calls = self.log.calls()?;
-        match self.scratch.folder.lost_call() {
+        match self.log.fault() {
             Some(reason) => Err(AdapterError::new(reason)),
             None => Ok(calls),
         }

@@ -70,7 +70,7 @@ impl Tap {
         let path = SearchPath::current().without(&self.log.0.intercepts());
         let program = match self.mode {
             Mode::Direct => locate(name, &path).ok_or_else(|| not_found(name))?,
-            Mode::Shim => match path.real_tool(name) {
+            Mode::Shim => match path.meant_tool(name) {
                 Some(tool) => tool,
                 None => return Ok(answer_as_a_shell_would(name, &tape)),
             },
@@ -172,6 +172,16 @@ impl CallRecorder for Tap {
 
     fn run_tool(&self, start: &CallStart, argv: &[OsString]) -> Result<ToolRun, RunError> {
         self.run(start, argv).map_err(run_error)
+    }
+
+    /// The intercepts stay on its `PATH`, since in a replay its calls will reach them too.
+    fn run_unrecorded(&self, argv: &[OsString]) -> Result<Exit, RunError> {
+        let name = &argv[0];
+        self.log.note_unrecorded(name).map_err(AdapterError::from)?;
+        let behind = SearchPath::current().without(&self.log.0.intercepts());
+        let mut command = Command::new(behind.meant_tool(name).ok_or_else(|| not_found(name))?);
+        command.args(&argv[1..]);
+        Ok(os::become_program(command, name).map_err(|error| not_started(name, &error))?)
     }
 
     fn keep_file(&self, name: &str, path: &Path, length: u64) -> Result<(), AdapterError> {

@@ -23,6 +23,9 @@ struct Report<'a> {
     error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     child_exit: Option<i32>,
+    sealed: bool,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    warnings: &'a [String],
     steps: Vec<Step<'a>>,
     calls: Vec<Call<'a>>,
 }
@@ -115,6 +118,8 @@ impl<'a> Report<'a> {
             consumed_steps: verdict.consumed_steps(),
             error: verdict.error(),
             child_exit: verdict.child.map(|child| child.exit),
+            sealed: verdict.sealed,
+            warnings: &verdict.warnings,
             steps: steps.map(|(index, step)| Step::of(index, step)).collect(),
             calls: verdict
                 .calls

@@ -20,11 +20,14 @@ fn printable(text: &str) -> String {
         .join("\n")
 }
 
+/// Such text goes into a CDATA section as it is, so the section's terminator is split across two.
+fn cdata(text: &str) -> String {
+    printable(text).replace("]]>", "]]]]><![CDATA[>")
+}
+
 fn failure(name: &str, kind: &str, message: &str, details: &str) -> TestCase {
-    // The details go into a CDATA section as they are, so its terminator is split across two.
-    let details = printable(details).replace("]]>", "]]]]><![CDATA[>");
     TestCaseBuilder::failure(&printable(name), Duration::ZERO, kind, &printable(message))
-        .set_trace(&details)
+        .set_trace(&cdata(details))
         .build()
 }
 
@@ -101,6 +104,9 @@ impl Reporter for JunitReporter {
         for mut case in cases(verdict) {
             case.set_classname(&printable(&verdict.file));
             suite.add_testcase(case);
+        }
+        if !verdict.warnings.is_empty() {
+            suite.set_system_err(&cdata(&verdict.warnings.join("\n")));
         }
         let mut report = Report::new();
         report.add_testsuite(suite);

@@ -86,6 +86,9 @@ impl Preview<'_> {
         self.field("template", meta.template.word());
         self.pairs("var", &meta.vars);
         self.field("intercept", meta.intercept.join(", "));
+        self.field("absent", meta.absent.join(", "));
+        self.optional("seal", meta.seal.map(Keyword::word));
+        self.globs("seal_except", &meta.seal_except);
         for rule in &meta.passthrough {
             self.field("passthrough", command_line(rule));
         }

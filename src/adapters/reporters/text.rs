@@ -33,6 +33,12 @@ pub fn text_report(verdict: &Verdict, palette: Palette) -> String {
     let mut lines = vec![headline(verdict, palette)];
     lines.extend(step_lines(verdict, palette));
     lines.extend(call_lines(verdict, palette));
+    lines.extend(
+        verdict
+            .warnings
+            .iter()
+            .map(|warning| format!("warning: {}", Bytes::from(warning.as_str()))),
+    );
     lines.join("\n") + "\n"
 }
 

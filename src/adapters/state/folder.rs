@@ -19,12 +19,15 @@ pub enum Kind {
     Recording,
     /// A session that is being made or removed.
     Partial,
+    /// The folder of a `Guard`, which lies outside the state folder.
+    Guard,
 }
 
-const KINDS: [(Kind, &str); 3] = [
+const KINDS: [(Kind, &str); 4] = [
     (Kind::Session, "session"),
     (Kind::Recording, "recording"),
     (Kind::Partial, "debris"),
+    (Kind::Guard, "guard"),
 ];
 
 #[derive(Clone)]
@@ -147,12 +150,12 @@ impl Folder {
         };
     }
 
-    pub fn lost_call(&self) -> Option<String> {
-        let reason = fs::read(self.path.join(LOST_CALL)).ok()?;
-        let reason = if reason.is_empty() {
-            "the disk may be full".into()
-        } else {
-            String::from_utf8_lossy(&reason)
+    pub fn lost_call(&self, vital: &str) -> Option<String> {
+        let reason = match fs::read(self.path.join(LOST_CALL)) {
+            Ok(reason) if reason.is_empty() => "the disk may be full".into(),
+            Ok(reason) => String::from_utf8_lossy(&reason).into_owned(),
+            Err(_) if self.path.join(vital).exists() => return None,
+            Err(_) => "the state was deleted, or a call had no inode or descriptor left".into(),
         };
         Some(format!("a call could not be journalled: {reason}"))
     }

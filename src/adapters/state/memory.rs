@@ -83,6 +83,10 @@ impl OpenSession for MemorySession {
         self.info.key.id.clone().into()
     }
 
+    fn guard(&self) -> Option<PathBuf> {
+        None
+    }
+
     fn note_lost_call(&self, reason: &str) {
         self.lost.get_or_init(|| reason.into());
     }

@@ -3,6 +3,7 @@
 mod contract;
 mod file;
 mod folder;
+mod guard;
 mod lock;
 mod memory;
 #[cfg(test)]
@@ -19,6 +20,7 @@ mod version;
 pub use contract::check_backend;
 pub use file::FileBackend;
 pub use folder::{Folder, Kind};
+pub use guard::{Guard, lost_call};
 pub use lock::with_root_lock;
 pub use memory::MemorySession;
 pub use root::{DEFAULT_FOLDER, Scratch, StateFolder};

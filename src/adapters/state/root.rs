@@ -11,6 +11,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::folder::{Claim, Folder, Kind};
+use super::guard::Guard;
 use super::lock::{unusable_root, with_root_lock};
 use super::session::{Backends, DiskSession};
 use crate::adapters::os;
@@ -35,6 +36,7 @@ pub struct Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         // What cannot be removed now is reclaimed by `clean`.
+        Guard::remove(self.folder.name);
         let _ = with_root_lock(&self.state.path, || {
             self.owner = None;
             self.state.dismantle(&self.folder)
@@ -120,6 +122,7 @@ impl StateFolder {
         partial.create()?;
         DiskSession::create(partial, new, &self.backends)?;
         (new.install)(&partial.intercepts())?;
+        Guard::create(whole.name, new.commands);
         if new.owned {
             partial.mark_owned()?;
         }
@@ -137,6 +140,7 @@ impl StateFolder {
                 forgotten = forgotten.and(backend.remove(&doomed.store_place()));
             }
         }
+        Guard::remove(folder.name);
         // This follows no link.
         match fs::remove_dir_all(&doomed.path) {
             Err(error) if error.kind() != ErrorKind::NotFound => {
@@ -215,6 +219,8 @@ impl Sessions for StateFolder {
         let folder = self.session_folder(key);
         if is_folder(&folder.path) {
             with_root_lock(&self.path, || self.dismantle(&folder))?;
+        } else {
+            Guard::remove(folder.name);
         }
         Ok(())
     }

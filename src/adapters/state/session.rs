@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 
 use super::folder::{Claim, Folder};
+use super::guard::{Guard, lost_call};
 use super::snapshot::{self, Snapshot};
 use crate::domain::replay::Plan;
 use crate::domain::text::UnknownWord;
@@ -88,11 +89,15 @@ impl OpenSession for DiskSession {
         self.folder.intercepts()
     }
 
+    fn guard(&self) -> Option<PathBuf> {
+        Guard::find(self.folder.name).map(|guard| guard.commands())
+    }
+
     fn note_lost_call(&self, reason: &str) {
         Self::note_lost_call_in(&self.folder, reason);
     }
 
     fn lost_call(&self) -> Option<String> {
-        self.folder.lost_call()
+        lost_call(&self.folder, snapshot::FILE)
     }
 }

@@ -101,6 +101,7 @@ impl Subject<'_> {
             info,
             scenario: &scenario,
             owned,
+            commands: &[],
             install: &|_| installed.clone(),
         })
     }

@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use super::scalar::{block, inline, json, list};
 use crate::domain::scenario::{
-    Content, Event, Events, Expectation, FileEffect, FileSource, Meta, Order, Response, Scenario,
-    Script, Step,
+    Content, Event, Events, Expectation, FileEffect, FileSource, Meta, Order, RecordedWith,
+    Response, Scenario, Script, Step,
 };
 use crate::domain::text::{Bytes, Keyword};
 
@@ -74,6 +74,20 @@ impl YamlWriter {
         if !meta.intercept.is_empty() {
             let names = list(meta.intercept.iter().map(String::as_bytes));
             self.line(2, format_args!("intercept: {names}"));
+        }
+        if !meta.absent.is_empty() {
+            let names = list(meta.absent.iter().map(String::as_bytes));
+            self.line(2, format_args!("absent: {names}"));
+        }
+        if let Some(seal) = meta.seal {
+            self.text(2, "seal", seal.word().as_bytes());
+        }
+        if !meta.seal_except.is_empty() {
+            let globs = list(meta.seal_except.iter().map(|glob| glob.as_str().as_bytes()));
+            self.line(2, format_args!("seal_except: {globs}"));
+        }
+        if let Some(RecordedWith { seal: Some(seal) }) = meta.recorded {
+            self.line(2, format_args!("recorded: {{seal: {}}}", seal.word()));
         }
         if !meta.redact_env.is_empty() {
             let globs = list(meta.redact_env.iter().map(|glob| glob.as_str().as_bytes()));

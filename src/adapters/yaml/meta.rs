@@ -2,7 +2,7 @@
 
 use super::criteria::{read_argv, read_command};
 use super::fields::Field;
-use crate::domain::scenario::{Meta, Origin, commands};
+use crate::domain::scenario::{Meta, Origin, RecordedWith, commands};
 use crate::domain::text::GoDuration;
 
 pub const META: &[&str] = &[
@@ -12,11 +12,16 @@ pub const META: &[&str] = &[
     "order",
     "template",
     "intercept",
+    "absent",
     "passthrough",
+    "seal",
+    "seal_except",
+    "recorded",
     "security",
     "session",
 ];
 pub const SECURITY: &[&str] = &["allowed_commands", "deny_env_vars", "redact_env"];
+pub const RECORDED: &[&str] = &["seal"];
 pub const SESSION: &[&str] = &["ttl"];
 
 pub fn read_meta(field: Field, origin: &mut Origin) -> Option<Meta> {
@@ -39,6 +44,10 @@ pub fn read_meta(field: Field, origin: &mut Origin) -> Option<Meta> {
             .and_then(Field::keyword)
             .unwrap_or_default(),
         intercept: fields.list("intercept", read_intercept_entry),
+        absent: fields.list("absent", read_command),
+        seal: fields.get("seal").and_then(Field::keyword),
+        seal_except: fields.list("seal_except", Field::parsed),
+        recorded: fields.get("recorded").and_then(read_recorded),
         ttl: fields.get("session").and_then(read_ttl),
         ..Meta::default()
     };
@@ -75,4 +84,11 @@ fn read_intercept_entry(field: Field) -> Option<String> {
 
 fn read_ttl(session: Field) -> Option<GoDuration> {
     session.fields(SESSION)?.get("ttl")?.positive_duration()
+}
+
+fn read_recorded(field: Field) -> Option<RecordedWith> {
+    let fields = field.fields(RECORDED)?;
+    Some(RecordedWith {
+        seal: fields.get("seal").and_then(Field::keyword),
+    })
 }

@@ -2,7 +2,7 @@
 //!
 //! The argument `fail` makes it exit 5, `stopped` has it signalled, and `unloggable` fills the log.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::iter;
@@ -23,7 +23,7 @@ use crate::ports::{CallRecorder, Draft, Recording, Recordings, RunError, ToolRun
 /// Its clones share one recording.
 #[derive(Clone, Default)]
 pub struct FakeRecorder {
-    settings: RecordingSettings,
+    settings: Rc<OnceCell<RecordingSettings>>,
     log: Rc<RefCell<FakeLog>>,
 }
 
@@ -33,6 +33,7 @@ pub struct FakeLog {
     starts: Vec<CallStart>,
     ends: Vec<CallEnd>,
     fault: Option<String>,
+    unrecorded: Vec<String>,
     published: Option<Published>,
 }
 
@@ -65,16 +66,22 @@ impl Recordings for FakeRecorder {
     }
 
     fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
-        Ok(Box::new(Self {
-            settings,
-            ..self.clone()
-        }))
+        self.settings.get_or_init(|| settings);
+        Ok(Box::new(self.clone()))
     }
 }
 
 impl Recording for FakeRecorder {
     fn intercepts(&self) -> PathBuf {
         "recording".into()
+    }
+
+    fn make_guard(&self, _: &[String]) -> Option<PathBuf> {
+        None
+    }
+
+    fn unrecorded(&self) -> Vec<String> {
+        self.log.borrow().unrecorded.clone()
     }
 
     fn recorder(&self) -> &dyn CallRecorder {
@@ -106,7 +113,7 @@ impl Recording for FakeRecorder {
 
 impl CallRecorder for FakeRecorder {
     fn settings(&self) -> &RecordingSettings {
-        &self.settings
+        self.settings.get().unwrap()
     }
 
     fn state_folder(&self) -> &Path {
@@ -145,6 +152,14 @@ impl CallRecorder for FakeRecorder {
             signalled: has(start, "stopped"),
             unread: 0,
         })
+    }
+
+    fn run_unrecorded(&self, argv: &[OsString]) -> Result<Exit, RunError> {
+        self.log
+            .borrow_mut()
+            .unrecorded
+            .push(argv[0].display().to_string());
+        Ok(Exit::Code(0))
     }
 
     fn keep_file(&self, _: &str, path: &Path, _: u64) -> Result<(), AdapterError> {

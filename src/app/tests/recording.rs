@@ -8,7 +8,7 @@ use super::world::World;
 use crate::app::exec::{ExecOptions, Execution, RecordMode, exec};
 use crate::app::record::{RecordError, Recorded, record};
 use crate::app::record_options::RecordOptions;
-use crate::domain::scenario::Content;
+use crate::domain::scenario::{Content, SealMode};
 use crate::domain::system::{NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
 
 fn options(commands: &[&str]) -> RecordOptions {
@@ -44,7 +44,10 @@ fn each_call_becomes_a_step_and_an_uncalled_command_stays_intercepted() {
     )
     .unwrap();
     assert_eq!(recorded.exit_code(), SUCCESS);
-    assert_eq!(world.transcript(), ["install ship wipe", "run script"]);
+    assert_eq!(
+        world.transcript(),
+        ["install ship wipe curl helm", "run script"]
+    );
     assert_eq!(labels(&world), ["ship a", "ship fail"]);
     let Published { scenario, replaced } = world.recorder.published().unwrap();
     assert!(replaced);
@@ -136,6 +139,50 @@ fn exec_records_only_when_its_mode_says_so() {
             matches!(execution, Execution::Recorded(_)),
             records,
             "{mode:?} on {scenario:?}"
+        );
+    }
+}
+
+#[test]
+fn remote_tools_are_refused_in_a_replay_unless_they_ran_unrecorded() {
+    let world = World::default();
+    let recorded = try_record(
+        &world,
+        &["pod", "ship"],
+        &["script", "ship", "helm list"],
+        None,
+    )
+    .unwrap();
+    let meta = world.recorder.published().unwrap().scenario.meta;
+    assert_eq!(labels(&world), ["ship"]);
+    assert_eq!(meta.intercept, ["@remote", "!helm"]);
+    assert_eq!(meta.absent, ["pod"]);
+    assert_eq!(meta.seal, Some(SealMode::Auto));
+    assert!(recorded.warnings[0].starts_with("pod is not on PATH"));
+    assert!(recorded.warnings[1].ends_with("add -c helm"));
+}
+
+#[test]
+fn a_recording_is_sealed_only_if_the_one_that_it_replaces_was_made_so() {
+    for (meta, sealed) in [("seal: auto", false), ("recorded: {seal: auto}", true)] {
+        let mut world = World::new(meta, "{match: {argv: [ship]}}");
+        world.can_seal = true;
+        assert_eq!(
+            try_record(&world, &["ship"], &["script", "ship"], None)
+                .unwrap()
+                .sealed,
+            sealed
+        );
+        assert_eq!(
+            world
+                .recorder
+                .published()
+                .unwrap()
+                .scenario
+                .meta
+                .recorded
+                .is_some(),
+            sealed
         );
     }
 }

@@ -27,7 +27,7 @@ fn exec_installs_runs_verifies_and_removes() {
     assert_eq!(
         world.transcript(),
         [
-            "install ship wipe",
+            "install curl helm ship wipe",
             "run script",
             "pause 1s",
             "write hi Env"
@@ -44,15 +44,57 @@ fn exec_installs_runs_verifies_and_removes() {
 }
 
 #[test]
-fn a_path_to_the_only_steps_command_is_not_run() {
-    let world = World::new("", "{match: {argv: [ship]}}");
+fn a_path_that_means_an_intercepted_command_gives_way_to_its_name() {
+    let one_step = "{match: {argv: [ship, '{{ .rest }}']}}";
+    let two_steps = "{match: {argv: [ship]}}, {match: {argv: [ship]}}";
+    for (steps, path, run) in [
+        (one_step, "/opt/ship", "run ship"),
+        (two_steps, "/bin/ship", "run ship"),
+        (two_steps, "/opt/ship", "run /opt/ship"),
+        (one_step, "/bin/wipe", "run /bin/wipe"),
+    ] {
+        let world = World::new("", steps);
+        judge(&world, &[path]);
+        assert_eq!(world.transcript()[1], run);
+    }
+}
+
+#[test]
+fn exceptions_and_absent_commands_are_taken_out_of_the_sets() {
+    for (meta, installed) in [
+        ("intercept: ['@remote']", "install curl helm ship"),
+        (
+            "intercept: ['@remote', '!curl', '!ship']",
+            "install helm ship",
+        ),
+        (
+            "intercept: ['*', '!curl'], absent: [wipe]",
+            "install helm ship",
+        ),
+    ] {
+        let world = World::new(meta, "{match: {argv: [ship]}}");
+        judge(&world, &["script"]);
+        assert_eq!(world.transcript()[0], installed);
+    }
+}
+
+#[test]
+fn without_a_seal_auto_warns_and_required_starts_nothing() {
+    let step = "{match: {argv: [ship]}}";
+    let verdict = judge(&World::new("seal: auto", step), &["script", "ship"]);
+    assert!(verdict.passed() && !verdict.is_sealed());
+    assert!(verdict.warnings()[0].contains("the kernel is too old"));
+
+    let mut world = World::new("seal: required", step);
     assert!(
-        judge(&world, &["/bin/ship"])
+        judge(&world, &["script", "ship"])
             .error()
             .unwrap()
-            .contains("would run for real")
+            .contains("the kernel is too old")
     );
     assert_eq!(world.transcript(), [""; 0]);
+    world.can_seal = true;
+    assert!(judge(&world, &["script", "ship"]).is_sealed());
 }
 
 #[test]
@@ -156,7 +198,8 @@ fn a_ttl_spares_owned_sessions_and_a_refusal_makes_none() {
         &services,
         &options,
         &load(&services, &options).unwrap(),
-        Some("script"),
+        &[],
+        true,
     )
     .unwrap();
     world.session("idle");

@@ -1,10 +1,9 @@
 //! Every port in memory, with a transcript of what the use cases asked of them.
 
-use crate::ports::Sessions;
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::fake_recorder::FakeRecorder;
@@ -18,12 +17,14 @@ use crate::app::start::{StartOptions, resume_or_start};
 use crate::domain::files::fake::FakeFiles;
 use crate::domain::files::{FileState, FileView};
 use crate::domain::replay::Call;
-use crate::domain::scenario::{ParsedScenario, Stream};
+use crate::domain::scenario::{Installed, ParsedScenario, Stream};
+use crate::domain::seal::SealRules;
 use crate::domain::system::{AdapterError, Environment, Exit, Places};
 use crate::domain::text::Bytes;
 use crate::ports::{
     Caller, Console, Delivery, Ended, FileContent, Input, Installer, OpenSession, ProcessRunner,
-    Programs, RunError, ScenarioSource, SessionEnvironment, SessionKey, Want, Workspace,
+    Programs, RunError, ScenarioSource, Seal, SessionEnvironment, SessionKey, Sessions, Want,
+    Workspace,
 };
 
 const VARIABLES: [(&str, &str); 1] = [("who", "Env")];
@@ -32,6 +33,7 @@ const VARIABLES: [(&str, &str); 1] = [("who", "Env")];
 pub struct World {
     /// The scenario file. It is empty when there is none.
     pub scenario: String,
+    pub can_seal: bool,
     pub sessions: MemorySessions,
     pub files: FakeFiles,
     pub recorder: FakeRecorder,
@@ -74,6 +76,7 @@ impl World {
             installer: self,
             programs: self,
             runner: self,
+            seal: self,
             files: &self.files,
             environment: self,
             console: self,
@@ -81,7 +84,9 @@ impl World {
     }
 
     pub fn session(&self, id: &str) -> Box<dyn OpenSession> {
-        resume_or_start(&self.services(id), &StartOptions::default()).unwrap()
+        resume_or_start(&self.services(id), &StartOptions::default())
+            .unwrap()
+            .session
     }
 
     pub fn call(&self, session: &dyn OpenSession, line: &str) -> Result<Answer, CallFailure> {
@@ -121,15 +126,55 @@ impl Installer for World {
     }
 }
 
-impl Programs for World {
+impl Installed for World {
     fn names(&self) -> Vec<String> {
-        ["sed", "python3.12", "ship", "wipe", "script"]
-            .map(String::from)
-            .into()
+        [
+            "sed",
+            "python3.12",
+            "curl",
+            "helm",
+            "ship",
+            "wipe",
+            "script",
+        ]
+        .map(String::from)
+        .into()
     }
 
-    fn is_installed(&self, name: &str) -> bool {
-        self.names().contains(&name.into())
+    fn among(&self, names: &[&str]) -> Vec<String> {
+        let mut found = self.names();
+        found.retain(|name| names.contains(&name.as_str()));
+        found
+    }
+}
+
+impl Seal for World {
+    fn probe(&self) -> Result<(), AdapterError> {
+        if self.can_seal {
+            Ok(())
+        } else {
+            Err(AdapterError::new("the kernel is too old"))
+        }
+    }
+
+    fn supervise(
+        &self,
+        argv: &[OsString],
+        inside: &SessionEnvironment,
+        _: &SealRules,
+    ) -> Result<Ended, RunError> {
+        self.log("seal", ())?;
+        ProcessRunner::supervise(self, argv, inside)
+    }
+}
+
+impl Programs for World {
+    fn is_found_by_name(&self, path: &OsStr) -> bool {
+        Path::new(path).starts_with("/bin")
+    }
+
+    fn path_without(&self, _: &[String], _: &Path) -> Result<Option<Vec<PathBuf>>, AdapterError> {
+        Ok(None)
     }
 
     fn bare_name(&self, command: &OsStr) -> String {
@@ -162,8 +207,8 @@ impl ProcessRunner for World {
             }
         }
         Ok(Ended {
-            exit: Exit::Code(0),
             interrupted_at: self.interrupted_at,
+            ..Ended::with(Exit::Code(0))
         })
     }
 }

@@ -10,5 +10,5 @@ mod view;
 
 pub use changes::{Change, FileSearch, FileWatch};
 pub use confinement::{Confinement, OutOfReach};
-pub use paths::{TooManyLinks, resolve};
+pub use paths::{TooManyLinks, resolve, resolve_parent};
 pub use view::{FileIdentity, FileKind, FileState, FileView};

@@ -23,6 +23,8 @@ pub struct Watch {
 pub struct RecordingSettings {
     pub watch: Watch,
     pub places: Places,
+    /// These tools are not recorded. It is only noted that they ran.
+    pub unrecorded: BTreeSet<String>,
 }
 
 /// The facts about a run that tell a varying value from a constant. Times count from the Unix epoch.

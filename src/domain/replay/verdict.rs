@@ -18,6 +18,8 @@ pub struct Verdict {
     pub(crate) fault: Option<String>,
     pub(crate) child: Option<ChildResult>,
     pub(crate) allow_unexpected: bool,
+    pub(crate) sealed: bool,
+    pub(crate) warnings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +61,8 @@ impl Verdict {
             fault: None,
             child: None,
             allow_unexpected: false,
+            sealed: false,
+            warnings: Vec::new(),
         }
     }
 
@@ -88,6 +92,16 @@ impl Verdict {
     /// The intercepted calls, in the order in which they came.
     pub fn calls(&self) -> &[CallResult] {
         &self.calls
+    }
+
+    /// Whether the command ran under the seal, so that calls by path were intercepted too.
+    pub fn is_sealed(&self) -> bool {
+        self.sealed
+    }
+
+    /// What did not fail the session, but may make it worth less than it seems.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// Whether there are no [failures](Self::failures).

@@ -1,28 +1,13 @@
-//! Which commands a session intercepts.
+//! The names of commands, and which of them a scenario mentions.
 
 use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use super::allowlist::Allowlist;
 use super::document::Scenario;
-use super::meta::EVERY_PROGRAM;
+use super::selection::{Selection, Selector};
 use super::source::Span;
 use crate::domain::text::{Bytes, command_of};
-
-/// What `*` leaves alone: shells, interpreters, and the standard text and file utilities.
-pub const STANDARD_PROGRAMS: &str = "\
-    ash bash bats busybox cmd csh dash fish ksh mksh powershell pwsh rbash sh tcsh zsh \
-    awk gawk lua mawk nawk node nodejs perl php python ruby tclsh \
-    [ b2sum base32 base64 basename bc bunzip2 bzcat bzip2 cat chgrp chmod chown cksum clear cmp column comm cp \
-    csplit cut date dd diff dirname du echo egrep env envsubst expand expr false fgrep file find findstr flock fmt \
-    fold getconf getopt grep groups gunzip gzip head hexdump hostname iconv id install join jq kill less link ln \
-    locale ls md5sum mkdir mkfifo mktemp more mv nice nl nohup nproc numfmt od paste patch pr printenv printf ps pwd \
-    readlink realpath rev rm rmdir sed seq setsid sha1sum sha224sum sha256sum sha384sum sha512sum shasum shuf sleep \
-    sort split stat stdbuf stty sum sync tac tail tar tee test time timeout touch tput tr true truncate tsort tty \
-    uname unexpand uniq unlink unxz unzip wc where which whoami xargs xxd xz xzcat yes zcat zip";
-
-const VERSIONED_INTERPRETERS: [&str; 6] = ["lua", "perl", "php", "python", "ruby", "tclsh"];
 
 /// Whether a program of this name is the command-line tool rather than an intercept.
 pub fn is_own_name(name: &str) -> bool {
@@ -45,6 +30,8 @@ pub enum CommandNameError {
     OwnName(Bytes),
     #[error("only \"*\" alone is a wildcard")]
     Wildcard,
+    #[error("there is no set of commands called {0:?}; the only one is \"@remote\"")]
+    UnknownSet(String),
 }
 
 pub fn check_name(name: &[u8]) -> Result<(), CommandNameError> {
@@ -68,27 +55,16 @@ pub fn check_name(name: &[u8]) -> Result<(), CommandNameError> {
 
 /// Checks an entry of `meta.intercept` or `--command`.
 pub fn check_entry(entry: &str) -> Result<(), CommandNameError> {
-    if entry != EVERY_PROGRAM && entry.contains('*') {
-        return Err(CommandNameError::Wildcard);
+    match Selector::parse(entry) {
+        Selector::EveryProgram | Selector::Remote => Ok(()),
+        Selector::Name(name) | Selector::Except(name) if name.contains('*') => {
+            Err(CommandNameError::Wildcard)
+        }
+        Selector::Name(name) if name.starts_with('@') => {
+            Err(CommandNameError::UnknownSet(name.into()))
+        }
+        Selector::Name(name) | Selector::Except(name) => check_name(name.as_bytes()),
     }
-    check_name(entry.as_bytes())
-}
-
-/// The programs that `*` stands for. `started` is the command that `exec` or `record` runs.
-pub fn every_program(
-    mut on_path: Vec<String>,
-    started: Option<&str>,
-    allowlist: &Allowlist,
-) -> Vec<String> {
-    let standard: BTreeSet<_> = STANDARD_PROGRAMS.split(' ').collect();
-    on_path.retain(|name| {
-        let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
-        let is_standard =
-            standard.contains(name.as_str()) || VERSIONED_INTERPRETERS.contains(&unversioned);
-        let is_started = Some(name.as_str()) == started;
-        !is_standard && !is_started && allowlist.allows(name) && check_name(name.as_bytes()).is_ok()
-    });
-    on_path
 }
 
 /// The commands that a scenario names, each with the place of its first mention.
@@ -106,7 +82,7 @@ pub fn named_in(scenario: &Scenario) -> Vec<(String, Option<Span>)> {
     for rule in &meta.passthrough {
         mentions.push((command_of(rule), rule_spans.next()));
     }
-    for name in meta.intercept.iter().filter(|name| *name != EVERY_PROGRAM) {
+    for name in Selection(&meta.intercept).names() {
         mentions.push((name.as_bytes(), origin.field("intercept")));
     }
     let mut seen = BTreeSet::new();

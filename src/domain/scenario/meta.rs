@@ -6,9 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::text::{Bytes, Glob, GoDuration, Keyword};
 
-/// The entry of `meta.intercept` that stands for every program on `PATH`.
-pub const EVERY_PROGRAM: &str = "*";
-
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Meta {
     pub name: String,
@@ -16,7 +13,14 @@ pub struct Meta {
     pub vars: BTreeMap<String, Bytes>,
     pub order: Order,
     pub template: Template,
+    /// Each entry is a command, or one of the words in `selection`.
     pub intercept: Vec<String>,
+    /// These commands are not installed, as far as the script can tell.
+    pub absent: Vec<String>,
+    pub seal: Option<SealMode>,
+    /// The seal leaves programs at these paths alone.
+    pub seal_except: Vec<Glob>,
+    pub recorded: Option<RecordedWith>,
     /// Each rule is an `argv` of patterns.
     pub passthrough: Vec<Vec<Bytes>>,
     pub allowed_commands: Option<Vec<String>>,
@@ -25,10 +29,27 @@ pub struct Meta {
     pub ttl: Option<GoDuration>,
 }
 
-impl Meta {
-    pub fn intercepts_every_program(&self) -> bool {
-        self.intercept.iter().any(|name| name == EVERY_PROGRAM)
-    }
+/// The recorder's settings, which a recording over the same file takes up again.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RecordedWith {
+    pub seal: Option<SealMode>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SealMode {
+    /// Seal where the system allows it.
+    Auto,
+    Required,
+    Off,
+}
+
+impl Keyword for SealMode {
+    const WORDS: &[(&str, Self)] = &[
+        ("auto", Self::Auto),
+        ("required", Self::Required),
+        ("off", Self::Off),
+    ];
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -18,6 +18,12 @@ pub trait Environment {
     }
 }
 
+/// The name of the function that bash exports in this variable. Some vendors' builds end it in `()`.
+pub fn exported_function(variable: &str) -> Option<&str> {
+    let name = variable.strip_prefix("BASH_FUNC_")?;
+    name.strip_suffix("%%").or_else(|| name.strip_suffix("()"))
+}
+
 /// The folders that differ between machines, as they were when a session began.
 /// Links give a folder several spellings; the one that a shell would print comes first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

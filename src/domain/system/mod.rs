@@ -4,7 +4,7 @@ mod environment;
 mod error;
 mod exit;
 
-pub use environment::{Environment, HOME, Places, TMPDIR, WORKDIR};
+pub use environment::{Environment, HOME, Places, TMPDIR, WORKDIR, exported_function};
 pub use error::AdapterError;
 pub use exit::{
     Exit, FAILURE, NOT_EXECUTABLE, NOT_FOUND, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS,

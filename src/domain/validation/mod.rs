@@ -10,4 +10,4 @@ mod validate;
 
 pub use reply::{Body, EventStream, Printed, Reply, ValidEvents, ValidScript};
 pub use valid::{ValidScenario, ValidStep};
-pub use validate::{NARROWED_WILDCARD, Permissions, Validation, validate};
+pub use validate::{Permissions, Validation, validate};

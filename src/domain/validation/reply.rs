@@ -2,7 +2,7 @@
 
 use crate::domain::pattern::Captures;
 use crate::domain::scenario::{
-    FileEffect, Fixtures, NumberedEvent, ScriptFile, ScriptFileError, Template,
+    Event, FileEffect, Fixtures, NumberedEvent, ScriptFile, ScriptFileError, Template,
 };
 use crate::domain::text::{Bytes, GoDuration};
 
@@ -53,6 +53,22 @@ pub enum ValidEvents {
 pub type EventStream<'a> = Box<dyn Iterator<Item = Result<NumberedEvent, ScriptFileError>> + 'a>;
 
 impl Reply {
+    /// The longest that it pauses at once.
+    pub fn longest_delay(
+        &self,
+        fixtures: &dyn Fixtures,
+    ) -> Result<Option<GoDuration>, ScriptFileError> {
+        let mut longest = self.delay;
+        if let Body::Script(script) = &self.body {
+            for numbered in script.events.read(fixtures)? {
+                if let Event::Sleep(duration) = numbered?.event {
+                    longest = longest.max(Some(duration));
+                }
+            }
+        }
+        Ok(longest)
+    }
+
     pub fn awaits_input(&self) -> bool {
         matches!(&self.body, Body::Script(script) if script.expects > 0)
     }

@@ -5,12 +5,10 @@ use super::responses::ResponseChecker;
 use super::valid::{ValidScenario, ValidStep};
 use crate::domain::pattern::TemplateSyntax;
 use crate::domain::scenario::{
-    Allowlist, Content, Findings, Fixtures, Order, ParsedScenario, Scenario, Span, Step, commands,
+    Allowlist, Content, Findings, Fixtures, Order, ParsedScenario, Scenario, Selection, Span, Step,
+    commands,
 };
 use crate::domain::text::GoDuration;
-
-pub const NARROWED_WILDCARD: &str =
-    "the allowlist narrows intercept \"*\": every other program runs for real";
 
 /// What the person who starts a scenario allows it, whatever it says itself.
 #[derive(Clone, Default)]
@@ -42,8 +40,19 @@ pub fn validate(
         origin,
     } = scenario;
     check_commands(&named, &Allowlist::new(&meta, None), &mut findings);
-    if meta.allowed_commands.is_some() && meta.intercepts_every_program() {
-        findings.warn(origin.field("intercept"), NARROWED_WILDCARD);
+    if meta.allowed_commands.is_some()
+        && let Some(warning) = Selection(&meta.intercept).narrowing_warning()
+    {
+        findings.warn(origin.field("intercept"), warning);
+    }
+    for (command, span) in named
+        .iter()
+        .filter(|(command, _)| meta.absent.contains(command))
+    {
+        findings.error(
+            *span,
+            format!("the command {command:?} is in meta.absent, so it can never be called"),
+        );
     }
 
     let mut checker = ResponseChecker::new(Notes::new(&meta, &mut findings), fixtures, templates);

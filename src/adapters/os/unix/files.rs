@@ -7,7 +7,7 @@ use std::os::fd::FromRawFd;
 use std::os::unix::fs::{
     DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt,
 };
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, linkat};
 
@@ -111,4 +111,36 @@ pub fn outputs_are_merged() -> bool {
     }
     let is_discarded = stdout.file_type().is_char_device() && !io::stdout().is_terminal();
     !is_discarded
+}
+
+/// Fails where the file system forbids running programs, whatever their modes.
+pub fn check_runnable(path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::access(path, rustix::fs::Access::EXEC_OK)?)
+}
+
+pub fn link_count(metadata: &Metadata) -> Option<u64> {
+    Some(metadata.nlink())
+}
+
+/// The folders, one for each user, in which something can be put that all users can reach.
+pub fn public_folders() -> Vec<PathBuf> {
+    let user = rustix::process::geteuid().as_raw();
+    ["/tmp", "/var/tmp"]
+        .map(|base| format!("{base}/cli-replay-{user}").into())
+        .into()
+}
+
+/// Makes a folder that all can enter, or checks that the one that exists is no one else's.
+pub fn make_public_folder(path: &Path) -> io::Result<()> {
+    match fs::create_dir(path) {
+        Ok(()) => set_mode(path, 0o711),
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists && is_own_folder(path) => Ok(()),
+        Err(error) => Err(error),
+    }
+}
+
+pub fn is_own_folder(path: &Path) -> bool {
+    let user = rustix::process::geteuid().as_raw();
+    path.symlink_metadata()
+        .is_ok_and(|folder| folder.is_dir() && folder.uid() == user)
 }

@@ -3,13 +3,13 @@
 //! A process group would lose the terminal and miss whatever calls `setsid`. On Linux we adopt
 //! orphans instead, so every leftover is our descendant. Elsewhere `ps` finds them by their `PATH`.
 
-use std::collections::HashSet;
-use std::fs;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use rustix::process::{WaitOptions, wait};
+
+use super::process_list::{Process, descendants_of, list_processes};
 
 /// New processes are spared for this long after the first TERM, since its handlers may need them.
 const CLEANUP: Duration = Duration::from_secs(1);
@@ -42,39 +42,51 @@ impl Leftovers {
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
         if cfg!(target_os = "linux") {
-            leftovers.inherited.extend(leftovers.descendants());
+            let children = leftovers.descendants();
+            leftovers
+                .inherited
+                .extend(children.iter().map(|child| child.pid));
         }
         leftovers
     }
 
-    pub fn end(self, intercepts: &Path) {
+    /// Gives the names of the processes that were found, each once.
+    pub fn end(self, intercepts: &Path) -> Vec<String> {
         let began = Instant::now();
         let mut signalled = HashSet::new();
+        let mut names = BTreeSet::new();
         while began.elapsed() < PATIENCE {
-            let running = if cfg!(target_os = "linux") {
-                self.descendants()
-            } else {
-                processes_mentioning(intercepts)
-            };
+            let running = self.running(intercepts);
             if running.is_empty() && !self.has_unlisted_child() {
-                return;
+                break;
             }
             let is_cleaning_up = !signalled.is_empty() && began.elapsed() < CLEANUP;
             if !is_cleaning_up {
-                for pid in running {
-                    let signal = if began.elapsed() > GRACE {
-                        libc::SIGKILL
-                    } else {
-                        libc::SIGTERM
-                    };
-                    if signalled.insert((pid, signal)) {
+                let signal = if began.elapsed() > GRACE {
+                    libc::SIGKILL
+                } else {
+                    libc::SIGTERM
+                };
+                for process in running {
+                    if signalled.insert((process.pid, signal)) {
                         // SAFETY: `kill` takes no pointers.
-                        unsafe { libc::kill(pid, signal) };
+                        unsafe { libc::kill(process.pid, signal) };
+                        names.insert(process.name);
                     }
                 }
             }
             std::thread::sleep(Duration::from_millis(2));
         }
+        Vec::from_iter(names)
+    }
+
+    fn running(&self, intercepts: &Path) -> Vec<Process> {
+        if cfg!(target_os = "linux") {
+            return self.descendants();
+        }
+        let mut processes = list_processes();
+        processes.retain(|process| process.has_on_path(intercepts));
+        processes
     }
 
     /// A process that forks and exits can slip through one listing. Having a child proves that one
@@ -83,60 +95,12 @@ impl Leftovers {
         self.inherited.is_empty() && has_children()
     }
 
-    fn descendants(&self) -> Vec<i32> {
+    fn descendants(&self) -> Vec<Process> {
         if !has_children() {
             return Vec::new();
         }
-        let processes = list_processes();
-        let mut family = vec![std::process::id() as i32];
-        let mut visited = 0;
-        while let Some(&ancestor) = family.get(visited) {
-            for process in &processes {
-                if process.parent == ancestor && !self.inherited.contains(&process.pid) {
-                    family.push(process.pid);
-                }
-            }
-            visited += 1;
-        }
-        // The first member is this process.
-        family.split_off(1)
+        let mut processes = list_processes();
+        processes.retain(|process| !self.inherited.contains(&process.pid));
+        descendants_of(std::process::id() as i32, &processes)
     }
-}
-
-struct Process {
-    pid: i32,
-    parent: i32,
-}
-
-fn list_processes() -> Vec<Process> {
-    let Ok(entries) = fs::read_dir("/proc") else {
-        return Vec::new();
-    };
-    entries.flatten().filter_map(read_process).collect()
-}
-
-fn read_process(entry: fs::DirEntry) -> Option<Process> {
-    let pid = entry.file_name().to_str()?.parse().ok()?;
-    let stat = fs::read(entry.path().join("stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    // The line reads `pid (name) state parent …`, and the name may hold brackets of its own.
-    let (_, after_name) = stat.rsplit_once(") ")?;
-    let parent = after_name.split(' ').nth(1)?.parse().ok()?;
-    Some(Process { pid, parent })
-}
-
-/// Lists the processes that have this folder in their environment or their command line.
-fn processes_mentioning(folder: &Path) -> Vec<i32> {
-    let output = Command::new("/bin/ps")
-        .args(["-xEww", "-o", "pid=,command="])
-        .output();
-    let Ok(output) = output else {
-        return Vec::new();
-    };
-    let folder = folder.to_string_lossy();
-    String::from_utf8_lossy(&output.stdout)
-        .lines()
-        .filter(|line| line.contains(&*folder))
-        .filter_map(|line| line.split_whitespace().next()?.parse().ok())
-        .collect()
 }

@@ -6,6 +6,7 @@ mod input;
 mod leftovers;
 mod output;
 mod process;
+mod process_list;
 mod signals;
 mod supervise;
 

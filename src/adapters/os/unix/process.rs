@@ -1,11 +1,13 @@
 //! This process's start-up, the names of programs, and the parent process.
 
 use std::ffi::{OsStr, OsString};
+use std::io;
 use std::os::unix::process::parent_id;
 use std::path::PathBuf;
 use std::process::Command;
 
 use super::signals::is_ignored;
+use crate::domain::system::Exit;
 
 const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
 
@@ -86,4 +88,16 @@ pub fn waiting_shell() -> Option<u32> {
 /// The status of a process that exited with this code.
 pub fn exit_status(code: i32) -> std::process::ExitStatus {
     std::os::unix::process::ExitStatusExt::from_raw(code << 8)
+}
+
+/// The path that the caller meant to start, if the seal started this process in its place.
+pub fn redirected_from() -> Option<PathBuf> {
+    None
+}
+
+/// Becomes another program, and so returns only an error.
+pub fn become_program(mut command: Command, name: &OsStr) -> io::Result<Exit> {
+    use std::os::unix::process::CommandExt;
+
+    Err(command.arg0(name).exec())
 }

@@ -128,10 +128,11 @@ impl Supervisor {
             .map(|_| Event::ChildChanged)
     }
 
-    /// Ends what a script left running. `intercepts` is on the `PATH` of all of it.
-    pub fn finish(self, intercepts: &Path) {
-        if let Some(leftovers) = self.leftovers {
-            leftovers.end(intercepts);
+    /// Ends what a script left running, and names it. `intercepts` is on the `PATH` of all of it.
+    pub fn finish(self, intercepts: &Path) -> Vec<String> {
+        match self.leftovers {
+            Some(leftovers) => leftovers.end(intercepts),
+            None => Vec::new(),
         }
     }
 }

@@ -86,3 +86,26 @@ pub fn pipe_id(_: Standard) -> Option<u64> {
 pub fn outputs_are_merged() -> bool {
     io::stdout().as_raw_handle() == io::stderr().as_raw_handle()
 }
+
+/// No Windows file system forbids running programs as such.
+pub fn check_runnable(path: &Path) -> io::Result<()> {
+    fs::metadata(path)?;
+    Ok(())
+}
+
+pub fn link_count(_: &Metadata) -> Option<u64> {
+    None
+}
+
+/// Windows has no folder that every user can reach and that is safe to put on `PATH`.
+pub fn public_folders() -> Vec<std::path::PathBuf> {
+    Vec::new()
+}
+
+pub fn make_public_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir(path)
+}
+
+pub fn is_own_folder(path: &Path) -> bool {
+    path.is_dir()
+}

@@ -1,5 +1,6 @@
 //! This process's start-up and end, and its parent.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::os::windows::ffi::OsStringExt;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
@@ -9,6 +10,10 @@ use windows_sys::Win32::Foundation::INVALID_HANDLE_VALUE;
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, PROCESSENTRY32W, Process32NextW, TH32CS_SNAPPROCESS,
 };
+use windows_sys::Win32::System::JobObjects::IsProcessInJob;
+use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION};
+
+use crate::domain::system::{Exit, FAILURE};
 
 pub fn prepare_process() {}
 
@@ -41,8 +46,33 @@ pub fn parent_program() -> Option<PathBuf> {
     let find = |id| processes.iter().find(|entry| entry.th32ProcessID == id);
     let this_process = find(std::process::id())?;
     let parent = find(this_process.th32ParentProcessID)?;
-    let name = parent.szExeFile.split(|&unit| unit == 0).next()?;
-    Some(OsString::from_wide(name).into())
+    Some(program_of(parent).into())
+}
+
+fn program_of(process: &PROCESSENTRY32W) -> OsString {
+    let name = process.szExeFile.split(|&unit| unit == 0).next();
+    OsString::from_wide(name.unwrap_or_default())
+}
+
+/// The names of the programs that are running in a job, each once.
+pub(super) fn programs_in_job(job: &OwnedHandle) -> Vec<String> {
+    let mut names = BTreeSet::new();
+    for process in list_processes() {
+        let mut is_in_job = 0;
+        // SAFETY: the handle is checked and then owned, and the result is a local.
+        unsafe {
+            let handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, process.th32ProcessID);
+            if handle.is_null() {
+                continue;
+            }
+            let handle = OwnedHandle::from_raw_handle(handle);
+            IsProcessInJob(handle.as_raw_handle(), job.as_raw_handle(), &mut is_in_job);
+        }
+        if is_in_job != 0 {
+            names.insert(program_of(&process).display().to_string());
+        }
+    }
+    Vec::from_iter(names)
 }
 
 pub fn waiting_shell() -> Option<u32> {
@@ -59,4 +89,17 @@ pub fn die_of(_: i32) {}
 /// The status of a process that exited with this code.
 pub fn exit_status(code: i32) -> std::process::ExitStatus {
     std::os::windows::process::ExitStatusExt::from_raw(code as u32)
+}
+
+/// The path that the caller meant to start, if the seal started this process in its place.
+pub fn redirected_from() -> Option<PathBuf> {
+    None
+}
+
+/// Windows cannot replace a process, so this one waits for the program.
+pub fn become_program(
+    mut command: std::process::Command,
+    _name: &std::ffi::OsStr,
+) -> std::io::Result<Exit> {
+    Ok(Exit::Code(command.status()?.code().unwrap_or(FAILURE)))
 }

@@ -20,6 +20,7 @@ use windows_sys::Win32::System::JobObjects::{
 };
 use windows_sys::Win32::System::Threading::CREATE_SUSPENDED;
 
+use super::process::programs_in_job;
 use crate::adapters::os::Role;
 use crate::domain::system::Exit;
 
@@ -130,12 +131,15 @@ impl Supervisor {
     }
 
     /// Ends what a script left running, and waits, since a running program cannot be deleted.
-    pub fn finish(self, _intercepts: &Path) {
+    /// Gives the names of those programs.
+    pub fn finish(self, _intercepts: &Path) -> Vec<String> {
+        let names = programs_in_job(&self.job);
         let began = Instant::now();
         // SAFETY: the job is open.
         unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
         while has_processes(&self.job) && began.elapsed() < Duration::from_secs(10) {
             std::thread::sleep(Duration::from_millis(2));
         }
+        names
     }
 }

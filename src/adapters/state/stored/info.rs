@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::scenario::{Meta, Order, Template};
+use crate::domain::scenario::{Meta, Order, SealMode, Template};
 use crate::domain::system::Places;
 use crate::domain::text::{Bytes, Glob, GoDuration};
 use crate::ports::{SessionInfo, SessionKey};
@@ -50,6 +50,9 @@ struct StoredMeta {
     order: Order,
     template: Template,
     intercept: Vec<String>,
+    #[serde(default)]
+    absent: Vec<String>,
+    seal: Option<SealMode>,
     passthrough: Vec<StoredRule>,
     allowed_commands: Option<Vec<String>>,
     deny_env_vars: Vec<Glob>,
@@ -71,6 +74,8 @@ impl From<Meta> for StoredMeta {
             order: meta.order,
             template: meta.template,
             intercept: meta.intercept,
+            absent: meta.absent,
+            seal: meta.seal,
             passthrough: meta
                 .passthrough
                 .into_iter()
@@ -93,6 +98,11 @@ impl From<StoredMeta> for Meta {
             order: stored.order,
             template: stored.template,
             intercept: stored.intercept,
+            absent: stored.absent,
+            seal: stored.seal,
+            // Only the process that starts a session has a use for these.
+            seal_except: Vec::new(),
+            recorded: None,
             passthrough: stored
                 .passthrough
                 .into_iter()
