@@ -41,7 +41,7 @@ pub fn record_call(
     name: &str,
     argv: &[OsString],
 ) -> Result<Ended, RunError> {
-    let start = describe(recorder, environment, name, argv)?;
+    let start = observe_start(recorder, environment, name, argv)?;
     let RecordingSettings { watch, places, .. } = recorder.settings();
     let cwd = start.cwd.path();
     let search = FileSearch {
@@ -60,7 +60,7 @@ pub fn record_call(
 
     let run = recorder.run_tool(&start, argv)?;
 
-    if let Err(error) = log_end(recorder, &start, run, file_watch.changes()) {
+    if let Err(error) = log_end(recorder, files, &start, run, file_watch.changes()) {
         recorder.note_fault(&error.to_string());
     }
     Ok(Ended {
@@ -69,7 +69,7 @@ pub fn record_call(
     })
 }
 
-fn describe(
+fn observe_start(
     recorder: &dyn CallRecorder,
     environment: &dyn Environment,
     name: &str,
@@ -92,6 +92,7 @@ fn describe(
 /// The files are copied now, before the script can touch them.
 fn log_end(
     recorder: &dyn CallRecorder,
+    view: &dyn FileView,
     start: &CallStart,
     run: ToolRun,
     changes: Vec<Change>,
@@ -116,6 +117,10 @@ fn log_end(
                 } else {
                     recorder.keep_file(&blob, &start.cwd.path().join(&path), state.length)
                 };
+                // Another process may have removed it since it was listed.
+                if kept.is_err() && view.state(&start.cwd.path().join(&path)).is_none() {
+                    continue;
+                }
                 kept.map_err(|error| {
                     AdapterError::new(format!("cannot capture {}: {error}", path.display()))
                 })?;

@@ -87,7 +87,7 @@ fn direct_and_shim_recordings_agree() {
             .ends(2, &["err\n", "code 3"])
             .printed("out\n");
         // Only a script can gain calls to other tools.
- sandbox.stored().replace("  intercept: ['@remote']\n", "")
+        sandbox.stored().replace("  intercept: ['@remote']\n", "")
     });
     assert_eq!(stored[0], stored[1]);
     insta::assert_snapshot!(stored[0].replace("0664", "0644"));
@@ -326,5 +326,6 @@ fn exec_records_when_asked_and_then_replays() {
         sandbox.disarm();
     }
     sandbox
-        .sh("cli-replay exec --expect-exit 5 direct.yaml -- ../real/ship").prints("4");
+        .sh("cli-replay exec --expect-exit 5 direct.yaml -- ../real/ship")
+        .prints("4");
 }

@@ -100,12 +100,14 @@ impl FileSearch<'_> {
         let Ok(real_root) = resolve(self.view, &root) else {
             return Vec::new();
         };
+        let state_folder =
+            resolve(self.view, self.state_folder).unwrap_or(self.state_folder.into());
         let fit = |path: &Path| {
             path.strip_prefix(&real_root)
                 .map_or(Fit::No, |inner| glob.fit(inner))
         };
         let listing = self.view.walk(&real_root, &|path| {
-            path != self.state_folder && fit(path) != Fit::No
+            path != state_folder && fit(path) != Fit::No
         });
         let mut found = Vec::new();
         for (real, _) in listing.entries {
@@ -164,8 +166,9 @@ impl<'a> FileWatch<'a> {
                 let was_there = entry == root
                     && state.kind == FileKind::Folder
                     && self.before.contains_key(&path);
-                let is_new = resolve_parent(view, &entry).is_ok_and(|real| seen.insert(real));
-                if is_new && !was_there && state.kind != FileKind::Special {
+                let is_first_visit =
+                    resolve_parent(view, &entry).is_ok_and(|real| seen.insert(real));
+                if is_first_visit && !was_there && state.kind != FileKind::Special {
                     let inner = entry.strip_prefix(&root).unwrap_or(&entry);
                     let path = path.components().chain(inner.components()).collect();
                     changes.push(Change { path, state });
@@ -248,6 +251,16 @@ mod tests {
             changed(&files, "get empty used new", &[], call),
             ["empty/a", "new", "new/a"]
         );
+    }
+
+    #[test]
+    fn a_state_folder_behind_a_link_is_passed_over_too() {
+        let files = FakeFiles::default();
+        files.link("/work/state", "real");
+        let call = || {
+            files.file("/work/real/own.log", "");
+        };
+        assert_eq!(changed(&files, "get", &["**/*.log"], call), [""; 0]);
     }
 
     #[test]
