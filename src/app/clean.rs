@@ -20,7 +20,7 @@ pub enum Target {
 
 impl Target {
     /// Whether this is another session of the target's scenario, which the person may have meant.
-    pub fn passes_over(self, session: &Summary) -> bool {
+    pub fn has_sibling(self, session: &Summary) -> bool {
         let is_same_scenario =
             matches!(self, Self::Session(name) if name.scenario == session.name.scenario);
         is_same_scenario && session.owner == Owner::Nobody

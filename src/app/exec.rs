@@ -129,7 +129,7 @@ fn replay(services: &Services, options: &ExecOptions) -> Result<Verdict, ExecErr
         [only] => Some(only.expectation.command()),
         _ => None,
     };
-    let argv = supervision.guarded_argv(services, &options.argv, only_command);
+    let argv = supervision.intercepted_argv(services, &options.argv, only_command);
     let session = start::start(services, &options.start, &scenario, &commands, true)?;
     // The session has its own copy, and a large scenario need not stay in memory for a long run.
     drop(scenario);

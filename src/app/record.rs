@@ -117,7 +117,7 @@ pub fn record(
     let inside = services.behind(intercepts, recording.make_guard(&watched.all), &[])?;
     let ended = supervision.run(
         services,
-        &supervision.guarded_argv(services, argv, None),
+        &supervision.intercepted_argv(services, argv, None),
         &inside,
     )?;
     facts.ended = recording.recorder().now();

@@ -48,7 +48,7 @@ impl Supervision {
     /// A path would run the real tool, so one that means an intercepted command gives way to its name.
     ///
     /// `only_command` is that of a scenario with one step, as a direct recording is.
-    pub fn guarded_argv(
+    pub fn intercepted_argv(
         &self,
         services: &Services,
         argv: &[OsString],

@@ -29,7 +29,7 @@ pub fn clean(program: &Program, args: &CleanArgs) -> Result<i32> {
                 others += swept
                     .kept
                     .iter()
-                    .filter(|kept| target.passes_over(kept))
+                    .filter(|kept| target.has_sibling(kept))
                     .count();
                 has_failed |= !swept.warnings.is_empty();
             }

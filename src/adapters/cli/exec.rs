@@ -24,7 +24,7 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
             "--report-file would overwrite the scenario"
         );
     }
-    let execution = match attempt(program, args) {
+    let execution = match run_or_preview(program, args) {
         Ok(Some(execution)) => execution,
         Ok(None) => return Ok(SUCCESS),
         Err(error) => Execution::Refused(AdapterError::from(error).into()),
@@ -41,7 +41,7 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
         Execution::Refused(error) if is_for_people => Terminal.note(&error.to_string()),
         _ => {}
     }
-    let needs_report = !is_for_people || matches!(execution, Execution::Replayed(_));
+    let reports_on_stderr = !is_for_people || matches!(execution, Execution::Replayed(_));
     let expect_exit = args.expect_exit.map(i32::from);
     let mut verdict = execution.into_verdict(&args.scenario.display().to_string(), expect_exit);
 
@@ -49,7 +49,7 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
         program,
         args,
         &verdict,
-        needs_report.then_some(stderr_format),
+        reports_on_stderr.then_some(stderr_format),
     ) {
         Terminal.note(&format!("{error:#}"));
         verdict.fault = Some(error.to_string());
@@ -65,7 +65,7 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
 }
 
 /// A dry run has no outcome.
-fn attempt(program: &Program, args: &ExecArgs) -> Result<Option<Execution>> {
+fn run_or_preview(program: &Program, args: &ExecArgs) -> Result<Option<Execution>> {
     let options = exec_options(program, args)?;
     let install = &args.replay.install;
     let address = Address::new(

@@ -127,7 +127,7 @@ impl Program {
         }
     }
 
-    /// Lends `work` the real world, as one session sees it.
+    /// Calls `work` with the adapters of one session.
     pub(super) fn with_services<T>(
         &self,
         address: &Address,

@@ -47,6 +47,7 @@ fn masked_record(call: &Call, redactor: &Redactor) -> CallRecord {
             .stdin
             .as_ref()
             .map(|stdin| redactor.excerpt(stdin, STDIN_KEPT)),
+        // Any other decision replaces this.
         outcome: Outcome::Passthrough,
     }
 }

@@ -101,7 +101,7 @@ impl<'a> ResponseChecker<'a> {
                 self.notes.at = origin.field(&field);
                 match self.fixture_references(&field, language, &path) {
                     Some(references) => {
-                        self.names(&field, &references);
+                        self.check_references(&field, &references);
                         Printed::TemplateFile(path)
                     }
                     None => Printed::File(path),
@@ -211,7 +211,7 @@ impl<'a> ResponseChecker<'a> {
 
     fn template(&mut self, field: &str, language: Template, content: &[u8]) {
         if let Some(references) = self.references(field, language, content) {
-            self.names(field, &references);
+            self.check_references(field, &references);
         }
     }
 
@@ -234,7 +234,7 @@ impl<'a> ResponseChecker<'a> {
         }
     }
 
-    fn names(&mut self, field: &str, references: &References) {
+    fn check_references(&mut self, field: &str, references: &References) {
         for id in &references.captures {
             self.notes.read_capture(id);
         }
