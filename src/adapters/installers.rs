@@ -1,19 +1,26 @@
 //! Three ways to make a command name start this program.
 
 use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use anyhow::{Context, Result};
 
 use super::os;
+use super::state::{Executable, PROGRAMS};
 use crate::domain::system::AdapterError;
 use crate::ports::Installer;
 
 /// The first argument with which a `.cmd` wrapper starts us. The wrapper's own path follows.
 pub const WRAPPER_FLAG: &str = "--intercepted-as";
 
-pub struct SymlinkInstaller(pub PathBuf);
+/// Beyond this many commands, a symbolic link for each costs more than a whole session.
+const MOST_SYMLINKS: usize = 200;
+
+/// Each intercept is a link to a file of the session's own that bears the command's name, so it
+/// still works when the program is gone, and when a caller resolves the link.
+pub struct SymlinkInstaller(pub Executable);
 pub struct CopyInstaller(pub PathBuf);
 pub struct CmdInstaller(pub PathBuf);
 
@@ -24,36 +31,65 @@ fn install_alike(
     suffix: &str,
     make: impl Fn(&Path) -> io::Result<()>,
 ) -> Result<(), AdapterError> {
-    let (link, mut first) = (os::linker(folder), None::<String>);
+    let link = os::linker(folder);
+    let mut first: Option<String> = None;
     for command in commands {
         let name = format!("{command}{suffix}");
-        match first.as_ref().map(|first| link(first, &name)) {
-            // On a file system that ignores case, two names may be one.
-            Some(Err(error)) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            Some(Ok(())) => {}
-            _ => {
-                let path = folder.join(&name);
-                make(&path)
-                    .with_context(|| format!("cannot create the intercept {}", path.display()))?;
-                first = Some(name);
-            }
+        if let Some(first) = &first
+            && made_or_there(link(first, &name)).is_ok()
+        {
+            continue;
         }
+        let path = folder.join(&name);
+        make(&path).with_context(|| cannot_create(&path))?;
+        // A look-up on PATH passes over what cannot be run, and goes on to the real tool.
+        os::check_runnable(&path).with_context(|| {
+            format!(
+                "the intercept {} cannot be run; is its file system mounted noexec?",
+                path.display()
+            )
+        })?;
+        first = Some(name);
     }
     Ok(())
 }
 
+/// On a file system that ignores case, two names may be one.
+fn made_or_there(made: io::Result<()>) -> io::Result<()> {
+    match made {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+        other => other,
+    }
+}
+
+fn cannot_create(intercept: &Path) -> String {
+    format!("cannot create the intercept {}", intercept.display())
+}
+
 impl Installer for SymlinkInstaller {
     fn install(&self, folder: &Path, commands: &[String]) -> Result<(), AdapterError> {
-        install_alike(folder, commands, EXE_SUFFIX, |path| {
-            os::symlink(&self.0, path)
-        })
+        let place = |path: &Path| self.0.place_at(path);
+        if commands.len() > MOST_SYMLINKS {
+            return install_alike(folder, commands, EXE_SUFFIX, place);
+        }
+        let programs = folder.with_file_name(PROGRAMS);
+        fs::create_dir(&programs).with_context(|| cannot_create(&programs))?;
+        install_alike(&programs, commands, EXE_SUFFIX, place)?;
+        for command in commands {
+            let name = format!("{command}{EXE_SUFFIX}");
+            let link = folder.join(&name);
+            let target = Path::new("..").join(PROGRAMS).join(name);
+            made_or_there(os::symlink(&target, &link)).with_context(|| cannot_create(&link))?;
+        }
+        Ok(())
     }
 }
 
 impl Installer for CopyInstaller {
     fn install(&self, folder: &Path, commands: &[String]) -> Result<(), AdapterError> {
         install_alike(folder, commands, EXE_SUFFIX, |path| {
-            fs::copy(&self.0, path).map(drop)
+            fs::copy(&self.0, path)?;
+            Ok(())
         })
     }
 }
@@ -65,7 +101,10 @@ impl Installer for CmdInstaller {
         let copy = folder.with_file_name("cli-replay.exe");
         fs::copy(&self.0, &copy).with_context(|| format!("cannot create {}", copy.display()))?;
         let wrapper = format!("@\"%~dp0..\\cli-replay.exe\" {WRAPPER_FLAG} \"%~f0\" %*\r\n");
-        install_alike(folder, commands, ".cmd", |path| fs::write(path, &wrapper))
+        install_alike(folder, commands, ".cmd", |path| {
+            fs::write(path, &wrapper)?;
+            os::set_mode(path, 0o755)
+        })
     }
 }
 
@@ -73,46 +112,49 @@ impl Installer for CmdInstaller {
 mod contract {
     use super::*;
 
-    fn installs_each_command_and_reports_failure(
+    fn outlives_the_program_and_reports_failure(
         make: fn(PathBuf) -> Box<dyn Installer>,
         suffix: &str,
         content: &str,
     ) {
         let root = tempfile::tempdir().unwrap();
-        let (program, folder) = (root.path().join("program"), root.path().join("bin"));
+        let program = root.path().join("program");
         fs::write(&program, "the program").unwrap();
+        os::set_mode(&program, 0o755).unwrap();
         let commands = ["ship".to_owned(), "it's 100% é".to_owned()];
+        let missing = root.path().join("missing/bin");
         let error = make(program.clone())
-            .install(&folder, &commands)
+            .install(&missing, &commands)
             .unwrap_err();
-        assert!(error.to_string().contains("ship"), "{error}");
+        assert!(error.to_string().contains("missing"), "{error}");
 
-        fs::create_dir(&folder).unwrap();
-        make(program).install(&folder, &commands).unwrap();
+        let folder = root.path().join("session/bin");
+        fs::create_dir_all(&folder).unwrap();
+        make(program.clone()).install(&folder, &commands).unwrap();
+        fs::write(&program, "another").unwrap();
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
         for command in commands {
-            assert!(
-                fs::read_to_string(folder.join(command + suffix))
-                    .unwrap()
-                    .contains(content)
-            );
+            let intercept = fs::read_to_string(folder.join(command + suffix)).unwrap();
+            assert!(intercept.contains(content));
         }
     }
 
     #[test]
     #[cfg(unix)]
     fn symlink() {
-        installs_each_command_and_reports_failure(
-            |program| Box::new(SymlinkInstaller(program)),
-            "",
-            "the program",
-        );
+        let make = |path| {
+            Box::new(SymlinkInstaller(Executable {
+                path,
+                stays_running: false,
+            })) as _
+        };
+        outlives_the_program_and_reports_failure(make, "", "the program");
     }
 
     #[test]
     fn copy() {
-        installs_each_command_and_reports_failure(
-            |program| Box::new(CopyInstaller(program)),
+        outlives_the_program_and_reports_failure(
+            |path| Box::new(CopyInstaller(path)),
             EXE_SUFFIX,
             "the program",
         );
@@ -120,8 +162,8 @@ mod contract {
 
     #[test]
     fn cmd() {
-        installs_each_command_and_reports_failure(
-            |program| Box::new(CmdInstaller(program)),
+        outlives_the_program_and_reports_failure(
+            |path| Box::new(CmdInstaller(path)),
             ".cmd",
             WRAPPER_FLAG,
         );

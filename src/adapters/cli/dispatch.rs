@@ -8,8 +8,9 @@ use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, FromArgMatches};
 
 use super::args::{Action, Cli};
+use super::intercept::{self, InstalledIntercept};
 use super::wiring::Program;
-use super::{clean, exec, inspect, intercept, record, run};
+use super::{clean, exec, inspect, record, run};
 use crate::adapters::console::{Terminal, to_stdout};
 use crate::adapters::installers::WRAPPER_FLAG;
 use crate::adapters::search_path::bare_name;
@@ -37,12 +38,16 @@ impl Program {
 }
 
 fn dispatch(program: &Program, argv: &[OsString]) -> Result<Exit> {
+    if let Some(installed) = InstalledIntercept::of_this_process() {
+        let arguments = argv.get(1..).unwrap_or_default();
+        return intercept::answer_installed(program, installed, arguments.into());
+    }
     match argv {
         [name, arguments @ ..] if !is_own_name(&bare_name(name)) => {
-            intercept::answer_call(program, Path::new(name), arguments.into())
+            intercept::answer_by_name(program, Path::new(name), arguments.into())
         }
         [_, flag, wrapper, arguments @ ..] if flag == WRAPPER_FLAG => {
-            intercept::answer_call(program, Path::new(wrapper), arguments.into())
+            intercept::answer_by_name(program, Path::new(wrapper), arguments.into())
         }
         _ => Ok(Exit::Code(command(program, argv)?)),
     }

@@ -15,7 +15,7 @@ use super::wiring::{Program, installer};
 use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::process::apply_variables;
 use crate::adapters::search_path::{SearchPath, locate};
-use crate::adapters::state::Guard;
+use crate::adapters::state::{Executable, Guard};
 use crate::app::start;
 use crate::app::verify::verify;
 use crate::domain::replay::Verdict;
@@ -61,7 +61,14 @@ impl Session {
                 executable.display()
             )
         })?;
-        let installer = installer(None, dunce::canonicalize(found)?)?;
+        // A test is short, and copying the program would cost more than all the rest.
+        let installer = installer(
+            None,
+            Executable {
+                path: dunce::canonicalize(found)?,
+                stays_running: true,
+            },
+        )?;
         let state = tempfile::tempdir()?;
         let address = Address::new(scenario, new_session_id(), Some(state.path()))?;
         let program = Program::new();

@@ -73,7 +73,7 @@ fn run_or_preview(program: &Program, args: &ExecArgs) -> Result<Option<Execution
         new_session_id(),
         install.state.state_dir.as_deref(),
     )?;
-    let installer = installer(install.installer, own_executable()?)?;
+    let installer = installer(install.installer, own_executable(true)?)?;
     program.with_services(&address, &*installer, |services| {
         if !args.replay.dry_run {
             return Ok(Some(exec::exec(services, &options)));

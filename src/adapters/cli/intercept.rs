@@ -30,51 +30,90 @@ use crate::domain::system::{Exit, FAILURE};
 use crate::domain::text::Bytes;
 use crate::ports::OpenSession;
 
-/// `started_as` is the name or the path by which the caller started us.
-pub fn answer_call(program: &Program, started_as: &Path, arguments: Vec<OsString>) -> Result<Exit> {
-    let name = bare_name(started_as.as_os_str());
-    let (session, state_folder): (Box<dyn OpenSession>, _) = match installed_in(started_as, &name) {
-        Some(folder) if folder.kind == Kind::Recording => {
-            let tap = Tap::shim(folder)?;
-            return Ok(record_intercepted(
-                &tap,
-                &Disk,
-                &ProcessEnvironment,
-                &name,
-                arguments,
-            )?);
+/// An intercept that a session or a recording installed.
+pub struct InstalledIntercept {
+    folder: Folder,
+    name: String,
+}
+
+impl InstalledIntercept {
+    fn at(path: &Path) -> Option<Self> {
+        Some(Self {
+            folder: Folder::of_intercepts(path.parent()?)?,
+            name: bare_name(path.as_os_str()),
+        })
+    }
+
+    /// Where this program lies says more than its first argument, which the caller chooses, and than
+    /// variables, which may be scrubbed or belong to another session.
+    pub fn of_this_process() -> Option<Self> {
+        let invoked = os::invoked_path();
+        if let Some(installed) = invoked.as_deref().and_then(Self::at) {
+            return Some(installed);
         }
-        Some(folder) => (
-            Box::new(open_installed(program, &folder).context(name.clone())?),
-            folder.root().into(),
-        ),
-        None => open_hand_made(program, &name)?,
-    };
+        // The caller may have gone through links of its own, or through a descriptor.
+        let file = env::current_exe().ok().or(invoked)?;
+        Self::at(&dunce::canonicalize(file).ok()?)
+    }
+
+    /// A link or a copy that the user made serves the session that is on `PATH`, if no variable names one.
+    fn on_path(name: &str) -> Option<Self> {
+        if setting(SCENARIO_VARIABLE).is_some() {
+            return None;
+        }
+        let candidates = SearchPath::current().candidates(name.as_ref());
+        let mut installed = candidates
+            .iter()
+            .filter(|path| path.exists())
+            .filter_map(|path| Self::at(path));
+        installed.find(|installed| installed.folder.kind != Kind::Guard)
+    }
+}
+
+pub fn answer_installed(
+    program: &Program,
+    intercept: InstalledIntercept,
+    arguments: Vec<OsString>,
+) -> Result<Exit> {
+    let InstalledIntercept { folder, name } = intercept;
+    if folder.kind == Kind::Recording {
+        let tap = Tap::shim(folder)?;
+        return Ok(record_intercepted(
+            &tap,
+            &Disk,
+            &ProcessEnvironment,
+            &name,
+            arguments,
+        )?);
+    }
+    let session = open_installed(program, &folder).with_context(|| name.clone())?;
+    clean::expire(
+        &program.state_folder(folder.root()),
+        session.info(),
+        &Terminal,
+    );
+    replay(&session, name, arguments)
+}
+
+/// `started_as` is the name or the path by which the caller started us.
+pub fn answer_by_name(
+    program: &Program,
+    started_as: &Path,
+    arguments: Vec<OsString>,
+) -> Result<Exit> {
+    let name = bare_name(started_as.as_os_str());
+    if let Some(installed) =
+        InstalledIntercept::at(started_as).or_else(|| InstalledIntercept::on_path(&name))
+    {
+        return answer_installed(program, installed, arguments);
+    }
+    let (session, state_folder) = open_hand_made(program, &name)?;
     clean::expire(
         &program.state_folder(&state_folder),
         session.info(),
         &Terminal,
     );
     replay(&*session, name, arguments)
-}
-
-/// Where an intercept lies says more than variables, which may be scrubbed or belong to another session.
-fn installed_in(started_as: &Path, name: &str) -> Option<Folder> {
-    let folder_of = |intercept: &Path| Folder::of_intercepts(intercept.parent()?);
-    if let Some(folder) = folder_of(started_as) {
-        return Some(folder);
-    }
-    if let Some(folder) = os::invoked_path().and_then(|path| folder_of(&path)) {
-        return Some(folder);
-    }
-    if setting(SCENARIO_VARIABLE).is_some() {
-        return None;
-    }
-    let candidates = SearchPath::current().candidates(name.as_ref());
-    candidates
-        .iter()
-        .filter(|path| path.exists())
-        .find_map(|path| folder_of(path))
 }
 
 fn open_installed(program: &Program, folder: &Folder) -> Result<DiskSession> {
@@ -97,7 +136,7 @@ fn open_hand_made(program: &Program, name: &str) -> Result<(Box<dyn OpenSession>
         return Ok((session, address.state_folder));
     }
     let options = default_start_options(program)?;
-    let installer = installer(None, own_executable()?)?;
+    let installer = installer(None, own_executable(false)?)?;
     let entered = program.with_services(&address, &*installer, |services| {
         start::resume_or_start(services, &options)
     })?;

@@ -21,7 +21,7 @@ pub fn record(program: &Program, args: &RecordArgs) -> Result<i32> {
         new_session_id(),
         args.install.state.state_dir.as_deref(),
     )?;
-    let installer = installer(args.install.installer, own_executable()?)?;
+    let installer = installer(args.install.installer, own_executable(true)?)?;
     let recorded = program.with_services(&address, &*installer, |services| {
         record::record(services, &args.argv, &options, None)
     })?;

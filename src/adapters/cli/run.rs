@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 
@@ -64,8 +64,9 @@ fn enter(program: &Program, args: &RunArgs, shell: Shell) -> Result<()> {
     let options = start_options(program, &args.replay)?;
     let install = &args.replay.install;
     let address = Address::new(&args.scenario, id, install.state.state_dir.as_deref())?;
-    let executable = own_executable()?;
-    let installer = installer(install.installer, executable.clone())?;
+    let executable = own_executable(false)?;
+    let cleanup = cleanup(&executable.path, &address);
+    let installer = installer(install.installer, executable)?;
     program.with_services(&address, &*installer, |services| {
         if args.replay.dry_run {
             // The lines are comments, in case the output is evaluated all the same.
@@ -86,7 +87,7 @@ fn enter(program: &Program, args: &RunArgs, shell: Shell) -> Result<()> {
         let inside = services.inside(&*session)?;
         drop(session);
         // A session is left to the shell that started it.
-        let cleanup = (!args.no_trap && !is_resumed).then(|| cleanup(executable, &address));
+        let cleanup = (!args.no_trap && !is_resumed).then_some(cleanup);
         let printed = to_stdout(shell.setup(&inside, cleanup.as_ref()));
         // Nobody has learnt the id of a new session whose code was not printed.
         if printed.is_err() && args.session.is_none() {
@@ -96,7 +97,7 @@ fn enter(program: &Program, args: &RunArgs, shell: Shell) -> Result<()> {
     })
 }
 
-fn cleanup(executable: PathBuf, address: &Address) -> Cleanup {
+fn cleanup(executable: &Path, address: &Address) -> Cleanup {
     let key = &address.key;
     let name = key.name();
     Cleanup {

@@ -1,7 +1,7 @@
 //! Chooses the adapters. A new backend or report format needs one line here.
 
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -17,7 +17,7 @@ use crate::adapters::recorders::DiskRecordings;
 use crate::adapters::reporters::{JsonReporter, JunitReporter, TextReporter};
 use crate::adapters::seal::SystemSeal;
 use crate::adapters::search_path::InstalledPrograms;
-use crate::adapters::state::{Backends, FileBackend, SqliteBackend, StateFolder};
+use crate::adapters::state::{Backends, Executable, FileBackend, SqliteBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlFile;
 use crate::app::services::Services;
@@ -175,14 +175,22 @@ impl Keyword for InstallerKind {
     ];
 }
 
-pub fn own_executable() -> Result<PathBuf> {
-    env::current_exe()
+/// `stays_running` says whether this process lives as long as the session that it starts.
+pub fn own_executable(stays_running: bool) -> Result<Executable> {
+    let path = env::current_exe()
         .and_then(dunce::canonicalize)
-        .context("cannot find the cli-replay program itself")
+        .context("cannot find the cli-replay program itself")?;
+    Ok(Executable {
+        path,
+        stays_running,
+    })
 }
 
 /// The intercepts will run `executable`.
-pub fn installer(kind: Option<InstallerKind>, executable: PathBuf) -> Result<Box<dyn Installer>> {
+pub fn installer(
+    kind: Option<InstallerKind>,
+    executable: Executable,
+) -> Result<Box<dyn Installer>> {
     let default = if cfg!(windows) {
         InstallerKind::Copy
     } else {
@@ -190,13 +198,13 @@ pub fn installer(kind: Option<InstallerKind>, executable: PathBuf) -> Result<Box
     };
     Ok(match kind.unwrap_or(default) {
         InstallerKind::Symlink => Box::new(SymlinkInstaller(executable)),
-        InstallerKind::Copy => Box::new(CopyInstaller(executable)),
+        InstallerKind::Copy => Box::new(CopyInstaller(executable.path)),
         InstallerKind::Cmd => {
             ensure!(
                 cfg!(windows),
                 "--installer cmd works only on Windows; here nothing would be intercepted"
             );
-            Box::new(CmdInstaller(executable))
+            Box::new(CmdInstaller(executable.path))
         }
     })
 }

@@ -10,6 +10,8 @@ use crate::adapters::os;
 use crate::ports::{Owner, SessionName, StorePlace};
 
 const INTERCEPTS: &str = "bin";
+/// The files that the intercepts link to are in this folder.
+pub const PROGRAMS: &str = "programs";
 const OWNER: &str = "owner.lock";
 const LOST_CALL: &str = "lost-call";
 
@@ -75,7 +77,11 @@ impl Folder {
     }
 
     pub fn of_intercepts(folder: &Path) -> Option<Self> {
-        Self::parse(folder.parent().filter(|_| folder.ends_with(INTERCEPTS))?)
+        Self::parse(
+            folder
+                .parent()
+                .filter(|_| folder.ends_with(INTERCEPTS) || folder.ends_with(PROGRAMS))?,
+        )
     }
 
     pub fn root(&self) -> &Path {

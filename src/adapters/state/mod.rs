@@ -1,6 +1,7 @@
 //! Sessions: the state folder, each session's snapshot, and the backends that store its progress.
 
 mod contract;
+mod executable;
 mod file;
 mod folder;
 mod guard;
@@ -18,8 +19,9 @@ mod tests;
 mod version;
 
 pub use contract::check_backend;
+pub use executable::Executable;
 pub use file::FileBackend;
-pub use folder::{Folder, Kind};
+pub use folder::{Folder, Kind, PROGRAMS};
 pub use guard::{Guard, lost_call};
 pub use lock::with_root_lock;
 pub use memory::MemorySession;

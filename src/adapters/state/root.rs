@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::executable::remove_unused_copies;
 use super::folder::{Claim, Folder, Kind};
 use super::guard::Guard;
 use super::lock::{unusable_root, with_root_lock};
@@ -142,7 +143,9 @@ impl StateFolder {
         }
         Guard::remove(folder.name);
         // This follows no link.
-        match fs::remove_dir_all(&doomed.path) {
+        let removed = fs::remove_dir_all(&doomed.path);
+        remove_unused_copies(&self.path);
+        match removed {
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 Err(error).with_context(|| format!("cannot remove {}", doomed.path.display()))
             }
