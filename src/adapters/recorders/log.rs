@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tape;
 use crate::adapters::os;
-use crate::adapters::state::{Folder, lost_call};
+use crate::adapters::state::{Folder, lost_call, with_locked_file};
 use crate::domain::recording::{
     CallEnd, CallStart, Frames, RecordedCall, RecordingSettings, Spool,
 };
@@ -89,10 +89,11 @@ impl Log {
     }
 
     fn append_line(&self, line: &[u8]) -> io::Result<()> {
-        let mut lock = fd_lock::RwLock::new(os::private_file().open(self.0.path.join(CALLS))?);
-        let mut file = lock.write()?;
-        file.seek(SeekFrom::End(0))?;
-        file.write_all(line)
+        let file = os::private_file().open(self.0.path.join(CALLS))?;
+        with_locked_file(file, |mut file| {
+            file.seek(SeekFrom::End(0))?;
+            file.write_all(line)
+        })?
     }
 
     pub fn calls(&self) -> Result<Vec<RecordedCall>> {

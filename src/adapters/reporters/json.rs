@@ -78,7 +78,7 @@ impl<'a> Call<'a> {
         let record = &call.record;
         let (outcome, step) = match record.outcome {
             Outcome::Matched { step, .. } => ("matched", Some(step)),
-            Outcome::Unexpected(_) => ("unexpected", None),
+            Outcome::Unexpected(_) | Outcome::Undecided => ("unexpected", None),
             Outcome::Passthrough => ("passthrough", None),
         };
         let mut error = call.failure.clone();

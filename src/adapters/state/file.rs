@@ -10,6 +10,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::lock::with_locked_file;
 use super::version::check_version;
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
@@ -69,10 +70,11 @@ impl FileStore {
     }
 
     fn locked<T>(&self, work: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
-        let mut lock = fd_lock::RwLock::new(os::private_file().open(self.0.join(PROGRESS))?);
+        let progress = os::private_file().open(self.0.join(PROGRESS))?;
         let journal = os::private_file().open(self.0.join(JOURNAL))?;
-        let progress = lock.write()?;
-        work(&Tables::recovered(&progress, journal)?)
+        with_locked_file(progress, |progress| {
+            work(&Tables::recovered(progress, journal)?)
+        })?
     }
 }
 

@@ -1,6 +1,7 @@
 //! Locks on files that are never renamed.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -11,9 +12,19 @@ const ROOT_LOCK: &str = "cli-replay.lock";
 
 /// Runs `work` while holding the lock on a file, which is made if it is missing.
 pub fn with_lock<T>(path: &Path, work: impl FnOnce() -> T) -> io::Result<T> {
-    let mut lock = fd_lock::RwLock::new(os::private_file().create(true).open(path)?);
-    let _held = lock.write()?;
-    Ok(work())
+    with_locked_file(os::private_file().create(true).open(path)?, |_| work())
+}
+
+pub fn with_locked_file<T>(file: File, work: impl FnOnce(&File) -> T) -> io::Result<T> {
+    let mut lock = fd_lock::RwLock::new(file);
+    loop {
+        match lock.write() {
+            Ok(held) => return Ok(work(&held)),
+            // A conversation traps signals, and still has to commit what it has received.
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
 }
 
 /// Holds the one lock of a state folder, under which sessions are made and removed.

@@ -23,7 +23,7 @@ pub use executable::Executable;
 pub use file::FileBackend;
 pub use folder::{Folder, Kind, PROGRAMS};
 pub use guard::{Guard, lost_call};
-pub use lock::with_root_lock;
+pub use lock::{with_locked_file, with_root_lock};
 pub use memory::MemorySession;
 pub use root::{DEFAULT_FOLDER, Scratch, StateFolder};
 pub use session::{Backends, DiskSession};

@@ -6,6 +6,7 @@ use crate::domain::redaction::Redactor;
 use crate::domain::replay::{
     Call, CallRecord, Decision, Entry, EntryId, Fact, Matcher, Outcome, Progress, diagnose,
 };
+use crate::domain::system::AdapterError;
 use crate::domain::validation::Reply;
 
 /// The journal keeps this much of a call's stdin.
@@ -27,15 +28,19 @@ pub struct Matched {
 
 /// Stdin is read between two transactions, so that no lock is held meanwhile.
 pub fn choose(context: &CallContext, call: &mut Call) -> Result<(EntryId, Choice), MatchError> {
+    let state = context.ports.session.state();
+    let mut reading = None;
     loop {
         // Masking is done first, to keep the transaction short.
         let record = masked_record(call, &context.redactor);
-        let state = context.ports.session.state();
-        let decided = state.decide(|progress| decide(context, call, record.clone(), progress))?;
-        match decided {
-            (Some(choice), Some(id)) => return Ok((id, choice)),
-            _ => call.stdin = Some(context.ports.caller.read_all()?),
+        let (choice, id) =
+            state.decide(|progress| decide(context, call, record.clone(), reading, progress))?;
+        let id = id.ok_or_else(|| AdapterError::new("the state store committed no entry"))?;
+        if let Some(choice) = choice {
+            return Ok((id, choice));
         }
+        reading = Some(id);
+        call.stdin = Some(context.ports.caller.read_all()?);
     }
 }
 
@@ -47,16 +52,16 @@ fn masked_record(call: &Call, redactor: &Redactor) -> CallRecord {
             .stdin
             .as_ref()
             .map(|stdin| redactor.excerpt(stdin, STDIN_KEPT)),
-        // Any other decision replaces this.
-        outcome: Outcome::Passthrough,
+        outcome: Outcome::Undecided,
     }
 }
 
-/// Gives neither a choice nor an entry when stdin must be read first.
+/// Gives no choice when stdin must be read first.
 fn decide(
     context: &CallContext,
     call: &Call,
     mut record: CallRecord,
+    reading: Option<EntryId>,
     progress: &dyn Progress,
 ) -> Result<(Option<Choice>, Option<Entry>), MatchError> {
     let plan = context.ports.session.plan();
@@ -67,15 +72,19 @@ fn decide(
         fixtures: context.ports.fixtures,
         call,
     };
+    let fact = |record| match reading {
+        Some(reading) => Fact::Decided { reading, record },
+        None => Fact::Call(record),
+    };
     let (choice, entry) = match matcher.decide()? {
-        Decision::NeedStdin => return Ok((None, None)),
-        Decision::Passthrough => (Choice::Passthrough, Entry::of(Fact::Call(record))),
+        Decision::NeedStdin => return Ok((None, Some(Entry::of(Fact::Reading(record))))),
+        Decision::Passthrough => {
+            record.outcome = Outcome::Passthrough;
+            (Choice::Passthrough, Entry::of(fact(record)))
+        }
         Decision::Mismatch => {
             record.outcome = Outcome::Unexpected(diagnose(&matcher, &context.redactor)?.into());
-            (
-                Choice::Unexpected(record.clone()),
-                Entry::of(Fact::Call(record)),
-            )
+            (Choice::Unexpected(record.clone()), Entry::of(fact(record)))
         }
         Decision::Matched(taken) => {
             let reply = plan.reply(taken.step)?;
@@ -87,7 +96,7 @@ fn decide(
             let mut captures = taken.bound;
             captures.extend(reply.capture.clone());
             let entry = Entry {
-                fact: Fact::Call(record),
+                fact: fact(record),
                 counters: taken.counters,
                 captures: captures.clone(),
             };

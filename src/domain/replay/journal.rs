@@ -104,6 +104,13 @@ impl Entry {
 #[serde(rename_all = "snake_case")]
 pub enum Fact {
     Call(CallRecord),
+    /// A call must read its stdin before a step can be chosen. Unless a `Decided` follows, it died meanwhile.
+    Reading(CallRecord),
+    /// This is the call that was `Reading`, now that it has its stdin.
+    Decided {
+        reading: EntryId,
+        record: CallRecord,
+    },
     /// A conversation bound captures.
     Bound,
     /// A conversation received all the input that it awaited.
@@ -144,6 +151,8 @@ pub enum Outcome {
     },
     Unexpected(Box<Mismatch>),
     Passthrough,
+    /// Nothing has been decided yet.
+    Undecided,
 }
 
 /// Progress that is held in memory.

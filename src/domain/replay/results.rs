@@ -74,7 +74,7 @@ impl CallResult {
             Outcome::Matched { step, .. } => CallOutcome::Matched {
                 step: step as usize,
             },
-            Outcome::Unexpected(_) => CallOutcome::Unexpected,
+            Outcome::Unexpected(_) | Outcome::Undecided => CallOutcome::Unexpected,
             Outcome::Passthrough => CallOutcome::Passthrough,
         }
     }
@@ -90,7 +90,7 @@ impl CallResult {
     }
 
     pub(crate) fn is_unexpected(&self) -> bool {
-        self.outcome() == CallOutcome::Unexpected
+        matches!(self.record.outcome, Outcome::Unexpected(_))
     }
 
     pub(crate) fn mask(&mut self, redactor: &Redactor) {

@@ -8,6 +8,7 @@ use super::results::{CallResult, StepResult};
 use crate::domain::system::FAILURE;
 
 const PENDING: &str = "the call was killed, or is still running, while its script awaits input";
+const UNDECIDED: &str = "the call was killed, or is still running, while its stdin is awaited";
 
 #[derive(Debug, thiserror::Error)]
 #[error("the session's journal is corrupt: its entries do not add up")]
@@ -34,7 +35,13 @@ impl Tally {
         };
         for (id, entry) in journal {
             match entry.fact {
-                Fact::Call(record) => tally.add_call(id, record, &entry.counters)?,
+                Fact::Call(record) | Fact::Reading(record) => {
+                    tally.add_call(id, record, &entry.counters)?
+                }
+                Fact::Decided { reading, record } => {
+                    tally.calls.remove(&reading).ok_or(CorruptJournal)?;
+                    tally.add_call(id, record, &entry.counters)?;
+                }
                 Fact::Bound => {}
                 Fact::Settled { call } => tally.call(call)?.failure = None,
                 Fact::Exited { call, exit } => tally.call(call)?.exit = Some(exit),
@@ -77,6 +84,7 @@ impl Tally {
             }
             Outcome::Unexpected(_) => result.exit = Some(FAILURE),
             Outcome::Passthrough => {}
+            Outcome::Undecided => result.failure = Some(UNDECIDED.into()),
         }
         self.calls.insert(id, result);
         Ok(())

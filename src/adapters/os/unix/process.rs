@@ -11,11 +11,18 @@ use crate::domain::system::Exit;
 
 const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
 
+extern "C" fn do_nothing(_signal: libc::c_int) {}
+
 /// Does the part of Rust's start-up that this program needs.
 pub fn prepare_process() {
-    // SAFETY: the only pointer is to a string literal, and no thread has started yet.
+    // SAFETY: the pointers are to a string literal and an empty handler, and no thread has started yet.
     unsafe {
         libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        // Past a limit on file size, a write must fail and be noted rather than kill us. Unlike
+        // ignoring the signal, a handler is not passed on to the programs that we start.
+        if libc::signal(libc::SIGXFSZ, do_nothing as *const () as usize) == libc::SIG_IGN {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+        }
         // A closed stream must not be reused for a state file. Read-only, it still refuses writes.
         for descriptor in 0..3 {
             if libc::fcntl(descriptor, libc::F_GETFD) == -1 {
