@@ -12,6 +12,8 @@ pub enum OutOfReach {
     Links(#[from] TooManyLinks),
     #[error("it resolves to {}, which is neither under the working directory nor under a path in the arguments", .0.display())]
     Outside(PathBuf),
+    #[error("the working directory is unknown, perhaps because it was deleted")]
+    UnknownFolder,
 }
 
 pub struct Confinement<'a> {
@@ -44,7 +46,9 @@ impl<'a> Confinement<'a> {
     }
 
     fn allow(&self, resolved: PathBuf) -> Result<PathBuf, OutOfReach> {
-        if self.roots.iter().any(|root| resolved.starts_with(root)) {
+        if self.cwd.as_os_str().is_empty() {
+            Err(OutOfReach::UnknownFolder)
+        } else if self.roots.iter().any(|root| resolved.starts_with(root)) {
             Ok(resolved)
         } else {
             Err(OutOfReach::Outside(resolved))
@@ -74,6 +78,13 @@ mod tests {
         );
         assert_eq!(destination(&files, "/named/other"), None);
         assert_eq!(destination(&files, "../work2"), None);
+    }
+
+    #[test]
+    fn an_unknown_working_folder_allows_nothing() {
+        let files = FakeFiles::default();
+        let confinement = Confinement::of(&files, &["get".into(), "/named".into()], Path::new(""));
+        assert!(confinement.destination(Path::new("/named")).is_err());
     }
 
     #[test]
