@@ -21,8 +21,16 @@ use crate::domain::text::Keyword;
 
 pub fn run(program: &Program, args: &RunArgs) -> Result<i32> {
     let shell = args.shell.unwrap_or_else(Shell::detect);
-    if let Err(error) = enter(program, args, shell) {
-        stop_the_caller(shell);
+    let is_evaluated = !io::stdout().is_terminal() && !args.replay.dry_run;
+    let mut finished = "";
+    if is_evaluated {
+        to_stdout(shell.unfinished())?;
+        finished = shell.finished();
+    }
+    if let Err(error) = enter(program, args, shell, finished) {
+        if !io::stdout().is_terminal() {
+            let _ = to_stdout([finished, shell.failure()].concat());
+        }
         return Err(error);
     }
     Ok(SUCCESS)
@@ -54,7 +62,8 @@ pub fn dry_run(services: &Services, options: &StartOptions) -> Result<Vec<String
     Ok(preview(&scenario, &options.allowlist(meta), &redactor))
 }
 
-fn enter(program: &Program, args: &RunArgs, shell: Shell) -> Result<()> {
+/// `finished` is printed in one write with the code that enters the session.
+fn enter(program: &Program, args: &RunArgs, shell: Shell, finished: &str) -> Result<()> {
     let id = args.session.clone().unwrap_or_else(new_session_id);
     let is_unfit = |letter: char| letter.is_control() || letter == '"';
     ensure!(
@@ -88,7 +97,8 @@ fn enter(program: &Program, args: &RunArgs, shell: Shell) -> Result<()> {
         drop(session);
         // A session is left to the shell that started it.
         let cleanup = (!args.no_trap && !is_resumed).then_some(cleanup);
-        let printed = to_stdout(shell.setup(&inside, cleanup.as_ref()));
+        let code = shell.setup(&inside, cleanup.as_ref());
+        let printed = to_stdout([finished.as_bytes(), &code].concat());
         // Nobody has learnt the id of a new session whose code was not printed.
         if printed.is_err() && args.session.is_none() {
             let _ = services.sessions.remove(&services.key);

@@ -1,5 +1,6 @@
 //! The code for cmd, which is saved as a batch file and then called.
 
+use super::path_prefix;
 use std::ffi::OsStr;
 
 use bstr::{ByteSlice, ByteVec};
@@ -22,10 +23,11 @@ pub fn comment(line: &str) -> String {
 }
 
 pub fn setup(inside: &SessionEnvironment) -> Vec<u8> {
-    let intercepts = inside.intercepts.as_os_str();
+    let (prefix, keeps_own) = path_prefix(inside, ";");
+    let own: &[u8] = if keeps_own { b";%PATH%" } else { b"" };
     let values_are_ascii = inside.variables.iter().all(|(_, value)| value.is_ascii());
     // cmd reads a batch file in the console's code page.
-    let needs_utf8 = !values_are_ascii || !intercepts.is_ascii();
+    let needs_utf8 = !values_are_ascii || !prefix.is_ascii();
 
     let mut code = Vec::new();
     if needs_utf8 {
@@ -37,7 +39,7 @@ pub fn setup(inside: &SessionEnvironment) -> Vec<u8> {
     }
     append(
         &mut code,
-        &[b"@set \"PATH=", &escape(intercepts), b";%PATH%\"\r\n"],
+        &[b"@set \"PATH=", &escape(&prefix), own, b"\"\r\n"],
     );
     if needs_utf8 {
         code.push_str(RESTORE_CODE_PAGE);

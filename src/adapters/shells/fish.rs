@@ -1,5 +1,6 @@
 //! The code for fish.
 
+use super::{mark_prefix, path_prefix};
 use std::ffi::OsStr;
 
 use bstr::{ByteSlice, ByteVec};
@@ -11,14 +12,23 @@ use crate::ports::SessionEnvironment;
 /// In a sourced text, `exit` ends only that text, so the shell is replaced instead.
 pub const FAILURE: &str = "status is-interactive; or exec /bin/sh -c 'exit 1'; false\n";
 
+pub const UNFINISHED: &str = "function _cli_replay_run; set -q argv[1]; and return; \
+    status is-interactive; or exec /bin/sh -c 'exit 1'; false; end; _cli_replay_run";
+
 pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> {
     let mut code = Vec::new();
     for (name, value) in &inside.variables {
         code.push_str(format!("set -gx {name} "));
         append(&mut code, &[&quote(value), b";\n"]);
     }
-    let intercepts = quote(inside.intercepts.as_os_str());
-    append(&mut code, &[b"set -gx PATH ", &intercepts, b" $PATH;\n"]);
+    // fish splits a value of PATH at its colons.
+    let (prefix, keeps_own) = path_prefix(inside, ":");
+    let own: &[u8] = if keeps_own { b" $PATH" } else { b"" };
+    append(&mut code, &[b"set -gx PATH ", &quote(&prefix), own, b";\n"]);
+    append(
+        &mut code,
+        &[b"true >>", &quote(&mark_prefix(inside)), b"$fish_pid;\n"],
+    );
 
     if let Some(cleanup) = cleanup {
         append_handlers(&mut code, cleanup);

@@ -13,6 +13,7 @@ use std::ffi::{OsStr, OsString};
 use super::environment::setting;
 use super::os;
 use super::search_path::bare_name;
+use super::state::SHELL_MARK;
 use crate::domain::text::Keyword;
 use crate::ports::SessionEnvironment;
 
@@ -81,6 +82,26 @@ impl Shell {
         }
     }
 
+    /// This is printed before the session is made, and ends a script unless [`Self::finished`]
+    /// completes its last command. So a `run` that is killed cannot leave the script with the real tools.
+    pub fn unfinished(self) -> &'static str {
+        match self {
+            Self::Posix => posix::UNFINISHED,
+            Self::Fish => fish::UNFINISHED,
+            Self::Pwsh => powershell::UNFINISHED,
+            // A batch file cannot end its caller.
+            Self::Cmd => "",
+        }
+    }
+
+    pub fn finished(self) -> &'static str {
+        match self {
+            Self::Posix | Self::Fish => " finished;\n",
+            Self::Pwsh => " finished; ",
+            Self::Cmd => "",
+        }
+    }
+
     /// This code ends a script, but only fails at an interactive prompt.
     pub fn failure(self) -> &'static str {
         match self {
@@ -113,4 +134,21 @@ fn append(code: &mut Vec<u8>, pieces: &[&[u8]]) {
     for piece in pieces {
         code.extend_from_slice(piece);
     }
+}
+
+/// The folders of `PATH` that a session decides, joined, and whether the shell's own follow them.
+fn path_prefix(inside: &SessionEnvironment, separator: &str) -> (OsString, bool) {
+    let folders = inside
+        .first_on_path()
+        .chain(inside.rest_of_path.iter().flatten());
+    let folders: Vec<&OsStr> = folders.map(|folder| folder.as_os_str()).collect();
+    (
+        folders.join(separator.as_ref()),
+        inside.rest_of_path.is_none(),
+    )
+}
+
+/// A shell that enters a session makes a file whose name is this, followed by its process id.
+fn mark_prefix(inside: &SessionEnvironment) -> OsString {
+    inside.intercepts.with_file_name(SHELL_MARK).into()
 }

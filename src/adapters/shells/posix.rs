@@ -1,5 +1,6 @@
 //! The code for bash, zsh and sh. Its traps are in `traps.sh`, where shellcheck can read them.
 
+use super::{mark_prefix, path_prefix};
 use std::ffi::OsStr;
 
 use bstr::{ByteSlice, ByteVec};
@@ -10,6 +11,9 @@ use crate::ports::SessionEnvironment;
 
 pub const FAILURE: &str = "case $- in *i*) false ;; *) exit 1 ;; esac\n";
 
+pub const UNFINISHED: &str = "_cli_replay_run() { \
+    case $#:$- in 1:*) ;; *i*) return 1 ;; *) exit 1 ;; esac; }; _cli_replay_run";
+
 /// A semicolon after any of these would be a syntax error.
 const OPEN_ENDINGS: [&str; 5] = ["{", "then", "else", " in", ";;"];
 
@@ -19,10 +23,30 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
         code.push_str(format!("export {name}="));
         append(&mut code, &[&quote(value), b";\n"]);
     }
-    let intercepts = quote(inside.intercepts.as_os_str());
+    let (prefix, keeps_own) = path_prefix(inside, ":");
+    let own: &[u8] = if keeps_own {
+        b"\"${PATH:+:$PATH}\""
+    } else {
+        b""
+    };
+    append(&mut code, &[b"export PATH=", &quote(&prefix), own, b";\n"]);
+    for function in &inside.shadowing_functions {
+        append(
+            &mut code,
+            &[
+                b"unset -f ",
+                &quote(function.as_ref()),
+                b" 2>/dev/null || :;\n",
+            ],
+        );
+    }
     append(
         &mut code,
-        &[b"export PATH=", &intercepts, b"\"${PATH:+:$PATH}\";\n"],
+        &[
+            b"true >>",
+            &quote(&mark_prefix(inside)),
+            b"\"${BASHPID-$$}\" || :;\n",
+        ],
     );
 
     if let Some(cleanup) = cleanup {

@@ -1,5 +1,6 @@
 //! The code for PowerShell. `Invoke-Expression` takes a pipeline line by line, so it is one line.
 
+use super::{mark_prefix, path_prefix};
 use std::ffi::OsStr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,9 +12,16 @@ use crate::ports::SessionEnvironment;
 
 /// `Invoke-Expression` catches a throw, so a script must exit. Only a prompt has a line editor or a
 /// history, and no script file.
-pub const FAILURE: &str = "if (((Get-Module PSReadLine) -or (Get-History -Count 1)) \
-    -and -not (Get-PSCallStack | Where-Object ScriptName)) \
-    { throw 'cli-replay run started no session' } else { exit 1 }\n";
+macro_rules! failure {
+    () => {
+        "if (((Get-Module PSReadLine) -or (Get-History -Count 1)) \
+         -and -not (Get-PSCallStack | Where-Object ScriptName)) \
+         { throw 'cli-replay run started no session' } else { exit 1 }"
+    };
+}
+
+pub const FAILURE: &str = concat!(failure!(), "\n");
+pub const UNFINISHED: &str = concat!("& { if (-not $args) { ", failure!(), " } }");
 
 pub fn setup(inside: &SessionEnvironment) -> Vec<u8> {
     let mut code = Vec::new();
@@ -21,9 +29,18 @@ pub fn setup(inside: &SessionEnvironment) -> Vec<u8> {
         code.push_str(format!("$env:{name} = "));
         append(&mut code, &[&quote(value), b"; "]);
     }
-    let intercepts = quote(inside.intercepts.as_os_str());
-    append(&mut code, &[b"$env:PATH = ", &intercepts]);
-    code.push_str(" + [IO.Path]::PathSeparator + $env:PATH\n");
+    let mark = quote(&mark_prefix(inside));
+    append(
+        &mut code,
+        &[b"[IO.File]::WriteAllText(", &mark, b" + $PID, ''); "],
+    );
+    let separator = if cfg!(windows) { ";" } else { ":" };
+    let (prefix, keeps_own) = path_prefix(inside, separator);
+    append(&mut code, &[b"$env:PATH = ", &quote(&prefix)]);
+    if keeps_own {
+        code.push_str(" + [IO.Path]::PathSeparator + $env:PATH");
+    }
+    code.push_str("\n");
     code
 }
 

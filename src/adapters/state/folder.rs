@@ -12,6 +12,8 @@ use crate::ports::{Owner, SessionName, StorePlace};
 const INTERCEPTS: &str = "bin";
 /// The files that the intercepts link to are in this folder.
 pub const PROGRAMS: &str = "programs";
+/// Each shell that entered the session has made a file of this name, followed by its process id.
+pub const SHELL_MARK: &str = "shell-";
 const OWNER: &str = "owner.lock";
 const LOST_CALL: &str = "lost-call";
 

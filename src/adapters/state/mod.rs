@@ -21,7 +21,7 @@ mod version;
 pub use contract::check_backend;
 pub use executable::Executable;
 pub use file::FileBackend;
-pub use folder::{Folder, Kind, PROGRAMS};
+pub use folder::{Folder, Kind, PROGRAMS, SHELL_MARK};
 pub use guard::{Guard, lost_call};
 pub use lock::{with_locked_file, with_root_lock};
 pub use memory::MemorySession;
