@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::domain::system::AdapterError;
 use crate::domain::text::plural;
-use crate::ports::{Console, Owner, SessionInfo, SessionName, Sessions, Summary, Swept};
+use crate::ports::{Console, Fate, Owner, SessionInfo, SessionName, Sessions, Summary, Swept};
 
 #[derive(Clone, Copy)]
 pub enum Target {
@@ -26,23 +26,23 @@ impl Target {
         is_same_scenario && session.owner == Owner::Nobody
     }
 
-    fn covers(self, session: &Summary) -> bool {
-        match (session.owner, self) {
-            (Owner::Alive, _) => false,
-            (Owner::Dead, _) => true,
-            (Owner::Nobody, Self::Session(name)) => session.name == name,
-            (
-                Owner::Nobody,
-                Self::Expired {
-                    ttl,
-                    scenario,
-                    spared,
-                },
-            ) => {
+    fn fate_of(self, session: &Summary) -> Fate {
+        if session.owner == Owner::Alive {
+            return Fate::Keep;
+        }
+        let is_due = match self {
+            Self::Session(name) if session.name == name => return Fate::End,
+            Self::Session(_) => false,
+            Self::Expired { spared, .. } if spared == Some(session.name) => return Fate::Keep,
+            Self::Expired { ttl, scenario, .. } => {
                 session.idle.is_some_and(|idle| idle > ttl)
                     && scenario.is_none_or(|scenario| session.name.scenario == scenario)
-                    && Some(session.name) != spared
             }
+        };
+        if is_due || session.owner == Owner::Dead {
+            Fate::RemoveIfUnused
+        } else {
+            Fate::Keep
         }
     }
 }
@@ -52,7 +52,7 @@ pub fn clean(
     target: Target,
     console: &dyn Console,
 ) -> Result<Swept, AdapterError> {
-    let swept = sessions.sweep(&|session| target.covers(session))?;
+    let swept = sessions.sweep(&|session| target.fate_of(session))?;
     for warning in &swept.warnings {
         console.note(&format!("warning: {warning}"));
     }
@@ -60,6 +60,12 @@ pub fn clean(
         && swept.kept.iter().any(|session| session.idle.is_none())
     {
         console.note("warning: a session was last used in the future, so it counts as active");
+    }
+    if !swept.occupants.is_empty() {
+        let names = Vec::from_iter(swept.occupants.iter().cloned()).join(", ");
+        console.note(&format!(
+            "the session stays until a later clean, since processes are still inside it: {names}"
+        ));
     }
     Ok(swept)
 }

@@ -16,6 +16,7 @@ pub use processes::{
 pub use recording::{CallRecorder, Draft, Recording, Recordings, ToolRun};
 pub use reporting::{Console, Reporter, Style};
 pub use sessions::{
-    NewSession, OpenSession, Owner, SessionInfo, SessionKey, SessionName, Sessions, Summary, Swept,
+    Fate, NewSession, OpenSession, Owner, SessionInfo, SessionKey, SessionName, Sessions, Summary,
+    Swept,
 };
 pub use state::{Backend, Capacity, StateStore, StorePlace, Transaction};

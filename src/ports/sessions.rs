@@ -1,5 +1,6 @@
 //! Where sessions are kept.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -82,10 +83,23 @@ pub struct Summary {
     pub idle: Option<Duration>,
 }
 
+/// What a sweep is to do with a session.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Keep,
+    /// Remove it, unless any process is still inside it.
+    RemoveIfUnused,
+    /// The caller's own shell is done with it. If other processes are inside it, it stays for
+    /// them, and counts as having a dead owner.
+    End,
+}
+
 #[derive(Default)]
 pub struct Swept {
     pub removed: Vec<Summary>,
     pub kept: Vec<Summary>,
+    /// The names of the processes for whose sake a session that was to end has stayed.
+    pub occupants: BTreeSet<String>,
     pub warnings: Vec<String>,
 }
 
@@ -95,6 +109,6 @@ pub trait Sessions {
     /// Of several processes that race to create one session, all get the same.
     fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>, AdapterError>;
     fn remove(&self, key: &SessionKey) -> Result<(), AdapterError>;
-    /// Removes the sessions that `doomed` picks, and whatever is half made or half removed.
-    fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept, AdapterError>;
+    /// Visits every session, and whatever is half made or half removed, which has a dead owner.
+    fn sweep(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept, AdapterError>;
 }

@@ -65,3 +65,11 @@ pub enum Role {
     /// A real tool that an intercept stands in front of, as invisibly as it can.
     Tool,
 }
+
+/// A process that is inside a session.
+pub struct Occupant {
+    pub pid: i32,
+    pub name: String,
+    /// It is a shell that entered the session, or a subshell of one.
+    pub is_shell: bool,
+}

@@ -126,6 +126,31 @@ impl Folder {
         self.create_file(OWNER).map(drop)
     }
 
+    /// Lets any later sweep remove the folder, once nothing is inside its session.
+    pub fn abandon(&self) {
+        // It may be marked already, and otherwise waits for a TTL.
+        let _ = self.mark_owned();
+    }
+
+    /// The names of the processes that are inside the session. See [`os::occupants`].
+    pub fn occupants(&self, is_own_wish: bool) -> Vec<String> {
+        let mut shells = Vec::new();
+        for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let pid = name.to_str().and_then(|name| name.strip_prefix(SHELL_MARK));
+            shells.extend(pid.and_then(|pid| pid.parse::<i32>().ok()));
+        }
+        let mut names = Vec::new();
+        for occupant in os::occupants(&self.intercepts(), &shells, is_own_wish) {
+            // A subshell can be recognised only for as long as its shell lives.
+            if occupant.is_shell {
+                let _ = self.create_file(&format!("{SHELL_MARK}{}", occupant.pid));
+            }
+            names.push(occupant.name);
+        }
+        names
+    }
+
     pub fn owner(&self) -> Owner {
         match os::private_file()
             .open(self.path.join(OWNER))

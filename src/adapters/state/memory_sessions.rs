@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::memory::MemorySession;
 use crate::domain::system::AdapterError;
-use crate::ports::{NewSession, OpenSession, Owner, SessionKey, Sessions, Summary, Swept};
+use crate::ports::{Fate, NewSession, OpenSession, Owner, SessionKey, Sessions, Summary, Swept};
 
 struct Held {
     session: MemorySession,
@@ -40,11 +40,14 @@ impl Sessions for MemorySessions {
     }
 
     fn remove(&self, key: &SessionKey) -> Result<(), AdapterError> {
-        self.sweep(&|session| session.name == key.name())?;
+        self.0
+            .lock()
+            .unwrap()
+            .retain(|held| held.session.info().key.name() != key.name());
         Ok(())
     }
 
-    fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept, AdapterError> {
+    fn sweep(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept, AdapterError> {
         let mut swept = Swept::default();
         self.0.lock().unwrap().retain(|Held { session, owned }| {
             let owner = match (owned, session.is_shared()) {
@@ -57,7 +60,7 @@ impl Sessions for MemorySessions {
                 owner,
                 idle: Some(Duration::from_secs(3600)),
             };
-            let is_doomed = doomed(&summary);
+            let is_doomed = fate_of(&summary) != Fate::Keep;
             if is_doomed {
                 swept.removed.push(summary);
             } else {

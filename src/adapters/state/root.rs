@@ -17,7 +17,9 @@ use super::lock::{unusable_root, with_root_lock};
 use super::session::{Backends, DiskSession};
 use crate::adapters::os;
 use crate::domain::system::AdapterError;
-use crate::ports::{NewSession, OpenSession, SessionKey, SessionName, Sessions, Summary, Swept};
+use crate::ports::{
+    Fate, NewSession, OpenSession, SessionKey, SessionName, Sessions, Summary, Swept,
+};
 
 pub const DEFAULT_FOLDER: &str = ".cli-replay";
 
@@ -162,7 +164,7 @@ impl StateFolder {
         Ok(named.filter(|folder| is_folder(&folder.path)).collect())
     }
 
-    fn sweep_locked(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept> {
+    fn sweep_locked(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept> {
         let mut swept = Swept::default();
         for folder in self.folders()? {
             let idle = match folder.last_used() {
@@ -174,7 +176,17 @@ impl StateFolder {
                 owner: folder.owner(),
                 idle,
             };
-            if !doomed(&summary) {
+            let fate = fate_of(&summary);
+            if fate == Fate::Keep {
+                swept.kept.push(summary);
+                continue;
+            }
+            let occupants = folder.occupants(fate == Fate::End);
+            if !occupants.is_empty() {
+                if fate == Fate::End {
+                    folder.abandon();
+                    swept.occupants.extend(occupants);
+                }
                 swept.kept.push(summary);
                 continue;
             }
@@ -228,12 +240,12 @@ impl Sessions for StateFolder {
         Ok(())
     }
 
-    fn sweep(&self, doomed: &dyn Fn(&Summary) -> bool) -> Result<Swept, AdapterError> {
+    fn sweep(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept, AdapterError> {
         self.check()?;
         // Taking the lock would leave a file in a folder that holds nothing of ours.
         if !self.path.exists() || self.folders()?.is_empty() {
             return Ok(Swept::default());
         }
-        Ok(with_root_lock(&self.path, || self.sweep_locked(doomed))?)
+        Ok(with_root_lock(&self.path, || self.sweep_locked(fate_of))?)
     }
 }

@@ -16,7 +16,7 @@ use crate::domain::replay::{Entry, Fact};
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::validation::{Permissions, validate};
 use crate::ports::{
-    Backend, Capacity, NewSession, OpenSession, Owner, SessionInfo, SessionKey, Sessions,
+    Backend, Capacity, Fate, NewSession, OpenSession, Owner, SessionInfo, SessionKey, Sessions,
     StateStore, StorePlace,
 };
 
@@ -115,7 +115,7 @@ impl Subject<'_> {
     }
 
     fn owner(&self, id: &str) -> Owner {
-        let kept = self.sessions.sweep(&|_| false).unwrap().kept;
+        let kept = self.sessions.sweep(&|_| Fate::Keep).unwrap().kept;
         kept.iter()
             .find(|summary| summary.name == key(id).name())
             .unwrap()
@@ -202,7 +202,10 @@ fn an_owner_that_lets_go_without_removing_its_session_is_dead() {
 
         let swept = subject
             .sessions
-            .sweep(&|session| session.owner == Owner::Dead)
+            .sweep(&|session| match session.owner {
+                Owner::Dead => Fate::RemoveIfUnused,
+                _ => Fate::Keep,
+            })
             .unwrap();
         assert_eq!([swept.removed.len(), swept.kept.len()], [1, 1]);
         assert_eq!(

@@ -13,6 +13,7 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
 use windows_sys::Win32::System::JobObjects::IsProcessInJob;
 use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION};
 
+use crate::adapters::os::Occupant;
 use crate::domain::system::{Exit, FAILURE};
 
 pub fn prepare_process() {}
@@ -102,4 +103,31 @@ pub fn become_program(
     _name: &std::ffi::OsStr,
 ) -> std::io::Result<Exit> {
     Ok(Exit::Code(command.status()?.code().unwrap_or(FAILURE)))
+}
+
+/// Windows does not show the variables of other processes, so only the shells are found.
+pub fn occupants(
+    _intercepts: &std::path::Path,
+    shells: &[i32],
+    is_own_wish: bool,
+) -> Vec<Occupant> {
+    let processes = list_processes();
+    let own = processes
+        .iter()
+        .find(|process| process.th32ProcessID == std::process::id());
+    let own_shell = own
+        .filter(|_| is_own_wish)
+        .map(|own| own.th32ParentProcessID);
+    let mut occupants = Vec::new();
+    for process in &processes {
+        let pid = process.th32ProcessID;
+        if shells.contains(&(pid as i32)) && Some(pid) != own_shell {
+            occupants.push(Occupant {
+                pid: pid as i32,
+                name: program_of(process).display().to_string(),
+                is_shell: true,
+            });
+        }
+    }
+    occupants
 }
