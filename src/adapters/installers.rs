@@ -73,7 +73,9 @@ impl Installer for SymlinkInstaller {
             return install_alike(folder, commands, EXE_SUFFIX, place);
         }
         let programs = folder.with_file_name(PROGRAMS);
-        fs::create_dir(&programs).with_context(|| cannot_create(&programs))?;
+        os::private_folder()
+            .create(&programs)
+            .with_context(|| cannot_create(&programs))?;
         install_alike(&programs, commands, EXE_SUFFIX, place)?;
         for command in commands {
             let name = format!("{command}{EXE_SUFFIX}");

@@ -40,14 +40,17 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
             ],
         );
     }
+    // The mark keeps the session for this shell. If it cannot be made, the session is gone already.
     append(
         &mut code,
         &[
             b"true >>",
             &quote(&mark_prefix(inside)),
-            b"\"${BASHPID-$$}\" || :;\n",
+            b"\"${BASHPID-$$}\" || ",
         ],
     );
+    code.push_str(FAILURE.trim_end());
+    code.push_str(";\n");
 
     if let Some(cleanup) = cleanup {
         let function = format!("_cli_replay_clean_{}", cleanup.tag);
