@@ -174,17 +174,10 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
 }
 
 #[test]
-fn the_list_of_standard_programs_is_the_one_in_use() {
+fn the_lists_of_programs_are_the_ones_in_use() {
     let source =
         fs::read_to_string(Path::new(PROJECT).join("src/domain/scenario/program_lists.rs"))
             .unwrap();
-    let list = source
-        .split_once("STANDARD_PROGRAMS: &str = \"")
-        .unwrap()
-        .1
-        .split_once('"')
-        .unwrap()
-        .0;
     let words = |text: &str| {
         Vec::from_iter(
             text.split_whitespace()
@@ -192,9 +185,14 @@ fn the_list_of_standard_programs_is_the_one_in_use() {
                 .map(String::from),
         )
     };
-    assert!(
-        blocks("text")
-            .iter()
-            .any(|block| words(block) == words(list))
-    );
+    for name in ["STANDARD_PROGRAMS", "REMOTE_TOOLS"] {
+        let (_, rest) = source.split_once(&format!("{name}: &str = \"")).unwrap();
+        let (list, _) = rest.split_once('"').unwrap();
+        assert!(
+            blocks("text")
+                .iter()
+                .any(|block| words(block) == words(list)),
+            "{name}"
+        );
+    }
 }

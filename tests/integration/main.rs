@@ -5,6 +5,7 @@ mod architecture;
 mod conversation;
 mod diagnostics;
 mod docs;
+mod fail_closed;
 mod faults;
 mod files;
 mod generalising;

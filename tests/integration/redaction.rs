@@ -85,7 +85,7 @@ fn masking_sandbox() -> Sandbox {
 }
 
 /// The state folder is gone once `exec` returns, so the script copies its files after its calls.
-const COPY_STATE: &str = "find .cli-replay -type f -exec cat {} + > state";
+const COPY_STATE: &str = "find .cli-replay -type f ! -path '*/programs/*' -exec cat {} + > state";
 const REPORTS: [&str; 3] = ["r.json", "r.xml", "r.txt"];
 
 #[track_caller]
