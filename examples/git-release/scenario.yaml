@@ -1,7 +1,8 @@
 meta:
   name: git-release
   description: The tag's message lists the changes, and the tag that was made is the one that is pushed.
-  intercept: [gh]
+  seal: auto
+  intercept: [gh, "@remote"]
 steps:
   - group:
       mode: unordered

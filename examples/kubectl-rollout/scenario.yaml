@@ -1,6 +1,7 @@
 meta:
   name: kubectl-rollout
   description: The pods become ready on the third poll, so nothing is rolled back.
+  seal: auto
   vars:
     namespace: prod
 steps:

@@ -1,6 +1,7 @@
 meta:
   name: mcp-client
   description: One tool call over stdio. Replies carry whatever ids the client chose.
+  seal: auto
 steps:
   - match:
       argv: [weather-server, --stdio]

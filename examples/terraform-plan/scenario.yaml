@@ -1,6 +1,7 @@
 meta:
   name: terraform-plan
   description: The plan goes to a temporary file, and that same file must be applied.
+  seal: auto
 steps:
   - match:
       argv: [terraform, init, "{{ .rest }}"]
