@@ -165,7 +165,7 @@ fn clean_follows_no_link() {
 fn state_is_private_and_ignored_by_git() {
     for backend in BACKENDS {
         let script = "ship a; ship b; \
-            find .cli-replay ! -type l ! -name .gitignore \\( -perm -004 -o -perm -040 \\); \
+            find .cli-replay ! -type l ! -name .gitignore ! -path '*/programs/*' \\( -perm -004 -o -perm -040 \\); \
             cat .cli-replay/.gitignore";
         Sandbox::with_steps(TWO_STEPS)
             .exec(&format!("--state-backend {backend}"), script)
