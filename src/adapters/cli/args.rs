@@ -7,13 +7,14 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::address::Address;
+use super::recording_flags::RecordingFlags;
 use super::wiring::InstallerKind;
 use crate::adapters::shells::Shell;
 use crate::app::exec::RecordMode;
-use crate::domain::scenario::{Order, SealMode};
-use crate::domain::text::{Glob, GoDuration, Keyword};
+use crate::domain::scenario::SealMode;
+use crate::domain::text::{GoDuration, Keyword};
 
-fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
+pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::WORDS.iter().map(|(word, _)| word))
         .try_map(|word| T::from_word(&word))
 }
@@ -173,49 +174,6 @@ pub struct RecordArgs {
     pub recording: RecordingFlags,
     #[command(flatten)]
     pub install: InstallFlags,
-}
-
-#[derive(Args)]
-pub struct RecordingFlags {
-    /// Intercept this command; repeatable. '@remote' is the tools that reach other machines, '*' all but the standard utilities, '!NAME' less that one [default: record COMMAND itself]
-    #[arg(short, long = "command", value_name = "NAME", value_delimiter = ',')]
-    pub commands: Vec<String>,
-    /// The scenario's name [default: that of its file]
-    #[arg(short, long)]
-    pub name: Option<String>,
-    /// The scenario's description
-    #[arg(short, long, value_name = "TEXT")]
-    pub description: Option<String>,
-    /// The order that replay demands
-    #[arg(long, default_value = "strict", value_parser = keyword::<Order>())]
-    pub order: Order,
-    /// Leave out the values of the variables with such names; repeatable
-    #[arg(long, value_name = "GLOB")]
-    pub redact_env: Vec<Glob>,
-    /// Leave out text that matches; repeatable
-    #[arg(long, value_name = "REGEX")]
-    pub redact: Vec<String>,
-    /// Leave out the values of this JSON field, at any depth; repeatable
-    #[arg(long, value_name = "FIELD")]
-    pub redact_json: Vec<String>,
-    /// Do not look for well-known credentials
-    #[arg(long)]
-    pub no_default_redaction: bool,
-    /// Also capture the files that match, when a call creates or changes them; repeatable
-    #[arg(long, value_name = "GLOB", conflicts_with = "no_files")]
-    pub capture_files: Vec<Glob>,
-    /// Capture no files
-    #[arg(long)]
-    pub no_files: bool,
-    /// Treat text that matches as a value that differs between runs; repeatable
-    #[arg(long, value_name = "REGEX", conflicts_with = "exact")]
-    pub vary: Vec<String>,
-    /// Keep temporary paths, folders and timestamps as they are
-    #[arg(long)]
-    pub exact: bool,
-    /// Keep the pauses in the output
-    #[arg(long)]
-    pub timing: bool,
 }
 
 #[derive(Args)]

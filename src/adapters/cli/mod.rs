@@ -12,6 +12,7 @@ mod inspect;
 mod intercept;
 mod options;
 mod record;
+mod recording_flags;
 mod run;
 mod wiring;
 

@@ -1,18 +1,17 @@
 //! Turns what was typed, and the environment, into the options of the use cases.
 
-use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use super::args::{ExecArgs, InstallFlags, RecordingFlags, ReplayFlags};
+use super::args::{ExecArgs, ReplayFlags};
+use super::recording_flags::record_options;
 use super::wiring::{DEFAULT_BACKEND, Program};
 use crate::adapters::environment::setting;
 use crate::adapters::search_path::bare_name;
 use crate::app::exec::{ExecOptions, RecordMode};
-use crate::app::record_options::RecordOptions;
 use crate::app::start::StartOptions;
-use crate::domain::scenario::{SealMode, commands};
+use crate::domain::scenario::SealMode;
 use crate::domain::text::Keyword;
 
 /// Reads a variable that stands in for a flag.
@@ -62,35 +61,11 @@ pub fn start_options(program: &Program, flags: &ReplayFlags) -> Result<StartOpti
     Ok(options)
 }
 
-fn seal_mode(flag: Option<SealMode>) -> Result<Option<SealMode>> {
+pub fn seal_mode(flag: Option<SealMode>) -> Result<Option<SealMode>> {
     match flag {
         Some(mode) => Ok(Some(mode)),
         None => from_environment("CLI_REPLAY_SEAL", SealMode::from_word),
     }
-}
-
-pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<RecordOptions> {
-    let mut names = BTreeSet::new();
-    for name in &flags.commands {
-        commands::check_entry(name).context("--command")?;
-        names.insert(bare_name(name.as_ref()));
-    }
-    Ok(RecordOptions {
-        name: flags.name.clone(),
-        description: flags.description.clone(),
-        order: flags.order,
-        commands: Vec::from_iter(names),
-        redact_env: flags.redact_env.clone(),
-        redact: flags.redact.clone(),
-        redact_json: flags.redact_json.clone(),
-        no_default_redaction: flags.no_default_redaction,
-        capture_files: flags.capture_files.clone(),
-        no_files: flags.no_files,
-        vary: flags.vary.clone(),
-        exact: flags.exact,
-        timing: flags.timing,
-        seal: seal_mode(install.seal)?,
-    })
 }
 
 pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
@@ -99,7 +74,7 @@ pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
         None => from_environment("CLI_REPLAY_RECORD", RecordMode::from_word)?.unwrap_or_default(),
     };
     let mut start = start_options(program, &args.replay)?;
-    let recording = record_options(&args.recording, &args.replay.install)?;
+    let recording = record_options(&args.recording, start.seal)?;
     start.also_intercepted = recording.commands.clone();
     Ok(ExecOptions {
         argv: args.argv.clone(),

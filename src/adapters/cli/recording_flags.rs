@@ -1,0 +1,80 @@
+//! The flags that `record` and `exec` share, and the options that they resolve to.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result};
+use clap::Args;
+
+use super::args::keyword;
+
+use crate::adapters::search_path::bare_name;
+use crate::app::record_options::RecordOptions;
+use crate::domain::scenario::{Order, SealMode, commands};
+use crate::domain::text::Glob;
+
+#[derive(Args)]
+pub struct RecordingFlags {
+    /// Intercept this command; repeatable. '@remote' is the tools that reach other machines, '*' all but the standard utilities, '!NAME' less that one [default: record COMMAND itself]
+    #[arg(short, long = "command", value_name = "NAME", value_delimiter = ',')]
+    pub commands: Vec<String>,
+    /// The scenario's name [default: that of its file]
+    #[arg(short, long)]
+    pub name: Option<String>,
+    /// The scenario's description
+    #[arg(short, long, value_name = "TEXT")]
+    pub description: Option<String>,
+    /// The order that replay demands
+    #[arg(long, default_value = "strict", value_parser = keyword::<Order>())]
+    pub order: Order,
+    /// Leave out the values of the variables with such names; repeatable
+    #[arg(long, value_name = "GLOB")]
+    pub redact_env: Vec<Glob>,
+    /// Leave out text that matches; repeatable
+    #[arg(long, value_name = "REGEX")]
+    pub redact: Vec<String>,
+    /// Leave out the values of this JSON field, at any depth; repeatable
+    #[arg(long, value_name = "FIELD")]
+    pub redact_json: Vec<String>,
+    /// Do not look for well-known credentials
+    #[arg(long)]
+    pub no_default_redaction: bool,
+    /// Also capture the files that match, when a call creates or changes them; repeatable
+    #[arg(long, value_name = "GLOB", conflicts_with = "no_files")]
+    pub capture_files: Vec<Glob>,
+    /// Capture no files
+    #[arg(long)]
+    pub no_files: bool,
+    /// Treat text that matches as a value that differs between runs; repeatable
+    #[arg(long, value_name = "REGEX", conflicts_with = "exact")]
+    pub vary: Vec<String>,
+    /// Keep temporary paths, folders and timestamps as they are
+    #[arg(long)]
+    pub exact: bool,
+    /// Keep the pauses in the output
+    #[arg(long)]
+    pub timing: bool,
+}
+
+pub fn record_options(flags: &RecordingFlags, seal: Option<SealMode>) -> Result<RecordOptions> {
+    let mut names = BTreeSet::new();
+    for name in &flags.commands {
+        commands::check_entry(name).context("--command")?;
+        names.insert(bare_name(name.as_ref()));
+    }
+    Ok(RecordOptions {
+        name: flags.name.clone(),
+        description: flags.description.clone(),
+        order: flags.order,
+        commands: Vec::from_iter(names),
+        redact_env: flags.redact_env.clone(),
+        redact: flags.redact.clone(),
+        redact_json: flags.redact_json.clone(),
+        no_default_redaction: flags.no_default_redaction,
+        capture_files: flags.capture_files.clone(),
+        no_files: flags.no_files,
+        vary: flags.vary.clone(),
+        exact: flags.exact,
+        timing: flags.timing,
+        seal,
+    })
+}
