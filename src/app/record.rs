@@ -15,7 +15,9 @@ use crate::domain::recording::{
 };
 use crate::domain::replay::{CallRecord, CallResult, ChildResult, Outcome, StepResult, Verdict};
 use crate::domain::scenario::commands::{self, CommandNameError};
-use crate::domain::scenario::{Allowlist, Meta, NotAllowed, RecordedWith, SealMode, Step};
+use crate::domain::scenario::{
+    Allowlist, Location, Meta, NotAllowed, RecordedWith, SealMode, Step,
+};
 use crate::domain::system::{AdapterError, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
 use crate::ports::{Ended, Recording, RunError};
 
@@ -243,7 +245,7 @@ impl Recorded {
                 failure: None,
             });
             verdict.steps.push(StepResult {
-                line: 0,
+                location: Location::default(),
                 expectation: expectation.clone(),
                 count: 1,
             });

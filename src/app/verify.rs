@@ -22,6 +22,7 @@ pub fn verify(
         Ok(tally) => {
             verdict.steps = tally.steps;
             verdict.calls = tally.calls.into_values().collect();
+            verdict.warnings = Vec::from_iter(tally.warnings);
             verdict.fault = session.lost_call();
         }
         Err(error) => verdict.fault = Some(error.to_string()),
@@ -30,6 +31,9 @@ pub fn verify(
     let redactor = Redactor::for_replay(&info.meta.redact_env, environment);
     for step in &mut verdict.steps {
         step.expectation.argv = redactor.mask_all(&step.expectation.argv);
+        for flag in &mut step.expectation.flags {
+            flag.values = redactor.mask_all(&flag.values);
+        }
     }
     // A call made under a scrubbed environment did not know the secrets that we know.
     if !info.meta.redact_env.is_empty() {

@@ -3,7 +3,7 @@
 use crate::domain::replay::{
     CallRecord, CallResult, ChildResult, Mismatch, Outcome, StepResult, Verdict,
 };
-use crate::domain::scenario::Expectation;
+use crate::domain::scenario::{Expectation, Location};
 use crate::domain::text::Bytes;
 use crate::ports::{Reporter, Style};
 
@@ -45,7 +45,10 @@ fn passing() -> Verdict {
     };
     Verdict {
         steps: vec![StepResult {
-            line: 1,
+            location: Location {
+                line: 1,
+                included: None,
+            },
             expectation,
             count: 1,
         }],

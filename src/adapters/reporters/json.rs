@@ -79,6 +79,7 @@ impl<'a> Call<'a> {
         let (outcome, step) = match record.outcome {
             Outcome::Matched { step, .. } => ("matched", Some(step)),
             Outcome::Unexpected(_) | Outcome::Undecided => ("unexpected", None),
+            Outcome::Stubbed { .. } => ("matched", None),
             Outcome::Passthrough => ("passthrough", None),
         };
         let mut error = call.failure.clone();

@@ -44,7 +44,7 @@ fn step_case(verdict: &Verdict, index: usize, step: &StepResult) -> TestCase {
             plural(step.count, "call"),
             expectation.calls.min
         );
-        let details = format!("{}:{}: {message}", verdict.file, step.line);
+        let details = format!("{}: {message}", step.location.shown(&verdict.file));
         failure(&name, "VerificationFailure", &message, &details)
     } else if step.count == 0 {
         TestCase::skipped(&name)

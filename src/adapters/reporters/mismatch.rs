@@ -7,6 +7,7 @@ use super::palette::Palette;
 use crate::adapters::yaml::step_to_paste;
 use crate::domain::pattern;
 use crate::domain::replay::{CallRecord, Difference, Mismatch, Near, Outcome, Reason};
+use crate::domain::scenario::{Content, Expectation};
 use crate::domain::text::{Bytes, command_line, plural};
 
 const LONGEST_VALUE: usize = 300;
@@ -78,9 +79,9 @@ impl MismatchText<'_> {
         let file = self.file;
         let title = match expected {
             Some(near) => format!(
-                "Mismatch at step {} of {scenario:?} ({file}:{}):",
+                "Mismatch at step {} of {scenario:?} ({}):",
                 near.step + 1,
-                near.line
+                near.location.shown(file)
             ),
             None => format!("Unexpected call in {scenario:?} ({file}): no step is waiting for it:"),
         };
@@ -122,7 +123,7 @@ impl MismatchText<'_> {
         }
         for near in others {
             let number = near.step + 1;
-            let place = format!("{}:{}", self.file, near.line);
+            let place = near.location.shown(self.file);
             let step = short(command_line(&near.argv).as_bytes());
             let reason = summary(&near.reason);
             self.lines
@@ -137,7 +138,11 @@ impl MismatchText<'_> {
             Some(stdin) => Some(as_pattern(stdin)),
             None => None,
         };
-        let step = step_to_paste(argv, stdin);
+        let step = step_to_paste(Expectation {
+            argv,
+            stdin: stdin.map(Content::Inline),
+            ..Expectation::default()
+        });
         self.lines.push(format!(
             "\n  If the call is right, change a step or add this one:\n\n{}",
             step.trim_end()

@@ -73,7 +73,11 @@ fn step_lines(verdict: &Verdict, palette: Palette) -> Vec<String> {
         let mark = if step.passed() {
             palette.good("✓")
         } else {
-            format!("{} {}:{}", palette.bad("✗"), verdict.file, step.line)
+            format!(
+                "{} {}",
+                palette.bad("✗"),
+                step.location.shown(&verdict.file)
+            )
         };
         let label = Bytes::shortened(step.label().as_bytes(), LONGEST_LABEL);
         let calls = plural(step.count, "call");

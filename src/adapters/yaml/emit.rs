@@ -5,10 +5,12 @@ use std::fmt::Display;
 
 use super::scalar::{block, inline, json, list};
 use crate::domain::scenario::{
-    Content, Event, Events, Expectation, FileEffect, FileSource, Meta, Order, RecordedWith,
-    Response, Scenario, Script, Step,
+    Content, Data, EnvSetting, Event, Events, Expectation, FileCheck, FileCriterion, FileEffect,
+    FileSource, Flag, Meta, Order, RecordedWith, Response, Scenario, Script, Step,
 };
-use crate::domain::text::{Bytes, Keyword};
+use crate::domain::text::Keyword;
+
+const UNSET: &str = "{unset: true}";
 
 #[derive(Default)]
 struct YamlWriter(String);
@@ -16,7 +18,17 @@ struct YamlWriter(String);
 pub fn emit(scenario: &Scenario) -> String {
     let mut writer = YamlWriter::default();
     writer.meta(&scenario.meta);
-    writer.line(0, "steps:");
+    if !scenario.stubs.is_empty() {
+        writer.line(0, "stubs:");
+        for stub in &scenario.stubs {
+            writer.step(2, stub);
+        }
+    }
+    if scenario.steps.is_empty() {
+        writer.line(0, "steps: []");
+    } else {
+        writer.line(0, "steps:");
+    }
     let mut open_group = None;
     for (index, step) in scenario.steps.iter().enumerate() {
         if index > 0 {
@@ -34,11 +46,12 @@ pub fn emit(scenario: &Scenario) -> String {
     writer.0
 }
 
-/// A step that takes a call with these patterns.
-pub fn step_to_paste(argv: Vec<Bytes>, stdin: Option<Bytes>) -> String {
-    let mut step = Step::default();
-    step.expectation.argv = argv;
-    step.expectation.stdin = stdin.map(Content::Inline);
+/// A step with these criteria, indented to go under `steps`.
+pub fn step_to_paste(expectation: Expectation) -> String {
+    let step = Step {
+        expectation,
+        ..Step::default()
+    };
     let mut writer = YamlWriter::default();
     writer.step(2, &step);
     writer.0
@@ -71,6 +84,10 @@ impl YamlWriter {
         if meta.order != Order::Strict {
             self.text(2, "order", meta.order.word().as_bytes());
         }
+        if let Some(cwd) = &meta.cwd {
+            self.text(2, "cwd", cwd);
+        }
+        self.environment(meta);
         if !meta.intercept.is_empty() {
             let names = list(meta.intercept.iter().map(String::as_bytes));
             self.line(2, format_args!("intercept: {names}"));
@@ -96,9 +113,30 @@ impl YamlWriter {
         }
     }
 
+    fn environment(&mut self, meta: &Meta) {
+        if !meta.env.is_empty() {
+            self.line(2, "env:");
+        }
+        for (name, setting) in &meta.env {
+            let value = match setting {
+                EnvSetting::Value(value) => inline(value),
+                EnvSetting::Default(value) => format!("{{default: {}}}", inline(value)),
+                EnvSetting::Unset => UNSET.into(),
+            };
+            self.line(4, format_args!("{}: {value}", inline(name.as_bytes())));
+        }
+        if !meta.watch_env.is_empty() {
+            let entries = list(meta.watch_env.iter().map(String::as_bytes));
+            self.line(2, format_args!("watch_env: {entries}"));
+        }
+    }
+
     fn step(&mut self, indent: usize, step: &Step) {
         self.line(indent, "- match:");
         self.criteria(indent + 4, &step.expectation);
+        if let Some(id) = &step.expectation.id {
+            self.text(indent + 2, "id", id.as_bytes());
+        }
         if let Some(chain) = &step.expectation.chain {
             self.text(indent + 2, "chain", chain.as_bytes());
         }
@@ -107,12 +145,66 @@ impl YamlWriter {
     }
 
     fn criteria(&mut self, indent: usize, expectation: &Expectation) {
-        let argv = list(expectation.argv.iter().map(|argument| &**argument));
-        self.line(indent, format_args!("argv: {argv}"));
+        let mut argv = Vec::new();
+        for (position, argument) in expectation.argv.iter().enumerate() {
+            argv.push(match expectation.json_arguments.get(&position) {
+                Some(value) => format!("{{json: {}}}", json(value)),
+                None => inline(argument),
+            });
+        }
+        self.line(indent, format_args!("argv: [{}]", argv.join(", ")));
+        if !expectation.flags.is_empty() {
+            let entry = |flag: &Flag| list(flag.words().iter().map(|word| &**word));
+            let entries: Vec<String> = expectation.flags.iter().map(entry).collect();
+            self.line(indent, format_args!("flags: [{}]", entries.join(", ")));
+        }
         if let Some(cwd) = &expectation.cwd {
             self.text(indent, "cwd", cwd);
         }
+        self.variables(indent, expectation);
+        if !expectation.files.is_empty() {
+            self.line(indent, "files:");
+        }
+        for file in &expectation.files {
+            self.file_criterion(indent + 2, file);
+        }
         self.content(indent, "stdin", &expectation.stdin);
+        if let Some(Data { format, value }) = &expectation.stdin_data {
+            self.line(
+                indent,
+                format_args!("stdin_{}: {}", format.word(), json(value)),
+            );
+        }
+    }
+
+    fn variables(&mut self, indent: usize, expectation: &Expectation) {
+        let mut entries = Vec::new();
+        for (name, pattern) in &expectation.env {
+            entries.push(format!("{}: {}", inline(name.as_bytes()), inline(pattern)));
+        }
+        for name in &expectation.unset_env {
+            entries.push(format!("{}: {UNSET}", inline(name.as_bytes())));
+        }
+        if !entries.is_empty() {
+            self.line(indent, format_args!("env: {{{}}}", entries.join(", ")));
+        }
+    }
+
+    fn file_criterion(&mut self, indent: usize, file: &FileCriterion) {
+        let path = inline(&file.path);
+        let check = match &file.check {
+            FileCheck::Content(pattern) => {
+                self.line(indent, format_args!("- path: {path}"));
+                return self.text(indent + 2, "content", pattern);
+            }
+            FileCheck::From(fixture) => format!("from: {}", inline(fixture)),
+            FileCheck::Data(data) => format!("{}: {}", data.format.word(), json(&data.value)),
+            FileCheck::Sha256(digest) => format!("sha256: '{digest}'"),
+            FileCheck::Nonempty | FileCheck::Absent | FileCheck::Unchanged => {
+                file.check.to_string()
+            }
+        };
+        self.line(indent, format_args!("- {{path: {path}, {check}}}"));
     }
 
     fn response(&mut self, indent: usize, response: &Response) {

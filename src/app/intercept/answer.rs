@@ -60,13 +60,12 @@ fn play(
     id: EntryId,
     matched: &Matched,
 ) -> Result<Exit, String> {
-    let file = &context.ports.session.info().file;
-    let line = matched.line;
+    let place = matched.location.shown(&context.ports.session.info().file);
     let number = matched.step + 1;
     trace(
         context,
         call,
-        &format_args!("matched step {number} ({file}:{line})"),
+        &format_args!("matched step {number} ({place})"),
     );
     let exit = respond(context, call, id, matched);
     context.ports.console.trace(&|| {
@@ -76,7 +75,7 @@ fn play(
             .map(|name| format!("denied env var {name}"))
             .collect()
     });
-    exit.map_err(|error| format!("{file}:{line}: step {number}: {error}"))
+    exit.map_err(|error| format!("{place}: step {number}: {error}"))
 }
 
 fn trace(context: &CallContext, call: &Call, outcome: &dyn Display) {

@@ -6,6 +6,7 @@ use crate::domain::redaction::Redactor;
 use crate::domain::replay::{
     Call, CallRecord, Decision, Entry, EntryId, Fact, Matcher, Outcome, Progress, diagnose,
 };
+use crate::domain::scenario::Location;
 use crate::domain::system::AdapterError;
 use crate::domain::validation::Reply;
 
@@ -20,7 +21,7 @@ pub enum Choice {
 
 pub struct Matched {
     pub step: u32,
-    pub line: u32,
+    pub location: Location,
     pub reply: Reply,
     /// What matching bound, and what the reply itself captures.
     pub captures: Captures,
@@ -102,7 +103,7 @@ fn decide(
             };
             let matched = Matched {
                 step: taken.step,
-                line: taken.line,
+                location: taken.location,
                 reply,
                 captures,
             };

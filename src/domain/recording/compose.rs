@@ -77,6 +77,7 @@ pub fn compose(
     } = writer.generaliser;
     Ok(Composition {
         scenario: Scenario {
+            stubs: Vec::new(),
             meta,
             steps,
             origin: Origin::default(),

@@ -150,8 +150,8 @@ impl Diagnosis<'_> {
         };
         Ok(Near {
             step: suspect.step,
-            line: suspect.planned.line,
-            argv: self.examiner.redactor.mask_all(&expectation.argv),
+            location: suspect.planned.location.clone(),
+            argv: self.examiner.redactor.mask_all(&expectation.words()),
             reason,
         })
     }

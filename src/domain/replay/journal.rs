@@ -111,6 +111,10 @@ pub enum Fact {
         reading: EntryId,
         record: CallRecord,
     },
+    /// A call showed something that makes a pass worth less than it seems.
+    Warned {
+        warning: String,
+    },
     /// A conversation bound captures.
     Bound,
     /// A conversation received all the input that it awaited.
@@ -146,6 +150,13 @@ pub enum Outcome {
         step: u32,
         exit: u8,
         /// A call that awaits input fails unless a `Settled` follows, so that killing it cannot pass.
+        #[serde(default, skip_serializing_if = "is_default")]
+        awaits_input: bool,
+    },
+    /// No step took the call, and the stub at this index did.
+    Stubbed {
+        stub: u32,
+        exit: u8,
         #[serde(default, skip_serializing_if = "is_default")]
         awaits_input: bool,
     },

@@ -108,10 +108,12 @@ impl Plan for MemoryPlan {
 
     fn step(&self, step: u32) -> Result<PlannedStep, AdapterError> {
         let ValidStep {
-            line, expectation, ..
+            location,
+            expectation,
+            ..
         } = &self.steps[step as usize];
         Ok(PlannedStep {
-            line: *line,
+            location: location.clone(),
             expectation: expectation.clone(),
             placement: self.layout.placements[step as usize],
         })

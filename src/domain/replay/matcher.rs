@@ -7,7 +7,7 @@ use super::plan::{Key, Plan};
 use crate::domain::pattern::{
     Captures, MatchError, Scope, Variables, without_line_end_differences,
 };
-use crate::domain::scenario::{Content, Expectation, Fixtures, Order};
+use crate::domain::scenario::{Content, Expectation, Fixtures, Location, Order};
 use crate::domain::text::{Bytes, command_of};
 
 pub struct Call {
@@ -32,7 +32,7 @@ pub enum Decision {
 
 pub struct Taken {
     pub step: u32,
-    pub line: u32,
+    pub location: Location,
     pub bound: Captures,
     pub counters: Vec<(Counter, u64)>,
 }
@@ -72,7 +72,7 @@ impl Matcher<'_> {
                     counters.extend(candidates.shortcuts);
                     return Ok(Decision::Matched(Taken {
                         step: candidate.step,
-                        line: candidate.planned.line,
+                        location: candidate.planned.location,
                         bound: scope.bound,
                         counters,
                     }));

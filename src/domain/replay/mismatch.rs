@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::scenario::Location;
 use crate::domain::text::Bytes;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -23,7 +24,8 @@ impl Mismatch {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Near {
     pub step: u32,
-    pub line: u32,
+    #[serde(flatten)]
+    pub location: Location,
     pub argv: Vec<Bytes>,
     pub reason: Reason,
 }

@@ -6,7 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::scenario::Expectation;
+use crate::domain::scenario::{Expectation, Location};
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, stable_hash};
 use crate::domain::validation::Reply;
@@ -28,7 +28,7 @@ pub struct Placement {
 /// All that is needed to decide whether a step takes a call.
 #[derive(Clone)]
 pub struct PlannedStep {
-    pub line: u32,
+    pub location: Location,
     pub expectation: Expectation,
     pub placement: Placement,
 }

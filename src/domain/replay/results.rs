@@ -4,12 +4,12 @@ use bstr::ByteSlice;
 
 use super::journal::{CallRecord, Outcome};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::Expectation;
+use crate::domain::scenario::{Expectation, Location};
 
 /// A step, and how often it was called.
 #[derive(Clone, Debug)]
 pub struct StepResult {
-    pub(crate) line: u32,
+    pub(crate) location: Location,
     pub(crate) expectation: Expectation,
     pub(crate) count: u64,
 }
@@ -22,7 +22,7 @@ impl StepResult {
 
     /// The line on which the step is written, from 1.
     pub fn line(&self) -> u32 {
-        self.line
+        self.location.line
     }
 
     /// How many calls the step took.
@@ -44,6 +44,11 @@ pub enum CallOutcome {
     Matched {
         /// The index of that step, from 0.
         step: usize,
+    },
+    /// No step took it, but a stub did.
+    Stubbed {
+        /// The index of that stub, from 0.
+        stub: usize,
     },
     /// Nothing took it.
     Unexpected,
@@ -73,6 +78,9 @@ impl CallResult {
         match self.record.outcome {
             Outcome::Matched { step, .. } => CallOutcome::Matched {
                 step: step as usize,
+            },
+            Outcome::Stubbed { stub, .. } => CallOutcome::Stubbed {
+                stub: stub as usize,
             },
             Outcome::Unexpected(_) | Outcome::Undecided => CallOutcome::Unexpected,
             Outcome::Passthrough => CallOutcome::Passthrough,

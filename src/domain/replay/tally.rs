@@ -1,6 +1,6 @@
 //! Reads the results of the steps and the calls off a session's journal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::journal::{CallRecord, Counter, Entry, EntryId, Fact, Outcome};
 use super::plan::PlannedStep;
@@ -17,6 +17,7 @@ pub struct CorruptJournal;
 pub struct Tally {
     pub steps: Vec<StepResult>,
     pub calls: BTreeMap<EntryId, CallResult>,
+    pub warnings: BTreeSet<String>,
 }
 
 impl Tally {
@@ -25,13 +26,14 @@ impl Tally {
         journal: Vec<(EntryId, Entry)>,
     ) -> Result<Self, CorruptJournal> {
         let uncalled = |step: PlannedStep| StepResult {
-            line: step.line,
+            location: step.location,
             expectation: step.expectation,
             count: 0,
         };
         let mut tally = Self {
             steps: planned.into_iter().map(uncalled).collect(),
             calls: BTreeMap::new(),
+            warnings: BTreeSet::new(),
         };
         for (id, entry) in journal {
             match entry.fact {
@@ -43,6 +45,9 @@ impl Tally {
                     tally.add_call(id, record, &entry.counters)?;
                 }
                 Fact::Bound => {}
+                Fact::Warned { warning } => {
+                    tally.warnings.insert(warning);
+                }
                 Fact::Settled { call } => tally.call(call)?.failure = None,
                 Fact::Exited { call, exit } => tally.call(call)?.exit = Some(exit),
                 Fact::Failed { call, reason } => {
@@ -81,6 +86,12 @@ impl Tally {
                 if awaits_input {
                     result.failure = Some(PENDING.into());
                 }
+            }
+            Outcome::Stubbed {
+                exit, awaits_input, ..
+            } => {
+                result.exit = Some(exit.into());
+                result.failure = awaits_input.then(|| PENDING.into());
             }
             Outcome::Unexpected(_) => result.exit = Some(FAILURE),
             Outcome::Passthrough => {}

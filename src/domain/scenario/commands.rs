@@ -72,10 +72,11 @@ pub fn named_in(scenario: &Scenario) -> Vec<(String, Option<Span>)> {
     let Scenario {
         meta,
         steps,
+        stubs,
         origin,
     } = scenario;
     let mut mentions = Vec::new();
-    for step in steps {
+    for step in steps.iter().chain(stubs) {
         mentions.push((step.expectation.command(), step.origin.span));
     }
     let mut rule_spans = origin.items("passthrough");

@@ -1,5 +1,6 @@
 //! A scenario as it is written. Patterns and templates stay text, for diagnostics to quote.
 
+use super::criteria::FileCheck;
 use super::expectation::Expectation;
 use super::findings::Findings;
 use super::meta::Meta;
@@ -11,6 +12,8 @@ use crate::domain::text::Bytes;
 pub struct Scenario {
     pub meta: Meta,
     pub steps: Vec<Step>,
+    /// These answer at any time and any number of times, when no step takes the call.
+    pub stubs: Vec<Step>,
     /// The place of `meta` and of its fields.
     pub origin: Origin,
 }
@@ -23,43 +26,54 @@ pub struct Step {
     pub origin: Origin,
 }
 
-impl Scenario {
-    /// Every path by which the scenario refers to a fixture.
+impl Step {
+    /// Every path by which the step refers to a fixture.
     pub fn fixture_paths(&mut self) -> Vec<&mut Bytes> {
-        let mut paths = Vec::new();
-        for Step {
+        let Self {
             expectation,
             response,
             ..
-        } in &mut self.steps
-        {
-            for content in [
-                &mut expectation.stdin,
-                &mut response.stdout,
-                &mut response.stderr,
-            ] {
-                if let Some(Content::File(path)) = content {
-                    paths.push(path);
-                }
-            }
-            for file in &mut response.files {
-                if let FileSource::From(path) = &mut file.source {
-                    paths.push(path);
-                }
-            }
-            if let Some(script) = &mut response.script
-                && let Events::File(path) = &mut script.events
-            {
+        } = self;
+        let mut paths = Vec::new();
+        for content in [
+            &mut expectation.stdin,
+            &mut response.stdout,
+            &mut response.stderr,
+        ] {
+            if let Some(Content::File(path)) = content {
                 paths.push(path);
             }
         }
+        for file in &mut expectation.files {
+            if let FileCheck::From(path) = &mut file.check {
+                paths.push(path);
+            }
+        }
+        for file in &mut response.files {
+            if let FileSource::From(path) = &mut file.source {
+                paths.push(path);
+            }
+        }
+        if let Some(script) = &mut response.script
+            && let Events::File(path) = &mut script.events
+        {
+            paths.push(path);
+        }
         paths
+    }
+}
+
+impl Scenario {
+    /// Every path by which the scenario refers to a fixture.
+    pub fn fixture_paths(&mut self) -> Vec<&mut Bytes> {
+        let steps = self.steps.iter_mut().chain(&mut self.stubs);
+        steps.flat_map(Step::fixture_paths).collect()
     }
 
     /// What the scenario means, wherever it was written.
     pub fn without_origins(mut self) -> Self {
         self.origin = Origin::default();
-        for step in &mut self.steps {
+        for step in self.steps.iter_mut().chain(&mut self.stubs) {
             step.origin = Origin::default();
         }
         self

@@ -1,19 +1,29 @@
 //! The half of a step that decides whether a call is its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::criteria::{Data, FileCriterion, Flag};
 use super::response::Content;
 use crate::domain::text::{Bytes, command_line, command_of};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Expectation {
+    pub id: Option<String>,
     pub argv: Vec<Bytes>,
+    /// The elements of `argv` at these positions are compared as data. Their text is only for show.
+    pub json_arguments: BTreeMap<usize, serde_json::Value>,
+    pub flags: Vec<Flag>,
     pub stdin: Option<Content>,
+    pub stdin_data: Option<Data>,
     pub cwd: Option<Bytes>,
     pub env: BTreeMap<String, Bytes>,
+    pub unset_env: BTreeSet<String>,
+    pub files: Vec<FileCriterion>,
+    /// A starting session notes here the digest of each path that must stay unchanged.
+    pub files_at_start: BTreeMap<String, String>,
     pub calls: Bounds,
     pub group: Option<Group>,
     /// Within a group, the steps of one chain keep their order.
@@ -40,7 +50,18 @@ impl Expectation {
     }
 
     pub fn label(&self) -> String {
-        self.group_prefix() + &command_line(&self.argv)
+        self.group_prefix() + &command_line(&self.words())
+    }
+
+    /// The patterns of `argv`, and then those of the flags.
+    pub fn words(&self) -> Vec<Bytes> {
+        let mut words = self.argv.clone();
+        words.extend(self.flags.iter().flat_map(Flag::words));
+        words
+    }
+
+    pub fn is_forbidden(&self) -> bool {
+        !self.calls.has_room(0)
     }
 }
 

@@ -11,6 +11,12 @@ pub struct Meta {
     pub name: String,
     pub description: Option<String>,
     pub vars: BTreeMap<String, Bytes>,
+    /// This is the `cwd` of every step that has none.
+    pub cwd: Option<Bytes>,
+    /// The script starts with these variables.
+    pub env: BTreeMap<String, EnvSetting>,
+    /// Each entry is a glob, or `@remote`.
+    pub watch_env: Vec<String>,
     pub order: Order,
     pub template: Template,
     /// Each entry is a command, or one of the words in `selection`.
@@ -27,6 +33,26 @@ pub struct Meta {
     pub deny_env_vars: Vec<Glob>,
     pub redact_env: Vec<Glob>,
     pub ttl: Option<GoDuration>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EnvSetting {
+    Value(Bytes),
+    /// This applies only where the variable is unset or empty.
+    Default(Bytes),
+    Unset,
+}
+
+impl EnvSetting {
+    /// What the script gets in place of the value that it would have had.
+    pub fn applied_to(&self, current: Option<Bytes>) -> Option<Bytes> {
+        match (self, current) {
+            (Self::Default(_), Some(current)) if !current.is_empty() => Some(current),
+            (Self::Value(value) | Self::Default(value), _) => Some(value.clone()),
+            (Self::Unset, _) => None,
+        }
+    }
 }
 
 /// The recorder's settings, which a recording over the same file takes up again.

@@ -2,6 +2,7 @@
 
 mod allowlist;
 pub mod commands;
+mod criteria;
 mod document;
 mod event;
 mod expectation;
@@ -13,15 +14,17 @@ mod response;
 mod script_file;
 mod selection;
 mod source;
+mod watch;
 
 pub use allowlist::{Allowlist, NotAllowed};
+pub use criteria::{Data, FileCheck, FileCriterion, Flag};
 pub use document::{ParsedScenario, Scenario, Step};
 pub use event::{Event, NumberedEvent, Until};
 pub use expectation::{Bounds, Expectation, Group};
 pub use findings::{Findings, Problem};
 pub use fixtures::Fixtures;
-pub use meta::{Meta, Order, RecordedWith, SealMode, Template};
+pub use meta::{EnvSetting, Meta, Order, RecordedWith, SealMode, Template};
 pub use response::{Content, Events, FileEffect, FileSource, Response, Script, Stream};
 pub use script_file::{ScriptFile, ScriptFileError};
 pub use selection::{Installed, REMOTE, Selection, Selector};
-pub use source::{FileId, Origin, Span};
+pub use source::{FileId, Location, Origin, Span};

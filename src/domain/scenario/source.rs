@@ -1,5 +1,6 @@
 //! Where things stand in the files that a scenario was read from.
 
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -54,6 +55,27 @@ impl Origin {
     }
 }
 
+/// Where a step is written, in the form that a session keeps.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Location {
+    /// The line is 0 for a step that was made in code.
+    pub line: u32,
+    /// This names the file, if it is not the scenario's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub included: Option<String>,
+}
+
+impl Location {
+    pub fn file<'a>(&'a self, scenario_file: &'a str) -> &'a str {
+        self.included.as_deref().unwrap_or(scenario_file)
+    }
+
+    /// `FILE:LINE`.
+    pub fn shown(&self, scenario_file: &str) -> String {
+        format!("{}:{}", self.file(scenario_file), self.line)
+    }
+}
+
 #[derive(Debug)]
 pub struct SourceFile {
     /// The path as the user wrote it.
@@ -72,6 +94,19 @@ impl Sources {
             text,
         });
         FileId(self.0.len() as u32 - 1)
+    }
+
+    pub fn location(&self, span: Option<Span>) -> Location {
+        let Some(span) = span else {
+            return Location::default();
+        };
+        let included = self
+            .get(span.file)
+            .filter(|_| span.file != FileId::default());
+        Location {
+            line: span.line,
+            included: included.map(|source| source.name.clone()),
+        }
     }
 
     pub fn get(&self, file: FileId) -> Option<&SourceFile> {

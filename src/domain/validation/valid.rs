@@ -1,21 +1,21 @@
 //! A scenario that has passed validation.
 
 use super::reply::Reply;
-use crate::domain::scenario::{Expectation, Meta};
+use crate::domain::scenario::{Expectation, Location, Meta};
 
 /// Only validation makes one, and a session starts from nothing else.
 #[derive(Clone)]
 pub struct ValidScenario {
     pub(super) meta: Meta,
     pub(super) steps: Vec<ValidStep>,
+    pub(super) stubs: Vec<ValidStep>,
     pub(super) commands: Vec<String>,
     pub(super) most_captures: usize,
 }
 
 #[derive(Clone)]
 pub struct ValidStep {
-    /// The line is 0 for a step that was made in code.
-    pub line: u32,
+    pub location: Location,
     pub expectation: Expectation,
     pub reply: Reply,
 }
@@ -27,6 +27,10 @@ impl ValidScenario {
 
     pub fn steps(&self) -> &[ValidStep] {
         &self.steps
+    }
+
+    pub fn stubs(&self) -> &[ValidStep] {
+        &self.stubs
     }
 
     /// The commands that the scenario names anywhere.

@@ -37,6 +37,7 @@ pub fn validate(
     let Scenario {
         meta,
         steps,
+        stubs,
         origin,
     } = scenario;
     check_commands(&named, &Allowlist::new(&meta, None), &mut findings);
@@ -57,6 +58,7 @@ pub fn validate(
 
     let mut checker = ResponseChecker::new(Notes::new(&meta, &mut findings), fixtures, templates);
     let steps = check_steps(&mut checker, steps);
+    let stubs = check_stubs(&mut checker, stubs);
     let mut rule_spans = origin.items("passthrough");
     for rule in &meta.passthrough {
         checker.notes.at = rule_spans.next();
@@ -88,6 +90,7 @@ pub fn validate(
     let scenario = findings.errors.is_empty().then_some(ValidScenario {
         meta,
         steps,
+        stubs,
         commands,
         most_captures,
     });
@@ -122,6 +125,13 @@ fn check_steps(checker: &mut ResponseChecker, steps: Vec<Step>) -> Vec<ValidStep
     valid
 }
 
+fn check_stubs(checker: &mut ResponseChecker, stubs: Vec<Step>) -> Vec<ValidStep> {
+    let valid = stubs.into_iter().map(|stub| check_step(checker, stub));
+    let valid = valid.collect();
+    checker.notes.end_block(true);
+    valid
+}
+
 fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
     let Step {
         expectation,
@@ -144,7 +154,7 @@ fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
             .error("match.stdin takes all the input, so the script's expect would get none");
     }
     ValidStep {
-        line: origin.span.map_or(0, |span| span.line),
+        location: checker.notes.findings.sources.location(origin.span),
         expectation,
         reply,
     }

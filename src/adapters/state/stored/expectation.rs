@@ -1,11 +1,13 @@
 //! What a step matches.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use crate::domain::replay::{Placement, PlannedStep};
-use crate::domain::scenario::{Bounds, Content, Expectation, Group};
+use crate::domain::scenario::{
+    Bounds, Content, Data, Expectation, FileCriterion, Flag, Group, Location,
+};
 use crate::domain::text::{Bytes, is_default};
 use crate::domain::validation::ValidStep;
 
@@ -26,6 +28,22 @@ pub struct StoredExpectation {
     group: Option<Group>,
     #[serde(skip_serializing_if = "is_default")]
     chain: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    included: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    id: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    json_arguments: BTreeMap<usize, serde_json::Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    flags: Vec<Flag>,
+    #[serde(skip_serializing_if = "is_default")]
+    stdin_data: Option<Data>,
+    #[serde(skip_serializing_if = "is_default")]
+    unset_env: BTreeSet<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    files: Vec<FileCriterion>,
+    #[serde(skip_serializing_if = "is_default")]
+    files_at_start: BTreeMap<String, String>,
 }
 
 impl StoredExpectation {
@@ -39,9 +57,17 @@ impl StoredExpectation {
             calls,
             group,
             chain,
+            id,
+            json_arguments,
+            flags,
+            stdin_data,
+            unset_env,
+            files,
+            files_at_start,
         } = step.expectation.clone();
         Self {
-            line: step.line,
+            line: step.location.line,
+            included: step.location.included.clone(),
             argv,
             stdin,
             cwd,
@@ -49,12 +75,20 @@ impl StoredExpectation {
             calls,
             group,
             chain,
+            id,
+            json_arguments,
+            flags,
+            stdin_data,
+            unset_env,
+            files,
+            files_at_start,
         }
     }
 
     pub fn into_step(self, placement: Placement) -> PlannedStep {
         let Self {
             line,
+            included,
             argv,
             stdin,
             cwd,
@@ -62,9 +96,16 @@ impl StoredExpectation {
             calls,
             group,
             chain,
+            id,
+            json_arguments,
+            flags,
+            stdin_data,
+            unset_env,
+            files,
+            files_at_start,
         } = self;
         PlannedStep {
-            line,
+            location: Location { line, included },
             expectation: Expectation {
                 argv,
                 stdin,
@@ -73,6 +114,13 @@ impl StoredExpectation {
                 calls,
                 group,
                 chain,
+                id,
+                json_arguments,
+                flags,
+                stdin_data,
+                unset_env,
+                files,
+                files_at_start,
             },
             placement,
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::scenario::{Meta, Order, SealMode, Template};
+use crate::domain::scenario::{EnvSetting, Meta, Order, SealMode, Template};
 use crate::domain::system::Places;
 use crate::domain::text::{Bytes, Glob, GoDuration};
 use crate::ports::{SessionInfo, SessionKey};
@@ -47,6 +47,10 @@ struct StoredMeta {
     name: String,
     description: Option<String>,
     vars: BTreeMap<String, Bytes>,
+    #[serde(default)]
+    env: BTreeMap<String, EnvSetting>,
+    #[serde(default)]
+    watch_env: Vec<String>,
     order: Order,
     template: Template,
     intercept: Vec<String>,
@@ -71,6 +75,8 @@ impl From<Meta> for StoredMeta {
             name: meta.name,
             description: meta.description,
             vars: meta.vars,
+            env: meta.env,
+            watch_env: meta.watch_env,
             order: meta.order,
             template: meta.template,
             intercept: meta.intercept,
@@ -95,12 +101,15 @@ impl From<StoredMeta> for Meta {
             name: stored.name,
             description: stored.description,
             vars: stored.vars,
+            env: stored.env,
+            watch_env: stored.watch_env,
             order: stored.order,
             template: stored.template,
             intercept: stored.intercept,
             absent: stored.absent,
             seal: stored.seal,
             // Only the process that starts a session has a use for these.
+            cwd: None,
             seal_except: Vec::new(),
             recorded: None,
             passthrough: stored
