@@ -5,9 +5,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use rustix::process::{WaitOptions, wait};
+use rustix::process::{Pid, WaitOptions, WaitStatus, wait};
 
 use super::process_list::{Process, descendants_of, list_processes};
 
@@ -23,10 +24,22 @@ pub struct Leftovers {
     inherited: HashSet<i32>,
 }
 
+/// A wait for any child also takes the stops of a thread that the seal is tracing, so the two take turns.
+pub fn turn_to_wait() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Reaps one child that has ended, if there is one.
+pub fn reap_any() -> rustix::io::Result<Option<(Pid, WaitStatus)>> {
+    let _turn = turn_to_wait();
+    wait(WaitOptions::NOHANG)
+}
+
 /// Reaps the children that have ended, and tells whether any are left.
 fn has_children() -> bool {
     loop {
-        match wait(WaitOptions::NOHANG) {
+        match reap_any() {
             Ok(Some(_)) => {}
             Ok(None) => return true,
             Err(_) => return false,

@@ -10,10 +10,9 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::task::{Context, Poll};
 
 use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use rustix::process::{WaitOptions, wait};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use super::leftovers::Leftovers;
+use super::leftovers::{Leftovers, reap_any};
 use super::signals::is_ignored;
 use crate::adapters::os::Role;
 use crate::domain::system::Exit;
@@ -148,7 +147,7 @@ impl Child {
 
     /// Orphans that we adopted are reaped too, since a script may be waiting for one to disappear.
     fn try_reap(&self) -> io::Result<Option<Exit>> {
-        while let Some((pid, status)) = wait(WaitOptions::NOHANG)? {
+        while let Some((pid, status)) = reap_any()? {
             if pid.as_raw_nonzero().get() == self.pid {
                 let exit = match status.terminating_signal() {
                     Some(signal) => Exit::Signal(signal),
