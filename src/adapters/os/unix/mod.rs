@@ -19,3 +19,16 @@ pub use output::{output_pipe, readable, relay, unread, write_standard};
 pub use process::*;
 pub use signals::{die_of, trap_signals, wait_for};
 pub use supervise::Supervisor;
+
+cfg_select! {
+    all(target_os = "linux", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")) => {
+        pub mod seal;
+        pub use seal::redirected_from;
+    }
+    _ => {
+        /// Without a seal, no process is started in the place of another.
+        pub fn redirected_from() -> Option<std::path::PathBuf> {
+            None
+        }
+    }
+}

@@ -97,11 +97,6 @@ pub fn exit_status(code: i32) -> std::process::ExitStatus {
     std::os::unix::process::ExitStatusExt::from_raw(code << 8)
 }
 
-/// The path that the caller meant to start, if the seal started this process in its place.
-pub fn redirected_from() -> Option<PathBuf> {
-    None
-}
-
 /// Becomes another program, and so returns only an error.
 pub fn become_program(mut command: Command, name: &OsStr) -> io::Result<Exit> {
     use std::os::unix::process::CommandExt;
