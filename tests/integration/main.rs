@@ -18,6 +18,7 @@ mod record;
 mod redaction;
 mod reports;
 mod sandbox;
+mod seal;
 mod sessions;
 mod shells;
 mod signals;
