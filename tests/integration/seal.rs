@@ -197,6 +197,19 @@ fn a_call_that_cannot_be_redirected_is_refused_and_fails_the_run() {
 }
 
 #[test]
+fn an_intercepted_interpreter_is_refused_unless_env_starts_it() {
+    let Some(sandbox) = sealed("", &[]) else {
+        return;
+    };
+    let script = "ship; echo \"#! $REAL/ship -x\" > job; chmod +x job; ./job; true";
+    sandbox
+        .replay(script)
+        .fails(&["refused to start", "#! line"]);
+    let script = "ship; echo \"#!/usr/bin/env $REAL/ship\" > job; ./job; true";
+    sandbox.replay(script).fails(&[r#"["ship", "./job"]"#]);
+}
+
+#[test]
 #[cfg(target_arch = "x86_64")]
 fn a_32_bit_call_does_not_slip_through() {
     let Some(sandbox) = sealed("", &["cc"]) else {

@@ -10,6 +10,7 @@ mod caller;
 mod channel;
 mod filter;
 mod handover;
+mod interpreter;
 mod listener;
 mod looks;
 mod mark;

@@ -9,6 +9,7 @@ use libc::{EFAULT, ENAMETOOLONG, ESRCH};
 
 use super::abi::Call;
 use super::caller::Caller;
+use super::interpreter::interpreter_of;
 use super::listener::{Answer, Notice};
 use super::mark::Mark;
 use super::paths::{absolute, base_name, behind_descriptor, in_real_folder, link_chain, reachable};
@@ -34,6 +35,8 @@ enum Decision {
     Arrived,
     Hide,
     Redirect(SessionId, PathBuf),
+    /// The file is a script, and this interpreter of it is intercepted.
+    Interpreted(SessionId, PathBuf),
 }
 
 /// The descriptor of the folder, and the address of the path.
@@ -74,6 +77,12 @@ impl Server {
                     Err(error) => Some(self.refuse(notice, session, &meant, &error)),
                 }
             }
+            Ok(Decision::Interpreted(session, meant)) => {
+                let cause = io::Error::other(
+                    "a script names it on its #! line; start it through /usr/bin/env, or add it to meta.seal_except",
+                );
+                Some(self.refuse(notice, session, &meant, &cause))
+            }
             Err(error) => Some(self.refuse_unjudged(notice, mark, &error)),
         }
     }
@@ -81,11 +90,27 @@ impl Server {
     fn decide(&self, notice: &Notice, mark: Mark) -> io::Result<Decision> {
         let (folder, path_at) = target_of(notice);
         let given = notice.caller.read_path(path_at)?;
-        let file = reachable(notice.caller, folder, &given);
+        let decision = self.judge(notice.caller, mark, folder, &given)?;
+        if let Decision::Allow(file) = &decision
+            && let Some(interpreter) = interpreter_of(file)
+        {
+            match self.judge(notice.caller, mark, libc::AT_FDCWD, &interpreter)? {
+                Decision::Redirect(session, meant) => {
+                    return Ok(Decision::Interpreted(session, meant));
+                }
+                Decision::Hide => return Ok(Decision::Hide),
+                _ => {}
+            }
+        }
+        Ok(decision)
+    }
+
+    fn judge(&self, caller: Caller, mark: Mark, folder: i32, given: &Path) -> io::Result<Decision> {
+        let file = reachable(caller, folder, given);
         let opened = behind_descriptor(&file);
         if !self
             .sessions
-            .concern(mark, base_name(opened.as_ref().unwrap_or(&given)))
+            .concern(mark, base_name(opened.as_deref().unwrap_or(given)))
         {
             return Ok(Decision::Allow(file));
         }
@@ -93,7 +118,7 @@ impl Server {
         let shows_its_path = opened.is_none() && (folder == libc::AT_FDCWD || given.is_absolute());
         let path = match opened {
             Some(path) => path,
-            None => absolute(notice.caller, folder, &given)?,
+            None => absolute(caller, folder, given)?,
         };
         let may_have_arrived = shows_its_path && file.exists();
         for (id, session) in self.sessions.ruling(mark) {
