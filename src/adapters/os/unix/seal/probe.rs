@@ -1,6 +1,7 @@
 //! Finds out whether this system allows the seal, by trying its parts on a short-lived child.
 
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::{fs, io, process, ptr};
 
@@ -15,6 +16,11 @@ static OUTCOME: AtomicI32 = AtomicI32::new(0);
 
 /// The reason reads well after "but" or "since".
 pub fn probe() -> Result<(), String> {
+    static VERDICT: OnceLock<Result<(), String>> = OnceLock::new();
+    VERDICT.get_or_init(try_each_part).clone()
+}
+
+fn try_each_part() -> Result<(), String> {
     if !Mark::is_possible() {
         return Err("the hard limit on file locks (ulimit -Hx) has been lowered".into());
     }
