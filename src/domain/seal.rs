@@ -1,4 +1,8 @@
 //! What the seal does about a program that a sealed process starts, or looks for.
+#![cfg_attr(
+    not(target_os = "linux"),
+    allow(dead_code, reason = "only Linux has a seal")
+)]
 
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
