@@ -8,12 +8,12 @@ use bstr::ByteSlice;
 
 use crate::adapters::state::{Backends, FileBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml::parse_scenario;
+use crate::adapters::yaml::{YamlData, parse_scenario};
 use crate::app::verify::verify;
 use crate::domain::conversation::{Action, Dialogue};
 use crate::domain::pattern::{Scope, Variables, escaped};
 use crate::domain::redaction::Redactor;
-use crate::domain::replay::{Call, Decision, Entry, Fact, Matcher};
+use crate::domain::replay::{Baseline, Call, Criteria, Decision, Entry, Fact, Matcher};
 use crate::domain::scenario::{Fixtures, Meta};
 use crate::domain::system::{AdapterError, Environment, Places};
 use crate::domain::text::{Bytes, Glob, GoDuration, go_regex};
@@ -156,6 +156,7 @@ pub fn state(data: &[u8]) {
         id: "i".into(),
     };
     let info = SessionInfo {
+        baseline: Baseline::default(),
         key: key.clone(),
         file: "s".into(),
         backend: "file".into(),
@@ -199,15 +200,19 @@ fn call_and_verify(sessions: &dyn Sessions, key: &SessionKey) {
     let call = Call {
         argv: vec!["a".into(), "/tmp/x".into()],
         cwd: "/".into(),
-        stdin: None,
+        ..Call::default()
     };
     let _ = session.state().transact(&mut |progress| {
         let matcher = Matcher {
             plan: session.plan(),
             progress,
-            variables: &variables,
-            fixtures: NOTHING,
-            call: &call,
+            criteria: Criteria {
+                variables: &variables,
+                fixtures: NOTHING,
+                call: &call,
+                baseline: &info.baseline,
+                yaml: &YamlData,
+            },
         };
         let Ok(Decision::Matched(taken)) = matcher.decide() else {
             return None;

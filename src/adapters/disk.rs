@@ -37,6 +37,18 @@ impl FileView for Disk {
         })
     }
 
+    #[cfg(unix)]
+    fn changed_at(&self, path: &Path) -> Option<std::time::Duration> {
+        use std::os::unix::fs::MetadataExt;
+
+        let metadata = path.symlink_metadata().ok()?;
+        let seconds = metadata.ctime().try_into().ok()?;
+        Some(std::time::Duration::new(
+            seconds,
+            metadata.ctime_nsec() as u32,
+        ))
+    }
+
     fn names_in(&self, folder: &Path) -> Result<Vec<OsString>, AdapterError> {
         let entries =
             fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;

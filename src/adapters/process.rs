@@ -92,6 +92,9 @@ pub fn script_command(argv: &[OsString], inside: &SessionEnvironment) -> Result<
 
 pub fn apply_variables(command: &mut Command, inside: &SessionEnvironment) {
     command.envs(inside.variables.iter().cloned());
+    for name in &inside.unset_variables {
+        command.env_remove(name);
+    }
     for (variable, _) in env::vars_os() {
         let function = variable.to_str().and_then(exported_function);
         if inside

@@ -130,9 +130,7 @@ fn replay(services: &Services, options: &ExecOptions) -> Result<Verdict, ExecErr
         _ => None,
     };
     let argv = supervision.intercepted_argv(services, &options.argv, only_command);
-    let session = start::start(services, &options.start, &scenario, &commands, true)?;
-    // The session has its own copy, and a large scenario need not stay in memory for a long run.
-    drop(scenario);
+    let session = start::start(services, &options.start, scenario, &commands, true)?;
     let verdict = run_and_judge(services, options, &supervision, &argv, &*session);
     // Windows removes no file that is open.
     drop(session);

@@ -44,14 +44,28 @@ impl Services<'_> {
             session.guard(),
             &session.info().meta.absent,
         )?;
-        inside.variables = vec![
+        let mut own = vec![
             (
                 SCENARIO_VARIABLE,
                 self.key.scenario.path().as_os_str().into(),
             ),
             (SESSION_VARIABLE, self.key.id.clone().into()),
         ];
-        inside.variables.extend(self.state_variables.clone());
+        own.extend(self.state_variables.clone());
+        inside
+            .variables
+            .extend(own.into_iter().map(|(name, value)| (name.into(), value)));
+        for (name, setting) in &session.info().meta.env {
+            let current = self.environment.var(name);
+            match setting.applied_to(current.clone()) {
+                // The machine's own value may be a secret, which is not to be printed as shell code.
+                Some(value) if current.as_ref() == Some(&value) => {}
+                Some(value) => inside
+                    .variables
+                    .push((name.clone(), value.path().as_os_str().into())),
+                None => inside.unset_variables.push(name.clone()),
+            }
+        }
         Ok(inside)
     }
 
@@ -78,6 +92,7 @@ impl Services<'_> {
             intercepts,
             guard,
             variables: Vec::new(),
+            unset_variables: Vec::new(),
             shadowing_functions,
         })
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::baseline::take_baseline;
 use super::clean;
 use super::services::Services;
 use super::validate::{InvalidScenario, require_valid};
@@ -65,6 +66,14 @@ pub fn load(services: &Services, options: &StartOptions) -> Result<ValidScenario
         allowed_commands: options.allowed_commands.clone(),
         max_delay: Some(options.max_delay.unwrap_or(DEFAULT_MAX_DELAY)),
     };
+    for warning in parsed
+        .findings
+        .warnings
+        .iter()
+        .filter(|warning| warning.is_urgent)
+    {
+        services.console.note(&format!("warning: {warning}"));
+    }
     require_valid(parsed, &permissions, services.fixtures, services.renderers)
 }
 
@@ -88,7 +97,7 @@ pub fn resume_or_start(services: &Services, options: &StartOptions) -> Result<En
     let scenario = load(services, options)?;
     refuse_required_seal(options, scenario.meta())?;
     let commands = commands_of(services, options, &scenario, None);
-    let session = start(services, options, &scenario, &commands, false)?;
+    let session = start(services, options, scenario, &commands, false)?;
     Ok(Entered {
         session,
         is_resumed: false,
@@ -120,7 +129,7 @@ fn check_resumed(
         allowlist.check(&command_of(rule).to_str_lossy())?;
     }
     let plan = session.plan();
-    for step in 0..plan.step_count() {
+    for step in 0..plan.step_count() + plan.stub_count() {
         allowlist.check(&plan.step(step)?.expectation.command().to_str_lossy())?;
         if let Some(most) = options.max_delay
             && let Some(delay) = plan.reply(step)?.longest_delay(fixtures)?
@@ -153,11 +162,18 @@ pub fn commands_of(
 pub fn start(
     services: &Services,
     options: &StartOptions,
-    scenario: &ValidScenario,
+    mut scenario: ValidScenario,
     commands: &[String],
     owned: bool,
 ) -> Result<Box<dyn OpenSession>, AdapterError> {
+    let baseline = take_baseline(
+        &mut scenario,
+        &services.places,
+        services.environment,
+        services.files,
+    );
     let info = SessionInfo {
+        baseline,
         key: services.key.clone(),
         file: services.file.clone(),
         backend: options.backend.clone(),
@@ -167,7 +183,7 @@ pub fn start(
     clean::expire(services.sessions, &info, services.console);
     services.sessions.open_or_create(NewSession {
         info,
-        scenario,
+        scenario: &scenario,
         owned,
         commands,
         install: &|folder| services.installer.install(folder, commands),

@@ -24,7 +24,8 @@ pub struct SessionEnvironment {
     pub guard: Option<PathBuf>,
     /// The rest of `PATH`, where it must differ from ours.
     pub rest_of_path: Option<Vec<PathBuf>>,
-    pub variables: Vec<(&'static str, OsString)>,
+    pub variables: Vec<(String, OsString)>,
+    pub unset_variables: Vec<String>,
     /// These exported shell functions would outrank an intercept.
     pub shadowing_functions: Vec<String>,
 }

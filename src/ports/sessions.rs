@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::state::StateStore;
-use crate::domain::replay::Plan;
+use crate::domain::replay::{Baseline, Plan};
 use crate::domain::scenario::Meta;
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::text::{Bytes, stable_hash};
@@ -45,6 +45,7 @@ pub struct SessionInfo {
     pub backend: String,
     pub meta: Meta,
     pub places: Places,
+    pub baseline: Baseline,
 }
 
 pub trait OpenSession: Send + Sync {

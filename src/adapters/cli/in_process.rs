@@ -17,13 +17,14 @@ use crate::adapters::reporters::{Palette, describe_call};
 use crate::adapters::search_path::bare_name;
 use crate::adapters::state::MemorySession;
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml::{YamlFile, parse_scenario};
+use crate::adapters::yaml::{YamlData, YamlFile, parse_scenario};
+use crate::app::baseline::take_baseline;
 use crate::app::intercept::{Answer, CallFailure, CallPorts, answer};
 use crate::app::validate::require_valid;
 use crate::app::verify::verify;
-use crate::domain::replay::{Call, Verdict};
-use crate::domain::scenario::ParsedScenario;
-use crate::domain::system::{Environment, FAILURE};
+use crate::domain::replay::{Call, Verdict, environment_for_script};
+use crate::domain::scenario::{Meta, ParsedScenario};
+use crate::domain::system::FAILURE;
 use crate::domain::text::Bytes;
 use crate::domain::validation::Permissions;
 use crate::ports::{OpenSession, ScenarioSource, SessionInfo, SessionKey};
@@ -66,9 +67,11 @@ impl Replay {
     fn start(file: &Path, parsed: ParsedScenario) -> Result<Self, Error> {
         let absolute = path::absolute(file).map_err(Error::new)?;
         let fixtures = FixtureFolder::beside(&absolute);
-        let scenario = require_valid(parsed, &Permissions::default(), &fixtures, RENDERERS)
+        let mut scenario = require_valid(parsed, &Permissions::default(), &fixtures, RENDERERS)
             .map_err(Error::new)?;
+        let places = environment::places();
         let info = SessionInfo {
+            baseline: take_baseline(&mut scenario, &places, &ProcessEnvironment, &Disk),
             key: SessionKey {
                 scenario: Bytes::from_os(absolute),
                 id: new_session_id(),
@@ -76,7 +79,7 @@ impl Replay {
             file: file.display().to_string(),
             backend: "memory".into(),
             meta: scenario.meta().clone(),
-            places: environment::places(),
+            places,
         };
         Ok(Self {
             session: MemorySession::new(info, &scenario),
@@ -95,8 +98,12 @@ impl Replay {
 
     /// Like [`Replay::output`], for a command that is given this input.
     pub fn output_with_stdin(&self, command: &Command, stdin: impl AsRef<[u8]>) -> Output {
-        let caller = MemoryCaller::new(variables_of(command), stdin.as_ref());
+        let caller = MemoryCaller::new(
+            variables_of(command, &self.session.info().meta),
+            stdin.as_ref(),
+        );
         let ports = CallPorts {
+            yaml: &YamlData,
             session: &self.session,
             caller: &caller,
             workspace: &Disk,
@@ -154,12 +161,12 @@ fn call_of(command: &Command) -> Call {
     Call {
         argv,
         cwd: cwd.map(Bytes::from_os).unwrap_or_default(),
-        stdin: None,
+        ..Call::default()
     }
 }
 
-fn variables_of(command: &Command) -> BTreeMap<String, Bytes> {
-    let mut variables = BTreeMap::from_iter(ProcessEnvironment.vars());
+fn variables_of(command: &Command, meta: &Meta) -> BTreeMap<String, Bytes> {
+    let mut variables = environment_for_script(meta, &ProcessEnvironment);
     for (name, value) in command.get_envs() {
         let name = name.to_string_lossy().into_owned();
         match value {

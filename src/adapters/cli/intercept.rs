@@ -1,6 +1,5 @@
 //! Being `kubectl`: finds the session or recording that a call belongs to, and answers it.
 
-use crate::ports::Sessions;
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -21,6 +20,7 @@ use crate::adapters::reporters::describe_call;
 use crate::adapters::search_path::{SearchPath, bare_name};
 use crate::adapters::state::{DiskSession, Folder, Kind};
 use crate::adapters::templates::RENDERERS;
+use crate::adapters::yaml::YamlData;
 use crate::app::intercept::{Answer, CallPorts, answer};
 use crate::app::record_call::record_intercepted;
 use crate::app::services::SCENARIO_VARIABLE;
@@ -28,7 +28,7 @@ use crate::app::{clean, start};
 use crate::domain::replay::Call;
 use crate::domain::system::{Exit, FAILURE};
 use crate::domain::text::Bytes;
-use crate::ports::OpenSession;
+use crate::ports::{OpenSession, Sessions};
 
 /// An intercept that a session or a recording installed.
 pub struct InstalledIntercept {
@@ -150,6 +150,7 @@ fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> 
     // A working folder that was deleted is no reason to refuse a call that does not care.
     let cwd = env::current_dir().map(Bytes::from_os).unwrap_or_default();
     let ports = CallPorts {
+        yaml: &YamlData,
         session,
         caller: &ProcessCaller::new(session.intercepts(), arguments),
         workspace: &Disk,
@@ -162,7 +163,7 @@ fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> 
         Call {
             argv,
             cwd,
-            stdin: None,
+            ..Call::default()
         },
     )? {
         Answer::Given(exit) => Ok(exit),

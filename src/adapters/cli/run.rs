@@ -95,6 +95,14 @@ fn enter(program: &Program, args: &RunArgs, shell: Shell, finished: &str) -> Res
         } = start::resume_or_start(services, &options)?;
         let inside = services.inside(&*session)?;
         drop(session);
+        if let Some(name) = shell.unquotable(&inside) {
+            if !is_resumed {
+                services.sessions.remove(&services.key)?;
+            }
+            anyhow::bail!(
+                "cmd cannot set {name}, whose value has a double quote or a line break; use exec"
+            );
+        }
         // A session is left to the shell that started it.
         let cleanup = (!args.no_trap && !is_resumed).then_some(cleanup);
         let code = shell.setup(&inside, cleanup.as_ref());

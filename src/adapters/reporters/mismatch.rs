@@ -4,14 +4,13 @@ use bstr::ByteSlice;
 use similar::{ChangeTag, TextDiff};
 
 use super::palette::Palette;
-use crate::adapters::yaml::step_to_paste;
-use crate::domain::pattern;
-use crate::domain::replay::{CallRecord, Difference, Mismatch, Near, Outcome, Reason};
-use crate::domain::scenario::{Content, Expectation};
+use super::suggestion::suggested_step;
+use crate::domain::pattern::has_braces;
+use crate::domain::replay::{CallRecord, Difference, Excerpts, Mismatch, Near, Outcome, Reason};
 use crate::domain::text::{Bytes, command_line, plural};
 
 const LONGEST_VALUE: usize = 300;
-const LONGEST_PASTED_STDIN: usize = 2000;
+const MOST_ARGUMENTS: usize = 40;
 const MOST_DIFF_LINES: usize = 20;
 /// Further along, the line has probably wrapped and carets would point at nothing.
 const FURTHEST_CARET: usize = 100;
@@ -43,10 +42,23 @@ fn short(text: &[u8]) -> String {
     Bytes::shortened(text, LONGEST_VALUE).to_string()
 }
 
-fn quoted(argv: &[Bytes]) -> Vec<String> {
-    argv.iter()
-        .map(|argument| format!("\"{}\"", short(argument).replace('"', "\\\"")))
-        .collect()
+/// The arguments near a position, in quotes, and where that position is among them.
+fn quoted(argv: &[Bytes], near: usize) -> (Vec<String>, usize) {
+    let end = argv
+        .len()
+        .min(MOST_ARGUMENTS.max(near + MOST_ARGUMENTS / 2));
+    let start = end.saturating_sub(MOST_ARGUMENTS);
+    let quote = |argument: &Bytes| format!("\"{}\"", short(argument).replace('"', "\\\""));
+    let mut shown = Vec::new();
+    if start > 0 {
+        shown.push(format!("… {start} more"));
+    }
+    let position = shown.len() + near.saturating_sub(start);
+    shown.extend(argv[start..end].iter().map(quote));
+    if end < argv.len() {
+        shown.push(format!("… {} more", argv.len() - end));
+    }
+    (shown, position)
 }
 
 struct MismatchText<'a> {
@@ -60,18 +72,24 @@ impl MismatchText<'_> {
     fn mismatch(mut self, scenario: &str, mismatch: &Mismatch) -> String {
         self.title(scenario, mismatch.expected.as_ref());
         if let Some(near) = &mismatch.expected {
-            let expected = quoted(&near.argv).join(", ");
-            self.lines.push(format!("  Expected: [{expected}]"));
-            match near.reason {
-                Reason::Argument { position, .. } => self.received(Some(position)),
-                _ => self.received(None),
-            }
+            let at_fault = match near.reason {
+                Reason::Argument { position, .. } => Some(position),
+                _ => None,
+            };
+            let (expected, _) = quoted(&near.argv, at_fault.unwrap_or(0));
+            self.lines
+                .push(format!("  Expected: [{}]", expected.join(", ")));
+            self.received(at_fault);
             self.reason(near);
         } else {
             self.received(None);
         }
         self.others(&mismatch.others);
-        self.suggestion();
+        let step = suggested_step(self.record, mismatch.expected.as_ref());
+        self.lines.push(format!(
+            "\n  If the call is right, change a step or add this one:\n\n{}",
+            step.trim_end()
+        ));
         self.lines.join("\n")
     }
 
@@ -91,11 +109,9 @@ impl MismatchText<'_> {
 
     /// Shows the call, with carets under the argument that is at fault.
     fn received(&mut self, at_fault: Option<usize>) {
-        let mut arguments = quoted(&self.record.argv);
+        let (mut arguments, position) = quoted(&self.record.argv, at_fault.unwrap_or(0));
         let mut carets = None;
-        if let Some(position) = at_fault
-            && position < arguments.len()
-        {
+        if at_fault.is_some() && position < arguments.len() {
             carets = self.carets(&arguments, position);
             arguments[position] = self.palette.bad(&arguments[position]);
         }
@@ -131,24 +147,6 @@ impl MismatchText<'_> {
         }
     }
 
-    fn suggestion(&mut self) {
-        let argv = self.record.argv.iter().map(as_pattern).collect();
-        let stdin = match &self.record.stdin {
-            Some(stdin) if stdin.len() > LONGEST_PASTED_STDIN => Some("{{ .any }}".into()),
-            Some(stdin) => Some(as_pattern(stdin)),
-            None => None,
-        };
-        let step = step_to_paste(Expectation {
-            argv,
-            stdin: stdin.map(Content::Inline),
-            ..Expectation::default()
-        });
-        self.lines.push(format!(
-            "\n  If the call is right, change a step or add this one:\n\n{}",
-            step.trim_end()
-        ));
-    }
-
     fn reason(&mut self, near: &Near) {
         match &near.reason {
             Reason::Argument {
@@ -165,11 +163,53 @@ impl MismatchText<'_> {
                 let title = format!("The variable {name} differs");
                 self.difference(&title, difference, "not set");
             }
-            Reason::Stdin {
-                first_line,
-                expected,
+            Reason::Stdin(excerpts) => self.diff("stdin", excerpts),
+            Reason::FileContent { path, excerpts } => {
+                self.diff(&format!("The file {}", short(path)), excerpts)
+            }
+            Reason::BesideFlags(difference) => {
+                self.difference(
+                    "The flags fit, but the other arguments differ",
+                    difference,
+                    "no more arguments",
+                );
+            }
+            Reason::Data {
+                subject,
+                path,
+                difference,
+            } => {
+                let place = if path.is_empty() { "the top" } else { path };
+                self.difference(
+                    &format!("The data of {subject} differs at {place}"),
+                    difference,
+                    "no such field",
+                );
+            }
+            Reason::Flag { expected, received } => {
+                let difference = Difference {
+                    expected: Some(command_line(expected).into()),
+                    is_pattern: expected.iter().any(|word| has_braces(word)),
+                    received: received.as_ref().map(|values| command_line(values).into()),
+                };
+                self.difference("A flag differs", &difference, "no such flag");
+            }
+            Reason::Watched {
+                name,
+                was_set,
                 received,
-            } => self.stdin(*first_line, expected, received),
+            } => {
+                let before = if *was_set {
+                    "had another value"
+                } else {
+                    "was not set"
+                };
+                self.lines.push(format!(
+                    "  The variable {name} is watched, and {before} when the session began:"
+                ));
+                let received = self.palette.bad(shown(received, "not set"));
+                self.lines.push(format!("    received value:   {received}"));
+            }
             Reason::AfterRest { position } => {
                 let element = near
                     .argv
@@ -198,9 +238,15 @@ impl MismatchText<'_> {
         self.lines.push(format!("    received value:   {received}"));
     }
 
-    fn stdin(&mut self, first_line: usize, expected: &[u8], received: &[u8]) {
+    fn diff(&mut self, subject: &str, excerpts: &Excerpts) {
+        let Excerpts {
+            first_line,
+            expected,
+            received,
+            ..
+        } = excerpts;
         self.lines.push(format!(
-            "  stdin differs (- expected, + received), from line {first_line}:"
+            "  {subject} differs (- expected, + received), from line {first_line}:"
         ));
         let expected = printable_lines(expected);
         let received = printable_lines(received);
@@ -236,16 +282,6 @@ fn shown(value: &Option<Bytes>, absent: &str) -> String {
     }
 }
 
-/// Braces are escaped only where they look like a pattern, so that a tool's `{{.Id}}` stays
-/// readable.
-fn as_pattern(text: &Bytes) -> Bytes {
-    if text.contains_str("{{ .") {
-        Bytes(pattern::escaped(text))
-    } else {
-        text.clone()
-    }
-}
-
 fn summary(reason: &Reason) -> String {
     match reason {
         Reason::Argument { position, .. } | Reason::AfterRest { position } => {
@@ -253,7 +289,15 @@ fn summary(reason: &Reason) -> String {
         }
         Reason::Cwd(_) => "cwd differs".into(),
         Reason::Env { name, .. } => format!("the variable {name} differs"),
-        Reason::Stdin { .. } => "stdin differs".into(),
+        Reason::Watched { name, .. } => format!("the watched variable {name} has changed"),
+        Reason::Flag { expected, .. } => {
+            format!("no flag fits {}", short(command_line(expected).as_bytes()))
+        }
+        Reason::BesideFlags(_) => "the arguments beside the flags differ".into(),
+        Reason::Stdin(_) => "stdin differs".into(),
+        Reason::FileContent { path, .. } => format!("the file {} differs", short(path)),
+        Reason::Data { subject, .. } => format!("the data of {subject} differs"),
+        Reason::Fault { subject, fault } => format!("{subject} {}", short(fault)),
         Reason::UsedUp { max: 0 } => "fits, but must never be called (max: 0)".into(),
         Reason::UsedUp { max } => format!("fits, but has had its {}", plural(*max, "call")),
         Reason::TooEarly => "fits, but an earlier step must come first".into(),

@@ -7,6 +7,7 @@ mod mismatch;
 mod palette;
 mod preview;
 mod recording;
+mod suggestion;
 mod text;
 mod validation;
 

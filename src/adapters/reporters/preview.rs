@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
-    Allowlist, Content, Expectation, FileEffect, FileSource, Meta, NumberedEvent,
+    Allowlist, Content, EnvSetting, Expectation, FileEffect, FileSource, Meta, NumberedEvent,
 };
 use crate::domain::text::{Glob, Keyword, command_line, plural};
 use crate::domain::validation::{Body, Printed, Reply, ValidEvents, ValidScenario, ValidScript};
@@ -40,6 +40,14 @@ pub fn preview(
         );
         preview.expectation(&step.expectation);
         preview.reply(&step.reply, meta);
+    }
+    for stub in scenario.stubs() {
+        let label = redactor.mask(stub.expectation.label().as_bytes());
+        preview.lines.push(String::new());
+        preview.lines.push(format!("stub: {label}"));
+        preview.field("exit", stub.reply.exit.to_string());
+        preview.expectation(&stub.expectation);
+        preview.reply(&stub.reply, meta);
     }
     preview.lines
 }
@@ -85,6 +93,15 @@ impl Preview<'_> {
         self.field("order", meta.order.word());
         self.field("template", meta.template.word());
         self.pairs("var", &meta.vars);
+        for (name, setting) in &meta.env {
+            let shown = match setting {
+                EnvSetting::Value(value) => format!("{name} = {value}"),
+                EnvSetting::Default(value) => format!("{name} = {value}, unless it is set"),
+                EnvSetting::Unset => format!("{name} is unset"),
+            };
+            self.field("env", shown);
+        }
+        self.field("watch_env", meta.watch_env.join(", "));
         self.field("intercept", meta.intercept.join(", "));
         self.field("absent", meta.absent.join(", "));
         self.optional("seal", meta.seal.map(Keyword::word));
@@ -104,9 +121,22 @@ impl Preview<'_> {
     }
 
     fn expectation(&mut self, expectation: &Expectation) {
+        self.optional("id", expectation.id.as_ref());
         self.optional("chain", expectation.chain.as_ref());
         self.optional("cwd", expectation.cwd.as_ref());
         self.pairs("env", &expectation.env);
+        for name in &expectation.unset_env {
+            self.field("env", format!("{name} is unset"));
+        }
+        for file in &expectation.files {
+            self.field("reads", format!("{} ({})", file.path, file.check));
+        }
+        if let Some(data) = &expectation.stdin_data {
+            self.field(
+                &format!("stdin_{}", data.format.word()),
+                data.value.to_string(),
+            );
+        }
         match &expectation.stdin {
             Some(Content::Inline(text)) => self.field("stdin", &**text),
             Some(Content::File(path)) => self.field("stdin_file", &**path),

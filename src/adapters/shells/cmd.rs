@@ -33,6 +33,9 @@ pub fn setup(inside: &SessionEnvironment) -> Vec<u8> {
     if needs_utf8 {
         code.push_str(SWITCH_TO_UTF8);
     }
+    for name in &inside.unset_variables {
+        code.push_str(format!("@set \"{name}=\"\r\n"));
+    }
     for (name, value) in &inside.variables {
         code.push_str(format!("@set \"{name}="));
         append(&mut code, &[&escape(value), b"\"\r\n"]);
@@ -47,7 +50,7 @@ pub fn setup(inside: &SessionEnvironment) -> Vec<u8> {
     code
 }
 
-/// The result goes inside `set "…"`. No path on Windows has a quote, and session ids are checked.
+/// The result goes inside `set "…"`. A value with a quote has been refused.
 fn escape(text: &OsStr) -> Vec<u8> {
     Bytes::from_os(text).replace("%", "%%")
 }

@@ -17,6 +17,9 @@ pub const UNFINISHED: &str = "function _cli_replay_run; set -q argv[1]; and retu
 
 pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> {
     let mut code = Vec::new();
+    for name in &inside.unset_variables {
+        code.push_str(format!("set -e {name}; or true;\n"));
+    }
     for (name, value) in &inside.variables {
         code.push_str(format!("set -gx {name} "));
         append(&mut code, &[&quote(value), b";\n"]);

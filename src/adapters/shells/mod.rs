@@ -119,6 +119,16 @@ impl Shell {
         }
     }
 
+    /// A variable whose value this shell's code cannot hold as plain text.
+    pub fn unquotable(self, inside: &SessionEnvironment) -> Option<&str> {
+        let breaks_out = |value: &OsString| value.to_string_lossy().contains(['"', '\r', '\n']);
+        let (name, _) = inside
+            .variables
+            .iter()
+            .find(|(_, value)| matches!(self, Self::Cmd) && breaks_out(value))?;
+        Some(name)
+    }
+
     /// This code enters a session. PowerShell and cmd get no cleanup, and leave that to `clean`.
     pub fn setup(self, inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> {
         match self {

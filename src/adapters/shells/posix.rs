@@ -19,6 +19,9 @@ const OPEN_ENDINGS: [&str; 5] = ["{", "then", "else", " in", ";;"];
 
 pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> {
     let mut code = Vec::new();
+    for name in &inside.unset_variables {
+        code.push_str(format!("unset {name};\n"));
+    }
     for (name, value) in &inside.variables {
         code.push_str(format!("export {name}="));
         append(&mut code, &[&quote(value), b";\n"]);

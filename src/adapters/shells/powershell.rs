@@ -25,6 +25,9 @@ pub const UNFINISHED: &str = concat!("& { if (-not $args) { ", failure!(), " } }
 
 pub fn setup(inside: &SessionEnvironment) -> Vec<u8> {
     let mut code = Vec::new();
+    for name in &inside.unset_variables {
+        code.push_str(format!("$env:{name} = $null; "));
+    }
     for (name, value) in &inside.variables {
         code.push_str(format!("$env:{name} = "));
         append(&mut code, &[&quote(value), b"; "]);

@@ -3,6 +3,7 @@
 //! After the magic text come little-endian 64-bit words: the version and the counts of steps and
 //! index entries; the offsets of the records and of their end; and the sorted index, as pairs of
 //! key and step. The records are JSON: the session's details, then each step's expectation and reply.
+//! Stubs are stored as further steps, and the details say how many there are.
 
 use std::fs::File;
 use std::io::Write;
@@ -35,7 +36,7 @@ fn offset_count(steps: u64) -> u64 {
 
 pub fn write(mut file: File, info: &SessionInfo, scenario: &ValidScenario) -> Result<()> {
     let Layout { placements, index } = Layout::of(scenario);
-    let steps = scenario.steps().len() as u64;
+    let steps = placements.len() as u64;
     let entries = index.len() as u64;
     let records_start = WORD * (HEADER_WORDS + offset_count(steps) + 2 * entries);
     let mut words = vec![
@@ -45,8 +46,9 @@ pub fn write(mut file: File, info: &SessionInfo, scenario: &ValidScenario) -> Re
         entries,
         records_start,
     ];
-    let mut records = serde_json::to_vec(&StoredInfo::from(info.clone()))?;
-    for (step, placement) in scenario.steps().iter().zip(placements) {
+    let mut records =
+        serde_json::to_vec(&StoredInfo::of(info.clone(), scenario.stubs().len() as u32))?;
+    for (step, placement) in scenario.steps_and_stubs().zip(placements) {
         words.push(records_start + records.len() as u64);
         serde_json::to_writer(&mut records, &(StoredExpectation::of(step), placement))?;
         words.push(records_start + records.len() as u64);
@@ -65,7 +67,9 @@ pub fn write(mut file: File, info: &SessionInfo, scenario: &ValidScenario) -> Re
 pub struct Snapshot {
     file: File,
     length: u64,
+    /// This counts the stubs too.
     steps: u32,
+    stubs: u32,
     entries: u64,
     default_language: Template,
 }
@@ -76,7 +80,7 @@ impl Snapshot {
         ensure!(magic.to_le_bytes() == *MAGIC, CORRUPT);
         check_version(version, VERSION)?;
         // Fewer steps than there were could pass for all met, so the counts must agree with the rest.
-        ensure!((1..=limits::STEPS as u64).contains(&steps), CORRUPT);
+        ensure!(steps <= 2 * limits::STEPS as u64, CORRUPT);
         ensure!((steps..=3 * steps).contains(&entries), CORRUPT);
         let length = file.metadata()?.len();
         let [end] = read_words(&file, HEADER_WORDS + offset_count(steps) - 1)?;
@@ -86,10 +90,14 @@ impl Snapshot {
             file,
             length,
             steps: steps as u32,
+            stubs: 0,
             entries,
             default_language: Template::default(),
         };
-        let info = SessionInfo::from(snapshot.record::<StoredInfo>(0)?);
+        let stored: StoredInfo = snapshot.record(0)?;
+        ensure!(stored.stubs <= snapshot.steps, CORRUPT);
+        snapshot.stubs = stored.stubs;
+        let info = SessionInfo::from(stored);
         snapshot.default_language = info.meta.template;
         Ok((snapshot, info))
     }
@@ -130,7 +138,11 @@ fn read_words<const N: usize>(file: &File, first: u64) -> Result<[u64; N]> {
 
 impl Plan for Snapshot {
     fn step_count(&self) -> u32 {
-        self.steps
+        self.steps - self.stubs
+    }
+
+    fn stub_count(&self) -> u32 {
+        self.stubs
     }
 
     fn step(&self, step: u32) -> Result<PlannedStep, AdapterError> {

@@ -12,7 +12,7 @@ use super::session::Backends;
 use super::sqlite::SqliteBackend;
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::parse_scenario;
-use crate::domain::replay::{Entry, Fact};
+use crate::domain::replay::{Baseline, Entry, Fact};
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::validation::{Permissions, validate};
 use crate::ports::{
@@ -91,6 +91,7 @@ impl Subject<'_> {
             .scenario
             .unwrap();
         let info = SessionInfo {
+            baseline: Baseline::default(),
             key: key(id),
             file: "s.yaml".into(),
             backend: self.backend.into(),

@@ -59,6 +59,38 @@ impl<'a> Field<'a> {
         None
     }
 
+    pub fn warn(self, message: impl Display) {
+        self.findings
+            .borrow_mut()
+            .warn_urgently(Some(self.span()), format!("{}: {message}", self.name));
+    }
+
+    pub fn is_null(self) -> bool {
+        matches!(self.node.value, Value::Null)
+    }
+
+    /// The value of a mapping that has this key and no other.
+    pub fn sole_field(self, name: &'a str) -> Option<Self> {
+        let Value::Map(pairs) = &self.node.value else {
+            return None;
+        };
+        match &pairs[..] {
+            [(key, node)] if text_of(key) == Some(name.as_bytes()) => {
+                Some(Self { name, node, ..self })
+            }
+            _ => None,
+        }
+    }
+
+    /// Reads a field whose only meaningful value is `true`.
+    pub fn set_flag(self) -> Option<()> {
+        if self.flag()? {
+            Some(())
+        } else {
+            self.fail("can only be true")
+        }
+    }
+
     pub fn check<T>(self, result: Result<T, impl Display>) -> Option<T> {
         match result {
             Ok(value) => Some(value),
@@ -161,11 +193,27 @@ impl<'a> Field<'a> {
         Some(entries)
     }
 
+    /// The keys of a mapping as text, each with its value.
+    pub fn entries(self) -> Option<Vec<(String, Self)>> {
+        let entry =
+            |(key, node): &'a (Node, Node)| Some((self.child(key).text()?, self.child(node)));
+        Some(self.pairs()?.iter().filter_map(entry).collect())
+    }
+
     pub fn fields(self, known: &[&str]) -> Option<Fields<'a>> {
+        self.fields_but(known, |_| false)
+    }
+
+    /// Keys that start with `x-` are free for the user's anchors.
+    pub fn fields_with_extensions(self, known: &[&str]) -> Option<Fields<'a>> {
+        self.fields_but(known, |name| name.starts_with(b"x-"))
+    }
+
+    fn fields_but(self, known: &[&str], is_ignored: fn(&[u8]) -> bool) -> Option<Fields<'a>> {
         let pairs = self.pairs()?;
         for (key, _) in pairs {
             let name = text_of(key).unwrap_or_default();
-            if !known.iter().any(|known| known.as_bytes() == name) {
+            if !is_ignored(name) && !known.iter().any(|known| known.as_bytes() == name) {
                 let name = Bytes::shortened(name, 60);
                 let advice = advice_on_unknown(&name.to_str_lossy(), known);
                 self.child(key)

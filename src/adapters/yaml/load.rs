@@ -1,11 +1,13 @@
 //! Reads a scenario from a file or from bytes.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use super::scenario;
+use super::fields::Field;
+use super::scenario::{self, Role};
 use super::tree::{self, Node, Refusal};
 use crate::domain::limits;
 use crate::domain::scenario::{Findings, ParsedScenario, Scenario, Span};
@@ -61,16 +63,86 @@ pub fn parse_scenario(name: &str, bytes: &[u8]) -> ParsedScenario {
         );
     }
     let findings = RefCell::new(Findings::default());
-    let scenario = match document(name, bytes, &findings) {
-        Ok(root) => scenario::read(&root, &findings),
-        Err(Refusal { span, message }) => {
-            findings.borrow_mut().error(span, message);
-            Scenario::default()
-        }
+    let loader = Loader {
+        findings: &findings,
+        open: RefCell::new(Vec::from_iter(fs::canonicalize(name))),
+        loaded: RefCell::default(),
     };
+    let scenario = loader.parse(Path::new(name), bytes, Role::Main);
+    drop(loader);
     ParsedScenario {
         scenario,
         findings: findings.into_inner(),
+    }
+}
+
+const MOST_INCLUDED_FILES: usize = 1000;
+const DEEPEST_INCLUDE: usize = 16;
+
+struct Loader<'a> {
+    findings: &'a RefCell<Findings>,
+    /// The files that are being read, outermost first.
+    open: RefCell<Vec<PathBuf>>,
+    /// Each file is read once, however often it is included.
+    loaded: RefCell<HashMap<PathBuf, Scenario>>,
+}
+
+impl Loader<'_> {
+    fn parse(&self, path: &Path, bytes: &[u8], role: Role) -> Scenario {
+        match document(&path.display().to_string(), bytes, self.findings) {
+            Ok(root) => scenario::read(&root, self.findings, role, &|field| {
+                self.include(path, field)
+            }),
+            Err(Refusal { span, message }) => {
+                let message = match span {
+                    None if role == Role::Included => format!("{}: {message}", path.display()),
+                    _ => message,
+                };
+                self.findings.borrow_mut().error(span, message);
+                Scenario::default()
+            }
+        }
+    }
+
+    fn include(&self, from: &Path, field: Field) -> Option<Scenario> {
+        let relative = field.bytes()?.path().into_owned();
+        let path = from.parent().unwrap_or(from).join(&relative);
+        let scenario = field.check(
+            self.load(&path)
+                .map_err(|error| format!("cannot include {}: {error}", path.display())),
+        )?;
+        Some(scenario.made_portable(relative.parent().unwrap_or(&relative)))
+    }
+
+    fn load(&self, path: &Path) -> anyhow::Result<Scenario> {
+        let identity = fs::canonicalize(path)?;
+        anyhow::ensure!(
+            !self.open.borrow().contains(&identity),
+            "it leads back to this file, which makes a cycle"
+        );
+        if let Some(scenario) = self.loaded.borrow().get(&identity) {
+            return Ok(scenario.clone());
+        }
+        anyhow::ensure!(
+            self.open.borrow().len() < DEEPEST_INCLUDE,
+            "includes nest deeper than the limit of 16"
+        );
+        anyhow::ensure!(
+            self.loaded.borrow().len() < MOST_INCLUDED_FILES,
+            "there are more than the limit of 1,000 included files"
+        );
+        // Opening a FIFO would hang.
+        anyhow::ensure!(identity.is_file(), "it is not a regular file");
+        let bytes = read_bounded(path)?;
+        anyhow::ensure!(
+            bytes.len() <= limits::SCENARIO_BYTES,
+            "it is larger than the limit of 64 MiB"
+        );
+        self.open.borrow_mut().push(identity.clone());
+        let scenario = self.parse(path, &bytes, Role::Included);
+        self.open.borrow_mut().pop();
+        self.loaded.borrow_mut().insert(identity, scenario.clone());
+        Ok(scenario)
     }
 }
 

@@ -1,14 +1,19 @@
 //! Reads the `meta` of a scenario.
 
-use super::criteria::{read_argv, read_command};
+use std::collections::BTreeMap;
+
+use super::criteria::{NULL_CRITERION, read_argv, read_command};
 use super::fields::Field;
-use crate::domain::scenario::{Meta, Origin, RecordedWith, commands};
-use crate::domain::text::GoDuration;
+use crate::domain::scenario::{EnvSetting, Meta, Origin, REMOTE, RecordedWith, commands};
+use crate::domain::text::{Glob, GoDuration};
 
 pub const META: &[&str] = &[
     "name",
     "description",
     "vars",
+    "cwd",
+    "env",
+    "watch_env",
     "order",
     "template",
     "intercept",
@@ -27,7 +32,10 @@ pub const SESSION: &[&str] = &["ttl"];
 pub fn read_meta(field: Field, origin: &mut Origin) -> Option<Meta> {
     let fields = field.fields(META)?;
     origin.span = Some(field.span());
-    fields.note_spans(&["intercept"], origin);
+    fields.note_spans(&["intercept", "cwd"], origin);
+    if let Some(cwd) = fields.raw("cwd").filter(|cwd| cwd.is_null()) {
+        cwd.warn(NULL_CRITERION);
+    }
     let mut meta = Meta {
         name: fields
             .required("name")
@@ -35,6 +43,9 @@ pub fn read_meta(field: Field, origin: &mut Origin) -> Option<Meta> {
             .unwrap_or_default(),
         description: fields.get("description").and_then(Field::text),
         vars: fields.dictionary("vars"),
+        cwd: fields.get("cwd").and_then(Field::bytes),
+        env: fields.get("env").and_then(read_env).unwrap_or_default(),
+        watch_env: fields.list("watch_env", read_watch_entry),
         order: fields
             .get("order")
             .and_then(Field::keyword)
@@ -91,4 +102,37 @@ fn read_recorded(field: Field) -> Option<RecordedWith> {
     Some(RecordedWith {
         seal: fields.get("seal").and_then(Field::keyword),
     })
+}
+
+fn read_env(field: Field) -> Option<BTreeMap<String, EnvSetting>> {
+    let mut settings = BTreeMap::new();
+    for (name, value) in field.entries()? {
+        if let Some(setting) = read_setting(value)
+            && value.check(setting.check(&name)).is_some()
+        {
+            settings.insert(name, setting);
+        }
+    }
+    Some(settings)
+}
+
+fn read_setting(field: Field) -> Option<EnvSetting> {
+    if let Some(default) = field.sole_field("default") {
+        default.bytes().map(EnvSetting::Default)
+    } else if let Some(unset) = field.sole_field("unset") {
+        unset.set_flag().map(|()| EnvSetting::Unset)
+    } else {
+        field.bytes().map(EnvSetting::Value)
+    }
+}
+
+fn read_watch_entry(field: Field) -> Option<String> {
+    let entry = field.text()?;
+    if entry.starts_with('@') && entry != REMOTE {
+        return field.fail(format!(
+            "there is no set of variables called {entry:?}; the only one is \"@remote\""
+        ));
+    }
+    field.parsed::<Glob>()?;
+    Some(entry)
 }

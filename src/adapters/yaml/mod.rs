@@ -2,6 +2,7 @@
 
 mod advice;
 mod criteria;
+mod data;
 mod emit;
 mod events;
 mod fields;
@@ -19,3 +20,4 @@ pub use emit::{emit, step_to_paste};
 pub use load::{YamlFile, parse_scenario};
 
 pub const SCHEMA: &str = include_str!("../../../schema/scenario.schema.json");
+pub use data::YamlData;

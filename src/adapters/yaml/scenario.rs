@@ -6,65 +6,173 @@ use super::criteria::read_criteria;
 use super::fields::{Field, Fields};
 use super::meta::read_meta;
 use super::response::read_response;
-use super::tree::Node;
+use super::tree::{Node, Value};
 use crate::domain::limits;
-use crate::domain::scenario::{Bounds, Findings, Group, Scenario, Step};
+use crate::domain::scenario::{Bounds, Findings, Group, Meta, Scenario, Step};
 
-pub const ROOT: &[&str] = &["meta", "steps"];
-pub const STEP: &[&str] = &["match", "respond", "calls", "chain", "group"];
+pub const ROOT: &[&str] = &["meta", "include", "stubs", "steps"];
+pub const STEP: &[&str] = &[
+    "id", "match", "respond", "calls", "chain", "group", "include",
+];
+pub const STUB: &[&str] = &["id", "match", "respond"];
 pub const GROUP: &[&str] = &["mode", "name", "steps"];
 pub const CALLS: &[&str] = &["min", "max"];
 
-pub fn read(node: &Node, findings: &RefCell<Findings>) -> Scenario {
-    let mut scenario = Scenario::default();
+const TOO_MANY: &str = "there are more than the limit of 100,000 steps";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Main,
+    /// Such a file needs no `meta`, and may hold nothing but settings.
+    Included,
+}
+
+/// Loads the file that a field names.
+type Includer<'a> = &'a dyn Fn(Field) -> Option<Scenario>;
+
+struct Reader<'a> {
+    scenario: Scenario,
+    include: Includer<'a>,
+    groups: u32,
+}
+
+pub fn read(node: &Node, findings: &RefCell<Findings>, role: Role, include: Includer) -> Scenario {
     let root = Field {
         name: "scenario",
         node,
         findings,
     };
-    let Some(fields) = root.fields(ROOT) else {
-        return scenario;
+    let Some(fields) = root.fields_with_extensions(ROOT) else {
+        return Scenario::default();
     };
-    if let Some(field) = fields.required("meta") {
+    let mut scenario = Scenario::default();
+    let meta = match role {
+        Role::Main => fields.required("meta"),
+        Role::Included => fields.get("meta"),
+    };
+    if let Some(field) = meta {
         scenario.meta = read_meta(field, &mut scenario.origin).unwrap_or_default();
     }
-    read_steps(&fields, None, &mut scenario.steps);
+    scenario.stubs = fields.list("stubs", read_stub);
+    for field in fields.list("include", Some) {
+        if let Some(included) = include(field) {
+            warn_of_lost_settings(field, &scenario.meta, &included.meta);
+            scenario.take_settings(&included);
+        }
+    }
+    if scenario.stubs.len() > limits::STEPS {
+        root.fail::<()>("there are more than the limit of 100,000 stubs");
+    }
+    let mut reader = Reader {
+        scenario,
+        include,
+        groups: 0,
+    };
+    let steps = fields.get("steps");
+    if let Some(list) = steps {
+        reader.steps(list, None);
+    }
+    let scenario = reader.scenario;
+    let is_sound = findings.borrow().errors.is_empty();
+    let has_items = steps
+        .is_some_and(|list| !matches!(&list.node.value, Value::List(items) if items.is_empty()));
+    if role == Role::Main && scenario.intercepts_nothing() && (is_sound || !has_items) {
+        let advice = "unless meta.intercept, a passthrough rule or a stub names a command";
+        match steps {
+            Some(list) => list.fail::<()>(format!("must contain at least one step, {advice}")),
+            None => root.fail(format!("\"steps\" is required, {advice}")),
+        };
+    }
     scenario
 }
 
-fn read_steps(parent: &Fields, group: Option<&Group>, steps: &mut Vec<Step>) -> Option<()> {
-    let list = parent.required("steps")?;
-    let items = list.items()?;
-    if items.len() == 0 {
-        return list.fail("must contain at least one step");
+fn warn_of_lost_settings(include: Field, own: &Meta, included: &Meta) {
+    let lacks_env = included.env.keys().any(|name| !own.env.contains_key(name));
+    let lacks_watch = included
+        .watch_env
+        .iter()
+        .any(|entry| !own.watch_env.contains(entry));
+    if lacks_env || lacks_watch {
+        include.warn("the included file's meta.env and meta.watch_env do not apply here; repeat them in this file");
     }
-    let mut groups = 0;
-    for item in items {
-        if steps.len() == limits::STEPS {
-            return list.fail("there are more than the limit of 100,000 steps");
+}
+
+impl Reader<'_> {
+    fn steps(&mut self, list: Field, group: Option<&Group>) -> Option<()> {
+        for item in list.items()? {
+            let item = Field {
+                name: "step",
+                ..item
+            };
+            if let Some(fields) = item.fields(STEP) {
+                self.item(&fields, group);
+            }
+            if self.scenario.steps.len() > limits::STEPS {
+                self.scenario.steps.truncate(limits::STEPS);
+                return list.fail(TOO_MANY);
+            }
         }
-        let item = Field {
-            name: "step",
-            ..item
+        Some(())
+    }
+
+    fn item(&mut self, fields: &Fields, group: Option<&Group>) -> Option<()> {
+        let Some(special) = fields.one_of(&["group", "include"]) else {
+            self.scenario.steps.push(read_step(fields, group));
+            return Some(());
         };
-        let Some(fields) = item.fields(STEP) else {
-            continue;
-        };
-        let Some(nested) = fields.get("group") else {
-            steps.push(read_step(&fields, group));
-            continue;
-        };
-        for other in ["match", "respond", "calls", "chain"] {
-            fields.one_of(&["group", other]);
+        for other in ["id", "match", "respond", "calls", "chain"] {
+            fields.one_of(&[special.name, other]);
         }
-        groups += 1;
+        if special.name == "include" {
+            return self.included_steps(special, group);
+        }
         if group.is_some() {
-            nested.fail::<()>("groups cannot be nested");
-        } else if let Some(nested) = nested.fields(GROUP) {
-            read_steps(&nested, Some(&read_group(&nested, groups)), steps);
+            return special.fail("groups cannot be nested");
         }
+        let nested = special.fields(GROUP)?;
+        self.groups += 1;
+        let group = read_group(&nested, self.groups);
+        let list = nested.required("steps")?;
+        if list.items()?.len() == 0 {
+            return list.fail("must contain at least one step");
+        }
+        self.steps(list, Some(&group))
     }
-    Some(())
+
+    fn included_steps(&mut self, field: Field, group: Option<&Group>) -> Option<()> {
+        let included = (self.include)(field)?;
+        if included.steps.is_empty() && field.findings.borrow().errors.is_empty() {
+            return field.fail("the file has no steps; its stubs come with a top-level include");
+        }
+        warn_of_lost_settings(field, &self.scenario.meta, &included.meta);
+        self.scenario.take_variables(&included.meta);
+        let groups_before = self.groups;
+        for mut step in included.steps {
+            match (&mut step.expectation.group, group) {
+                (Some(_), Some(_)) => {
+                    return field.fail("the file has a group, and groups cannot be nested");
+                }
+                (Some(own), None) => {
+                    own.renumber(groups_before + own.number);
+                    self.groups = own.number;
+                }
+                (none, outer) => *none = outer.cloned(),
+            }
+            self.scenario.steps.push(step);
+        }
+        Some(())
+    }
+}
+
+fn read_stub(item: Field) -> Option<Step> {
+    let fields = Field {
+        name: "stub",
+        ..item
+    }
+    .fields(STUB)?;
+    let mut stub = read_step(&fields, None);
+    stub.expectation.calls = Bounds { min: 0, max: None };
+    Some(stub)
 }
 
 fn read_group(fields: &Fields, number: u32) -> Group {
@@ -92,6 +200,8 @@ fn read_step(fields: &Fields, group: Option<&Group>) -> Step {
         .get("calls")
         .and_then(read_bounds)
         .unwrap_or_default();
+    step.expectation.id = fields.get("id").and_then(Field::text);
+    fields.note_spans(&["id"], &mut step.origin);
     step.expectation.group = group.cloned();
     step.expectation.chain = match fields.get("chain") {
         Some(chain) if group.is_none() => chain.fail("applies only inside a group"),

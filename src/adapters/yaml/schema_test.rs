@@ -18,6 +18,8 @@ fn the_schema_lists_and_describes_exactly_the_loaders_fields() {
         (&definitions["session"], meta::SESSION),
         (&definitions["recorded"], meta::RECORDED),
         (&definitions["step"], scenario::STEP),
+        (&definitions["stub"], scenario::STUB),
+        (&definitions["input_file"], criteria::FILE),
         (&definitions["group"], scenario::GROUP),
         (&definitions["match"], criteria::MATCH),
         (&definitions["calls"], scenario::CALLS),

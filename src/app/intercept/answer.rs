@@ -20,7 +20,7 @@ pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
     let (id, choice) = match choose(&context, &mut call) {
         Ok(chosen) => chosen,
         Err(error) => {
-            let reason = context.redactor.mask_text(&error.to_string());
+            let reason = context.masked(&error.to_string());
             ports.session.note_lost_call(&reason);
             return Err(CallFailure(reason));
         }
@@ -33,7 +33,7 @@ pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
     match exit {
         Ok(exit) => Ok(Answer::Given(exit)),
         Err(reason) => {
-            let reason = context.redactor.mask_text(&reason);
+            let reason = context.masked(&reason);
             // If this fails too, `append` has marked the session.
             let _ = context.append(&Entry::of(Fact::Failed {
                 call: id,
@@ -61,12 +61,16 @@ fn play(
     matched: &Matched,
 ) -> Result<Exit, String> {
     let place = matched.location.shown(&context.ports.session.info().file);
-    let number = matched.step + 1;
-    trace(
-        context,
-        call,
-        &format_args!("matched step {number} ({place})"),
-    );
+    let title = &matched.title;
+    for name in &matched.moved_variables {
+        let warning = format!(
+            "the script itself set {name}, and a criterion fitted only with that value; to hold it to meta.vars, add {name} to meta.security.deny_env_vars"
+        );
+        context
+            .append(&Entry::of(Fact::Warned { warning }))
+            .map_err(|error| error.to_string())?;
+    }
+    trace(context, call, &format_args!("matched {title} ({place})"));
     let exit = respond(context, call, id, matched);
     context.ports.console.trace(&|| {
         let denied = context.variables.denied();
@@ -75,12 +79,12 @@ fn play(
             .map(|name| format!("denied env var {name}"))
             .collect()
     });
-    exit.map_err(|error| format!("{place}: step {number}: {error}"))
+    exit.map_err(|error| format!("{place}: {title}: {error}"))
 }
 
 fn trace(context: &CallContext, call: &Call, outcome: &dyn Display) {
     context.ports.console.trace(&|| {
         let line = command_line(&context.redactor.mask_all(&call.argv));
-        vec![format!("{line}: {outcome}")]
+        vec![context.masked(&format!("{line}: {outcome}"))]
     });
 }

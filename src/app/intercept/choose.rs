@@ -1,10 +1,12 @@
 //! Chooses the step for a call and counts it, in one transaction.
 
 use super::context::CallContext;
+use super::look::look;
 use crate::domain::pattern::{Captures, MatchError};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{
-    Call, CallRecord, Decision, Entry, EntryId, Fact, Matcher, Outcome, Progress, diagnose,
+    Call, CallRecord, Criteria, Decision, Entry, EntryId, Fact, Matcher, Need, Outcome, Plan,
+    Progress, diagnose,
 };
 use crate::domain::scenario::Location;
 use crate::domain::system::AdapterError;
@@ -20,28 +22,40 @@ pub enum Choice {
 }
 
 pub struct Matched {
-    pub step: u32,
+    /// This is `step N` or `stub N`.
+    pub title: String,
     pub location: Location,
     pub reply: Reply,
     /// What matching bound, and what the reply itself captures.
     pub captures: Captures,
+    pub moved_variables: Vec<String>,
 }
 
-/// Stdin is read between two transactions, so that no lock is held meanwhile.
+enum Attempt {
+    Chosen(Choice),
+    Needs(Need),
+}
+
+/// Stdin and files are read between two transactions, so that no lock is held meanwhile.
 pub fn choose(context: &CallContext, call: &mut Call) -> Result<(EntryId, Choice), MatchError> {
-    let state = context.ports.session.state();
+    let session = context.ports.session;
     let mut reading = None;
     loop {
         // Masking is done first, to keep the transaction short.
         let record = masked_record(call, &context.redactor);
-        let (choice, id) =
-            state.decide(|progress| decide(context, call, record.clone(), reading, progress))?;
-        let id = id.ok_or_else(|| AdapterError::new("the state store committed no entry"))?;
-        if let Some(choice) = choice {
-            return Ok((id, choice));
+        let (attempt, id) = session
+            .state()
+            .decide(|progress| decide(context, call, record.clone(), reading, progress))?;
+        reading = id.or(reading);
+        let id = reading.ok_or_else(|| AdapterError::new("the state store committed no entry"))?;
+        match attempt {
+            Attempt::Chosen(choice) => return Ok((id, choice)),
+            Attempt::Needs(Need::Stdin) => call.stdin = Some(context.ports.caller.read_all()?),
+            Attempt::Needs(Need::File(path, question)) => {
+                let began = session.info().baseline.began;
+                look(context.ports.workspace, call, path, question, began);
+            }
         }
-        reading = Some(id);
-        call.stdin = Some(context.ports.caller.read_all()?);
     }
 }
 
@@ -57,43 +71,55 @@ fn masked_record(call: &Call, redactor: &Redactor) -> CallRecord {
     }
 }
 
-/// Gives no choice when stdin must be read first.
 fn decide(
     context: &CallContext,
     call: &Call,
     mut record: CallRecord,
     reading: Option<EntryId>,
     progress: &dyn Progress,
-) -> Result<(Option<Choice>, Option<Entry>), MatchError> {
-    let plan = context.ports.session.plan();
+) -> Result<(Attempt, Option<Entry>), MatchError> {
+    let ports = context.ports;
+    let plan = ports.session.plan();
     let matcher = Matcher {
         plan,
         progress,
-        variables: &context.variables,
-        fixtures: context.ports.fixtures,
-        call,
+        criteria: Criteria {
+            call,
+            variables: &context.variables,
+            baseline: &ports.session.info().baseline,
+            fixtures: ports.fixtures,
+            yaml: ports.yaml,
+        },
     };
+    let decision = matcher.decide()?;
+    if let Decision::Mismatch = decision {
+        record.outcome = Outcome::Unexpected(diagnose(&matcher, &context.redactor)?.into());
+    }
+    // What `.secret` stands for is known only once the patterns have been tried.
+    if let Some(redactor) = context.redactor_with_secrets() {
+        record = masked_record(call, &redactor);
+        if let Decision::Mismatch = decision {
+            record.outcome = Outcome::Unexpected(diagnose(&matcher, &redactor)?.into());
+        }
+    }
     let fact = |record| match reading {
         Some(reading) => Fact::Decided { reading, record },
         None => Fact::Call(record),
     };
-    let (choice, entry) = match matcher.decide()? {
-        Decision::NeedStdin => return Ok((None, Some(Entry::of(Fact::Reading(record))))),
+    let (choice, entry) = match decision {
+        Decision::Needs(need) => {
+            let entry = reading.is_none().then(|| Entry::of(Fact::Reading(record)));
+            return Ok((Attempt::Needs(need), entry));
+        }
         Decision::Passthrough => {
             record.outcome = Outcome::Passthrough;
             (Choice::Passthrough, Entry::of(fact(record)))
         }
-        Decision::Mismatch => {
-            record.outcome = Outcome::Unexpected(diagnose(&matcher, &context.redactor)?.into());
-            (Choice::Unexpected(record.clone()), Entry::of(fact(record)))
-        }
+        Decision::Mismatch => (Choice::Unexpected(record.clone()), Entry::of(fact(record))),
         Decision::Matched(taken) => {
             let reply = plan.reply(taken.step)?;
-            record.outcome = Outcome::Matched {
-                step: taken.step,
-                exit: reply.exit,
-                awaits_input: reply.awaits_input(),
-            };
+            let (outcome, title) = outcome_of(plan, taken.step, &reply);
+            record.outcome = outcome;
             let mut captures = taken.bound;
             captures.extend(reply.capture.clone());
             let entry = Entry {
@@ -102,13 +128,37 @@ fn decide(
                 captures: captures.clone(),
             };
             let matched = Matched {
-                step: taken.step,
+                title,
                 location: taken.location,
                 reply,
                 captures,
+                moved_variables: taken.moved_variables,
             };
             (Choice::Matched(Box::new(matched)), entry)
         }
     };
-    Ok((Some(choice), Some(entry)))
+    Ok((Attempt::Chosen(choice), Some(entry)))
+}
+
+fn outcome_of(plan: &dyn Plan, step: u32, reply: &Reply) -> (Outcome, String) {
+    let exit = reply.exit;
+    let awaits_input = reply.awaits_input();
+    match step.checked_sub(plan.step_count()) {
+        Some(stub) => (
+            Outcome::Stubbed {
+                stub,
+                exit,
+                awaits_input,
+            },
+            format!("stub {}", stub + 1),
+        ),
+        None => (
+            Outcome::Matched {
+                step,
+                exit,
+                awaits_input,
+            },
+            format!("step {}", step + 1),
+        ),
+    }
 }

@@ -1,6 +1,6 @@
 //! What every part of answering a call works with.
 
-use crate::domain::pattern::Variables;
+use crate::domain::pattern::{Variables, YamlReader};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::Entry;
 use crate::domain::scenario::Fixtures;
@@ -13,6 +13,7 @@ pub struct CallPorts<'a> {
     pub caller: &'a dyn Caller,
     pub workspace: &'a dyn Workspace,
     pub fixtures: &'a dyn Fixtures,
+    pub yaml: &'a dyn YamlReader,
     pub renderers: Renderers<'a>,
     pub console: &'a dyn Console,
 }
@@ -31,6 +32,25 @@ impl<'a> CallContext<'a> {
             variables: Variables::new(&info.meta, &info.places, ports.caller),
             redactor: Redactor::for_replay(&info.meta.redact_env, ports.caller),
         }
+    }
+
+    /// A redactor that also knows what `.secret` has stood for, if it has stood for anything.
+    pub fn redactor_with_secrets(&self) -> Option<Redactor> {
+        let secrets = self.variables.secrets();
+        if secrets.is_empty() {
+            return None;
+        }
+        let mut redactor = Redactor::for_replay(&self.variables.meta.redact_env, self.ports.caller);
+        redactor.add_variables(&secrets);
+        Some(redactor)
+    }
+
+    pub fn masked(&self, text: &str) -> String {
+        let with_secrets = self.redactor_with_secrets();
+        with_secrets
+            .as_ref()
+            .unwrap_or(&self.redactor)
+            .mask_text(text)
     }
 
     /// Adds to the journal. If that fails, the session can no longer pass.

@@ -129,7 +129,7 @@ impl Conversation<'_> {
     fn failure(&self, cause: InputError, awaited: &NumberedEvent) -> ReplyError {
         let context = self.rendering.context;
         let file = match &self.listener.script.events {
-            ValidEvents::Inline(_) => context.ports.session.info().file.clone(),
+            ValidEvents::Inline(_) => self.rendering.file.into(),
             ValidEvents::File(path) => path.to_string(),
         };
         let event = context

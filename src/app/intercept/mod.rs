@@ -6,6 +6,7 @@ mod context;
 mod converse;
 mod error;
 mod listen;
+mod look;
 mod render;
 mod respond;
 mod write_files;

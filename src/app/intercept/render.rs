@@ -13,15 +13,23 @@ use crate::ports::TemplateData;
 pub struct Rendering<'a> {
     pub context: &'a CallContext<'a>,
     pub language: Template,
+    /// The reply is written in this file.
+    pub file: &'a str,
     /// The captures that this call has bound or looked up, so that each is read from the store once.
     known: RefCell<Captures>,
 }
 
 impl<'a> Rendering<'a> {
-    pub fn new(context: &'a CallContext<'a>, language: Template, bound: Captures) -> Self {
+    pub fn new(
+        context: &'a CallContext<'a>,
+        language: Template,
+        file: &'a str,
+        bound: Captures,
+    ) -> Self {
         Self {
             context,
             language,
+            file,
             known: RefCell::new(bound),
         }
     }

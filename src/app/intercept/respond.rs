@@ -20,7 +20,8 @@ pub fn respond(
     matched: &Matched,
 ) -> Result<Exit, ReplyError> {
     let reply = &matched.reply;
-    let rendering = Rendering::new(context, reply.language, matched.captures.clone());
+    let file = matched.location.file(&context.ports.session.info().file);
+    let rendering = Rendering::new(context, reply.language, file, matched.captures.clone());
     if let Some(delay) = reply.delay {
         context.ports.caller.pause(delay.0)?;
     }

@@ -197,7 +197,7 @@ fn a_ttl_spares_owned_sessions_and_a_refusal_makes_none() {
     let _owned = start(
         &services,
         &options,
-        &load(&services, &options).unwrap(),
+        load(&services, &options).unwrap(),
         &[],
         true,
     )

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::fake_recorder::FakeRecorder;
 use crate::adapters::state::memory_sessions::MemorySessions;
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml::parse_scenario;
+use crate::adapters::yaml::{YamlData, parse_scenario};
 use crate::app::intercept::{Answer, CallFailure, CallPorts, answer};
 use crate::app::record_call::record_intercepted;
 use crate::app::services::Services;
@@ -91,6 +91,7 @@ impl World {
 
     pub fn call(&self, session: &dyn OpenSession, line: &str) -> Result<Answer, CallFailure> {
         let ports = CallPorts {
+            yaml: &YamlData,
             session,
             caller: self,
             workspace: self,
@@ -104,7 +105,7 @@ impl World {
             Call {
                 argv,
                 cwd: "/work".into(),
-                stdin: None,
+                ..Call::default()
             },
         )
     }

@@ -6,9 +6,11 @@ mod confinement;
 pub mod fake;
 mod path_glob;
 mod paths;
+mod trees;
 mod view;
 
 pub use changes::{Change, FileSearch, FileWatch};
 pub use confinement::{Confinement, OutOfReach};
 pub use paths::{TooManyLinks, resolve, resolve_parent};
+pub use trees::{changed_after, tree_digest};
 pub use view::{FileIdentity, FileKind, FileState, FileView};

@@ -33,6 +33,11 @@ pub trait FileView {
     /// What is at a path, if anything is. A link at its end is not followed.
     fn state(&self, path: &Path) -> Option<FileState>;
 
+    /// When the entry at a path last changed in any way. Unlike `modified`, no program can set this back.
+    fn changed_at(&self, path: &Path) -> Option<Duration> {
+        self.state(path)?.modified
+    }
+
     /// The names in a folder, in order.
     fn names_in(&self, folder: &Path) -> Result<Vec<OsString>, AdapterError>;
 

@@ -15,4 +15,8 @@ pub enum MatchError {
         "a pattern that repeats its own captures is too ambiguous to match; put text between its parts"
     )]
     TooAmbiguous,
+    #[error(
+        "the step's flags or json arguments fit the call in too many ways; make their patterns narrower"
+    )]
+    TooManyPairings,
 }

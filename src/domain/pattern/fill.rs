@@ -36,7 +36,7 @@ fn known_value(scope: &Scope, part: &Part) -> Result<Option<Bytes>, MatchError> 
         Part::Braces(braces) => Some(braces.into()),
         Part::Variable(name) => Some(scope.variables.value(name)),
         Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => scope.capture(id)?,
-        Part::Any | Part::Bind(_) | Part::Regex(_) => None,
+        Part::Any | Part::Bind(_) | Part::Regex(_) | Part::Secret(_) => None,
     })
 }
 
@@ -46,6 +46,7 @@ fn description(part: &Part, is_alone: bool) -> String {
         Part::Regex(regex) | Part::Vary { regex, .. } => format!("<regex {regex}>"),
         Part::Capture(id) => format!("<capture {id}, not set yet>"),
         Part::Temp(_) => "<a temporary path not seen before>".into(),
+        Part::Secret(id) => format!("<the secret {id}>"),
         _ => "<any>".into(),
     }
 }

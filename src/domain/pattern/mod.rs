@@ -1,5 +1,6 @@
 //! The pattern language of criteria, and the templates of responses.
 
+mod data;
 mod ends;
 mod error;
 mod expression;
@@ -14,11 +15,14 @@ mod template;
 mod tests;
 mod variables;
 
+pub use data::{DataDifference, YamlReader, data_difference};
 pub use error::MatchError;
 pub use fill::filled_in;
 pub use json::{JsonDifference, JsonPath, compare, patterns_in};
 pub use scope::{Scope, without_line_end_differences};
 pub use search::Captures;
-pub use syntax::{ESCAPED_BRACES, Part, escaped, has_braces, is_literal, is_rest, parse};
+pub use syntax::{
+    ESCAPED_BRACES, Part, escaped, has_braces, is_literal, is_rest, parse, secret_name,
+};
 pub use template::{Piece, References, TemplateSyntax, as_template, simple_pieces};
 pub use variables::{Variables, is_declared};

@@ -1,7 +1,7 @@
 //! Matches patterns against text, with the variables and captures of a session.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
@@ -10,16 +10,22 @@ use super::error::MatchError;
 use super::expression::Expression;
 use super::program::{Op, Program};
 use super::search::{CaptureLookup, Captures, Search, Subject};
-use super::syntax::{Part, has_braces, is_rest, parse};
+use super::syntax::{Part, SECRET_PREFIX, has_braces, is_rest, parse, secret_name};
 use super::variables::Variables;
 use crate::domain::system::AdapterError;
-use crate::domain::text::Bytes;
+use crate::domain::text::{Bytes, digest_of};
+
+const WHOLE_SECRET: &str = "(?s).+";
+/// Amid other text a secret ends with its line, or it could hide lines that a script has added.
+const SECRET_IN_TEXT: &str = r"[^\n]+|-----BEGIN (?s:.+)-----\n?";
 
 pub struct Scope<'a> {
     pub variables: &'a Variables<'a>,
     stored: CaptureLookup<'a>,
     /// What matching has bound. A text that does not match adds nothing.
     pub bound: Captures,
+    /// The declared variables that patterns have used.
+    pub used_variables: BTreeSet<String>,
     expressions: HashMap<String, Rc<Expression>>,
 }
 
@@ -40,6 +46,7 @@ impl<'a> Scope<'a> {
             variables,
             stored,
             bound: Captures::new(),
+            used_variables: BTreeSet::new(),
             expressions: HashMap::new(),
         }
     }
@@ -61,6 +68,14 @@ impl<'a> Scope<'a> {
         let mut program = Program::default();
         self.compile(pattern, &mut program)?;
         self.run(&program.ops, text, Subject::Text)
+    }
+
+    /// Matches a text whose line ends do not count.
+    pub fn matches_lines(&mut self, pattern: &[u8], text: &[u8]) -> Result<bool, MatchError> {
+        self.matches(
+            &without_line_end_differences(pattern),
+            &without_line_end_differences(text),
+        )
     }
 
     pub fn matches_argv(&mut self, patterns: &[Bytes], argv: &[Bytes]) -> Result<bool, MatchError> {
@@ -113,9 +128,20 @@ impl<'a> Scope<'a> {
 
     fn run(&mut self, ops: &[Op], text: &[u8], subject: Subject) -> Result<bool, MatchError> {
         let captured = |name: &str| self.capture(name);
-        let Some(captures) = Search::new(ops, text, subject, &captured).run()? else {
+        let Some(mut captures) = Search::new(ops, text, subject, &captured).run()? else {
             return Ok(false);
         };
+        for (name, value) in &mut captures {
+            let Some(id) = name.strip_prefix(SECRET_PREFIX) else {
+                continue;
+            };
+            self.variables.note_secret(id, value);
+            // A session keeps only the digest, so that its state holds no secret.
+            *value = digest_of(value).into();
+            if self.capture(name)?.is_some_and(|earlier| earlier != *value) {
+                return Ok(false);
+            }
+        }
         self.bound.extend(captures);
         Ok(true)
     }
@@ -131,6 +157,9 @@ impl<'a> Scope<'a> {
         let parts = parse(pattern, self.variables.meta);
         let is_alone = parts.len() == 1;
         for part in &parts {
+            if let Part::Variable(name) = *part {
+                self.used_variables.insert(name.into());
+            }
             match self.op_for(part, is_alone, program)? {
                 Op::Text(text) => program.push_text(&text),
                 op => {
@@ -151,6 +180,17 @@ impl<'a> Scope<'a> {
                 several => Op::OneOf(several.to_vec()),
             },
             Part::Any => Op::Any(None),
+            Part::Secret(id) if earlier.binds.contains(&secret_name(id)) => {
+                Op::Repeat(secret_name(id))
+            }
+            Part::Secret(id) => {
+                let shape = if is_alone {
+                    WHOLE_SECRET
+                } else {
+                    SECRET_IN_TEXT
+                };
+                Op::Slot(self.expression(shape), Some(secret_name(id)))
+            }
             Part::Bind(id) => Op::Any(Some(id.into())),
             Part::Regex(regex) if is_alone => Op::Search(self.expression(regex)),
             Part::Regex(regex) => Op::Slot(self.expression(regex), None),

@@ -16,6 +16,8 @@ pub enum Part<'a> {
     Any,
     Bind(&'a str),
     Regex(&'a str),
+    /// Text that is not empty, the same wherever its id recurs, and never shown.
+    Secret(&'a str),
     /// A fresh temporary path the first time, and the same path after that.
     Temp(&'a str),
     /// Text that fits the regex the first time, and the same text after that.
@@ -30,10 +32,19 @@ impl Part<'_> {
     pub fn binds(&self) -> Vec<String> {
         match *self {
             Part::Bind(id) | Part::Temp(id) | Part::Vary { id, .. } => vec![id.into()],
+            Part::Secret(id) => vec![secret_name(id)],
             Part::Regex(regex) if regex.contains('<') => go_regex::group_names(regex),
             _ => Vec::new(),
         }
     }
+}
+
+/// No capture that a scenario names can begin like this.
+pub const SECRET_PREFIX: &str = "secret:";
+
+/// The hidden capture that stands for a secret.
+pub fn secret_name(id: &str) -> String {
+    format!("{SECRET_PREFIX}{id}")
 }
 
 /// Two literal braces, in a pattern and in a Go template alike.
@@ -158,7 +169,7 @@ impl Reader<'_> {
         name: &str,
         text: &'a [u8],
     ) -> Option<(Part<'a>, &'a [u8])> {
-        if !["regex", "bind", "temp", "vary"].contains(&name) {
+        if !["regex", "bind", "temp", "vary", "secret"].contains(&name) {
             return None;
         }
         let (quoted, rest) = self.quoted(text)?;
@@ -166,6 +177,7 @@ impl Reader<'_> {
             "regex" => Part::Regex(quoted),
             "bind" => Part::Bind(quoted),
             "temp" => Part::Temp(quoted),
+            "secret" => Part::Secret(quoted),
             _ => vary_part(quoted)?,
         };
         Some((part, rest))

@@ -16,6 +16,8 @@ pub struct Variables<'a> {
     places: &'a Places,
     pub environment: &'a dyn Environment,
     denied: RefCell<BTreeSet<String>>,
+    /// The texts that `.secret` has stood for in this process, with their ids.
+    secrets: RefCell<BTreeSet<(String, Bytes)>>,
 }
 
 impl<'a> Variables<'a> {
@@ -25,6 +27,7 @@ impl<'a> Variables<'a> {
             places,
             environment,
             denied: RefCell::default(),
+            secrets: RefCell::default(),
         }
     }
 
@@ -74,6 +77,14 @@ impl<'a> Variables<'a> {
         }
         folders.extend(["/tmp".into(), "/var/tmp".into()]);
         folders
+    }
+
+    pub fn note_secret(&self, id: &str, value: &Bytes) {
+        self.secrets.borrow_mut().insert((id.into(), value.clone()));
+    }
+
+    pub fn secrets(&self) -> Vec<(String, Bytes)> {
+        self.secrets.borrow().iter().cloned().collect()
     }
 
     /// The declared or used variables whose value in the environment was withheld.

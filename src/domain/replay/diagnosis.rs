@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::criteria::{Unmet, Watching};
 use super::examiner::Examiner;
 use super::journal::Counter;
-use super::matcher::{Matcher, Unmet};
+use super::matcher::Matcher;
 use super::mismatch::{Mismatch, Near, Reason};
 use super::plan::{Key, PlannedStep};
+use super::secrets::note_secrets;
 use crate::domain::pattern::{MatchError, Scope};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Expectation, Order};
@@ -41,12 +43,12 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch, Matc
         None => 0..0,
     };
     let stored = |name: &str| matcher.progress.captured(name);
-    let scope = Scope::new(matcher.variables, &stored);
+    let scope = Scope::new(matcher.criteria.variables, &stored);
     let mut diagnosis = Diagnosis {
         matcher,
         window,
         examiner: Examiner {
-            matcher,
+            criteria: &matcher.criteria,
             redactor,
             scope,
         },
@@ -89,7 +91,8 @@ impl Diagnosis<'_> {
 
     /// The steps around the window, and a few from anywhere that the index has for the call.
     fn steps_to_examine(&self) -> Result<BTreeSet<u32>, MatchError> {
-        let Matcher { plan, call, .. } = self.matcher;
+        let plan = self.matcher.plan;
+        let call = self.matcher.criteria.call;
         let first = self.window.start.saturating_sub(MOST_EXAMINED_BEHIND);
         let mut steps: BTreeSet<u32> = (first..plan.step_count()).take(MOST_EXAMINED).collect();
         for key in [Key::Literal(&call.argv), Key::Patterned(call.command())] {
@@ -110,8 +113,8 @@ impl Diagnosis<'_> {
         let matcher = self.matcher;
         let planned = matcher.plan.step(step)?;
         let count = matcher.progress.counter(Counter::count(step))?;
-        let same_command = planned.expectation.command() == matcher.call.command();
-        let in_lane = same_command || matcher.variables.meta.order != Order::PerCommand;
+        let same_command = planned.expectation.command() == matcher.criteria.call.command();
+        let in_lane = same_command || matcher.criteria.variables.meta.order != Order::PerCommand;
         let is_open = in_lane
             && self.window.contains(&step)
             && planned.expectation.calls.has_room(count)
@@ -134,11 +137,13 @@ impl Diagnosis<'_> {
 
     fn likeness(&mut self, expectation: &Expectation) -> Result<f64, MatchError> {
         let scope = &mut self.examiner.scope;
-        let Some(Unmet::Argv) = self.matcher.first_unmet(scope, expectation)? else {
+        let criteria = &self.matcher.criteria;
+        note_secrets(scope, expectation, criteria.call)?;
+        let Some(Unmet::Argv) = criteria.first_unmet(scope, expectation, Watching::Off)? else {
             return Ok(LIKENESS_OF_FITTING_ARGV);
         };
-        let expected = compared_text(&expectation.argv);
-        let received = compared_text(&self.matcher.call.argv);
+        let expected = compared_text(&expectation.words());
+        let received = compared_text(&self.matcher.criteria.call.argv);
         Ok(strsim::normalized_levenshtein(&expected, &received))
     }
 
@@ -170,5 +175,6 @@ impl Diagnosis<'_> {
 }
 
 fn compared_text(argv: &[Bytes]) -> String {
-    command_line(argv).chars().take(LONGEST_COMPARED).collect()
+    let head = &argv[..argv.len().min(LONGEST_COMPARED)];
+    command_line(head).chars().take(LONGEST_COMPARED).collect()
 }

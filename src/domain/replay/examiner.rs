@@ -1,76 +1,215 @@
 //! Says how a call differs from the criteria of one step, with its secrets masked.
 
-use bstr::ByteSlice;
-
-use super::matcher::{Matcher, Unmet};
+use super::arguments::{Pairing, Unpaired};
+use super::criteria::{Criteria, Unmet, Watching};
+use super::excerpts::Excerpts;
+use super::file_criteria::FileJudgement;
 use super::mismatch::{Difference, Reason};
-use crate::domain::pattern::{MatchError, Scope, filled_in, is_rest, without_line_end_differences};
+use crate::domain::pattern::{
+    DataDifference, MatchError, Scope, data_difference, filled_in, is_rest,
+    without_line_end_differences,
+};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Content, Expectation};
+use crate::domain::scenario::{Content, Data, DataFormat, Expectation, FileCheck, FileCriterion};
 use crate::domain::text::Bytes;
 
-/// An excerpt of stdin begins at most this far before the first difference.
-const CONTEXT_LINES: usize = 2;
-const CONTEXT_BYTES: usize = 400;
-const LONGEST_EXCERPT: usize = 2000;
-
 pub struct Examiner<'a> {
-    pub matcher: &'a Matcher<'a>,
+    pub criteria: &'a Criteria<'a>,
     pub redactor: &'a Redactor,
     pub scope: Scope<'a>,
 }
 
+const ANY: &str = "{{ .any }}";
+const LONGEST_DATA: usize = 300;
+
 impl Examiner<'_> {
     /// Gives `None` when the call meets every criterion that can be checked.
     pub fn reason(&mut self, expectation: &Expectation) -> Result<Option<Reason>, MatchError> {
-        let Some(unmet) = self.matcher.first_unmet(&mut self.scope, expectation)? else {
+        let criteria = self.criteria;
+        let watching = if expectation.is_forbidden() {
+            Watching::Off
+        } else {
+            Watching::On
+        };
+        let Some(unmet) = criteria.first_unmet(&mut self.scope, expectation, watching)? else {
             return Ok(None);
         };
+        let environment = criteria.variables.environment;
         let reason = match unmet {
-            Unmet::UnreadStdin => return Ok(None),
-            Unmet::Argv => self.argument(&expectation.argv)?,
+            Unmet::Unread(_) => return Ok(None),
+            Unmet::Argv => self.arguments(expectation)?,
             Unmet::Cwd => {
-                let received = Some(&self.matcher.call.cwd);
-                Reason::Cwd(self.difference(expectation.cwd.as_ref(), received)?)
+                Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&criteria.call.cwd))?)
             }
             Unmet::Env(name) => {
-                let received = self.matcher.variables.environment.var(&name);
+                let received = environment.var(&name);
                 let difference = self.difference(expectation.env.get(&name), received.as_ref())?;
                 Reason::Env { name, difference }
             }
-            Unmet::Stdin => match &expectation.stdin {
-                Some(wanted) => self.stdin(wanted)?,
-                None => return Ok(None),
+            Unmet::Watched(name) => Reason::Watched {
+                was_set: criteria.baseline.had(&name),
+                received: environment
+                    .var(&name)
+                    .map(|value| self.redactor.mask(&value)),
+                name,
             },
+            Unmet::File(index) => self.file(expectation, &expectation.files[index])?,
+            Unmet::Stdin => self.stdin(expectation)?,
         };
         Ok(Some(reason))
     }
 
-    fn argument(&mut self, patterns: &[Bytes]) -> Result<Reason, MatchError> {
+    fn arguments(&mut self, expectation: &Expectation) -> Result<Reason, MatchError> {
+        let mut pairing = Pairing::new(&mut self.scope, expectation, &self.criteria.call.argv);
+        if let Some(Unpaired { flag, nearest }) = pairing.first_unpaired()? {
+            return Ok(Reason::Flag {
+                expected: self.redactor.mask_all(&flag.words()),
+                received: nearest.map(|values| self.redactor.mask_all(&values)),
+            });
+        }
+        let argv = pairing.remaining();
+        let bound_by_flags = self.scope.bound.clone();
+        let mut patterns = expectation.argv.clone();
+        for &position in expectation.json_arguments.keys() {
+            patterns[position] = ANY.into();
+        }
+        if self.scope.matches_argv(&patterns, &argv)?
+            && let Some(reason) = self.json_argument(expectation, &argv)?
+        {
+            return Ok(reason);
+        }
+        let mut begins_with = |patterns: &[Bytes]| {
+            let open_ended = [patterns, &["{{ .rest }}".into()]].concat();
+            self.scope.bound = bound_by_flags.clone();
+            self.scope.matches_argv(&open_ended, &argv).unwrap_or(false)
+        };
         let lengths: Vec<usize> = (1..=patterns.len()).collect();
-        let position =
-            lengths.partition_point(|&length| self.call_begins_with(&patterns[..length]));
+        let position = lengths.partition_point(|&length| begins_with(&patterns[..length]));
         let fitting = &patterns[..position];
         // This match leaves the captures of the fitting elements in scope.
-        self.call_begins_with(fitting);
+        begins_with(fitting);
         if fitting.iter().any(|pattern| is_rest(pattern)) {
             let position = position.min(patterns.len() - 1);
             return Ok(Reason::AfterRest { position });
         }
-        let received = self.matcher.call.argv.get(position);
-        let difference = self.difference(patterns.get(position), received)?;
-        Ok(Reason::Argument {
-            position,
-            difference,
+        let difference = self.difference(expectation.argv.get(position), argv.get(position))?;
+        if expectation.flags.is_empty() {
+            Ok(Reason::Argument {
+                position,
+                difference,
+            })
+        } else {
+            Ok(Reason::BesideFlags(difference))
+        }
+    }
+
+    fn json_argument(
+        &mut self,
+        expectation: &Expectation,
+        argv: &[Bytes],
+    ) -> Result<Option<Reason>, MatchError> {
+        for (&position, value) in &expectation.json_arguments {
+            let follows_rest = expectation.argv[..position]
+                .iter()
+                .any(|pattern| is_rest(pattern));
+            let from_end = expectation.argv.len() - position;
+            let index = if follows_rest {
+                argv.len().saturating_sub(from_end)
+            } else {
+                position
+            };
+            let Some(argument) = argv.get(index) else {
+                continue;
+            };
+            let data = Data {
+                format: DataFormat::Json,
+                value: value.clone(),
+            };
+            if let Some(reason) =
+                self.data(format!("the argument at position {index}"), &data, argument)?
+            {
+                return Ok(Some(reason));
+            }
+        }
+        Ok(None)
+    }
+
+    fn data(
+        &mut self,
+        subject: String,
+        data: &Data,
+        text: &[u8],
+    ) -> Result<Option<Reason>, MatchError> {
+        let redactor = self.redactor;
+        let shown =
+            |text: Option<String>| text.map(|text| redactor.excerpt(text.as_bytes(), LONGEST_DATA));
+        let Some(difference) = data_difference(&mut self.scope, self.criteria.yaml, data, text)?
+        else {
+            return Ok(None);
+        };
+        Ok(Some(match difference {
+            DataDifference::Unreadable(reason) => {
+                self.fault(subject, &format!("does not fit: {reason}"))
+            }
+            DataDifference::Value(difference) => Reason::Data {
+                subject,
+                path: redactor.mask_text(&difference.path.to_string()),
+                difference: Difference {
+                    expected: shown(difference.expected),
+                    is_pattern: false,
+                    received: shown(difference.received),
+                },
+            },
+        }))
+    }
+
+    fn fault(&self, subject: String, fault: &str) -> Reason {
+        Reason::Fault {
+            subject,
+            fault: self.redactor.mask(fault.as_bytes()),
+        }
+    }
+
+    fn file(
+        &mut self,
+        expectation: &Expectation,
+        criterion: &FileCriterion,
+    ) -> Result<Reason, MatchError> {
+        let path = self
+            .redactor
+            .mask(&filled_in(&self.scope, &criterion.path)?.text);
+        let subject = format!("the file {path}");
+        let content = match self
+            .criteria
+            .files()
+            .judge(&mut self.scope, expectation, criterion)?
+        {
+            FileJudgement::WrongContent(content) => content,
+            FileJudgement::Wrong(fault) => return Ok(self.fault(subject, &fault)),
+            FileJudgement::Fits | FileJudgement::Needs(_) => {
+                return Ok(self.fault(subject, "differs"));
+            }
+        };
+        let wanted = match &criterion.check {
+            FileCheck::Content(pattern) => Content::Inline(pattern.clone()),
+            FileCheck::From(fixture) => Content::File(fixture.clone()),
+            FileCheck::Data(data) => return self.data_or_fault(subject, data, content),
+            _ => return Ok(self.fault(subject, "differs")),
+        };
+        Ok(Reason::FileContent {
+            path,
+            excerpts: self.excerpts(&wanted, content)?,
         })
     }
 
-    fn call_begins_with(&mut self, patterns: &[Bytes]) -> bool {
-        let mut open_ended = patterns.to_vec();
-        open_ended.push("{{ .rest }}".into());
-        self.scope.bound.clear();
-        let argv = &self.matcher.call.argv;
-        self.scope.matches_argv(&open_ended, argv).unwrap_or(false)
+    fn data_or_fault(
+        &mut self,
+        subject: String,
+        data: &Data,
+        text: &[u8],
+    ) -> Result<Reason, MatchError> {
+        let reason = self.data(subject.clone(), data, text)?;
+        Ok(reason.unwrap_or_else(|| self.fault(subject, "differs")))
     }
 
     fn difference(
@@ -91,39 +230,27 @@ impl Examiner<'_> {
         Ok(difference)
     }
 
-    fn stdin(&self, wanted: &Content) -> Result<Reason, MatchError> {
-        let received = self.matcher.call.stdin.as_deref().unwrap_or_default();
+    fn stdin(&mut self, expectation: &Expectation) -> Result<Reason, MatchError> {
+        let received = self.criteria.call.stdin.as_deref().unwrap_or_default();
+        match (&expectation.stdin, &expectation.stdin_data) {
+            (Some(wanted), _) => Ok(Reason::Stdin(self.excerpts(wanted, received)?)),
+            (None, Some(data)) => self.data_or_fault("stdin".into(), data, received),
+            (None, None) => Ok(self.fault("stdin".into(), "differs")),
+        }
+    }
+
+    fn excerpts(&self, wanted: &Content, received: &[u8]) -> Result<Excerpts, MatchError> {
         match wanted {
             Content::File(path) => {
-                let expected = self.matcher.fixtures.read(path)?;
-                Ok(self.stdin_excerpts(&expected, received))
+                let expected = self.criteria.fixtures.read(path)?;
+                Ok(Excerpts::of(&expected, received, self.redactor))
             }
             Content::Inline(pattern) => {
                 let filled = filled_in(&self.scope, pattern)?;
                 let expected = without_line_end_differences(&filled.text);
-                Ok(self.stdin_excerpts(&expected, &without_line_end_differences(received)))
+                let received = without_line_end_differences(received);
+                Ok(Excerpts::of(&expected, &received, self.redactor))
             }
         }
     }
-
-    fn stdin_excerpts(&self, expected: &[u8], received: &[u8]) -> Reason {
-        let expected = self.redactor.mask(expected);
-        let received = self.redactor.mask(received);
-        let start = excerpt_start(&expected, &received);
-        Reason::Stdin {
-            first_line: expected[..start].find_iter("\n").count() + 1,
-            expected: Bytes::shortened(&expected[start..], LONGEST_EXCERPT),
-            received: Bytes::shortened(&received[start..], LONGEST_EXCERPT),
-        }
-    }
-}
-
-fn excerpt_start(expected: &[u8], received: &[u8]) -> usize {
-    let pairs = expected.iter().zip(received);
-    let same = pairs.take_while(|(a, b)| a == b).count();
-    let line_start = match expected[..same].rfind_iter("\n").nth(CONTEXT_LINES) {
-        Some(line_break) => line_break + 1,
-        None => 0,
-    };
-    line_start.max(same.saturating_sub(CONTEXT_BYTES))
 }

@@ -36,14 +36,23 @@ impl Layout {
             }
             lane.push((step, expectation));
             layout.index.push((key_of(expectation, meta).hash(), step));
-            if !expectation.calls.has_room(0) {
+            if expectation.is_forbidden() {
                 layout.index.push((Key::Forbidden(command).hash(), step));
             }
+        }
+        for (index, stub) in (scenario.steps().len() as u32..).zip(scenario.stubs()) {
+            layout
+                .index
+                .push((Key::Stub(stub.expectation.command()).hash(), index));
         }
         layout.index.sort_unstable();
         for lane in lanes.values() {
             layout.place_lane(lane, meta.order);
         }
+        // Stubs have no place in any lane.
+        layout
+            .placements
+            .extend(scenario.stubs().iter().map(|_| Placement::default()));
         layout
     }
 
@@ -79,7 +88,8 @@ impl Layout {
 
 fn key_of<'a>(expectation: &'a Expectation, meta: &Meta) -> Key<'a> {
     let is_plain = |argument: &Bytes| is_literal(argument, meta) && !is_rest(argument);
-    if expectation.argv.iter().all(is_plain) {
+    let has_one_spelling = expectation.flags.is_empty() && expectation.json_arguments.is_empty();
+    if has_one_spelling && expectation.argv.iter().all(is_plain) {
         Key::Literal(&expectation.argv)
     } else {
         Key::Patterned(expectation.command())
@@ -89,13 +99,15 @@ fn key_of<'a>(expectation: &'a Expectation, meta: &Meta) -> Key<'a> {
 /// A plan that is held whole in memory.
 pub struct MemoryPlan {
     steps: Vec<ValidStep>,
+    stubs: u32,
     layout: Layout,
 }
 
 impl MemoryPlan {
     pub fn of(scenario: &ValidScenario) -> Self {
         Self {
-            steps: scenario.steps().to_vec(),
+            steps: scenario.steps_and_stubs().cloned().collect(),
+            stubs: scenario.stubs().len() as u32,
             layout: Layout::of(scenario),
         }
     }
@@ -103,7 +115,11 @@ impl MemoryPlan {
 
 impl Plan for MemoryPlan {
     fn step_count(&self) -> u32 {
-        self.steps.len() as u32
+        self.steps.len() as u32 - self.stubs
+    }
+
+    fn stub_count(&self) -> u32 {
+        self.stubs
     }
 
     fn step(&self, step: u32) -> Result<PlannedStep, AdapterError> {

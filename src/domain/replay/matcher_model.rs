@@ -2,10 +2,13 @@
 
 use fastrand::Rng;
 
+use super::baseline::Baseline;
+use super::call::Call;
+use super::criteria::Criteria;
 use super::journal::{Entry, Fact, MemoryProgress};
 use super::layout::MemoryPlan;
-use super::matcher::{Call, Decision, Matcher};
-use crate::domain::pattern::{References, TemplateSyntax, Variables};
+use super::matcher::{Decision, Matcher};
+use crate::domain::pattern::{References, TemplateSyntax, Variables, YamlReader};
 use crate::domain::scenario::{
     Bounds, Content, Expectation, Findings, Group, Meta, Order, ParsedScenario, Scenario, Step,
     Template,
@@ -43,6 +46,14 @@ fn random_step(random: &mut Rng, group: Option<&Group>) -> Step {
     step
 }
 
+struct NoYaml;
+
+impl YamlReader for NoYaml {
+    fn documents(&self, _: &[u8]) -> Result<Vec<serde_json::Value>, String> {
+        Err("the model has no data criteria".into())
+    }
+}
+
 fn random_call(random: &mut Rng) -> Call {
     Call {
         argv: vec![
@@ -51,6 +62,7 @@ fn random_call(random: &mut Rng) -> Call {
         ],
         cwd: "/".into(),
         stdin: Some(pick(random, &["x", "y"]).into()),
+        ..Call::default()
     }
 }
 
@@ -175,9 +187,13 @@ fn the_matcher_agrees_with_the_model() {
             let matcher = Matcher {
                 plan: &plan,
                 progress: &progress,
-                variables: &variables,
-                fixtures: &[],
-                call: &call,
+                criteria: Criteria {
+                    variables: &variables,
+                    fixtures: &[],
+                    call: &call,
+                    baseline: &Baseline::default(),
+                    yaml: &NoYaml,
+                },
             };
             let found = match matcher.decide().unwrap() {
                 Decision::Matched(found) => Some(found),

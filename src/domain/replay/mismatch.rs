@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::excerpts::Excerpts;
 use crate::domain::scenario::Location;
 use crate::domain::text::Bytes;
 
@@ -17,7 +18,7 @@ impl Mismatch {
     /// The texts that came from the call.
     pub fn texts(&mut self) -> Vec<&mut Bytes> {
         let steps = self.expected.iter_mut().chain(&mut self.others);
-        steps.filter_map(|near| near.reason.received()).collect()
+        steps.flat_map(|near| near.reason.received()).collect()
     }
 }
 
@@ -47,11 +48,33 @@ pub enum Reason {
         name: String,
         difference: Difference,
     },
-    /// Both texts, from a little before the first line that differs.
-    Stdin {
-        first_line: usize,
-        expected: Bytes,
-        received: Bytes,
+    /// No use of this flag fits. `received` holds the values of one that does not.
+    Flag {
+        expected: Vec<Bytes>,
+        received: Option<Vec<Bytes>>,
+    },
+    /// The flags fit, and this is the first difference among the other arguments.
+    BesideFlags(Difference),
+    Watched {
+        name: String,
+        was_set: bool,
+        received: Option<Bytes>,
+    },
+    Stdin(Excerpts),
+    FileContent {
+        path: Bytes,
+        excerpts: Excerpts,
+    },
+    /// The subject is JSON or YAML that differs at this path.
+    Data {
+        subject: String,
+        path: String,
+        difference: Difference,
+    },
+    /// The subject and the fault make a sentence.
+    Fault {
+        subject: String,
+        fault: Bytes,
     },
     UsedUp {
         max: u64,
@@ -61,13 +84,21 @@ pub enum Reason {
 }
 
 impl Reason {
-    fn received(&mut self) -> Option<&mut Bytes> {
+    fn received(&mut self) -> Vec<&mut Bytes> {
         match self {
             Self::Argument { difference, .. }
+            | Self::BesideFlags(difference)
             | Self::Cwd(difference)
-            | Self::Env { difference, .. } => difference.received.as_mut(),
-            Self::Stdin { received, .. } => Some(received),
-            _ => None,
+            | Self::Env { difference, .. }
+            | Self::Data { difference, .. } => difference.received.iter_mut().collect(),
+            Self::Flag { received, .. } => received.iter_mut().flatten().collect(),
+            Self::Watched { received, .. } => received.iter_mut().collect(),
+            Self::Stdin(excerpts) => vec![&mut excerpts.received],
+            Self::FileContent { path, excerpts } => vec![path, &mut excerpts.received],
+            Self::Fault { fault, .. } => vec![fault],
+            Self::AfterRest { .. } | Self::UsedUp { .. } | Self::TooEarly | Self::AlreadyPassed => {
+                Vec::new()
+            }
         }
     }
 }

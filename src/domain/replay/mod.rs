@@ -1,9 +1,16 @@
 //! Matches calls with steps, keeps the journal, and judges it.
 
+mod arguments;
+mod baseline;
+mod call;
 mod candidates;
+mod criteria;
 mod cursor;
 mod diagnosis;
 mod examiner;
+mod excerpts;
+mod file_criteria;
+mod flags;
 mod journal;
 mod layout;
 mod matcher;
@@ -12,13 +19,19 @@ mod matcher_model;
 mod mismatch;
 mod plan;
 mod results;
+mod secrets;
 mod tally;
 mod verdict;
 
+pub use baseline::{Baseline, environment_for_script};
+pub use call::{Call, Finding, Need, Question};
+pub use criteria::Criteria;
 pub use diagnosis::diagnose;
+pub use excerpts::Excerpts;
+pub use file_criteria::start_key;
 pub use journal::{CallRecord, Counter, Entry, EntryId, Fact, MemoryProgress, Outcome, Progress};
 pub use layout::{Layout, MemoryPlan};
-pub use matcher::{Call, Decision, Matcher};
+pub use matcher::{Decision, Matcher};
 pub use mismatch::{Difference, Mismatch, Near, Reason};
 pub use plan::{Placement, Plan, PlannedStep};
 pub use results::{CallOutcome, CallResult, StepResult};

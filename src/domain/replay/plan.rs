@@ -44,6 +44,8 @@ pub enum Key<'a> {
     Lane(&'a [u8]),
     /// Steps of this command with `max: 0`.
     Forbidden(&'a [u8]),
+    /// Stubs of this command.
+    Stub(&'a [u8]),
 }
 
 impl Key<'_> {
@@ -51,14 +53,16 @@ impl Key<'_> {
         match self {
             Key::Literal(argv) => stable_hash(argv.iter().map(|argument| &**argument)),
             Key::Patterned(command) => stable_hash([b"/patterned", command]),
+            Key::Stub(command) => stable_hash([b"/stub", command]),
             Key::Lane(command) => stable_hash([b"/lane", command]),
             Key::Forbidden(command) => stable_hash([b"/forbidden", command]),
         }
     }
 }
 
-/// The steps of a valid scenario, read one at a time.
+/// The steps of a valid scenario, read one at a time. Its stubs have the indexes after them.
 pub trait Plan {
+    fn stub_count(&self) -> u32;
     fn step_count(&self) -> u32;
     fn step(&self, step: u32) -> Result<PlannedStep, AdapterError>;
     fn reply(&self, step: u32) -> Result<Reply, AdapterError>;

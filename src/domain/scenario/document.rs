@@ -70,6 +70,19 @@ impl Scenario {
         steps.flat_map(Step::fixture_paths).collect()
     }
 
+    /// Such a scenario would pass whatever a script did.
+    pub fn intercepts_nothing(&self) -> bool {
+        let adds_commands = self
+            .meta
+            .intercept
+            .iter()
+            .any(|entry| !entry.starts_with('!'));
+        self.steps.is_empty()
+            && self.stubs.is_empty()
+            && self.meta.passthrough.is_empty()
+            && !adds_commands
+    }
+
     /// What the scenario means, wherever it was written.
     pub fn without_origins(mut self) -> Self {
         self.origin = Origin::default();

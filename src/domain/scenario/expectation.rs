@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::criteria::{Data, FileCriterion, Flag};
+use super::meta::Meta;
 use super::response::Content;
 use crate::domain::text::{Bytes, command_line, command_of};
 
@@ -60,6 +61,13 @@ impl Expectation {
         words
     }
 
+    /// A forbidden call stays forbidden in any folder.
+    pub fn default_cwd(&mut self, meta: &Meta) {
+        if self.cwd.is_none() && !self.is_forbidden() {
+            self.cwd = meta.cwd.clone();
+        }
+    }
+
     pub fn is_forbidden(&self) -> bool {
         !self.calls.has_room(0)
     }
@@ -73,6 +81,14 @@ pub struct Group {
 }
 
 impl Group {
+    /// A name that came from the number follows it.
+    pub fn renumber(&mut self, number: u32) {
+        if *self == Self::unnamed(self.number) {
+            *self = Self::unnamed(number);
+        }
+        self.number = number;
+    }
+
     pub fn unnamed(number: u32) -> Self {
         Self {
             number,

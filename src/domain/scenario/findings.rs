@@ -14,6 +14,8 @@ pub struct Problem {
     /// A problem of the whole file has no line.
     pub line: Option<u32>,
     pub message: String,
+    /// Most warnings are left to `validate`, but this one is shown whenever the scenario starts.
+    pub is_urgent: bool,
     source_line: Option<String>,
 }
 
@@ -52,6 +54,14 @@ impl Findings {
         self.warnings.push(self.problem(at, message));
     }
 
+    pub fn warn_urgently(&mut self, at: Option<Span>, message: impl Display) {
+        let problem = Problem {
+            is_urgent: true,
+            ..self.problem(at, message)
+        };
+        self.warnings.push(problem);
+    }
+
     fn problem(&self, at: Option<Span>, message: impl Display) -> Problem {
         let source = self
             .sources
@@ -60,6 +70,7 @@ impl Findings {
             file: source.map(|source| source.name.clone()).unwrap_or_default(),
             line: at.map(|span| span.line),
             message: format!("{message:#}"),
+            is_urgent: false,
             source_line: source
                 .zip(at)
                 .and_then(|(source, span)| line_around(&source.text, span)),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::text::{Bytes, Glob, GoDuration, Keyword};
+use crate::domain::text::{Bytes, Glob, GoDuration, Keyword, is_identifier};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Meta {
@@ -44,7 +44,34 @@ pub enum EnvSetting {
     Unset,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum EnvError {
+    #[error("the variable name {0:?} must match [a-zA-Z_][a-zA-Z0-9_]*")]
+    Name(String),
+    #[error("{0} cannot be set here, since interception depends on it")]
+    Reserved(String),
+    #[error("the value of {0} cannot hold a NUL byte")]
+    Nul(String),
+}
+
 impl EnvSetting {
+    pub fn check(&self, name: &str) -> Result<(), EnvError> {
+        // Windows ignores the case of these names.
+        let upper = name.to_ascii_uppercase();
+        if !is_identifier(name) {
+            return Err(EnvError::Name(name.into()));
+        }
+        if upper == "PATH" || upper == "PATHEXT" || upper.starts_with("CLI_REPLAY_") {
+            return Err(EnvError::Reserved(name.into()));
+        }
+        match self {
+            Self::Value(value) | Self::Default(value) if value.contains(&0) => {
+                Err(EnvError::Nul(name.into()))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// What the script gets in place of the value that it would have had.
     pub fn applied_to(&self, current: Option<Bytes>) -> Option<Bytes> {
         match (self, current) {

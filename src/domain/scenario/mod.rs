@@ -8,6 +8,7 @@ mod event;
 mod expectation;
 mod findings;
 mod fixtures;
+mod include;
 mod meta;
 mod program_lists;
 mod response;
@@ -17,7 +18,7 @@ mod source;
 mod watch;
 
 pub use allowlist::{Allowlist, NotAllowed};
-pub use criteria::{Data, FileCheck, FileCriterion, Flag};
+pub use criteria::{Data, DataFormat, FileCheck, FileCriterion, Flag};
 pub use document::{ParsedScenario, Scenario, Step};
 pub use event::{Event, NumberedEvent, Until};
 pub use expectation::{Bounds, Expectation, Group};
@@ -28,3 +29,4 @@ pub use response::{Content, Events, FileEffect, FileSource, Response, Script, St
 pub use script_file::{ScriptFile, ScriptFileError};
 pub use selection::{Installed, REMOTE, Selection, Selector};
 pub use source::{FileId, Location, Origin, Span};
+pub use watch::Watch;

@@ -1,6 +1,7 @@
 //! Bytes, and the small languages that settings are written in.
 
 mod bytes;
+mod digest;
 mod duration;
 mod glob;
 pub mod go_regex;
@@ -8,6 +9,7 @@ mod keyword;
 mod words;
 
 pub use bytes::{Bytes, command_line, command_of, stable_hash, stands_apart};
+pub use digest::{digest_of, digest_of_stream};
 pub use duration::GoDuration;
 pub use glob::Glob;
 pub use keyword::{Keyword, UnknownWord};

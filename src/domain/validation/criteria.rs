@@ -1,12 +1,14 @@
 //! Checks what a step matches.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use bstr::ByteSlice;
 
 use super::notes::Notes;
-use crate::domain::pattern::{self, Part, is_rest};
-use crate::domain::scenario::{Content, Expectation, Fixtures, Origin};
+use crate::domain::pattern::{self, Part, is_rest, patterns_in};
+use crate::domain::scenario::{
+    Content, Expectation, FileCheck, FileCriterion, Fixtures, Flag, Origin,
+};
 use crate::domain::text::{Bytes, go_regex, is_identifier};
 
 pub struct CriteriaChecker<'a> {
@@ -25,8 +27,19 @@ impl<'a> CriteriaChecker<'a> {
 
     /// Criteria are checked in the order in which they are matched, since one may bind a capture for the next.
     pub fn expectation(&mut self, notes: &mut Notes, expectation: &Expectation, origin: &Origin) {
+        notes.at = origin.field("flags");
+        self.flags(notes, &expectation.flags);
         notes.at = origin.field("argv");
-        self.argv(notes, &expectation.argv);
+        let mut plain = expectation.argv.clone();
+        for position in expectation.json_arguments.keys() {
+            if let Some(shown) = plain.get_mut(*position) {
+                *shown = Bytes::default();
+            }
+        }
+        self.argv(notes, &plain);
+        for value in expectation.json_arguments.values() {
+            self.data(notes, "argv", value);
+        }
         if let Some(cwd) = &expectation.cwd {
             notes.at = origin.field("cwd");
             self.pattern(notes, "cwd", cwd);
@@ -34,6 +47,15 @@ impl<'a> CriteriaChecker<'a> {
         for value in expectation.env.values() {
             notes.at = origin.field("env");
             self.pattern(notes, "env", value);
+        }
+        for file in &expectation.files {
+            notes.at = origin.field("files");
+            self.file(notes, file);
+        }
+        if let Some(data) = &expectation.stdin_data {
+            let field = format!("stdin_{}", data.format.word());
+            notes.at = origin.field(&field);
+            self.data(notes, &field, &data.value);
         }
         match &expectation.stdin {
             Some(Content::Inline(text)) => {
@@ -45,6 +67,63 @@ impl<'a> CriteriaChecker<'a> {
                 notes.check("stdin_file", self.fixtures.open(path));
             }
             None => {}
+        }
+    }
+
+    fn flags(&mut self, notes: &mut Notes, flags: &[Flag]) {
+        let mut arities = HashMap::new();
+        for flag in flags {
+            for name in &flag.names {
+                if *arities.entry(name).or_insert(flag.values.len()) != flag.values.len() {
+                    notes.error(format!(
+                        "flags: the entries for {name} differ in their number of values"
+                    ));
+                }
+            }
+            for value in &flag.values {
+                self.pattern(notes, "flags", value);
+            }
+        }
+    }
+
+    fn file(&mut self, notes: &mut Notes, file: &FileCriterion) {
+        let is_known = |part: &Part| {
+            !matches!(
+                part,
+                Part::Any | Part::Bind(_) | Part::Regex(_) | Part::Secret(_)
+            )
+        };
+        let parts = pattern::parse(&file.path, notes.meta);
+        if file.path.is_empty() || file.path.contains(&0) {
+            notes.error("files: a path cannot be empty or hold a NUL byte");
+        } else if !parts.iter().all(is_known) {
+            notes.error("files: a path can hold variables and captures, but no wildcard; bind it in argv and use {{ .capture.NAME }}");
+        }
+        for part in parts {
+            match part {
+                Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => {
+                    notes.read_capture(id)
+                }
+                Part::Text(text) => warn_of_lookalike(notes, "files", text),
+                _ => {}
+            }
+        }
+        match &file.check {
+            FileCheck::Content(pattern) => self.pattern(notes, "files", pattern),
+            FileCheck::From(fixture) => {
+                notes.check("files", self.fixtures.open(fixture));
+            }
+            FileCheck::Data(data) => self.data(notes, "files", &data.value),
+            FileCheck::Sha256(_)
+            | FileCheck::Nonempty
+            | FileCheck::Absent
+            | FileCheck::Unchanged => {}
+        }
+    }
+
+    pub fn data(&mut self, notes: &mut Notes, field: &str, value: &serde_json::Value) {
+        for pattern in patterns_in(value) {
+            self.pattern(notes, field, pattern.as_bytes());
         }
     }
 
@@ -62,6 +141,10 @@ impl<'a> CriteriaChecker<'a> {
     pub fn pattern(&mut self, notes: &mut Notes, field: &str, source: &[u8]) {
         for part in pattern::parse(source, notes.meta) {
             match part {
+                Part::Secret(id) => {
+                    notes.define_secret(id);
+                    continue;
+                }
                 Part::Capture(id) => notes.read_capture(id),
                 Part::Regex(regex) | Part::Vary { regex, .. } => self.regex(notes, field, regex),
                 Part::Text(text) => warn_of_lookalike(notes, field, text),
@@ -89,7 +172,7 @@ fn warn_of_lookalike(notes: &mut Notes, field: &str, text: &[u8]) {
     };
     let reason = match name {
         "rest" => "it is a pattern only as a whole argument",
-        "regex" | "bind" | "temp" | "vary" => "its argument must be in double quotes",
+        "regex" | "bind" | "temp" | "vary" | "secret" => "its argument must be in double quotes",
         _ => "meta.vars does not declare it",
     };
     notes.warn(format!(

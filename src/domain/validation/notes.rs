@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::mem;
 
+use crate::domain::pattern::secret_name;
 use crate::domain::scenario::{Findings, Meta, Span};
 use crate::domain::text::is_identifier;
 
@@ -61,10 +62,26 @@ impl<'a> Notes<'a> {
         self.defined.insert(id.into());
     }
 
+    pub fn define_secret(&mut self, id: &str) {
+        if id.is_empty() || id.contains(char::is_control) {
+            self.error("the id of a secret must be one line of text");
+        }
+        self.defined.insert(secret_name(id));
+    }
+
     pub fn read_capture(&mut self, id: &str) {
         if !self.defined.contains(id) {
             self.awaited.push((id.into(), self.at));
         }
+    }
+
+    /// Sets aside the captures that have been read but not defined.
+    pub fn take_awaited(&mut self) -> Vec<(String, Option<Span>)> {
+        mem::take(&mut self.awaited)
+    }
+
+    pub fn await_again(&mut self, awaited: Vec<(String, Option<Span>)>) {
+        self.awaited.extend(awaited);
     }
 
     /// Reports the captures that a block of steps read too early.

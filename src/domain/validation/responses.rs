@@ -7,7 +7,7 @@ use super::criteria::CriteriaChecker;
 use super::notes::Notes;
 use super::reply::{Body, Printed, Reply, ValidEvents, ValidScript};
 use super::template_files::read_if_template;
-use crate::domain::pattern::{References, TemplateSyntax, as_template, is_declared, patterns_in};
+use crate::domain::pattern::{References, TemplateSyntax, as_template, is_declared};
 use crate::domain::scenario::{
     Content, Event, Events, FileEffect, FileSource, Fixtures, NumberedEvent, Origin, Response,
     Script, ScriptFile, ScriptFileError, Span, Template,
@@ -198,12 +198,7 @@ impl<'a> ResponseChecker<'a> {
                     .error(format!("{field}: expect is one line, without its line end"));
             }
             Event::Expect(pattern) => self.criteria.pattern(&mut self.notes, field, pattern),
-            Event::ExpectJson(value) => {
-                for pattern in patterns_in(value) {
-                    self.criteria
-                        .pattern(&mut self.notes, field, pattern.as_bytes());
-                }
-            }
+            Event::ExpectJson(value) => self.criteria.data(&mut self.notes, field, value),
             Event::Sleep(duration) => self.delay(*duration),
             Event::ExpectExact(_) | Event::ExpectBytes(_) | Event::Wait(_) => {}
         }

@@ -33,6 +33,16 @@ impl ValidScenario {
         &self.stubs
     }
 
+    pub fn steps_and_stubs(&self) -> impl Iterator<Item = &ValidStep> {
+        self.steps.iter().chain(&self.stubs)
+    }
+
+    /// The criteria that a starting session adds its own findings to.
+    pub fn expectations_mut(&mut self) -> impl Iterator<Item = &mut Expectation> {
+        let steps = self.steps.iter_mut().chain(&mut self.stubs);
+        steps.map(|step| &mut step.expectation)
+    }
+
     /// The commands that the scenario names anywhere.
     pub fn commands(&self) -> &[String] {
         &self.commands

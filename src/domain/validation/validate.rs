@@ -1,5 +1,7 @@
 //! Validates a whole scenario.
 
+use std::collections::HashMap;
+
 use super::notes::Notes;
 use super::responses::ResponseChecker;
 use super::valid::{ValidScenario, ValidStep};
@@ -36,10 +38,19 @@ pub fn validate(
     let named = commands::named_in(&scenario);
     let Scenario {
         meta,
-        steps,
+        mut steps,
         stubs,
         origin,
     } = scenario;
+    check_ids(steps.iter().chain(&stubs), &mut findings);
+    for step in &mut steps {
+        if step.expectation.cwd.is_none() {
+            step.origin
+                .fields
+                .extend(origin.items("cwd").map(|span| ("cwd", span)));
+            step.expectation.default_cwd(&meta);
+        }
+    }
     check_commands(&named, &Allowlist::new(&meta, None), &mut findings);
     if meta.allowed_commands.is_some()
         && let Some(warning) = Selection(&meta.intercept).narrowing_warning()
@@ -57,8 +68,15 @@ pub fn validate(
     }
 
     let mut checker = ResponseChecker::new(Notes::new(&meta, &mut findings), fixtures, templates);
+    // A stub may answer at any time, so any step may read what it captures, and it what they do.
+    let stubs = stubs
+        .into_iter()
+        .map(|stub| check_step(&mut checker, stub))
+        .collect();
+    let read_by_stubs = checker.notes.take_awaited();
     let steps = check_steps(&mut checker, steps);
-    let stubs = check_stubs(&mut checker, stubs);
+    checker.notes.await_again(read_by_stubs);
+    checker.notes.end_block(true);
     let mut rule_spans = origin.items("passthrough");
     for rule in &meta.passthrough {
         checker.notes.at = rule_spans.next();
@@ -97,6 +115,22 @@ pub fn validate(
     Validation { scenario, findings }
 }
 
+/// A step that is included twice has its id twice, and that is no mistake.
+fn check_ids<'a>(steps: impl Iterator<Item = &'a Step>, findings: &mut Findings) {
+    let mut places = HashMap::new();
+    for step in steps {
+        let Some(id) = &step.expectation.id else {
+            continue;
+        };
+        let place = step.origin.field("id");
+        if id.trim().is_empty() || id.contains(char::is_control) {
+            findings.error(place, "id: must be one line of text");
+        } else if *places.entry(id).or_insert(step.origin.span) != step.origin.span {
+            findings.error(place, format!("id: an earlier step is called {id:?} too"));
+        }
+    }
+}
+
 fn check_commands(
     named: &[(String, Option<Span>)],
     allowlist: &Allowlist,
@@ -125,13 +159,6 @@ fn check_steps(checker: &mut ResponseChecker, steps: Vec<Step>) -> Vec<ValidStep
     valid
 }
 
-fn check_stubs(checker: &mut ResponseChecker, stubs: Vec<Step>) -> Vec<ValidStep> {
-    let valid = stubs.into_iter().map(|stub| check_step(checker, stub));
-    let valid = valid.collect();
-    checker.notes.end_block(true);
-    valid
-}
-
 fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
     let Step {
         expectation,
@@ -152,6 +179,15 @@ fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
         checker
             .notes
             .error("match.stdin takes all the input, so the script's expect would get none");
+    }
+    if let Some(data) = &expectation.stdin_data
+        && reply.awaits_input()
+    {
+        let field = format!("stdin_{}", data.format.word());
+        checker.notes.at = origin.field(&field);
+        checker.notes.error(format!(
+            "match.{field} takes all the input, so the script's expect would get none"
+        ));
     }
     ValidStep {
         location: checker.notes.findings.sources.location(origin.span),

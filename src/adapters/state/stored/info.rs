@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::replay::Baseline;
 use crate::domain::scenario::{EnvSetting, Meta, Order, SealMode, Template};
 use crate::domain::system::Places;
 use crate::domain::text::{Bytes, Glob, GoDuration};
@@ -16,16 +17,22 @@ pub struct StoredInfo {
     backend: String,
     meta: StoredMeta,
     places: Places,
+    #[serde(default)]
+    baseline: Baseline,
+    #[serde(default)]
+    pub stubs: u32,
 }
 
-impl From<SessionInfo> for StoredInfo {
-    fn from(info: SessionInfo) -> Self {
+impl StoredInfo {
+    pub fn of(info: SessionInfo, stubs: u32) -> Self {
         Self {
             key: info.key,
             file: info.file,
             backend: info.backend,
             meta: info.meta.into(),
             places: info.places,
+            baseline: info.baseline,
+            stubs,
         }
     }
 }
@@ -38,6 +45,7 @@ impl From<StoredInfo> for SessionInfo {
             backend: stored.backend,
             meta: stored.meta.into(),
             places: stored.places,
+            baseline: stored.baseline,
         }
     }
 }

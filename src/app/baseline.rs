@@ -1,0 +1,77 @@
+//! Notes how things stand as a session begins, for the criteria that ask what has changed since.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use crate::domain::files::{FileView, tree_digest};
+use crate::domain::pattern::{Scope, Variables, filled_in};
+use crate::domain::replay::{Baseline, start_key};
+use crate::domain::scenario::FileCheck;
+use crate::domain::system::{Environment, Places, WORKDIR};
+use crate::domain::text::Bytes;
+use crate::domain::validation::ValidScenario;
+
+/// The clock that stamps files lags by up to this much.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(16);
+
+/// An `unchanged` path that is known now gets a digest. Any other is judged by its times.
+pub fn take_baseline(
+    scenario: &mut ValidScenario,
+    places: &Places,
+    environment: &dyn Environment,
+    files: &dyn FileView,
+) -> Baseline {
+    let meta = scenario.meta().clone();
+    let variables = Variables::new(&meta, places, environment);
+    let no_captures = |_: &str| Ok(None);
+    let scope = Scope::new(&variables, &no_captures);
+    let mut digests = HashMap::new();
+    let mut relies_on_times = false;
+    for expectation in scenario.expectations_mut() {
+        for criterion in &expectation.files {
+            if criterion.check != FileCheck::Unchanged {
+                continue;
+            }
+            let paths = possible_paths(&scope, expectation.cwd.as_ref(), &criterion.path);
+            relies_on_times |= paths.is_empty() || expectation.cwd.is_none();
+            for path in paths {
+                let digest = digests
+                    .entry(path.clone())
+                    .or_insert_with(|| tree_digest(files, &path));
+                expectation
+                    .files_at_start
+                    .insert(start_key(&path), digest.clone());
+            }
+        }
+    }
+    if relies_on_times {
+        // After this pause, what was written before it can be told from what the script writes.
+        thread::sleep(FILE_CLOCK_LAG);
+    }
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    Baseline::of(&meta, environment, now.saturating_sub(FILE_CLOCK_LAG))
+}
+
+/// A call reports its folder with links resolved, and a pattern may spell it either way.
+fn possible_paths(scope: &Scope, cwd: Option<&Bytes>, path: &Bytes) -> Vec<PathBuf> {
+    let known = |pattern: &Bytes| {
+        filled_in(scope, pattern)
+            .ok()
+            .filter(|filled| !filled.varies)
+            .map(|filled| filled.text)
+    };
+    let workdir = scope.variables.value(WORKDIR);
+    let folder = cwd.map_or(Some(workdir.clone()), known);
+    let (Some(folder), Some(path)) = (folder, known(path)) else {
+        return Vec::new();
+    };
+    let mut paths = vec![folder.path().join(path.path())];
+    if let Ok(below) = folder.path().strip_prefix(workdir.path()) {
+        for spelling in scope.variables.spellings(WORKDIR).iter().skip(1) {
+            paths.push(spelling.path().join(below).join(path.path()));
+        }
+    }
+    paths
+}

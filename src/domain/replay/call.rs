@@ -1,0 +1,55 @@
+//! An intercepted call, and as much of its input as matching has asked for.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use crate::domain::text::{Bytes, command_of};
+
+#[derive(Default)]
+pub struct Call {
+    pub argv: Vec<Bytes>,
+    pub cwd: Bytes,
+    /// `None` until a step asks for it.
+    pub stdin: Option<Bytes>,
+    /// What was found at each path that a step has asked about.
+    pub files: HashMap<(PathBuf, Question), Finding>,
+    /// Matching has emptied a pipe that an argument names, so a real tool would find nothing in it.
+    pub has_drained_pipe: bool,
+}
+
+impl Call {
+    pub fn command(&self) -> &[u8] {
+        command_of(&self.argv)
+    }
+}
+
+/// What must be read before a step can be judged. No lock is held while it is.
+pub enum Need {
+    Stdin,
+    File(PathBuf, Question),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Question {
+    Existence,
+    /// Whether it is there, and whether it is empty.
+    Presence,
+    Content,
+    Digest,
+    TreeDigest,
+    Changes,
+}
+
+#[derive(Clone)]
+pub enum Finding {
+    Missing,
+    /// The text says why the question has no answer.
+    Unreadable(String),
+    Present {
+        is_empty: bool,
+    },
+    Content(Bytes),
+    Digest(String),
+    /// This holds an entry that has changed since the session began, if any has.
+    Changes(Option<PathBuf>),
+}
