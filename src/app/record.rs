@@ -244,11 +244,8 @@ impl Recorded {
                 exit: Some(response.exit.into()),
                 failure: None,
             });
-            verdict.steps.push(StepResult {
-                location: Location::default(),
-                expectation: expectation.clone(),
-                count: 1,
-            });
+            let result = StepResult::new(Location::default(), expectation.clone(), 1);
+            verdict.steps.push(result);
         }
         verdict
     }

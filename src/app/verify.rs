@@ -1,7 +1,8 @@
 //! Judges a session by its journal.
 
+use crate::domain::pattern::Variables;
 use crate::domain::redaction::Redactor;
-use crate::domain::replay::{Tally, Verdict};
+use crate::domain::replay::{Tally, Verdict, align};
 use crate::domain::system::{AdapterError, Environment};
 use crate::ports::OpenSession;
 
@@ -39,6 +40,13 @@ pub fn verify(
     if !info.meta.redact_env.is_empty() {
         for call in &mut verdict.calls {
             call.mask(&redactor);
+        }
+    }
+    if verdict.needs_alignment() {
+        let variables = Variables::new(&info.meta, &info.places, environment);
+        // The verdict stands without it, and reports then list each failure by itself.
+        if let Ok(alignment) = align(session.plan(), &variables, &verdict.steps, &verdict.calls) {
+            verdict.set_alignment(alignment);
         }
     }
     verdict

@@ -12,6 +12,7 @@ mod generalising;
 mod library;
 mod loading;
 mod matching;
+mod mistakes;
 mod pluggable;
 mod real_programs;
 mod record;

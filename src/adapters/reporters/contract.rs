@@ -44,14 +44,7 @@ fn passing() -> Verdict {
         ..Expectation::default()
     };
     Verdict {
-        steps: vec![StepResult {
-            location: Location {
-                line: 1,
-                included: None,
-            },
-            expectation,
-            count: 1,
-        }],
+        steps: vec![StepResult::new(Location::default(), expectation, 1)],
         ..Verdict::new("s.yaml")
     }
 }

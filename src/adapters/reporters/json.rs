@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use serde::Serialize;
 
 use super::mismatch::describe_call;
+use super::mistakes::{kind_word, sentence};
 use super::palette::Palette;
 use crate::domain::replay::{CallResult, Outcome, StepResult, Verdict};
 use crate::domain::system::AdapterError;
@@ -26,13 +27,27 @@ struct Report<'a> {
     sealed: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     warnings: &'a [String],
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    mistakes: Vec<Mistake>,
     steps: Vec<Step<'a>>,
     calls: Vec<Call<'a>>,
 }
 
 #[derive(Serialize)]
+struct Mistake {
+    kind: &'static str,
+    call: usize,
+    steps: Vec<usize>,
+    message: String,
+}
+
+#[derive(Serialize)]
 struct Step<'a> {
     index: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    id: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
     label: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     group: Option<&'a str>,
@@ -50,6 +65,8 @@ struct Call<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     step: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    stub: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     exit: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     stdin: Option<Cow<'a, str>>,
@@ -60,9 +77,11 @@ struct Call<'a> {
 impl<'a> Step<'a> {
     fn of(index: usize, step: &'a StepResult) -> Self {
         let expectation = &step.expectation;
-        let argv = bstr::join(" ", expectation.argv.iter().map(|argument| &**argument));
+        let argv = bstr::join(" ", expectation.words().iter().map(|argument| &**argument));
         Self {
             index,
+            id: step.id(),
+            file: step.included_file(),
             label: expectation.group_prefix() + &argv.to_str_lossy(),
             group: expectation.group.as_ref().map(|group| group.name.as_str()),
             call_count: step.count,
@@ -76,11 +95,11 @@ impl<'a> Step<'a> {
 impl<'a> Call<'a> {
     fn of(verdict: &Verdict, call: &'a CallResult) -> Self {
         let record = &call.record;
-        let (outcome, step) = match record.outcome {
-            Outcome::Matched { step, .. } => ("matched", Some(step)),
-            Outcome::Unexpected(_) | Outcome::Undecided => ("unexpected", None),
-            Outcome::Stubbed { .. } => ("matched", None),
-            Outcome::Passthrough => ("passthrough", None),
+        let (outcome, step, stub) = match record.outcome {
+            Outcome::Matched { step, .. } => ("matched", Some(step), None),
+            Outcome::Unexpected(_) | Outcome::Undecided => ("unexpected", None, None),
+            Outcome::Stubbed { stub, .. } => ("matched", None, Some(stub)),
+            Outcome::Passthrough => ("passthrough", None, None),
         };
         let mut error = call.failure.clone();
         if call.is_unexpected() {
@@ -101,6 +120,7 @@ impl<'a> Call<'a> {
             cwd: record.cwd.to_str_lossy(),
             outcome,
             step,
+            stub,
             exit: call.exit,
             stdin: record.stdin.as_ref().map(|stdin| stdin.to_str_lossy()),
             error,
@@ -111,6 +131,15 @@ impl<'a> Call<'a> {
 impl<'a> Report<'a> {
     fn of(verdict: &'a Verdict) -> Self {
         let steps = verdict.steps.iter().enumerate();
+        let mut mistakes = Vec::new();
+        for mistake in &verdict.alignment().mistakes {
+            mistakes.push(Mistake {
+                kind: kind_word(mistake),
+                call: mistake.call,
+                steps: mistake.steps().into(),
+                message: sentence(verdict, mistake),
+            });
+        }
         Self {
             scenario: &verdict.scenario,
             session: &verdict.session,
@@ -121,6 +150,7 @@ impl<'a> Report<'a> {
             child_exit: verdict.child.map(|child| child.exit),
             sealed: verdict.sealed,
             warnings: &verdict.warnings,
+            mistakes,
             steps: steps.map(|(index, step)| Step::of(index, step)).collect(),
             calls: verdict
                 .calls

@@ -1,11 +1,14 @@
 //! The verdict as JUnit XML.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use junit_report::{Duration, Report, TestCase, TestCaseBuilder, TestSuite};
 
 use super::mismatch::describe_call;
+use super::mistakes::{details, sentence, the_rest};
 use super::palette::Palette;
-use crate::domain::replay::{CallResult, StepResult, Verdict};
+use crate::domain::replay::{CallResult, Mistake, StepResult, Verdict};
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, command_line, plural};
 use crate::ports::{Reporter, Style};
@@ -31,36 +34,48 @@ fn failure(name: &str, kind: &str, message: &str, details: &str) -> TestCase {
         .build()
 }
 
-fn step_case(verdict: &Verdict, index: usize, step: &StepResult) -> TestCase {
+fn step_name(index: usize, step: &StepResult) -> String {
     let expectation = &step.expectation;
-    let name = format!(
-        "{}step[{index}]: {}",
-        expectation.group_prefix(),
-        command_line(&expectation.argv)
-    );
-    if !step.passed() {
-        let message = format!(
-            "{}, but the minimum is {}",
-            plural(step.count, "call"),
-            expectation.calls.min
-        );
-        let details = format!("{}: {message}", step.location.shown(&verdict.file));
-        failure(&name, "VerificationFailure", &message, &details)
-    } else if step.count == 0 {
-        TestCase::skipped(&name)
-    } else {
-        TestCase::success(&name, Duration::ZERO)
+    let words = command_line(&expectation.words());
+    let name = format!("{}step[{index}]: {words}", expectation.group_prefix());
+    match step.id() {
+        Some(id) => format!("{name} (id: {})", Bytes::from(id)),
+        None => name,
     }
 }
 
-fn call_case(verdict: &Verdict, index: usize, call: &CallResult) -> TestCase {
-    let (kind, word) = if call.is_unexpected() {
-        ("UnexpectedCall", "unexpected")
+fn call_name(word: &str, index: usize, call: &CallResult) -> String {
+    format!("{word} call[{index}]: {}", command_line(&call.record.argv))
+}
+
+/// A step that lacks calls only because of another failure is skipped.
+fn step_case(verdict: &Verdict, index: usize, is_awaited: bool) -> TestCase {
+    let step = &verdict.steps[index];
+    let name = step_name(index, step);
+    let message = if step.forbidden_calls > 0 {
+        let calls = plural(step.forbidden_calls, "call");
+        format!("{calls}, but the maximum is 0")
+    } else if is_awaited {
+        let calls = plural(step.count, "call");
+        format!("{calls}, but the minimum is {}", step.expectation.calls.min)
+    } else if step.count == 0 || !step.passed() {
+        return TestCase::skipped(&name);
     } else {
-        ("FailedCall", "failed")
+        return TestCase::success(&name, Duration::ZERO);
     };
-    let argv = command_line(&call.record.argv);
-    let name = format!("{word} call[{index}]: {argv}");
+    let details = format!("{}: {message}", step.location.shown(&verdict.file));
+    failure(&name, "VerificationFailure", &message, &details)
+}
+
+fn mistake_case(verdict: &Verdict, mistake: &Mistake, name: &str, kind: &str) -> TestCase {
+    let message = sentence(verdict, mistake);
+    let mut paragraphs = vec![message.clone()];
+    paragraphs.extend(details(verdict, mistake, Palette::PLAIN));
+    paragraphs.extend(the_rest(verdict, &verdict.alignment()));
+    failure(name, kind, &message, &paragraphs.join("\n\n"))
+}
+
+fn failed_call_case(verdict: &Verdict, index: usize, call: &CallResult) -> TestCase {
     let details = describe_call(
         &verdict.scenario,
         &verdict.file,
@@ -68,17 +83,40 @@ fn call_case(verdict: &Verdict, index: usize, call: &CallResult) -> TestCase {
         call.failure(),
         Palette::PLAIN,
     );
-    failure(&name, kind, &format!("{word} call: {argv}"), &details)
+    let message = format!("failed call: {}", command_line(&call.record.argv));
+    let name = call_name("failed", index, call);
+    failure(&name, "FailedCall", &message, &details)
+}
+
+/// Each mistake fails one case: that of its step if the step failed, and otherwise one for its call.
+fn step_and_mistake_cases(verdict: &Verdict) -> Vec<TestCase> {
+    let alignment = verdict.alignment();
+    let awaited: HashSet<_> = alignment.awaited.iter().collect();
+    let mut cases = Vec::new();
+    for index in 0..verdict.steps.len() {
+        cases.push(step_case(verdict, index, awaited.contains(&index)));
+    }
+    let mut blamed = HashSet::new();
+    for mistake in &alignment.mistakes {
+        let mut steps = mistake.steps().iter().copied();
+        if let Some(index) = steps.find(|index| !verdict.steps[*index].passed())
+            && blamed.insert(index)
+        {
+            let name = step_name(index, &verdict.steps[index]);
+            cases[index] = mistake_case(verdict, mistake, &name, "VerificationFailure");
+        } else {
+            let name = call_name("unexpected", mistake.call, &verdict.calls[mistake.call]);
+            cases.push(mistake_case(verdict, mistake, &name, "UnexpectedCall"));
+        }
+    }
+    cases
 }
 
 fn cases(verdict: &Verdict) -> Vec<TestCase> {
-    let mut cases = Vec::new();
-    for (index, step) in verdict.steps.iter().enumerate() {
-        cases.push(step_case(verdict, index, step));
-    }
+    let mut cases = step_and_mistake_cases(verdict);
     for (index, call) in verdict.calls.iter().enumerate() {
-        if verdict.call_fails(call) {
-            cases.push(call_case(verdict, index, call));
+        if call.failure.is_some() {
+            cases.push(failed_call_case(verdict, index, call));
         }
     }
     if let Some(message) = verdict.child_failure() {

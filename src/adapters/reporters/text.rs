@@ -1,16 +1,16 @@
 //! The verdict for a terminal or a log.
 
 use super::mismatch::describe_call;
+use super::mistakes::{details, sentence, the_rest};
 use super::palette::Palette;
-use crate::domain::replay::{StepResult, Verdict};
-use crate::domain::scenario::Bounds;
+use super::step_list::step_lines;
+use crate::domain::replay::{Alignment, Mistake, MistakeKind, Verdict};
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, plural};
 use crate::ports::{Reporter, Style};
 
-const MOST_STEPS: usize = 50;
+const MOST_MISTAKES: usize = 10;
 const MOST_CALLS: usize = 5;
-const LONGEST_LABEL: usize = 200;
 
 pub struct TextReporter;
 
@@ -31,7 +31,12 @@ impl Reporter for TextReporter {
 
 pub fn text_report(verdict: &Verdict, palette: Palette) -> String {
     let mut lines = vec![headline(verdict, palette)];
-    lines.extend(step_lines(verdict, palette));
+    let alignment = verdict.alignment();
+    lines.extend(step_lines(verdict, &alignment, palette));
+    lines.extend(mistake_lines(verdict, &alignment, palette));
+    let mistakes = alignment.mistakes.iter();
+    let diagnoses = mistakes.filter_map(|mistake| details(verdict, mistake, palette));
+    lines.extend(diagnoses.take(MOST_CALLS).map(|text| format!("\n{text}")));
     lines.extend(call_lines(verdict, palette));
     lines.extend(
         verdict
@@ -60,46 +65,36 @@ fn headline(verdict: &Verdict, palette: Palette) -> String {
     }
 }
 
-fn step_lines(verdict: &Verdict, palette: Palette) -> Vec<String> {
-    // When every step is met by its one call, the list would add nothing to the first line.
-    if verdict.steps.iter().all(is_plain) {
-        return Vec::new();
+fn mistake_lines(verdict: &Verdict, alignment: &Alignment, palette: Palette) -> Vec<String> {
+    let mistakes = &alignment.mistakes;
+    match mistakes.as_slice() {
+        [] => return Vec::new(),
+        [only] if diagnosis_says_it_all(verdict, only) => return Vec::new(),
+        _ => {}
     }
-    let lists_all = verdict.steps.len() <= MOST_STEPS;
-    let mut listed: Vec<_> = verdict.steps.iter().enumerate().collect();
-    listed.retain(|(_, step)| lists_all || !step.passed());
-    let mut lines = Vec::new();
-    for (index, step) in listed.iter().take(MOST_STEPS) {
-        let mark = if step.passed() {
-            palette.good("✓")
-        } else {
-            format!(
-                "{} {}",
-                palette.bad("✗"),
-                step.location.shown(&verdict.file)
-            )
-        };
-        let label = Bytes::shortened(step.label().as_bytes(), LONGEST_LABEL);
-        let calls = plural(step.count, "call");
-        let bounds = step.expectation.calls;
-        lines.push(format!(
-            "  Step {}: {label} — {calls} ({bounds}) {mark}",
-            index + 1
-        ));
+    let mut lines = vec![String::new()];
+    for mistake in mistakes.iter().take(MOST_MISTAKES) {
+        lines.push(palette.strong(sentence(verdict, mistake)));
     }
-    lines.extend(more(listed.len(), MOST_STEPS, "unsatisfied step"));
+    lines.extend(more(mistakes.len(), MOST_MISTAKES, "mistake"));
+    lines.extend(the_rest(verdict, alignment));
     lines
 }
 
-fn is_plain(step: &StepResult) -> bool {
-    step.passed() && step.expectation.calls == Bounds::default() && step.expectation.group.is_none()
+fn diagnosis_says_it_all(verdict: &Verdict, mistake: &Mistake) -> bool {
+    let is_last_call = mistake.call + 1 == verdict.calls.len();
+    let is_about_the_call = matches!(
+        mistake.kind,
+        MistakeKind::Added | MistakeKind::Changed { .. }
+    );
+    is_last_call && is_about_the_call
 }
 
 fn call_lines(verdict: &Verdict, palette: Palette) -> Vec<String> {
     let failing: Vec<_> = verdict
         .calls
         .iter()
-        .filter(|call| verdict.call_fails(call))
+        .filter(|call| call.failure.is_some())
         .collect();
     let mut lines = Vec::new();
     for call in failing.iter().take(MOST_CALLS) {
@@ -112,7 +107,7 @@ fn call_lines(verdict: &Verdict, palette: Palette) -> Vec<String> {
         );
         lines.push(format!("\n{details}"));
     }
-    lines.extend(more(failing.len(), MOST_CALLS, "call"));
+    lines.extend(more(failing.len(), MOST_CALLS, "failed call"));
     let unexpected = verdict
         .calls
         .iter()

@@ -12,5 +12,5 @@ mod tests;
 mod variables;
 
 pub use redactor::Redactor;
-pub use secret::Secret;
+pub use secret::{PLACEHOLDER, Secret};
 pub use variables::secret_variables;

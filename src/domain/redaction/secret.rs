@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::ops::Range;
 
-const PLACEHOLDER: &str = "REDACTED";
+pub const PLACEHOLDER: &str = "REDACTED";
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Secret {

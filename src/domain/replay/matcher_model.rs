@@ -46,7 +46,7 @@ fn random_step(random: &mut Rng, group: Option<&Group>) -> Step {
     step
 }
 
-struct NoYaml;
+pub struct NoYaml;
 
 impl YamlReader for NoYaml {
     fn documents(&self, _: &[u8]) -> Result<Vec<serde_json::Value>, String> {
@@ -54,7 +54,7 @@ impl YamlReader for NoYaml {
     }
 }
 
-fn random_call(random: &mut Rng) -> Call {
+pub fn random_call(random: &mut Rng) -> Call {
     Call {
         argv: vec![
             pick(random, &["up", "down"]).into(),
@@ -66,7 +66,7 @@ fn random_call(random: &mut Rng) -> Call {
     }
 }
 
-fn random_scenario(random: &mut Rng) -> Scenario {
+pub fn random_scenario(random: &mut Rng) -> Scenario {
     let mut steps = Vec::new();
     for number in 1..=random.u32(1..8) {
         if random.bool() {
@@ -156,7 +156,7 @@ impl TemplateSyntax for NoTemplates {
     }
 }
 
-fn valid(scenario: &Scenario) -> ValidScenario {
+pub fn valid(scenario: &Scenario) -> ValidScenario {
     let parsed = ParsedScenario {
         scenario: scenario.clone(),
         findings: Findings::default(),

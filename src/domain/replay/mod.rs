@@ -1,5 +1,6 @@
 //! Matches calls with steps, keeps the journal, and judges it.
 
+mod alignment;
 mod arguments;
 mod baseline;
 mod call;
@@ -23,6 +24,7 @@ mod secrets;
 mod tally;
 mod verdict;
 
+pub use alignment::{Alignment, Mistake, MistakeKind, align};
 pub use baseline::{Baseline, environment_for_script};
 pub use call::{Call, Finding, Need, Question};
 pub use criteria::Criteria;

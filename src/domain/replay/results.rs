@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::journal::{CallRecord, Outcome};
+use super::mismatch::Reason;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Expectation, Location};
 
@@ -12,9 +13,30 @@ pub struct StepResult {
     pub(crate) location: Location,
     pub(crate) expectation: Expectation,
     pub(crate) count: u64,
+    /// This many calls were made although the step forbids them.
+    pub(crate) forbidden_calls: usize,
 }
 
 impl StepResult {
+    pub(crate) fn new(location: Location, expectation: Expectation, count: u64) -> Self {
+        Self {
+            location,
+            expectation,
+            count,
+            forbidden_calls: 0,
+        }
+    }
+
+    /// The step's `id`, if it has one.
+    pub fn id(&self) -> Option<&str> {
+        self.expectation.id.as_deref()
+    }
+
+    /// The file in which the step is written, if that is one which the scenario includes.
+    pub fn included_file(&self) -> Option<&str> {
+        self.location.included.as_deref()
+    }
+
     /// The patterns of the step's `argv` joined by spaces, after `[group:NAME] ` if it is in a group.
     pub fn label(&self) -> String {
         self.expectation.label()
@@ -30,8 +52,12 @@ impl StepResult {
         self.count
     }
 
-    /// Whether the step had the calls that it requires.
+    /// Whether the step had the calls that it requires, and none that it forbids.
     pub fn passed(&self) -> bool {
+        self.is_satisfied() && self.forbidden_calls == 0
+    }
+
+    pub(crate) fn is_satisfied(&self) -> bool {
         self.count >= self.expectation.calls.min
     }
 }
@@ -99,6 +125,22 @@ impl CallResult {
 
     pub(crate) fn is_unexpected(&self) -> bool {
         matches!(self.record.outcome, Outcome::Unexpected(_))
+    }
+
+    /// The step with `max: 0` whose every criterion the matcher found this call to meet.
+    pub(crate) fn forbidden_by(&self, steps: &[StepResult]) -> Option<usize> {
+        let Outcome::Unexpected(mismatch) = &self.record.outcome else {
+            return None;
+        };
+        for near in &mismatch.others {
+            let step = &steps.get(near.step as usize)?.expectation;
+            let needs_stdin = step.stdin.is_some() || step.stdin_data.is_some();
+            let was_compared = !needs_stdin || self.record.stdin.is_some();
+            if was_compared && near.reason == (Reason::UsedUp { max: 0 }) {
+                return Some(near.step as usize);
+            }
+        }
+        None
     }
 
     pub(crate) fn mask(&mut self, redactor: &Redactor) {

@@ -25,11 +25,7 @@ impl Tally {
         planned: Vec<PlannedStep>,
         journal: Vec<(EntryId, Entry)>,
     ) -> Result<Self, CorruptJournal> {
-        let uncalled = |step: PlannedStep| StepResult {
-            location: step.location,
-            expectation: step.expectation,
-            count: 0,
-        };
+        let uncalled = |step: PlannedStep| StepResult::new(step.location, step.expectation, 0);
         let mut tally = Self {
             steps: planned.into_iter().map(uncalled).collect(),
             calls: BTreeMap::new(),

@@ -1,7 +1,9 @@
 //! The verdict on a session, as plain data for reporters.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 
+use super::alignment::{Alignment, MistakeKind};
 use super::results::{CallResult, StepResult};
 use crate::domain::system::SUCCESS;
 use crate::domain::text::plural;
@@ -20,6 +22,7 @@ pub struct Verdict {
     pub(crate) allow_unexpected: bool,
     pub(crate) sealed: bool,
     pub(crate) warnings: Vec<String>,
+    pub(crate) alignment: Option<Alignment>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +66,7 @@ impl Verdict {
             allow_unexpected: false,
             sealed: false,
             warnings: Vec::new(),
+            alignment: None,
         }
     }
 
@@ -113,7 +117,7 @@ impl Verdict {
     pub fn failures(&self) -> Vec<Failure> {
         let mut failures = Vec::from_iter(self.fault.clone().map(Failure::Session));
         for (index, step) in self.steps.iter().enumerate() {
-            if !step.passed() {
+            if !step.is_satisfied() {
                 failures.push(Failure::UnsatisfiedStep(index));
             }
         }
@@ -164,6 +168,46 @@ impl Verdict {
         }
         reasons.extend(self.child_failure());
         (!reasons.is_empty()).then(|| reasons.join("; "))
+    }
+
+    /// Whether the order or the number of the calls is among the failures.
+    pub(crate) fn needs_alignment(&self) -> bool {
+        let is_wrong = self.calls.iter().any(CallResult::is_unexpected)
+            || !self.steps.iter().all(StepResult::is_satisfied);
+        is_wrong && !self.allow_unexpected
+    }
+
+    /// Keeps the alignment, and fails each step whose forbidden call was made.
+    pub(crate) fn set_alignment(&mut self, alignment: Alignment) {
+        for mistake in &alignment.mistakes {
+            if let MistakeKind::Forbidden { step } = mistake.kind {
+                self.steps[step].forbidden_calls += 1 + mistake.repeats;
+            }
+        }
+        let unexpected = self.calls.iter().filter(|call| call.is_unexpected());
+        for call in unexpected.rev().take(alignment.unexamined) {
+            if let Some(step) = call.forbidden_by(&self.steps) {
+                self.steps[step].forbidden_calls += 1;
+            }
+        }
+        self.alignment = Some(alignment);
+    }
+
+    /// The mistakes behind the unsatisfied steps and the unexpected calls.
+    pub(crate) fn alignment(&self) -> Cow<'_, Alignment> {
+        if let Some(alignment) = &self.alignment {
+            return Cow::Borrowed(alignment);
+        }
+        let mut calls = Vec::new();
+        let mut steps = Vec::new();
+        for failure in self.failures() {
+            match failure {
+                Failure::UnexpectedCall(call) => calls.push(call),
+                Failure::UnsatisfiedStep(step) => steps.push(step),
+                _ => {}
+            }
+        }
+        Cow::Owned(Alignment::of_each(calls, steps))
     }
 
     pub(crate) fn consumed_steps(&self) -> usize {
