@@ -1,5 +1,6 @@
 //! The outside world: files, processes, formats and the command line.
 
+mod alarm;
 mod caller;
 pub mod cli;
 mod console;

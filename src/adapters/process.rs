@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::future::pending;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::process::Command;
@@ -11,9 +12,11 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use tokio::runtime::{Builder, Runtime};
 
+use super::alarm::Alarm;
 use super::os::{Role, Supervisor};
 use super::search_path::{SearchPath, locate};
-use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND, exported_function};
+use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND, Stop, StopRules, exported_function};
+use crate::domain::text::GoDuration;
 use crate::ports::{Ended, NotStarted, ProcessRunner, RunError, SessionEnvironment};
 
 pub fn runtime() -> Result<Runtime> {
@@ -75,9 +78,14 @@ pub fn run_tool(command: Command, name: &OsStr) -> Result<Exit> {
 pub struct Processes;
 
 impl ProcessRunner for Processes {
-    fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended, RunError> {
+    fn supervise(
+        &self,
+        argv: &[OsString],
+        inside: &SessionEnvironment,
+        stop: StopRules,
+    ) -> Result<Ended, RunError> {
         let command = script_command(argv, inside).map_err(run_error)?;
-        run_script(command, &argv[0], inside).map_err(run_error)
+        run_script(command, &argv[0], inside, stop).map_err(run_error)
     }
 }
 
@@ -107,7 +115,16 @@ pub fn apply_variables(command: &mut Command, inside: &SessionEnvironment) {
     }
 }
 
-pub fn run_script(command: Command, name: &OsStr, inside: &SessionEnvironment) -> Result<Ended> {
+pub fn run_script(
+    command: Command,
+    name: &OsStr,
+    inside: &SessionEnvironment,
+    stop: StopRules,
+) -> Result<Ended> {
+    let mut alarm = None;
+    if stop.fail_fast {
+        alarm = Some(Alarm::set(&inside.intercepts).context("cannot set up --fail-fast")?);
+    }
     let interrupted_at = OnceCell::new();
     let on_stop = || {
         interrupted_at.get_or_init(now);
@@ -117,12 +134,38 @@ pub fn run_script(command: Command, name: &OsStr, inside: &SessionEnvironment) -
         let child = supervisor
             .spawn(command, name)
             .map_err(|error| not_started(name, &error))?;
-        let exit = supervisor.wait(child, &on_stop).await;
+        let ended = tokio::select! {
+            biased;
+            exit = supervisor.wait(child, &on_stop) => exit.map(Ended::with),
+            reason = alarm_rung(alarm.as_ref()) => Ok(Ended::by(reason)),
+            reason = time_up(stop.timeout) => Ok(Ended::by(reason)),
+        };
         let leftovers = supervisor.finish(&inside.intercepts);
-        Ok(Ended {
-            interrupted_at: interrupted_at.get().copied(),
-            leftovers,
-            ..Ended::with(exit?)
-        })
+        let mut ended = ended?;
+        ended.interrupted_at = interrupted_at.get().copied();
+        if ended.stopped.is_none() {
+            ended.leftovers = leftovers;
+            // The script may have ended just after a background job's unexpected call.
+            if alarm.as_ref().is_some_and(Alarm::has_rung) {
+                ended.stopped = Some(Stop::UnexpectedCall);
+            }
+        }
+        Ok(ended)
     })
+}
+
+async fn alarm_rung(alarm: Option<&Alarm>) -> Stop {
+    let Some(alarm) = alarm else {
+        return pending().await;
+    };
+    alarm.rung().await;
+    Stop::UnexpectedCall
+}
+
+async fn time_up(timeout: Option<GoDuration>) -> Stop {
+    let Some(limit) = timeout else {
+        return pending().await;
+    };
+    tokio::time::sleep(limit.0).await;
+    Stop::TimedOut(limit)
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use crate::domain::seal::SealRules;
-use crate::domain::system::AdapterError;
+use crate::domain::system::{AdapterError, StopRules};
 use crate::ports::{Ended, RunError, Seal, SessionEnvironment};
 
 pub struct SystemSeal;
@@ -24,13 +24,14 @@ cfg_select! {
                 &self,
                 argv: &[OsString],
                 inside: &SessionEnvironment,
+                stop: StopRules,
                 rules: &SealRules,
             ) -> Result<Ended, RunError> {
                 let mut command = script_command(argv, inside).map_err(run_error)?;
                 let sealing = Sealing::begin(&mut command, inside, rules)
                     .context("cannot set up the seal")
                     .map_err(run_error)?;
-                let ended = run_script(command, &argv[0], inside);
+                let ended = run_script(command, &argv[0], inside, stop);
                 let findings = sealing.end();
                 Ok(Ended {
                     refused: findings.refused,
@@ -52,6 +53,7 @@ cfg_select! {
                 &self,
                 _: &[OsString],
                 _: &SessionEnvironment,
+                _: StopRules,
                 _: &SealRules,
             ) -> Result<Ended, RunError> {
                 Err(AdapterError::new(UNSUPPORTED).into())

@@ -11,7 +11,7 @@ use super::validate::InvalidScenario;
 use super::verify::verify;
 use crate::domain::replay::{ChildResult, Verdict};
 use crate::domain::scenario::SealMode;
-use crate::domain::system::{AdapterError, Exit, FAILURE, SUCCESS};
+use crate::domain::system::{AdapterError, Exit, FAILURE, SUCCESS, StopRules};
 use crate::domain::text::Keyword;
 use crate::ports::{Ended, OpenSession, RunError, ScenarioSource};
 
@@ -51,6 +51,20 @@ pub struct ExecOptions {
     pub recording: RecordOptions,
     pub expect_exit: Option<i32>,
     pub allow_unexpected: bool,
+    pub stop: StopRules,
+}
+
+impl ExecOptions {
+    /// A recording has no unexpected calls, and ending it could leave a real tool's work half done.
+    pub fn check_for_recording(&self) -> Result<(), ExecError> {
+        if self.stop.fail_fast {
+            Err(ExecError::OnlyForReplay("--fail-fast"))
+        } else if self.stop.timeout.is_some() {
+            Err(ExecError::OnlyForReplay("--timeout"))
+        } else {
+            Ok(())
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -63,6 +77,8 @@ pub enum ExecError {
     Adapter(#[from] AdapterError),
     #[error(transparent)]
     Seal(#[from] CannotSeal),
+    #[error("{0} is only for a replay, and this run would record; record once without it")]
+    OnlyForReplay(&'static str),
 }
 
 /// What came of a test.
@@ -75,6 +91,9 @@ pub enum Execution {
 
 pub fn exec(services: &Services, options: &ExecOptions) -> Execution {
     if options.mode.records(services.source) {
+        if let Err(error) = options.check_for_recording() {
+            return Execution::Refused(error);
+        }
         let allowed = options.start.allowed_commands.as_deref();
         return match record(services, &options.argv, &options.recording, allowed) {
             Ok(recorded) => Execution::Recorded(Box::new(recorded)),
@@ -112,6 +131,9 @@ pub fn exit_code(verdict: &Verdict, expect_exit: Option<i32>) -> i32 {
     if verdict.passed() {
         return SUCCESS;
     }
+    if let Some(stop) = verdict.stopped {
+        return stop.exit_code();
+    }
     match verdict.child {
         Some(child) if expect_exit.is_none() && child.exit != SUCCESS => child.exit,
         _ => FAILURE,
@@ -124,7 +146,8 @@ fn replay(services: &Services, options: &ExecOptions) -> Result<Verdict, ExecErr
     let commands = start::commands_of(services, &options.start, &scenario, Some(&name));
     let meta = scenario.meta();
     let mode = options.start.seal.or(meta.seal).unwrap_or(SealMode::Off);
-    let supervision = Supervision::choose(services, mode, meta, &commands)?;
+    let mut supervision = Supervision::choose(services, mode, meta, &commands)?;
+    supervision.stop = options.stop;
     let only_command = match scenario.steps() {
         [only] => Some(only.expectation.command()),
         _ => None,
@@ -156,10 +179,13 @@ fn run_and_judge(
         Err(RunError::Adapter(error)) => return Err(error),
     };
     let mut verdict = verify(session, services.environment, options.allow_unexpected);
-    verdict.child = Some(ChildResult {
-        exit: ended.exit.code(),
-        expected: options.expect_exit.unwrap_or(SUCCESS),
-    });
+    verdict.stopped = ended.stopped;
+    if ended.stopped.is_none() {
+        verdict.child = Some(ChildResult {
+            exit: ended.exit.code(),
+            expected: options.expect_exit.unwrap_or(SUCCESS),
+        });
+    }
     verdict.sealed = supervision.sealed;
     verdict.warnings.extend(supervision.warnings(&ended));
     verdict.fault = ended.refused.or(verdict.fault);

@@ -6,7 +6,7 @@ use super::services::Services;
 use crate::domain::files::resolve_parent;
 use crate::domain::scenario::{Meta, SealMode};
 use crate::domain::seal::SealRules;
-use crate::domain::system::AdapterError;
+use crate::domain::system::{AdapterError, StopRules};
 use crate::ports::{Ended, RunError, SessionEnvironment};
 
 #[derive(Debug, thiserror::Error)]
@@ -16,6 +16,7 @@ pub struct CannotSeal(pub AdapterError);
 pub struct Supervision {
     rules: SealRules,
     pub sealed: bool,
+    pub stop: StopRules,
     /// Why `auto` goes on without the seal.
     unavailable: Option<AdapterError>,
 }
@@ -32,6 +33,7 @@ impl Supervision {
         let mut supervision = Self {
             rules,
             sealed: false,
+            stop: StopRules::default(),
             unavailable: None,
         };
         if mode == SealMode::Off {
@@ -79,9 +81,11 @@ impl Supervision {
         inside: &SessionEnvironment,
     ) -> Result<Ended, RunError> {
         if self.sealed {
-            services.seal.supervise(argv, inside, &self.rules)
+            services
+                .seal
+                .supervise(argv, inside, self.stop, &self.rules)
         } else {
-            services.runner.supervise(argv, inside)
+            services.runner.supervise(argv, inside, self.stop)
         }
     }
 

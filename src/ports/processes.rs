@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::domain::scenario::Installed;
 use crate::domain::seal::SealRules;
-use crate::domain::system::{AdapterError, Exit};
+use crate::domain::system::{AdapterError, Exit, Stop, StopRules};
 
 pub trait Installer {
     /// Makes each command in `folder` start this program. Fails if the intercepts could not run.
@@ -40,6 +40,8 @@ impl SessionEnvironment {
 #[derive(Clone)]
 pub struct Ended {
     pub exit: Exit,
+    /// Why we ended the command, if we did. `exit` is then not its own.
+    pub stopped: Option<Stop>,
     /// When a signal first told us to stop, if one did while the command ran.
     pub interrupted_at: Option<Duration>,
     /// The names of the processes that the command left running, and that had to be ended.
@@ -54,10 +56,18 @@ impl Ended {
     pub fn with(exit: Exit) -> Self {
         Self {
             exit,
+            stopped: None,
             interrupted_at: None,
             leftovers: Vec::new(),
             refused: None,
             without_rights: Vec::new(),
+        }
+    }
+
+    pub fn by(stop: Stop) -> Self {
+        Self {
+            stopped: Some(stop),
+            ..Self::with(Exit::Code(stop.exit_code()))
         }
     }
 }
@@ -79,8 +89,13 @@ pub struct NotStarted {
 }
 
 pub trait ProcessRunner {
-    /// Runs a command to its end, and then ends whatever it left running.
-    fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended, RunError>;
+    /// Runs a command to its end or until a rule stops it, and then ends whatever is left running.
+    fn supervise(
+        &self,
+        argv: &[OsString],
+        inside: &SessionEnvironment,
+        stop: StopRules,
+    ) -> Result<Ended, RunError>;
 }
 
 /// Runs a command so that intercepted programs reach their intercepts however they are started.
@@ -93,6 +108,7 @@ pub trait Seal {
         &self,
         argv: &[OsString],
         inside: &SessionEnvironment,
+        stop: StopRules,
         rules: &SealRules,
     ) -> Result<Ended, RunError>;
 }

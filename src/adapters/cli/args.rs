@@ -153,6 +153,12 @@ pub struct ExecArgs {
     /// Do not fail for calls that no step takes
     #[arg(long)]
     pub allow_unexpected: bool,
+    /// End the command at the first call that no step takes, and exit 1
+    #[arg(long, conflicts_with = "allow_unexpected")]
+    pub fail_fast: bool,
+    /// End the command when it has run for this long, and exit 124
+    #[arg(long, value_name = "DURATION")]
+    pub timeout: Option<GoDuration>,
     #[command(flatten)]
     pub replay: ReplayFlags,
     /// Record instead of replaying: never, if the scenario is missing or empty, or always [default: none] [env: CLI_REPLAY_RECORD]

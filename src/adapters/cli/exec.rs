@@ -79,6 +79,7 @@ fn run_or_preview(program: &Program, args: &ExecArgs) -> Result<Option<Execution
             return Ok(Some(exec::exec(services, &options)));
         }
         if options.mode.records(services.source) {
+            options.check_for_recording()?;
             to_stdout(format!(
                 "Would run the command for real and record {}\n",
                 services.file

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::args::{ExecArgs, ReplayFlags};
 use super::recording_flags::record_options;
@@ -12,6 +12,7 @@ use crate::adapters::search_path::bare_name;
 use crate::app::exec::{ExecOptions, RecordMode};
 use crate::app::start::StartOptions;
 use crate::domain::scenario::SealMode;
+use crate::domain::system::StopRules;
 use crate::domain::text::Keyword;
 
 /// Reads a variable that stands in for a flag.
@@ -69,6 +70,8 @@ pub fn seal_mode(flag: Option<SealMode>) -> Result<Option<SealMode>> {
 }
 
 pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
+    let has_no_time = args.timeout.is_some_and(|timeout| timeout.0.is_zero());
+    ensure!(!has_no_time, "--timeout must be more than zero");
     let mode = match args.record {
         Some(mode) => mode,
         None => from_environment("CLI_REPLAY_RECORD", RecordMode::from_word)?.unwrap_or_default(),
@@ -83,5 +86,9 @@ pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
         recording,
         expect_exit: args.expect_exit.map(i32::from),
         allow_unexpected: args.allow_unexpected,
+        stop: StopRules {
+            fail_fast: args.fail_fast,
+            timeout: args.timeout,
+        },
     })
 }

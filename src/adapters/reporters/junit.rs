@@ -9,7 +9,7 @@ use super::mismatch::describe_call;
 use super::mistakes::{details, sentence, the_rest};
 use super::palette::Palette;
 use crate::domain::replay::{CallResult, Mistake, StepResult, Verdict};
-use crate::domain::system::AdapterError;
+use crate::domain::system::{AdapterError, Stop};
 use crate::domain::text::{Bytes, command_line, plural};
 use crate::ports::{Reporter, Style};
 
@@ -121,6 +121,13 @@ fn cases(verdict: &Verdict) -> Vec<TestCase> {
     }
     if let Some(message) = verdict.child_failure() {
         cases.push(failure("child process", "ChildFailure", &message, &message));
+    }
+    if let Some(stop) = verdict.stopped {
+        let is_told = stop == Stop::UnexpectedCall && !verdict.alignment().mistakes.is_empty();
+        if !is_told {
+            let message = stop.to_string();
+            cases.push(failure("child process", "ChildStopped", &message, &message));
+        }
     }
     if let Some(fault) = &verdict.fault {
         cases.push(failure("session", "SessionFailure", fault, fault));

@@ -19,7 +19,7 @@ use crate::domain::files::{FileState, FileView};
 use crate::domain::replay::Call;
 use crate::domain::scenario::{Installed, ParsedScenario, Stream};
 use crate::domain::seal::SealRules;
-use crate::domain::system::{AdapterError, Environment, Exit, Places};
+use crate::domain::system::{AdapterError, Environment, Exit, Places, StopRules};
 use crate::domain::text::Bytes;
 use crate::ports::{
     Caller, Console, Delivery, Ended, FileContent, Input, Installer, OpenSession, ProcessRunner,
@@ -162,10 +162,11 @@ impl Seal for World {
         &self,
         argv: &[OsString],
         inside: &SessionEnvironment,
+        stop: StopRules,
         _: &SealRules,
     ) -> Result<Ended, RunError> {
         self.log("seal", ())?;
-        ProcessRunner::supervise(self, argv, inside)
+        ProcessRunner::supervise(self, argv, inside, stop)
     }
 }
 
@@ -189,7 +190,12 @@ impl Programs for World {
 
 impl ProcessRunner for World {
     /// Each argument after the first is a call that the script makes.
-    fn supervise(&self, argv: &[OsString], inside: &SessionEnvironment) -> Result<Ended, RunError> {
+    fn supervise(
+        &self,
+        argv: &[OsString],
+        inside: &SessionEnvironment,
+        _: StopRules,
+    ) -> Result<Ended, RunError> {
         self.log(format!("run {}", argv[0].display()), ())?;
         let key = self.services(inside.intercepts.to_str().unwrap()).key;
         for line in argv[1..].iter().map(|line| line.to_str().unwrap()) {

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use super::alignment::{Alignment, MistakeKind};
 use super::results::{CallResult, StepResult};
-use crate::domain::system::SUCCESS;
+use crate::domain::system::{SUCCESS, Stop};
 use crate::domain::text::plural;
 
 /// Whether a session passed, and all that it was judged on.
@@ -19,6 +19,7 @@ pub struct Verdict {
     /// What went wrong with the session itself.
     pub(crate) fault: Option<String>,
     pub(crate) child: Option<ChildResult>,
+    pub(crate) stopped: Option<Stop>,
     pub(crate) allow_unexpected: bool,
     pub(crate) sealed: bool,
     pub(crate) warnings: Vec<String>,
@@ -50,6 +51,8 @@ pub enum Failure {
         /// The code that was expected of it.
         expected: i32,
     },
+    /// The command under test was ended by `--timeout` or `--fail-fast`. The text says which.
+    Stopped(String),
 }
 
 impl Verdict {
@@ -63,6 +66,7 @@ impl Verdict {
             calls: Vec::new(),
             fault: None,
             child: None,
+            stopped: None,
             allow_unexpected: false,
             sealed: false,
             warnings: Vec::new(),
@@ -139,6 +143,9 @@ impl Verdict {
                 expected,
             });
         }
+        if let Some(stop) = self.stopped {
+            failures.push(Failure::Stopped(stop.to_string()));
+        }
         failures
     }
 
@@ -167,6 +174,7 @@ impl Verdict {
             }
         }
         reasons.extend(self.child_failure());
+        reasons.extend(self.stopped.map(|stop| stop.to_string()));
         (!reasons.is_empty()).then(|| reasons.join("; "))
     }
 

@@ -9,6 +9,8 @@ pub const FAILURE: i32 = 1;
 pub const RECORDED_COMMAND_FAILED: i32 = 2;
 /// `record`: no scenario was written.
 pub const NOTHING_RECORDED: i32 = 3;
+/// `exec`: the command was ended by `--timeout`.
+pub const TIMED_OUT: i32 = 124;
 pub const NOT_EXECUTABLE: i32 = 126;
 pub const NOT_FOUND: i32 = 127;
 

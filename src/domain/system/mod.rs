@@ -3,9 +3,11 @@
 mod environment;
 mod error;
 mod exit;
+mod stop;
 
 pub use environment::{Environment, HOME, Places, TMPDIR, WORKDIR, exported_function};
 pub use error::AdapterError;
 pub use exit::{
     Exit, FAILURE, NOT_EXECUTABLE, NOT_FOUND, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS,
 };
+pub use stop::{Stop, StopRules};

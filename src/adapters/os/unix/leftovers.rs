@@ -63,13 +63,13 @@ impl Leftovers {
         leftovers
     }
 
-    /// Gives the names of the processes that were found, each once.
-    pub fn end(self, intercepts: &Path) -> Vec<String> {
+    /// Gives the names of the processes that were found, each once. `script` is one of them if it still runs.
+    pub fn end(self, intercepts: &Path, script: Option<i32>) -> Vec<String> {
         let began = Instant::now();
         let mut signalled = HashSet::new();
         let mut names = BTreeSet::new();
         while began.elapsed() < PATIENCE {
-            let running = self.running(intercepts);
+            let running = self.running(intercepts, script);
             if running.is_empty() && !self.has_unlisted_child() {
                 break;
             }
@@ -93,12 +93,14 @@ impl Leftovers {
         Vec::from_iter(names)
     }
 
-    fn running(&self, intercepts: &Path) -> Vec<Process> {
+    fn running(&self, intercepts: &Path, script: Option<i32>) -> Vec<Process> {
         if cfg!(target_os = "linux") {
             return self.descendants();
         }
         let mut processes = list_processes();
-        processes.retain(|process| process.has_on_path(intercepts));
+        processes.retain(|process| Some(process.pid) == script || process.has_on_path(intercepts));
+        // A script that outlived the call which it waits for would go on to its next command.
+        processes.sort_by_key(|process| Some(process.pid) != script);
         processes
     }
 

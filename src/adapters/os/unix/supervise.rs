@@ -50,6 +50,8 @@ pub struct Supervisor {
     child_changed: Signal,
     forwarded: Vec<(i32, Signal)>,
     leftovers: Option<Leftovers>,
+    /// The child, if the wait for it was given up.
+    unfinished: Option<i32>,
 }
 
 pub struct Child {
@@ -81,6 +83,7 @@ impl Supervisor {
             child_changed: signal(SignalKind::child())?,
             forwarded,
             leftovers,
+            unfinished: None,
         })
     }
 
@@ -98,6 +101,7 @@ impl Supervisor {
 
     /// `on_stop` hears of each signal that asks the child to end, before the child does.
     pub async fn wait(&mut self, child: Child, on_stop: &dyn Fn()) -> io::Result<Exit> {
+        self.unfinished = Some(child.pid);
         loop {
             match poll_fn(|context| self.poll_event(context)).await {
                 Event::Signal(number) => {
@@ -109,6 +113,7 @@ impl Supervisor {
                 }
                 Event::ChildChanged => {
                     if let Some(exit) = child.try_reap()? {
+                        self.unfinished = None;
                         return Ok(exit);
                     }
                 }
@@ -127,10 +132,10 @@ impl Supervisor {
             .map(|_| Event::ChildChanged)
     }
 
-    /// Ends what a script left running, and names it. `intercepts` is on the `PATH` of all of it.
+    /// Ends what is left of a script, and names it. `intercepts` is on the `PATH` of all of it.
     pub fn finish(self, intercepts: &Path) -> Vec<String> {
         match self.leftovers {
-            Some(leftovers) => leftovers.end(intercepts),
+            Some(leftovers) => leftovers.end(intercepts, self.unfinished),
             None => Vec::new(),
         }
     }
