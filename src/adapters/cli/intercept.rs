@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::address::Address;
 use super::options::default_start_options;
 use super::wiring::{Program, installer, own_executable};
+use crate::adapters::alarm::ring_and_hold;
 use crate::adapters::caller::ProcessCaller;
 use crate::adapters::console::{Terminal, stderr_palette, to_stderr};
 use crate::adapters::disk::Disk;
@@ -171,6 +172,7 @@ fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> 
             let details =
                 describe_call(&info.meta.name, &info.file, &record, None, stderr_palette());
             to_stderr(&format!("{details}\n"));
+            ring_and_hold(&session.intercepts());
             Ok(Exit::Code(FAILURE))
         }
     }
