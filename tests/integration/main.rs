@@ -23,5 +23,6 @@ mod seal;
 mod sessions;
 mod shells;
 mod signals;
+mod stopping;
 mod stored;
 mod stress;
