@@ -67,11 +67,17 @@ fn step_case(verdict: &Verdict, index: usize, is_awaited: bool) -> TestCase {
     failure(&name, "VerificationFailure", &message, &details)
 }
 
-fn mistake_case(verdict: &Verdict, mistake: &Mistake, name: &str, kind: &str) -> TestCase {
+fn mistake_case(
+    verdict: &Verdict,
+    mistake: &Mistake,
+    rest: Option<&str>,
+    name: &str,
+    kind: &str,
+) -> TestCase {
     let message = sentence(verdict, mistake);
     let mut paragraphs = vec![message.clone()];
     paragraphs.extend(details(verdict, mistake, Palette::PLAIN));
-    paragraphs.extend(the_rest(verdict, &verdict.alignment()));
+    paragraphs.extend(rest.map(String::from));
     failure(name, kind, &message, &paragraphs.join("\n\n"))
 }
 
@@ -96,6 +102,8 @@ fn step_and_mistake_cases(verdict: &Verdict) -> Vec<TestCase> {
     for index in 0..verdict.steps.len() {
         cases.push(step_case(verdict, index, awaited.contains(&index)));
     }
+    let rest = the_rest(verdict, &alignment);
+    let rest = rest.as_deref();
     let mut blamed = HashSet::new();
     for mistake in &alignment.mistakes {
         let mut steps = mistake.steps().iter().copied();
@@ -103,10 +111,16 @@ fn step_and_mistake_cases(verdict: &Verdict) -> Vec<TestCase> {
             && blamed.insert(index)
         {
             let name = step_name(index, &verdict.steps[index]);
-            cases[index] = mistake_case(verdict, mistake, &name, "VerificationFailure");
+            cases[index] = mistake_case(verdict, mistake, rest, &name, "VerificationFailure");
         } else {
             let name = call_name("unexpected", mistake.call, &verdict.calls[mistake.call]);
-            cases.push(mistake_case(verdict, mistake, &name, "UnexpectedCall"));
+            cases.push(mistake_case(
+                verdict,
+                mistake,
+                rest,
+                &name,
+                "UnexpectedCall",
+            ));
         }
     }
     cases
