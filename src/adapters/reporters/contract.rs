@@ -1,10 +1,13 @@
 //! What every reporter must do.
 
+use std::time::Duration;
+
 use crate::domain::replay::{
     CallRecord, CallResult, ChildResult, Mismatch, Outcome, StepResult, Verdict,
 };
 use crate::domain::scenario::{Expectation, Location};
-use crate::domain::text::Bytes;
+use crate::domain::system::Stop;
+use crate::domain::text::{Bytes, GoDuration};
 use crate::ports::{Reporter, Style};
 
 /// Runs the contract suite that every reporter must pass: each way to fail shows, with its cause.
@@ -68,7 +71,7 @@ fn with_call(outcome: Outcome, failure: Option<&str>) -> Verdict {
 }
 
 /// A verdict for each way to fail, with a text that names its cause.
-fn failing() -> [(Verdict, &'static str); 5] {
+fn failing() -> [(Verdict, &'static str); 6] {
     let mut unsatisfied = passing();
     unsatisfied.steps[0].count = 0;
     let mismatch = Mismatch {
@@ -80,6 +83,8 @@ fn failing() -> [(Verdict, &'static str); 5] {
         exit: 77,
         expected: 0,
     });
+    let mut timed_out = passing();
+    timed_out.stopped = Some(Stop::TimedOut(GoDuration(Duration::from_secs(9))));
     [
         (unsatisfied, "ship it"),
         (
@@ -91,6 +96,7 @@ fn failing() -> [(Verdict, &'static str); 5] {
             "no such tool",
         ),
         (wrong_exit, "77"),
+        (timed_out, "timed out"),
         (
             Verdict::of_fault("s.yaml", "state is gone"),
             "state is gone",
@@ -104,6 +110,34 @@ mod tests {
     use crate::adapters::reporters::json::JsonReporter;
     use crate::adapters::reporters::junit::JunitReporter;
     use crate::adapters::reporters::text::TextReporter;
+
+    #[test]
+    fn every_format_shows_the_id_and_the_file_of_a_step() {
+        let mut verdict = passing();
+        let step = &mut verdict.steps[0];
+        step.count = 0;
+        step.expectation.id = Some("launch".into());
+        step.location.included = Some("common.yaml".into());
+        let reporters: [&dyn Reporter; 3] = [&TextReporter, &JsonReporter, &JunitReporter];
+        for reporter in reporters {
+            let text = reporter.report(&verdict, Style::default()).unwrap();
+            assert!(text.contains("launch"), "{text}");
+            assert!(text.contains("common.yaml"), "{text}");
+        }
+    }
+
+    #[test]
+    fn json_names_the_stub_that_took_a_call() {
+        let stubbed = Outcome::Stubbed {
+            stub: 2,
+            exit: 0,
+            awaits_input: false,
+        };
+        let text = JsonReporter.report(&with_call(stubbed, None), Style::default());
+        let report: serde_json::Value = serde_json::from_str(&text.unwrap()).unwrap();
+        assert_eq!(report["calls"][0]["outcome"], "matched");
+        assert_eq!(report["calls"][0]["stub"], 2);
+    }
 
     #[test]
     fn text() {
