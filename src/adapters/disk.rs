@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
-use std::time::SystemTime;
+use std::thread;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 
@@ -12,6 +13,9 @@ use super::os;
 use crate::domain::files::{FileKind, FileState, FileView};
 use crate::domain::system::AdapterError;
 use crate::ports::{FileContent, Workspace};
+
+/// The clock that stamps files lags by up to this much.
+const FILE_CLOCK_LAG: Duration = Duration::from_millis(16);
 
 pub struct Disk;
 
@@ -37,16 +41,15 @@ impl FileView for Disk {
         })
     }
 
-    #[cfg(unix)]
-    fn changed_at(&self, path: &Path) -> Option<std::time::Duration> {
-        use std::os::unix::fs::MetadataExt;
+    fn changed_at(&self, path: &Path) -> Option<Duration> {
+        os::changed_at(&path.symlink_metadata().ok()?)
+    }
 
-        let metadata = path.symlink_metadata().ok()?;
-        let seconds = metadata.ctime().try_into().ok()?;
-        Some(std::time::Duration::new(
-            seconds,
-            metadata.ctime_nsec() as u32,
-        ))
+    fn fence(&self, is_exact: bool) -> Duration {
+        if is_exact {
+            thread::sleep(FILE_CLOCK_LAG);
+        }
+        super::process::now().saturating_sub(FILE_CLOCK_LAG)
     }
 
     fn names_in(&self, folder: &Path) -> Result<Vec<OsString>, AdapterError> {

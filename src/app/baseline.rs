@@ -2,8 +2,6 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::thread;
-use std::time::{Duration, SystemTime};
 
 use crate::domain::files::{FileView, tree_digest};
 use crate::domain::pattern::{Scope, Variables, filled_in};
@@ -12,9 +10,6 @@ use crate::domain::scenario::FileCheck;
 use crate::domain::system::{Environment, Places, WORKDIR};
 use crate::domain::text::Bytes;
 use crate::domain::validation::ValidScenario;
-
-/// The clock that stamps files lags by up to this much.
-const FILE_CLOCK_LAG: Duration = Duration::from_millis(16);
 
 /// An `unchanged` path that is known now gets a digest. Any other is judged by its times.
 pub fn take_baseline(
@@ -46,12 +41,7 @@ pub fn take_baseline(
             }
         }
     }
-    if relies_on_times {
-        // After this pause, what was written before it can be told from what the script writes.
-        thread::sleep(FILE_CLOCK_LAG);
-    }
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-    Baseline::of(&meta, environment, now.saturating_sub(FILE_CLOCK_LAG))
+    Baseline::of(&meta, environment, files.fence(relies_on_times))
 }
 
 /// A call reports its folder with links resolved, and a pattern may spell it either way.

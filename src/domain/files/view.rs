@@ -38,6 +38,12 @@ pub trait FileView {
         self.state(path)?.modified
     }
 
+    /// A time that `changed_at` will exceed for whatever changes from now on. If it `is_exact`,
+    /// which takes a short pause, nothing that has changed so far exceeds it.
+    fn fence(&self, _is_exact: bool) -> Duration {
+        Duration::ZERO
+    }
+
     /// The names in a folder, in order.
     fn names_in(&self, folder: &Path) -> Result<Vec<OsString>, AdapterError>;
 

@@ -118,6 +118,14 @@ pub fn check_runnable(path: &Path) -> io::Result<()> {
     Ok(rustix::fs::access(path, rustix::fs::Access::EXEC_OK)?)
 }
 
+pub fn changed_at(metadata: &Metadata) -> Option<std::time::Duration> {
+    let seconds = metadata.ctime().try_into().ok()?;
+    Some(std::time::Duration::new(
+        seconds,
+        metadata.ctime_nsec() as u32,
+    ))
+}
+
 pub fn link_count(metadata: &Metadata) -> Option<u64> {
     Some(metadata.nlink())
 }

@@ -93,6 +93,12 @@ pub fn check_runnable(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// A copy keeps the time of its last write, so the time at which it was made counts too.
+pub fn changed_at(metadata: &Metadata) -> Option<std::time::Duration> {
+    let latest = metadata.modified().ok().max(metadata.created().ok())?;
+    latest.duration_since(std::time::UNIX_EPOCH).ok()
+}
+
 pub fn link_count(_: &Metadata) -> Option<u64> {
     None
 }
