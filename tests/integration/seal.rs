@@ -122,6 +122,7 @@ fn every_way_to_start_a_program_reaches_the_intercept() {
         "@",
         "env -i @",
         "(exec -a ship @)",
+        "(exec -a other @)",
         "PATH=$(dirname @) ship",
         "env PATH=/nowhere:$(dirname @) ship",
         "xargs @ </dev/null",
