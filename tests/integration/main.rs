@@ -3,6 +3,7 @@
 
 mod architecture;
 mod conversation;
+mod criteria;
 mod diagnostics;
 mod docs;
 mod fail_closed;
@@ -18,6 +19,7 @@ mod real_programs;
 mod record;
 mod redaction;
 mod reports;
+mod reuse;
 mod sandbox;
 mod seal;
 mod sessions;
