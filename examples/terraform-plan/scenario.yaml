@@ -4,7 +4,8 @@ meta:
   seal: auto
 steps:
   - match:
-      argv: [terraform, init, "{{ .rest }}"]
+      argv: [terraform, init]
+      flags: [[-input, "false"]]
 
   - match:
       argv: [terraform, plan, -detailed-exitcode, '-out={{ .bind "plan" }}']
