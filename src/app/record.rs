@@ -79,6 +79,7 @@ pub fn record(
         watch: options.watch(),
         places: facts.places.clone(),
         unrecorded: BTreeSet::new(),
+        recorder: facts.recorder,
     };
     if options.commands.is_empty() {
         commands::check_name(started.as_bytes())?;

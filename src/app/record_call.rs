@@ -133,6 +133,7 @@ fn log_end(
             mode,
         });
     }
+    let family = recorder.family();
     recorder.log_end(CallEnd {
         id: start.id.clone(),
         at: recorder.now(),
@@ -140,5 +141,6 @@ fn log_end(
         signalled: run.signalled,
         unread: run.unread,
         files,
+        family,
     })
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::processes::RunError;
 use crate::domain::files::FileIdentity;
 use crate::domain::recording::{
-    CallEnd, CallStart, FixtureSink, RecordedCall, RecordingSettings, RunFacts, Spool,
+    CallEnd, CallStart, FixtureSink, Generation, RecordedCall, RecordingSettings, RunFacts, Spool,
 };
 use crate::domain::scenario::Scenario;
 use crate::domain::system::{AdapterError, Exit};
@@ -45,6 +45,8 @@ pub trait CallRecorder {
     fn now(&self) -> Duration;
     /// Describes a call that begins now: its id, its folder, and where its streams lead.
     fn observe(&self) -> Result<CallStart, AdapterError>;
+    /// The processes around a call that is about to end.
+    fn family(&self) -> Vec<Generation>;
     /// Whether stdout or stderr is redirected to this file.
     fn is_output(&self, file: FileIdentity) -> bool;
     fn log_start(&self, start: &CallStart) -> Result<(), AdapterError>;

@@ -17,6 +17,7 @@ mod mistakes;
 mod pluggable;
 mod real_programs;
 mod record;
+mod recorded_order;
 mod redaction;
 mod reports;
 mod reuse;

@@ -25,6 +25,7 @@ pub fn survey(argv: &[OsString]) -> RunFacts {
         sources: script_texts(argv),
         began: process::now(),
         utc_offset: offset.seconds().into(),
+        recorder: std::process::id(),
         ..RunFacts::default()
     }
 }

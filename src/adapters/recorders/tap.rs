@@ -22,7 +22,7 @@ use crate::adapters::process::{command_for, not_found, not_started, now, run_err
 use crate::adapters::search_path::{SearchPath, locate};
 use crate::adapters::state::Folder;
 use crate::domain::files::FileIdentity;
-use crate::domain::recording::{CallEnd, CallStart, Channel, RecordingSettings};
+use crate::domain::recording::{CallEnd, CallStart, Channel, Generation, RecordingSettings};
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
 use crate::ports::{CallRecorder, RunError, ToolRun};
@@ -151,10 +151,14 @@ impl CallRecorder for Tap {
             cwd: Bytes::from_os(cwd),
             stdin_pipe: os::pipe_id(Standard::Input),
             output_pipes: outputs.into_iter().filter_map(os::pipe_id).collect(),
-            waiting_shell: os::waiting_shell(),
+            lineage: os::lineage(self.settings.recorder),
             merged: os::outputs_are_merged(),
             ..CallStart::default()
         })
+    }
+
+    fn family(&self) -> Vec<Generation> {
+        os::family(self.settings.recorder)
     }
 
     fn is_output(&self, file: FileIdentity) -> bool {

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use crate::domain::files::FileIdentity;
 use crate::domain::recording::{
-    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, RecordedCall, RecordingSettings,
-    RunFacts, Spool,
+    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, Generation, RecordedCall,
+    RecordingSettings, RunFacts, Spool,
 };
 use crate::domain::scenario::Scenario;
 use crate::domain::system::{AdapterError, Exit, Places};
@@ -131,6 +131,10 @@ impl CallRecorder for FakeRecorder {
             cwd: "/work".into(),
             ..CallStart::default()
         })
+    }
+
+    fn family(&self) -> Vec<Generation> {
+        Vec::new()
     }
 
     fn is_output(&self, _: FileIdentity) -> bool {

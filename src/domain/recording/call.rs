@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::family::{Generation, ProcessId};
 use crate::domain::scenario::FileEffect;
 use crate::domain::system::{AdapterError, Exit, Places};
 use crate::domain::text::{Bytes, Glob};
@@ -25,6 +26,8 @@ pub struct RecordingSettings {
     pub places: Places,
     /// These tools are not recorded. It is only noted that they ran.
     pub unrecorded: BTreeSet<String>,
+    /// The number of the process that makes the recording.
+    pub recorder: u32,
 }
 
 /// The facts about a run that tell a varying value from a constant. Times count from the Unix epoch.
@@ -39,6 +42,8 @@ pub struct RunFacts {
     pub ended: Duration,
     /// Seconds east of UTC.
     pub utc_offset: i64,
+    /// The number of the process that makes the recording.
+    pub recorder: u32,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -49,8 +54,8 @@ pub struct CallStart {
     pub cwd: Bytes,
     pub stdin_pipe: Option<u64>,
     pub output_pipes: Vec<u64>,
-    /// The process id of the shell that ran it in the foreground.
-    pub waiting_shell: Option<u32>,
+    /// Its own process, and then its ancestors within the run.
+    pub lineage: Vec<ProcessId>,
     /// Stdout and stderr went to one place, so their order matters.
     pub merged: bool,
     pub secret_variables: Vec<(String, Bytes)>,
@@ -68,12 +73,19 @@ pub struct CallEnd {
     pub unread: usize,
     /// A `From` here names a blob in the spool.
     pub files: Vec<FileEffect>,
+    pub family: Vec<Generation>,
 }
 
 pub struct RecordedCall {
     pub start: CallStart,
     /// `None` when the call was killed outright.
     pub end: Option<CallEnd>,
+}
+
+impl RecordedCall {
+    pub fn family(&self) -> &[Generation] {
+        self.end.as_ref().map_or(&[], |end| &end.family)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

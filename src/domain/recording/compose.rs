@@ -7,6 +7,7 @@ use std::time::Duration;
 use regex::bytes::Regex;
 
 use super::call::{Channel, FixtureSink, RecordedCall, RunFacts, Spool};
+use super::chains::chains;
 use super::error::ComposeError;
 use super::generalise::Generaliser;
 use super::groups;
@@ -130,7 +131,7 @@ fn make_group(steps: &mut [Step], calls: &[RecordedCall], number: u32) {
     for step in steps.iter_mut() {
         step.expectation.group = Some(Group::unnamed(number));
     }
-    for (chain_number, chain) in (1..).zip(groups::chains(calls)) {
+    for (chain_number, chain) in (1..).zip(chains(calls)) {
         for index in chain {
             steps[index].expectation.chain = Some(format!("chain-{chain_number}"));
         }

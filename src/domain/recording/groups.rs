@@ -1,15 +1,17 @@
-//! Finds the calls whose order was chance: those that overlapped in time, or sat at two ends of a
-//! pipe.
+//! Finds the calls whose order was chance: those that overlapped in time, sat at two ends of a
+//! pipe, or came from jobs that ran side by side.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 use std::time::Duration;
 
 use super::call::{CallStart, RecordedCall};
+use super::family::{ProcessId, Sibling};
 
 /// Splits calls, sorted by their start, into runs. A run of several is an unordered group.
 pub fn blocks(calls: &[RecordedCall], run_ended: Duration) -> Vec<Range<usize>> {
     let pipes = Pipes::of(calls);
+    let callers = Callers::of(calls);
     let mut blocks: Vec<Range<usize>> = Vec::new();
     for (index, call) in calls.iter().enumerate() {
         // A call that was killed outright may have lived as long as the run.
@@ -18,6 +20,9 @@ pub fn blocks(calls: &[RecordedCall], run_ended: Duration) -> Vec<Range<usize>> 
         let mut end = started_meanwhile.max(index + 1);
         if let Some(peer) = pipes.last_peer(&call.start) {
             end = end.max(peer + 1);
+        }
+        if let Some(rival) = callers.last_rival(call, index) {
+            end = end.max(rival + 1);
         }
         match blocks.last_mut() {
             Some(block) if block.end > index => block.end = block.end.max(end),
@@ -57,23 +62,37 @@ impl Pipes {
     }
 }
 
-/// The runs of calls in a group whose order was no chance: one shell waited for each before it
-/// began the next. The members of a pipeline share their shell too, but not their stdin.
-pub fn chains(group: &[RecordedCall]) -> Vec<Vec<usize>> {
-    let mut by_shell_and_stdin = BTreeMap::<_, Vec<usize>>::new();
-    for (index, call) in group.iter().enumerate() {
-        if let Some(shell) = call.start.waiting_shell {
-            let key = (shell, call.start.stdin_pipe);
-            by_shell_and_stdin.entry(key).or_default().push(index);
-        }
-    }
-    let in_turn = |pair: &[usize]| ends_before(&group[pair[0]], &group[pair[1]]);
-    let mut chains: Vec<_> = by_shell_and_stdin.into_values().collect();
-    chains.retain(|chain| chain.len() > 1 && chain.windows(2).all(in_turn));
-    chains.sort();
-    chains
-}
+/// The indices of the calls that each process made, itself or through its descendants.
+struct Callers(HashMap<ProcessId, Vec<usize>>);
 
-fn ends_before(call: &RecordedCall, next: &RecordedCall) -> bool {
-    call.end.as_ref().is_some_and(|end| end.at <= next.start.at)
+impl Callers {
+    fn of(calls: &[RecordedCall]) -> Self {
+        let mut callers = HashMap::<_, Vec<_>>::new();
+        for (index, call) in calls.iter().enumerate() {
+            for &process in &call.start.lineage {
+                callers.entry(process).or_default().push(index);
+            }
+        }
+        Self(callers)
+    }
+
+    /// The last call that could have overtaken the one at `index`, from a job that ran beside it.
+    fn last_rival(&self, call: &RecordedCall, index: usize) -> Option<usize> {
+        // The calls of a program that is no shell would lose their own order in a group.
+        let shells = call.family().iter().take_while(|link| link.parent.is_shell);
+        let siblings = shells.flat_map(|link| &link.siblings);
+        let rivals = siblings.filter_map(|sibling| self.rival_from(sibling, index));
+        rivals.max()
+    }
+
+    /// In a group only the calls of a shell keep their order, so of any other program just the next
+    /// call is taken in.
+    fn rival_from(&self, job: &Sibling, index: usize) -> Option<usize> {
+        let calls = self.0.get(&job.id)?;
+        if job.is_shell {
+            return calls.last().copied();
+        }
+        let next = calls.partition_point(|&other| other <= index);
+        calls.get(next).copied()
+    }
 }

@@ -3,10 +3,12 @@
 mod awaited;
 mod backlog;
 mod call;
+mod chains;
 mod compose;
 mod content;
 mod error;
 mod event_log;
+mod family;
 mod framing;
 mod generalise;
 mod groups;
@@ -26,3 +28,4 @@ pub use call::{
 };
 pub use compose::{ComposeRules, Composition, compose};
 pub use error::ComposeError;
+pub use family::{Generation, Process, ProcessId, Sibling};

@@ -1,5 +1,6 @@
 //! The Unix half of the system calls. What only Linux can do has a fallback beside it.
 
+mod family;
 mod feed;
 mod files;
 mod input;
@@ -11,6 +12,7 @@ mod process_list;
 mod signals;
 mod supervise;
 
+pub use family::{family, lineage};
 pub use feed::Feed;
 pub use files::*;
 pub use input::{Peeker, source_of_stdin};

@@ -6,10 +6,7 @@ use std::os::unix::process::parent_id;
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::signals::is_ignored;
 use crate::domain::system::Exit;
-
-const SHELLS: [&str; 6] = ["sh", "ash", "bash", "dash", "ksh", "zsh"];
 
 extern "C" fn do_nothing(_signal: libc::c_int) {}
 
@@ -75,21 +72,6 @@ pub fn parent_program() -> Option<PathBuf> {
     let name = String::from_utf8_lossy(&output.stdout);
     // A login shell has a dash in front of its name.
     Some(name.trim().trim_start_matches('-').into())
-}
-
-/// Returns the id of the shell that is waiting for this process, if that can be told cheaply.
-pub fn waiting_shell() -> Option<u32> {
-    // Other systems would have to run `ps` for every call.
-    if !cfg!(target_os = "linux") {
-        return None;
-    }
-    // A shell starts its background jobs with SIGINT ignored, and does not wait for them.
-    if is_ignored(libc::SIGINT) {
-        return None;
-    }
-    let parent = parent_program()?;
-    let is_shell = SHELLS.iter().any(|name| parent.ends_with(name));
-    if is_shell { Some(parent_id()) } else { None }
 }
 
 /// The status of a process that exited with this code.

@@ -1,5 +1,6 @@
 //! The Windows half of the system calls. What has no counterpart here does nothing.
 
+mod family;
 mod feed;
 mod files;
 mod input;
@@ -9,6 +10,7 @@ mod pipes;
 mod process;
 mod supervise;
 
+pub use family::{family, lineage};
 pub use feed::Feed;
 pub use files::*;
 pub use input::{Peeker, source_of_stdin, wait_for};

@@ -76,10 +76,6 @@ pub(super) fn programs_in_job(job: &OwnedHandle) -> Vec<String> {
     Vec::from_iter(names)
 }
 
-pub fn waiting_shell() -> Option<u32> {
-    None
-}
-
 /// Windows has no signals: Ctrl-C ends a conversation as it ends any program.
 pub fn trap_signals() -> std::io::Result<()> {
     Ok(())

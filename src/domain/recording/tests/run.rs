@@ -7,6 +7,7 @@ use super::fakes::{Blob, KeptFrame, MemorySink, MemorySpool};
 use crate::domain::recording::call::{CallEnd, CallStart, Channel, RecordedCall, RunFacts};
 use crate::domain::recording::compose::{ComposeRules, Composition, compose};
 use crate::domain::recording::error::ComposeError;
+use crate::domain::recording::family::Generation;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Content, Event, Events, FileEffect, FileSource, Meta, Script, Step};
 use crate::domain::system::{Exit, Places};
@@ -27,6 +28,7 @@ pub struct Invocation {
     unread: usize,
     files: Vec<FileEffect>,
     blobs: Vec<(Bytes, Blob)>,
+    pub family: Vec<Generation>,
 }
 
 /// A call whose arguments are the words of `line`.
@@ -44,6 +46,7 @@ pub fn invoke(line: &str) -> Invocation {
         unread: 0,
         files: Vec::new(),
         blobs: Vec::new(),
+        family: Vec::new(),
     }
 }
 
@@ -180,6 +183,7 @@ impl Run {
             signalled: matches!(exit, Exit::Signal(_)),
             unread: invocation.unread,
             files: invocation.files,
+            family: invocation.family,
         });
         self.spool
             .frames

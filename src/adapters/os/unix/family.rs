@@ -1,0 +1,139 @@
+//! The ancestors of this process, as `/proc` shows them. Other systems would have to run `ps` for
+//! every call, so there the lists are empty.
+
+use std::fs;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::process_list::list_processes;
+use crate::domain::recording::{Generation, Process, ProcessId, Sibling};
+
+const SHELLS: [&str; 8] = ["sh", "ash", "bash", "busybox", "dash", "ksh", "mksh", "zsh"];
+const MOST_GENERATIONS: usize = 64;
+/// A shell that is about to wait gets this long to do so on a busy machine.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+struct Status {
+    id: ProcessId,
+    parent: u32,
+    is_asleep: bool,
+    ignores_interrupt: bool,
+}
+
+fn status(number: u32) -> Option<Status> {
+    let line = fs::read(format!("/proc/{number}/stat")).ok()?;
+    let line = String::from_utf8_lossy(&line);
+    // The fields follow the name, which is in brackets and may hold brackets of its own.
+    let fields: Vec<_> = line.rsplit_once(") ")?.1.split(' ').collect();
+    let started = fields.get(19)?.parse().ok()?;
+    let ignored_signals: u64 = fields.get(30)?.parse().ok()?;
+    Some(Status {
+        id: ProcessId { started, number },
+        parent: fields.get(1)?.parse().ok()?,
+        is_asleep: *fields.first()? == "S",
+        ignores_interrupt: ignored_signals & (1 << (libc::SIGINT - 1)) != 0,
+    })
+}
+
+fn ancestry(outsider: u32) -> Vec<Status> {
+    let mut ancestry = Vec::new();
+    let mut number = std::process::id();
+    while number != outsider && ancestry.len() < MOST_GENERATIONS {
+        let Some(status) = status(number) else { break };
+        number = status.parent;
+        ancestry.push(status);
+    }
+    ancestry
+}
+
+/// This process and its ancestors, short of the process `outsider`.
+pub fn lineage(outsider: u32) -> Vec<ProcessId> {
+    ancestry(outsider).iter().map(|status| status.id).collect()
+}
+
+/// The generations from this process upwards, short of the process `outsider`.
+pub fn family(outsider: u32) -> Vec<Generation> {
+    let ancestry = ancestry(outsider);
+    let mut family = Vec::new();
+    let mut may_be_awaited = true;
+    for (child, parent) in ancestry.iter().zip(ancestry.iter().skip(1)) {
+        let mut generation = Generation {
+            parent: describe(parent),
+            child: describe(child),
+            parent_is_asleep: parent.is_asleep,
+            siblings: Vec::new(),
+        };
+        if generation.parent.is_shell {
+            may_be_awaited &= !generation.is_background_job();
+            if may_be_awaited {
+                generation.parent_is_asleep = falls_asleep(parent.id.number);
+            }
+            generation.siblings = siblings(parent.id.number, child.id.number);
+        }
+        family.push(generation);
+    }
+    family
+}
+
+fn describe(status: &Status) -> Process {
+    let number = status.id.number;
+    let mut output_pipes = Vec::new();
+    for descriptor in [1, 2] {
+        if let Ok(stream) = fs::metadata(format!("/proc/{number}/fd/{descriptor}"))
+            && stream.file_type().is_fifo()
+        {
+            output_pipes.push(stream.ino());
+        }
+    }
+    Process {
+        id: status.id,
+        is_shell: is_shell(number),
+        ignores_interrupt: status.ignores_interrupt,
+        output_pipes,
+    }
+}
+
+fn is_shell(number: u32) -> bool {
+    fs::read_link(format!("/proc/{number}/exe"))
+        .is_ok_and(|program| SHELLS.iter().any(|name| program.ends_with(name)))
+}
+
+fn falls_asleep(number: u32) -> bool {
+    let began = Instant::now();
+    while let Some(status) = status(number) {
+        if status.is_asleep {
+            return true;
+        }
+        if began.elapsed() > PATIENCE {
+            break;
+        }
+        thread::sleep(Duration::from_micros(200));
+    }
+    false
+}
+
+fn siblings(parent: u32, child: u32) -> Vec<Sibling> {
+    let mut siblings = Vec::new();
+    for number in children(parent) {
+        if number != child
+            && let Some(status) = status(number)
+        {
+            siblings.push(Sibling {
+                id: status.id,
+                is_shell: is_shell(number),
+            });
+        }
+    }
+    siblings
+}
+
+/// Not every kernel is built with the list of a process's children.
+fn children(parent: u32) -> Vec<u32> {
+    if let Ok(list) = fs::read_to_string(format!("/proc/{parent}/task/{parent}/children")) {
+        return list.split_whitespace().flat_map(str::parse).collect();
+    }
+    let mut processes = list_processes();
+    processes.retain(|process| process.parent as u32 == parent);
+    processes.iter().map(|process| process.pid as u32).collect()
+}

@@ -1,0 +1,56 @@
+//! Finds the calls of a group whose order was no chance.
+
+use std::collections::HashMap;
+
+use super::call::RecordedCall;
+use super::family::{self, ProcessId};
+
+/// This bounds the search in a group of thousands of parallel calls.
+const MOST_OPEN_CHAINS: usize = 64;
+
+/// The runs of calls in which a shell waited for each before it began the next.
+///
+/// A step has one chain, so the first member of a pipeline continues the script's chain, and each
+/// further member continues another.
+pub fn chains(group: &[RecordedCall]) -> Vec<Vec<usize>> {
+    let mut chains: Vec<Vec<usize>> = Vec::new();
+    // A background job follows the call before it too, but must not take that chain from the script.
+    let mut open_by_job = HashMap::<ProcessId, Vec<usize>>::new();
+    for (index, call) in group.iter().enumerate() {
+        let Some(job) = job_of(call) else { continue };
+        let open = open_by_job.entry(job).or_default();
+        let leads_here = |chain: &&usize| {
+            let last = chains[**chain].last();
+            last.is_some_and(|&last| must_precede(&group[last], call))
+        };
+        if let Some(&chain) = open.iter().find(leads_here) {
+            chains[chain].push(index);
+            continue;
+        }
+        if open.len() == MOST_OPEN_CHAINS {
+            open.remove(MOST_OPEN_CHAINS / 2);
+        }
+        open.push(chains.len());
+        chains.push(vec![index]);
+    }
+    chains.retain(|chain| chain.len() > 1);
+    chains
+}
+
+/// The outermost process that waited for a call, or else the call's own.
+fn job_of(call: &RecordedCall) -> Option<ProcessId> {
+    match family::waiting(call.family()).last() {
+        Some(outermost) => Some(outermost.parent.id),
+        None => call.start.lineage.first().copied(),
+    }
+}
+
+fn must_precede(call: &RecordedCall, next: &RecordedCall) -> bool {
+    let had_ended = call.end.as_ref().is_some_and(|end| end.at <= next.start.at);
+    // A shell may itself be the last member of a pipeline, and then does not wait for the others.
+    let feeds_next = match next.start.stdin_pipe {
+        Some(pipe) => call.start.output_pipes.contains(&pipe),
+        None => false,
+    };
+    had_ended && !feeds_next && family::was_awaited_before(call.family(), &next.start.lineage)
+}
