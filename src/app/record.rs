@@ -75,9 +75,11 @@ pub fn record(
     let allowlist = Allowlist::new(&rules.meta, allowed_commands);
     let started = services.programs.bare_name(&argv[0]);
     let mut facts = services.recordings.survey(argv);
+    facts.environment = services.environment.vars().into_iter().collect();
     let mut settings = RecordingSettings {
         watch: options.watch(),
         places: facts.places.clone(),
+        environment: facts.environment.clone(),
         unrecorded: BTreeSet::new(),
         recorder: facts.recorder,
     };

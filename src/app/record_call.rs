@@ -2,13 +2,14 @@
 //!
 //! A failure to log spoils the recording, but must not disturb the script.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 
 use bstr::ByteSlice;
 
 use crate::domain::files::{Change, FileKind, FileSearch, FileView, FileWatch};
 use crate::domain::limits;
-use crate::domain::recording::{CallEnd, CallStart, RecordingSettings};
+use crate::domain::recording::{CallEnd, CallStart, RecordingSettings, Variables};
 use crate::domain::redaction::secret_variables;
 use crate::domain::scenario::{FileEffect, FileSource};
 use crate::domain::system::{AdapterError, Environment, Exit};
@@ -80,13 +81,25 @@ fn observe_start(
     start.argv = vec![name.into()];
     start.argv.extend(argv[1..].iter().map(Bytes::from_os));
     start.secret_variables = secret_variables(&watch.redact_env, environment);
-    for (_, value) in environment.vars() {
+    let variables: Variables = environment.vars().into_iter().collect();
+    start.changed_variables = differences(&recorder.settings().environment, &variables);
+    for value in variables.into_values() {
         let mentions = |folder: &Bytes| value.contains_str(&**folder);
         if value.contains_str("/tmp/") || places.tmpdir.iter().any(mentions) {
             start.temporary_mentions.push(value);
         }
     }
     Ok(start)
+}
+
+fn differences(before: &Variables, now: &Variables) -> BTreeMap<String, Option<Bytes>> {
+    let mut changed = BTreeMap::new();
+    for name in before.keys().chain(now.keys()) {
+        if before.get(name) != now.get(name) {
+            changed.insert(name.clone(), now.get(name).cloned());
+        }
+    }
+    changed
 }
 
 /// The files are copied now, before the script can touch them.

@@ -35,7 +35,7 @@ pub struct RecordingFlags {
     /// Leave out the values of this JSON field, at any depth; repeatable
     #[arg(long, value_name = "FIELD")]
     pub redact_json: Vec<String>,
-    /// Do not look for well-known credentials
+    /// Do not look for well-known credentials, nor for the values of variables named like secrets
     #[arg(long)]
     pub no_default_redaction: bool,
     /// Also capture the files that match, when a call creates or changes them; repeatable

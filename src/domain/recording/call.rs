@@ -1,6 +1,6 @@
 //! What a recorder saw of one call.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, Read, Write};
 use std::time::Duration;
 
@@ -10,6 +10,8 @@ use super::family::{Generation, ProcessId};
 use crate::domain::scenario::FileEffect;
 use crate::domain::system::{AdapterError, Exit, Places};
 use crate::domain::text::{Bytes, Glob};
+
+pub type Variables = BTreeMap<String, Bytes>;
 
 /// What a recorder looks out for besides the streams.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -24,6 +26,8 @@ pub struct Watch {
 pub struct RecordingSettings {
     pub watch: Watch,
     pub places: Places,
+    /// The variables as the run began.
+    pub environment: Variables,
     /// These tools are not recorded. It is only noted that they ran.
     pub unrecorded: BTreeSet<String>,
     /// The number of the process that makes the recording.
@@ -34,6 +38,8 @@ pub struct RecordingSettings {
 #[derive(Default)]
 pub struct RunFacts {
     pub places: Places,
+    /// The variables as the run began.
+    pub environment: Variables,
     /// The names in the temporary folders before the run.
     pub old_temporary_names: BTreeSet<Bytes>,
     /// The text of the scripts that the command line names.
@@ -59,6 +65,8 @@ pub struct CallStart {
     /// Stdout and stderr went to one place, so their order matters.
     pub merged: bool,
     pub secret_variables: Vec<(String, Bytes)>,
+    /// The variables that differ from when the run began. `None` is one that was unset.
+    pub changed_variables: BTreeMap<String, Option<Bytes>>,
     /// Values in the environment that mention a temporary folder.
     pub temporary_mentions: Vec<Bytes>,
 }

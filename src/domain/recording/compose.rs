@@ -1,20 +1,20 @@
 //! Assembles the steps of a recording into a scenario.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::time::Duration;
 
 use regex::bytes::Regex;
 
-use super::call::{Channel, FixtureSink, RecordedCall, RunFacts, Spool};
+use super::call::{FixtureSink, RecordedCall, RunFacts, Spool};
 use super::chains::chains;
 use super::error::ComposeError;
 use super::generalise::Generaliser;
 use super::groups;
+use super::learn::{learn_secrets, learn_variables};
 use super::step::StepWriter;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{FileSource, Group, Meta, Order, Origin, Scenario, Step, Template};
+use crate::domain::scenario::{Group, Meta, Order, Origin, Scenario, Step, Template};
 use crate::domain::text::{Bytes, GoDuration};
 
 const COMPANION_DELAY: GoDuration = GoDuration(Duration::from_millis(200));
@@ -50,6 +50,7 @@ pub fn compose(
     if calls.len() > limits::STEPS {
         return Err(ComposeError::TooManySteps);
     }
+    learn_variables(calls, run, &mut redactor);
     let found_by_context = learn_secrets(calls, spool, &mut redactor)?;
     let known_values = if found_by_context {
         None
@@ -146,35 +147,4 @@ fn delay_companion_of_killed_call(steps: &mut [Step], calls: &[RecordedCall]) {
     {
         steps[companion].response.delay = Some(COMPANION_DELAY);
     }
-}
-
-/// A secret that one call gives away must be left out of all, the earlier ones too. Returns whether
-/// the streams or files gave any away.
-fn learn_secrets(
-    calls: &[RecordedCall],
-    spool: &dyn Spool,
-    redactor: &mut Redactor,
-) -> Result<bool, ComposeError> {
-    let mut captured = 0;
-    let mut found_any = false;
-    for RecordedCall { start, end } in calls {
-        redactor.add_variables(&start.secret_variables);
-        for argument in &start.argv {
-            redactor.learn(&**argument)?;
-        }
-        for channel in [Channel::Stdin, Channel::Stdout, Channel::Stderr] {
-            found_any |= redactor.learn(spool.stream(&start.id, channel)?)?;
-        }
-        let Some(end) = end else { continue };
-        for file in &end.files {
-            if let FileSource::From(blob) = &file.source {
-                captured += io::copy(&mut spool.blob(blob)?, &mut io::sink())?;
-                if captured > limits::CAPTURED_BYTES {
-                    return Err(ComposeError::CaptureTooLarge);
-                }
-                found_any |= redactor.learn(spool.blob(blob)?)?;
-            }
-        }
-    }
-    Ok(found_any)
 }

@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::call::RunFacts;
+use super::secret_ids::SecretIds;
 use super::splice::{Fill, masked, spliced, touching};
 use super::timestamps;
 use super::varying::{self, Kind, Varying};
@@ -46,6 +47,7 @@ pub struct Generaliser<'a> {
     /// Values that the script handed over in the environment, and so did not get from a tool.
     handed_over: HashSet<Vec<u8>>,
     counts: HashMap<&'static str, usize>,
+    pub secret_ids: SecretIds,
     /// Each name with the value that it stands for, for the summary.
     pub generalised: BTreeMap<String, Bytes>,
     /// The origins of the secrets that were left out, for the summary.
@@ -81,6 +83,7 @@ impl<'a> Generaliser<'a> {
             constants: HashSet::new(),
             handed_over: HashSet::new(),
             counts: HashMap::new(),
+            secret_ids: SecretIds::default(),
             generalised: BTreeMap::new(),
             redacted: BTreeSet::new(),
         }
@@ -163,7 +166,9 @@ impl<'a> Generaliser<'a> {
             let text = self.bind(&text[span.clone()], kind);
             fills.push(Fill { span, text });
         }
-        self.fill_secrets(&mut fills, secrets, |_| "{{ .any }}".into());
+        self.fill_secrets(&mut fills, secrets, |this, Secret { span, origin, .. }| {
+            this.secret_ids.part(&text[span.clone()], origin, this.run)
+        });
         if fills.is_empty() && is_literal(text, self.meta) && !is_rest(text) {
             return text.into();
         }
@@ -175,13 +180,13 @@ impl<'a> Generaliser<'a> {
         &mut self,
         fills: &mut Vec<Fill>,
         secrets: &[Secret],
-        text: impl Fn(&Secret) -> String,
+        text: impl Fn(&mut Self, &Secret) -> String,
     ) {
         self.note_redacted(secrets);
         for secret in secrets {
             fills.push(Fill {
                 span: secret.span.clone(),
-                text: text(secret),
+                text: text(self, secret),
             });
         }
         fills.sort_by_key(|fill| fill.span.start);
@@ -250,6 +255,7 @@ impl<'a> Generaliser<'a> {
     /// `same_length` masks secrets in place, for content whose framing counts its bytes.
     pub fn output(&mut self, text: &[u8], secrets: &[Secret], same_length: bool) -> Output {
         self.note_constants(text, secrets);
+        self.secret_ids.note_printed(secrets);
         let plain = masked(text, secrets, same_length);
         // Only UTF-8 can be a template.
         let is_text = plain.text().is_some();
@@ -258,7 +264,7 @@ impl<'a> Generaliser<'a> {
             fills = self.references(text, secrets);
         }
         let has_values = !fills.is_empty();
-        self.fill_secrets(&mut fills, secrets, |secret| secret.mask(same_length));
+        self.fill_secrets(&mut fills, secrets, |_, secret| secret.mask(same_length));
         let template = if is_text {
             spliced(text, &fills)
         } else {

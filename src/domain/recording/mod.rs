@@ -12,9 +12,11 @@ mod family;
 mod framing;
 mod generalise;
 mod groups;
+mod learn;
 mod messages;
 mod outline;
 mod script;
+mod secret_ids;
 mod splice;
 mod step;
 #[cfg(test)]
@@ -24,7 +26,7 @@ mod varying;
 
 pub use call::{
     CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, RecordedCall, RecordingSettings,
-    RunFacts, Spool, Watch,
+    RunFacts, Spool, Variables, Watch,
 };
 pub use compose::{ComposeRules, Composition, compose};
 pub use error::ComposeError;

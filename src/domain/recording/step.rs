@@ -183,6 +183,7 @@ impl StepWriter<'_, '_> {
         drop(head);
         let secrets = self.bulk_redactor.find_in_stream(open(self.spool)?)?;
         self.generaliser.note_redacted(&secrets);
+        self.generaliser.secret_ids.note_printed(&secrets);
         let mut source = open(self.spool)?;
         let path = self.sink.store(extension, &mut |file| {
             Ok(copy_masked(&mut source, file, &secrets, same_length)?)

@@ -5,6 +5,7 @@ mod detectors;
 mod encodings;
 mod json_fields;
 mod known;
+mod names;
 mod redactor;
 mod secret;
 #[cfg(test)]
@@ -12,5 +13,5 @@ mod tests;
 mod variables;
 
 pub use redactor::Redactor;
-pub use secret::{PLACEHOLDER, Secret};
+pub use secret::{PLACEHOLDER, Secret, SecretOrigin};
 pub use variables::secret_variables;

@@ -8,6 +8,7 @@ use regex::bytes::Regex;
 use serde_json::Value;
 
 use super::known::{KnownValues, SHORTEST_ANYWHERE};
+use super::names::is_sought_everywhere;
 use super::secret::{Secret, SecretOrigin, merged};
 use super::variables::{is_switch, secret_variables};
 use super::{detectors, json_fields};
@@ -45,6 +46,14 @@ impl Redactor {
     pub fn add_variables(&mut self, variables: &[(String, Bytes)]) {
         for (name, value) in variables {
             self.known.add(value, &SecretOrigin::Variable(name.clone()));
+        }
+    }
+
+    /// Looks for the value of a variable too, if the detectors are on and its name suggests a secret.
+    pub fn consider_variable(&mut self, name: &str, value: &[u8]) {
+        if self.detectors && is_sought_everywhere(name, value) {
+            self.known
+                .add(value, &SecretOrigin::SecretName(name.into()));
         }
     }
 

@@ -18,6 +18,8 @@ pub struct Secret {
 pub enum SecretOrigin {
     /// The environment variable of this name.
     Variable(String),
+    /// The variable of this name, which is named like a secret.
+    SecretName(String),
     /// A well-known credential, in words such as "a GitHub token".
     Credential(&'static str),
     /// The JSON field of this name.
@@ -29,7 +31,7 @@ pub enum SecretOrigin {
 impl fmt::Display for SecretOrigin {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Variable(name) => write!(out, "${name}"),
+            Self::Variable(name) | Self::SecretName(name) => write!(out, "${name}"),
             Self::Credential(description) => out.write_str(description),
             Self::JsonField(name) => write!(out, "the JSON field {name}"),
             Self::Pattern => out.write_str("a --redact pattern"),
@@ -82,8 +84,20 @@ pub fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
         let overlaps = later.span.start < earlier.span.end;
         if overlaps {
             earlier.span.end = earlier.span.end.max(later.span.end);
+            if outranks(&later.origin, &earlier.origin) {
+                earlier.origin = later.origin.clone();
+            }
         }
         overlaps
     });
     secrets
+}
+
+/// A replay can be given a variable's value, so that origin says more than a detector's.
+fn outranks(origin: &SecretOrigin, other: &SecretOrigin) -> bool {
+    let is_detected = matches!(
+        other,
+        SecretOrigin::Credential(_) | SecretOrigin::JsonField(_)
+    );
+    is_detected && matches!(origin, SecretOrigin::SecretName(_))
 }

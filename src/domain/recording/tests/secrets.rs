@@ -125,3 +125,42 @@ fn a_secret_is_left_out_of_output_that_is_streamed() {
     assert_eq!(&recorded.fixture("1.stdout")[padding.len()..], b"REDACTED.");
     assert_eq!(recorded.redacted(), ["$PASSWORD"]);
 }
+
+fn on_machine_with_tokens(calls: impl IntoIterator<Item = Invocation>) -> Run {
+    let mut run = Run::of(calls);
+    for (name, value) in [("SHIP_TOKEN", PASSWORD), ("DOCK_KEY", "correct-horse")] {
+        run.facts.environment.insert(name.into(), value.into());
+    }
+    run
+}
+
+#[test]
+fn each_variable_named_like_a_secret_gets_an_id_of_its_own() {
+    let line = format!("ship {PASSWORD} correct-horse --again={PASSWORD}");
+    let recorded = on_machine_with_tokens([invoke(&line)]).record();
+    assert_eq!(
+        recorded.only_step().expectation.argv[1..],
+        [
+            r#"{{ .secret "secret1" }}"#.into(),
+            r#"{{ .secret "secret2" }}"#.into(),
+            r#"--again={{ .secret "secret1" }}"#.into(),
+        ]
+    );
+    assert_eq!(recorded.redacted(), ["$DOCK_KEY", "$SHIP_TOKEN"]);
+}
+
+#[test]
+fn a_secret_that_a_tool_printed_is_not_tied_to_its_earlier_use() {
+    let call = || invoke(&format!("ship {PASSWORD}"));
+    let recorded = on_machine_with_tokens([call().stdout(PASSWORD), call()]).record();
+    let argument = |step: usize| recorded.steps()[step].expectation.argv[1].to_string();
+    assert_eq!(argument(0), r#"{{ .secret "secret1" }}"#);
+    assert_eq!(argument(1), r#"{{ .secret "secret2" }}"#);
+}
+
+#[test]
+fn without_default_redaction_the_name_of_a_variable_means_nothing() {
+    let mut run = on_machine_with_tokens([invoke("ship correct-horse")]);
+    run.rules.redactor.detectors = false;
+    assert_eq!(run.record().command_lines(), ["ship correct-horse"]);
+}
