@@ -23,6 +23,7 @@ pub struct RecordOptions {
     pub no_default_redaction: bool,
     pub capture_files: Vec<Glob>,
     pub no_files: bool,
+    pub watch_env: Vec<Glob>,
     pub vary: Vec<String>,
     pub exact: bool,
     pub timing: bool,
@@ -67,6 +68,11 @@ impl RecordOptions {
             description: self.description.clone(),
             order: self.order,
             intercept: self.commands.clone(),
+            watch_env: self
+                .watch_env
+                .iter()
+                .map(|glob| glob.as_str().into())
+                .collect(),
             seal: Some(SealMode::Auto),
             redact_env: self.redact_env.clone(),
             ..Meta::default()

@@ -23,6 +23,7 @@ pub fn survey(argv: &[OsString]) -> RunFacts {
         old_temporary_names: temporary_names(&places),
         places,
         sources: script_texts(argv),
+        command_line: bstr::join(" ", argv.iter().map(|word| word.as_encoded_bytes())),
         began: process::now(),
         utc_offset: offset.seconds().into(),
         recorder: std::process::id(),

@@ -44,6 +44,8 @@ pub struct RunFacts {
     pub old_temporary_names: BTreeSet<Bytes>,
     /// The text of the scripts that the command line names.
     pub sources: Vec<u8>,
+    /// The arguments, which may be a script too. An outer shell may have put values into them.
+    pub command_line: Vec<u8>,
     pub began: Duration,
     pub ended: Duration,
     /// Seconds east of UTC.

@@ -7,20 +7,24 @@ use regex::bytes::Regex;
 
 use super::call::{FixtureSink, RecordedCall, RunFacts, Spool};
 use super::chains::chains;
+use super::environment::{WatchedVariables, watched_entries};
 use super::error::ComposeError;
 use super::generalise::Generaliser;
 use super::groups;
 use super::learn::{learn_secrets, learn_variables};
+use super::places::place;
 use super::step::StepWriter;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Group, Meta, Order, Origin, Scenario, Step, Template};
+use crate::domain::system::WORKDIR;
 use crate::domain::text::{Bytes, GoDuration};
 
 const COMPANION_DELAY: GoDuration = GoDuration(Duration::from_millis(200));
 
 pub struct ComposeRules {
-    /// Its `intercept` holds every command that was watched.
+    /// Its `intercept` holds every command that was watched, and its `watch_env` the globs
+    /// that were asked for.
     pub meta: Meta,
     pub redactor: Redactor,
     /// The `--vary` regexes as written and compiled. `None` keeps every value exact.
@@ -59,9 +63,7 @@ pub fn compose(
     };
     complete_meta(&mut meta, calls, &redactor);
 
-    // A script that never changes folder is left free to run from any.
-    let workdir = &run.places.workdir;
-    let changes_folder = calls.iter().any(|call| !workdir.contains(&call.start.cwd));
+    let variables = WatchedVariables::new(&meta.watch_env, calls, run, &redactor);
     let mut writer = StepWriter {
         spool,
         sink,
@@ -69,14 +71,17 @@ pub fn compose(
         bulk_redactor: known_values.as_ref().unwrap_or(&redactor),
         generaliser: Generaliser::new(run, &meta, vary.as_deref()),
         timing,
-        with_cwd: vary.is_some() && changes_folder,
+        run,
+        variables: &variables,
     };
     let steps = write_steps(&mut writer, calls, run, meta.order)?;
     let Generaliser {
         generalised,
         redacted,
+        secret_ids,
         ..
     } = writer.generaliser;
+    meta.env = variables.into_settings(&secret_ids.used);
     Ok(Composition {
         scenario: Scenario {
             stubs: Vec::new(),
@@ -91,6 +96,8 @@ pub fn compose(
 
 fn complete_meta(meta: &mut Meta, calls: &[RecordedCall], redactor: &Redactor) {
     meta.template = Template::None;
+    meta.cwd = Some(place(WORKDIR).into());
+    meta.watch_env = watched_entries(meta, calls);
     meta.name = redactor.mask_text(&meta.name);
     if let Some(description) = &mut meta.description {
         *description = redactor.mask_text(description);

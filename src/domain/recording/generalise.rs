@@ -8,6 +8,7 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::call::RunFacts;
+use super::places;
 use super::secret_ids::SecretIds;
 use super::splice::{Fill, masked, spliced, touching};
 use super::timestamps;
@@ -105,6 +106,10 @@ impl<'a> Generaliser<'a> {
         }
     }
 
+    pub fn is_exact(&self) -> bool {
+        self.vary.is_none()
+    }
+
     /// Whether a folder is the working folder, or lies in it or in a fresh temporary one.
     pub fn is_portable(&self, folder: &[u8]) -> bool {
         let is_anchor = |kind: &Kind| matches!(kind, Kind::Temporary | Kind::Place(WORKDIR));
@@ -156,7 +161,7 @@ impl<'a> Generaliser<'a> {
         self.generalised
             .entry(name.into())
             .or_insert_with(|| value.into());
-        format!("{{{{ .{name} }}}}")
+        places::place(name)
     }
 
     /// A pattern for an argument, a folder or input.

@@ -4,9 +4,11 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
-use super::call::{CallStart, Channel, FixtureSink, RecordedCall, Spool};
+use super::call::{CallStart, Channel, FixtureSink, RecordedCall, RunFacts, Spool};
 use super::content::{Prepared, store_fixture, suits_inline_stdin};
+use super::environment::WatchedVariables;
 use super::error::ComposeError;
+use super::folders::cwd_criterion;
 use super::framing::Framing;
 use super::generalise::Generaliser;
 use super::outline::Outline;
@@ -33,8 +35,8 @@ pub struct StepWriter<'a, 'g> {
     pub bulk_redactor: &'a Redactor,
     pub generaliser: Generaliser<'g>,
     pub timing: bool,
-    /// Whether steps name the folder that they ran in.
-    pub with_cwd: bool,
+    pub run: &'a RunFacts,
+    pub variables: &'a WatchedVariables<'a>,
 }
 
 /// A file whose path is final, but whose content waits for the language of the response.
@@ -87,9 +89,10 @@ impl StepWriter<'_, '_> {
         for argument in expectation.argv.iter_mut().skip(1) {
             *argument = self.pattern(argument);
         }
-        if self.with_cwd && self.generaliser.is_portable(&start.cwd) {
-            expectation.cwd = Some(self.pattern(&start.cwd));
-        }
+        let generaliser = &mut self.generaliser;
+        expectation.cwd = cwd_criterion(&start.cwd, self.run, self.redactor, generaliser);
+        self.variables
+            .add_criteria(start, generaliser, &mut expectation);
         expectation
     }
 

@@ -1,5 +1,6 @@
 //! Drives `compose` with invented calls, and looks at the scenario that comes out.
 
+mod environment;
 mod fakes;
 mod files;
 mod groups;

@@ -70,24 +70,25 @@ fn the_working_and_home_folders_become_variables() {
 }
 
 #[test]
-fn folders_are_expected_only_once_the_script_changes_folder() {
-    assert_eq!(invoke("ship").record().only_step().expectation.cwd, None);
-
+fn a_step_outside_the_working_folder_names_as_much_of_its_own_as_is_portable() {
     let from = |folder: &str| invoke("ship").with(|start| start.cwd = folder.into());
-    let recorded = Run::of([from("/srv/project"), from("/srv/project/a"), from("/opt")]).record();
-    let folders: Vec<_> = recorded
-        .steps()
-        .iter()
-        .map(|step| step.expectation.cwd.clone())
-        .collect();
-    assert_eq!(
-        folders,
-        [
-            Some("{{ .CLI_REPLAY_WORKDIR }}".into()),
-            Some("{{ .CLI_REPLAY_WORKDIR }}/a".into()),
-            None
-        ]
-    );
+    for vary in [Some(Vec::new()), None] {
+        let mut run = Run::of(["/srv/project", "/srv/project/a", "/srv/live", "/srv"].map(from));
+        run.facts.sources = "cd ../live; cd ../../srv".into();
+        run.rules.vary = vary;
+        let scenario = run.record().composition.scenario;
+        assert_eq!(scenario.meta.cwd, Some("{{ .CLI_REPLAY_WORKDIR }}".into()));
+        let steps = scenario.steps.into_iter();
+        assert_eq!(
+            Vec::from_iter(steps.map(|step| step.expectation.cwd)),
+            [
+                None,
+                Some("{{ .CLI_REPLAY_WORKDIR }}/a".into()),
+                Some("{{ .any }}/live".into()),
+                Some("{{ .any }}".into()),
+            ]
+        );
+    }
 }
 
 #[test]
