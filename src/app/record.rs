@@ -82,6 +82,7 @@ pub fn record(
         environment: facts.environment.clone(),
         unrecorded: BTreeSet::new(),
         recorder: facts.recorder,
+        file_time: facts.file_time,
     };
     if options.commands.is_empty() {
         commands::check_name(started.as_bytes())?;

@@ -4,12 +4,14 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::record_inputs::{ended_pipes, keep_input_files, tap_pipes};
 use crate::domain::files::{Change, FileKind, FileSearch, FileView, FileWatch};
 use crate::domain::limits;
-use crate::domain::recording::{CallEnd, CallStart, RecordingSettings, Variables};
+use crate::domain::recording::{CallEnd, CallStart, InputFile, RecordingSettings, Variables};
 use crate::domain::redaction::secret_variables;
 use crate::domain::scenario::{FileEffect, FileSource};
 use crate::domain::system::{AdapterError, Environment, Exit};
@@ -42,8 +44,17 @@ pub fn record_call(
     name: &str,
     argv: &[OsString],
 ) -> Result<Ended, RunError> {
-    let start = observe_start(recorder, environment, name, argv)?;
+    let mut start = observe_start(recorder, environment, name, argv)?;
     let RecordingSettings { watch, places, .. } = recorder.settings();
+    let note_fault = |error: AdapterError| recorder.note_fault(&error.to_string());
+    if watch.input_files {
+        let inputs = keep_input_files(recorder, files, &start);
+        start.inputs = inputs.map_err(note_fault).unwrap_or_default();
+        start.file_time = recorder.file_time();
+    }
+    let pipes = tap_pipes(recorder, &start)
+        .map_err(note_fault)
+        .unwrap_or_default();
     let cwd = start.cwd.path();
     let search = FileSearch {
         view: files,
@@ -56,13 +67,14 @@ pub fn record_call(
     };
     let file_watch = FileWatch::before(search, start.at);
     if let Err(error) = recorder.log_start(&start) {
-        recorder.note_fault(&error.to_string());
+        note_fault(error);
     }
 
     let run = recorder.run_tool(&start, argv)?;
 
-    if let Err(error) = log_end(recorder, files, &start, run, file_watch.changes()) {
-        recorder.note_fault(&error.to_string());
+    let pipes = ended_pipes(pipes, watch.input_files);
+    if let Err(error) = log_end(recorder, files, &start, run, file_watch.changes(), pipes) {
+        note_fault(error);
     }
     Ok(Ended {
         interrupted_at: run.signalled.then(|| recorder.now()),
@@ -109,6 +121,7 @@ fn log_end(
     start: &CallStart,
     run: ToolRun,
     changes: Vec<Change>,
+    pipes: Vec<InputFile>,
 ) -> Result<(), AdapterError> {
     let mut files = Vec::new();
     let mut captured_bytes = 0;
@@ -147,6 +160,11 @@ fn log_end(
         });
     }
     let family = recorder.family();
+    // Reading that clock may take a tick, and only the input files need it.
+    let mut file_time = Duration::ZERO;
+    if recorder.settings().watch.input_files {
+        file_time = recorder.file_time();
+    }
     recorder.log_end(CallEnd {
         id: start.id.clone(),
         at: recorder.now(),
@@ -155,5 +173,8 @@ fn log_end(
         unread: run.unread,
         files,
         family,
+        pipes,
+        output_file: recorder.output_file(),
+        file_time,
     })
 }

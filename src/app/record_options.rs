@@ -23,6 +23,7 @@ pub struct RecordOptions {
     pub no_default_redaction: bool,
     pub capture_files: Vec<Glob>,
     pub no_files: bool,
+    pub no_input_files: bool,
     pub watch_env: Vec<Glob>,
     pub vary: Vec<String>,
     pub exact: bool,
@@ -42,6 +43,7 @@ impl RecordOptions {
     pub fn watch(&self) -> Watch {
         Watch {
             named_files: !self.no_files,
+            input_files: !self.no_input_files,
             file_globs: self.capture_files.clone(),
             redact_env: self.redact_env.clone(),
         }

@@ -47,6 +47,10 @@ pub trait CallRecorder {
     fn observe(&self) -> Result<CallStart, AdapterError>;
     /// The processes around a call that is about to end.
     fn family(&self) -> Vec<Generation>;
+    /// A time on the clock that stamps files, which parts the changes so far from those to come.
+    fn file_time(&self) -> Duration;
+    /// The file that stdout is redirected to.
+    fn output_file(&self) -> Option<FileIdentity>;
     /// Whether stdout or stderr is redirected to this file.
     fn is_output(&self, file: FileIdentity) -> bool;
     fn log_start(&self, start: &CallStart) -> Result<(), AdapterError>;
@@ -56,9 +60,22 @@ pub trait CallRecorder {
     fn run_unrecorded(&self, argv: &[OsString]) -> Result<Exit, RunError>;
     /// Copies the first `length` bytes of a file into the log, under a name for [`Spool::blob`].
     fn keep_file(&self, name: &str, path: &Path, length: u64) -> Result<(), AdapterError>;
+    /// If the descriptor is a pipe that the tool will read, copies up to `most` bytes of what passes
+    /// into the log, under a name for [`Spool::blob`].
+    fn tap_pipe(
+        &self,
+        descriptor: i32,
+        name: &str,
+        most: u64,
+    ) -> Result<Option<Box<dyn PipeTap>>, AdapterError>;
     fn log_end(&self, end: CallEnd) -> Result<(), AdapterError>;
     /// Marks the recording as incomplete, by a means that works when its log cannot be written.
     fn note_fault(&self, reason: &str);
+}
+
+pub trait PipeTap {
+    /// How many bytes passed, if the writer has finished.
+    fn length_at_end(&self) -> Option<u64>;
 }
 
 #[derive(Clone, Copy)]

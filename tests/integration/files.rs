@@ -85,9 +85,15 @@ fn only_files_that_the_call_changed_are_captured() {
     );
     let script = "rm -rf logs; echo old > changed; echo same > input; edit changed input .; \
         cat changed logs/a/x.log";
-    sandbox.record("-c edit --no-files", script).passes();
+    sandbox
+        .record("-c edit --no-files --no-input-files", script)
+        .passes();
     assert!(!sandbox.stored().contains("files:"));
-    sandbox.round_trip("-c edit --capture-files '**/*.log'", script, "new\n1\n");
+    sandbox.round_trip(
+        "-c edit --no-input-files --capture-files '**/*.log'",
+        script,
+        "new\n1\n",
+    );
     assert_eq!(
         sandbox.stored().matches("{path:").count(),
         2,

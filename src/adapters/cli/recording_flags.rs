@@ -44,6 +44,9 @@ pub struct RecordingFlags {
     /// Capture no files
     #[arg(long)]
     pub no_files: bool,
+    /// Do not check the files that a call is given to read
+    #[arg(long)]
+    pub no_input_files: bool,
     /// Also check the variables with such names; repeatable
     #[arg(long, value_name = "GLOB")]
     pub watch_env: Vec<Glob>,
@@ -75,6 +78,7 @@ pub fn record_options(flags: &RecordingFlags, seal: Option<SealMode>) -> Result<
         no_default_redaction: flags.no_default_redaction,
         capture_files: flags.capture_files.clone(),
         no_files: flags.no_files,
+        no_input_files: flags.no_input_files,
         watch_env: flags.watch_env.clone(),
         vary: flags.vary.clone(),
         exact: flags.exact,

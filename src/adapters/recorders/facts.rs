@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::file_clock;
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
 use crate::adapters::{environment, process};
 use crate::domain::recording::RunFacts;
@@ -27,6 +28,7 @@ pub fn survey(argv: &[OsString]) -> RunFacts {
         began: process::now(),
         utc_offset: offset.seconds().into(),
         recorder: std::process::id(),
+        file_time: file_clock::next_tick(),
         ..RunFacts::default()
     }
 }

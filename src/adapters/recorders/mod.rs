@@ -1,8 +1,10 @@
 //! Watching real calls. A direct recording and the shims of a script both run each tool through
 //! the same tap, and append to the same private log.
 
+mod argument_pipe;
 mod draft;
 mod facts;
+mod file_clock;
 mod fixture_folder;
 mod input;
 mod log;

@@ -12,6 +12,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
+use super::argument_pipe::ArgumentPipe;
+use super::file_clock;
 use super::input::InputTap;
 use super::log::{Log, Record};
 use super::output::OutputTap;
@@ -25,7 +27,7 @@ use crate::domain::files::FileIdentity;
 use crate::domain::recording::{CallEnd, CallStart, Channel, Generation, RecordingSettings};
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
-use crate::ports::{CallRecorder, RunError, ToolRun};
+use crate::ports::{CallRecorder, PipeTap, RunError, ToolRun};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -161,6 +163,15 @@ impl CallRecorder for Tap {
         os::family(self.settings.recorder)
     }
 
+    fn file_time(&self) -> Duration {
+        file_clock::next_tick()
+    }
+
+    fn output_file(&self) -> Option<FileIdentity> {
+        let stream = os::standard(Standard::Output).metadata().ok()?;
+        os::identity(&stream).filter(|_| stream.is_file())
+    }
+
     fn is_output(&self, file: FileIdentity) -> bool {
         [Standard::Output, Standard::Error]
             .into_iter()
@@ -192,6 +203,18 @@ impl CallRecorder for Tap {
         let mut content = File::open(path)?.take(length);
         io::copy(&mut content, &mut self.log.0.create_file(name)?)?;
         Ok(())
+    }
+
+    fn tap_pipe(
+        &self,
+        descriptor: i32,
+        name: &str,
+        most: u64,
+    ) -> Result<Option<Box<dyn PipeTap>>, AdapterError> {
+        match ArgumentPipe::attach(descriptor, &self.log, name, most)? {
+            Some(pipe) => Ok(Some(Box::new(pipe))),
+            None => Ok(None),
+        }
     }
 
     fn log_end(&self, end: CallEnd) -> Result<(), AdapterError> {

@@ -18,7 +18,7 @@ use crate::domain::recording::{
 use crate::domain::scenario::Scenario;
 use crate::domain::system::{AdapterError, Exit, Places};
 use crate::domain::text::{Bytes, command_line};
-use crate::ports::{CallRecorder, Draft, Recording, Recordings, RunError, ToolRun};
+use crate::ports::{CallRecorder, Draft, PipeTap, Recording, Recordings, RunError, ToolRun};
 
 /// Its clones share one recording.
 #[derive(Clone, Default)]
@@ -137,6 +137,14 @@ impl CallRecorder for FakeRecorder {
         Vec::new()
     }
 
+    fn file_time(&self) -> Duration {
+        self.now()
+    }
+
+    fn output_file(&self) -> Option<FileIdentity> {
+        None
+    }
+
     fn is_output(&self, _: FileIdentity) -> bool {
         false
     }
@@ -171,6 +179,10 @@ impl CallRecorder for FakeRecorder {
             "no tool here writes {}",
             path.display()
         )))
+    }
+
+    fn tap_pipe(&self, _: i32, _: &str, _: u64) -> Result<Option<Box<dyn PipeTap>>, AdapterError> {
+        Ok(None)
     }
 
     fn log_end(&self, end: CallEnd) -> Result<(), AdapterError> {

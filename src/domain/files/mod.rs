@@ -4,6 +4,7 @@ mod changes;
 mod confinement;
 #[cfg(test)]
 pub mod fake;
+mod inputs;
 mod path_glob;
 mod paths;
 mod trees;
@@ -11,6 +12,7 @@ mod view;
 
 pub use changes::{Change, FileSearch, FileWatch};
 pub use confinement::{Confinement, OutOfReach};
+pub use inputs::{FoundInput, InputSearch, descriptor_of, input_paths};
 pub use paths::{TooManyLinks, resolve, resolve_parent};
 pub use trees::{changed_after, tree_digest};
 pub use view::{FileIdentity, FileKind, FileState, FileView};

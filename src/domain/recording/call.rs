@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::family::{Generation, ProcessId};
+use crate::domain::files::FileIdentity;
 use crate::domain::scenario::FileEffect;
 use crate::domain::system::{AdapterError, Exit, Places};
 use crate::domain::text::{Bytes, Glob};
@@ -17,6 +18,7 @@ pub type Variables = BTreeMap<String, Bytes>;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Watch {
     pub named_files: bool,
+    pub input_files: bool,
     pub file_globs: Vec<Glob>,
     pub redact_env: Vec<Glob>,
 }
@@ -32,6 +34,8 @@ pub struct RecordingSettings {
     pub unrecorded: BTreeSet<String>,
     /// The number of the process that makes the recording.
     pub recorder: u32,
+    /// When the run began, by the clock that stamps files.
+    pub file_time: Duration,
 }
 
 /// The facts about a run that tell a varying value from a constant. Times count from the Unix epoch.
@@ -52,6 +56,8 @@ pub struct RunFacts {
     pub utc_offset: i64,
     /// The number of the process that makes the recording.
     pub recorder: u32,
+    /// When the run began, by the clock that stamps files.
+    pub file_time: Duration,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -71,6 +77,43 @@ pub struct CallStart {
     pub changed_variables: BTreeMap<String, Option<Bytes>>,
     /// Values in the environment that mention a temporary folder.
     pub temporary_mentions: Vec<Bytes>,
+    pub inputs: Vec<InputFile>,
+    /// When the tool began, by the clock that stamps files.
+    pub file_time: Duration,
+}
+
+/// Something that an argument gives a call to read. A `blob` is in the spool, if the content was kept.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum InputFile {
+    /// It has not changed since the run began. Its path is absolute.
+    Old {
+        path: Bytes,
+        is_folder: bool,
+    },
+    Written(WrittenFile),
+    Pipe {
+        path: Bytes,
+        blob: Option<Bytes>,
+    },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct WrittenFile {
+    pub path: Bytes,
+    pub blob: Option<Bytes>,
+    pub changed_at: Duration,
+    pub identity: Option<FileIdentity>,
+    /// The argument names a folder that holds it.
+    pub is_in_folder: bool,
+}
+
+impl InputFile {
+    pub fn blob(&self) -> Option<&Bytes> {
+        match self {
+            Self::Old { .. } => None,
+            Self::Written(WrittenFile { blob, .. }) | Self::Pipe { blob, .. } => blob.as_ref(),
+        }
+    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -84,6 +127,12 @@ pub struct CallEnd {
     /// A `From` here names a blob in the spool.
     pub files: Vec<FileEffect>,
     pub family: Vec<Generation>,
+    /// The pipes among the arguments that reached their end.
+    pub pipes: Vec<InputFile>,
+    /// The file that stdout is redirected to.
+    pub output_file: Option<FileIdentity>,
+    /// When the tool ended, by the clock that stamps files.
+    pub file_time: Duration,
 }
 
 pub struct RecordedCall {
@@ -93,6 +142,11 @@ pub struct RecordedCall {
 }
 
 impl RecordedCall {
+    pub fn inputs(&self) -> impl Iterator<Item = &InputFile> {
+        let pipes = self.end.iter().flat_map(|end| &end.pipes);
+        self.start.inputs.iter().chain(pipes)
+    }
+
     pub fn family(&self) -> &[Generation] {
         self.end.as_ref().map_or(&[], |end| &end.family)
     }

@@ -71,6 +71,7 @@ pub fn compose(
         bulk_redactor: known_values.as_ref().unwrap_or(&redactor),
         generaliser: Generaliser::new(run, &meta, vary.as_deref()),
         timing,
+        calls,
         run,
         variables: &variables,
     };

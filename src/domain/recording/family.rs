@@ -6,6 +6,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::files::FileIdentity;
+
 /// The system reuses a process's number, but not together with its start time. Older ones sort first.
 #[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize, Deserialize)]
 pub struct ProcessId {
@@ -30,6 +32,8 @@ pub struct Generation {
     pub parent_is_asleep: bool,
     /// The parent's other children. Only those of a shell are listed.
     pub siblings: Vec<Sibling>,
+    /// The files that the stdout of the child and of its siblings is redirected to.
+    pub output_files: Vec<FileIdentity>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

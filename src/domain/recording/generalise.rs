@@ -180,6 +180,17 @@ impl<'a> Generaliser<'a> {
         spliced(text, &fills)
     }
 
+    pub fn has_values(&self, text: &[u8]) -> bool {
+        !self.values(text, &[]).is_empty()
+    }
+
+    /// A path that replay can fill in, unless a part of it varies and nothing has bound that.
+    pub fn known_path(&mut self, path: &[u8]) -> Option<Bytes> {
+        let fills = self.references(path, &[]);
+        let is_known = fills.len() == self.values(path, &[]).len();
+        is_known.then(|| spliced(path, &fills))
+    }
+
     /// Adds a fill for each secret, and puts all the fills in order.
     fn fill_secrets(
         &mut self,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use super::call::{Channel, RecordedCall, RunFacts, Spool};
+use super::call::{Channel, InputFile, RecordedCall, RunFacts, Spool};
 use super::error::ComposeError;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
@@ -34,12 +34,16 @@ pub fn learn_secrets(
 ) -> Result<bool, ComposeError> {
     let mut captured = 0;
     let mut found_any = false;
-    for RecordedCall { start, end } in calls {
+    for call in calls {
+        let RecordedCall { start, end } = call;
         for argument in &start.argv {
             redactor.learn(&**argument)?;
         }
         for channel in [Channel::Stdin, Channel::Stdout, Channel::Stderr] {
             found_any |= redactor.learn(spool.stream(&start.id, channel)?)?;
+        }
+        for blob in call.inputs().filter_map(InputFile::blob) {
+            redactor.learn(spool.blob(blob)?)?;
         }
         let Some(end) = end else { continue };
         for file in &end.files {

@@ -1,5 +1,6 @@
 //! Turns the calls of a real run into a scenario.
 
+mod authorship;
 mod awaited;
 mod backlog;
 mod call;
@@ -14,6 +15,7 @@ mod folders;
 mod framing;
 mod generalise;
 mod groups;
+mod input_files;
 mod learn;
 mod messages;
 mod outline;
@@ -29,9 +31,10 @@ mod timestamps;
 mod varying;
 
 pub use call::{
-    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, RecordedCall, RecordingSettings,
-    RunFacts, Spool, Variables, Watch,
+    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, InputFile, RecordedCall,
+    RecordingSettings, RunFacts, Spool, Variables, Watch, WrittenFile,
 };
 pub use compose::{ComposeRules, Composition, compose};
 pub use error::ComposeError;
 pub use family::{Generation, Process, ProcessId, Sibling};
+pub use input_files::LARGEST_INPUT_FILE;

@@ -36,6 +36,19 @@ pub fn assigned_names(text: &[u8]) -> BTreeSet<String> {
     names
 }
 
+/// Whether a command of the script has both this program and a path that ends in this name.
+pub fn runs_on(text: &[u8], program: &str, name: &[u8]) -> bool {
+    let ends_path = |word: &[u8]| {
+        let path = word.trim_with(|edge| "\"'/".contains(edge));
+        path.rsplit_str("/").next() == Some(name)
+    };
+    let is_meant = |command: &[u8]| {
+        has_word(command, program.as_bytes())
+            && command.split(u8::is_ascii_whitespace).any(ends_path)
+    };
+    !name.is_empty() && text.contains_str(program) && commands(text).any(is_meant)
+}
+
 fn commands(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|byte| b"\n;&|".contains(byte))
 }

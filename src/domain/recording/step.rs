@@ -11,6 +11,7 @@ use super::error::ComposeError;
 use super::folders::cwd_criterion;
 use super::framing::Framing;
 use super::generalise::Generaliser;
+use super::input_files::InputFiles;
 use super::outline::Outline;
 use super::script::{Exchange, Written, write_script};
 use super::splice::copy_masked;
@@ -18,7 +19,7 @@ use crate::domain::limits;
 use crate::domain::pattern::ESCAPED_BRACES;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
-    Content, Expectation, FileEffect, FileSource, Response, Step, Template,
+    Content, Expectation, FileCriterion, FileEffect, FileSource, Response, Step, Template,
 };
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
@@ -35,6 +36,7 @@ pub struct StepWriter<'a, 'g> {
     pub bulk_redactor: &'a Redactor,
     pub generaliser: Generaliser<'g>,
     pub timing: bool,
+    pub calls: &'a [RecordedCall],
     pub run: &'a RunFacts,
     pub variables: &'a WatchedVariables<'a>,
 }
@@ -55,6 +57,7 @@ impl StepWriter<'_, '_> {
     /// The criteria are written first, since the response may refer to what they bind.
     pub fn step(&mut self, call: &RecordedCall) -> Result<Step, ComposeError> {
         let mut expectation = self.expectation(&call.start);
+        expectation.files = self.input_files(call)?;
         let outline = Outline::of(call, self.spool)?;
         let mut input = self.consumed_input(&call.start, outline.consumed)?;
         let read_at_once = outline.took_all && outline.input_ended_before_output;
@@ -94,6 +97,18 @@ impl StepWriter<'_, '_> {
         self.variables
             .add_criteria(start, generaliser, &mut expectation);
         expectation
+    }
+
+    fn input_files(&mut self, call: &RecordedCall) -> Result<Vec<FileCriterion>, AdapterError> {
+        let mut files = InputFiles {
+            calls: self.calls,
+            run: self.run,
+            spool: self.spool,
+            sink: self.sink,
+            redactor: self.redactor,
+            generaliser: &mut self.generaliser,
+        };
+        files.criteria(call)
     }
 
     fn consumed_input(&self, start: &CallStart, length: usize) -> Result<Vec<u8>, ComposeError> {

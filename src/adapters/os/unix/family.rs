@@ -6,7 +6,9 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::files::identity;
 use super::process_list::list_processes;
+use crate::domain::files::FileIdentity;
 use crate::domain::recording::{Generation, Process, ProcessId, Sibling};
 
 const SHELLS: [&str; 8] = ["sh", "ash", "bash", "busybox", "dash", "ksh", "mksh", "zsh"];
@@ -63,6 +65,7 @@ pub fn family(outsider: u32) -> Vec<Generation> {
             child: describe(child),
             parent_is_asleep: parent.is_asleep,
             siblings: Vec::new(),
+            output_files: Vec::from_iter(output_file(child.id)),
         };
         if generation.parent.is_shell {
             may_be_awaited &= !generation.is_background_job();
@@ -70,6 +73,9 @@ pub fn family(outsider: u32) -> Vec<Generation> {
                 generation.parent_is_asleep = falls_asleep(parent.id.number);
             }
             generation.siblings = siblings(parent.id.number, child.id.number);
+        }
+        for sibling in &generation.siblings {
+            generation.output_files.extend(output_file(sibling.id));
         }
         family.push(generation);
     }
@@ -92,6 +98,11 @@ fn describe(status: &Status) -> Process {
         ignores_interrupt: status.ignores_interrupt,
         output_pipes,
     }
+}
+
+fn output_file(process: ProcessId) -> Option<FileIdentity> {
+    let stream = fs::metadata(format!("/proc/{}/fd/1", process.number)).ok()?;
+    identity(&stream).filter(|_| stream.is_file())
 }
 
 fn is_shell(number: u32) -> bool {

@@ -28,6 +28,7 @@ fn in_shell(number: u32, mut call: Invocation) -> Invocation {
         child: process(number),
         parent_is_asleep: true,
         siblings: Vec::new(),
+        output_files: Vec::new(),
     }];
     call.with(|start| start.lineage = vec![process(number).id, process(SHELL).id])
 }

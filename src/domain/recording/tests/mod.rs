@@ -4,6 +4,7 @@ mod environment;
 mod fakes;
 mod files;
 mod groups;
+mod input_files;
 mod limits;
 mod run;
 mod scripts;

@@ -4,7 +4,9 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use super::fakes::{Blob, KeptFrame, MemorySink, MemorySpool};
-use crate::domain::recording::call::{CallEnd, CallStart, Channel, RecordedCall, RunFacts};
+use crate::domain::recording::call::{
+    CallEnd, CallStart, Channel, InputFile, RecordedCall, RunFacts, WrittenFile,
+};
 use crate::domain::recording::compose::{ComposeRules, Composition, compose};
 use crate::domain::recording::error::ComposeError;
 use crate::domain::recording::family::Generation;
@@ -128,6 +130,20 @@ impl Invocation {
         self.makes(path, FileSource::From(path.into()), None)
     }
 
+    /// The file was written this many milliseconds into the run.
+    pub fn given(mut self, path: &str, content: impl AsRef<[u8]>, written_ms: u64) -> Self {
+        let blob = Bytes::from(format!("given {path}"));
+        self.start.inputs.push(InputFile::Written(WrittenFile {
+            path: path.into(),
+            blob: Some(blob.clone()),
+            changed_at: BEGAN + Duration::from_millis(written_ms),
+            identity: None,
+            is_in_folder: false,
+        }));
+        self.blobs.push((blob, Blob::Kept(content.as_ref().into())));
+        self
+    }
+
     /// Records a run of this call alone.
     pub fn record(self) -> Recorded {
         Run::of([self]).record()
@@ -168,6 +184,7 @@ impl Run {
         for mut invocation in invocations {
             invocation.start.id = run.calls.len().to_string();
             invocation.start.at = invocation.starts_at.unwrap_or(now);
+            invocation.start.file_time = invocation.start.at;
             now = invocation.start.at + invocation.elapsed + Duration::from_millis(1);
             run.add(invocation);
         }
@@ -184,6 +201,9 @@ impl Run {
             unread: invocation.unread,
             files: invocation.files,
             family: invocation.family,
+            pipes: Vec::new(),
+            output_file: None,
+            file_time: start.at + invocation.elapsed,
         });
         self.spool
             .frames
