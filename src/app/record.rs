@@ -97,11 +97,11 @@ pub fn record(
         )?;
         facts.ended = recording.recorder().now();
         // A tool that is recorded directly may be meant to run until it is interrupted.
-        let saved = save(&*recording, &facts, rules, &ended, None);
+        let saved = save(&*recording, &facts, rules, &ended, None, options);
         return Ok(Recorded {
             ended,
             sealed: false,
-            warnings: Vec::new(),
+            warnings: composition_warnings(&saved),
             saved,
         });
     }
@@ -134,7 +134,15 @@ pub fn record(
         recording.unrecorded(),
     ));
     warnings.extend(note_late_arrivals(services, &mut rules.meta));
-    let saved = save(&*recording, &facts, rules, &ended, ended.interrupted_at);
+    let saved = save(
+        &*recording,
+        &facts,
+        rules,
+        &ended,
+        ended.interrupted_at,
+        options,
+    );
+    warnings.extend(composition_warnings(&saved));
     Ok(Recorded {
         ended,
         sealed: supervision.sealed,
@@ -165,6 +173,7 @@ fn save(
     rules: ComposeRules,
     ended: &Ended,
     cut_off: Option<Duration>,
+    options: &RecordOptions,
 ) -> Result<Saved, NotSaved> {
     if let Some(reason) = &ended.refused {
         return Err(NotSaved::Incomplete(AdapterError::new(reason)));
@@ -173,13 +182,21 @@ fn save(
     if let Some(interrupted_at) = cut_off {
         calls.retain(|call| had_finished(call, interrupted_at));
     }
-    if calls.is_empty() {
+    let may_be_empty = options.allow_empty && ended.interrupted_at.is_none();
+    if calls.is_empty() && !may_be_empty {
         return Err(NotSaved::NoCalls);
     }
     let mut draft = recording.draft();
     let composition = compose(&calls, recording.spool(), facts, rules, &mut *draft)?;
     let path = draft.publish(&composition.scenario, ended.interrupted_at.is_none())?;
     Ok(Saved { path, composition })
+}
+
+fn composition_warnings(saved: &Result<Saved, NotSaved>) -> Vec<String> {
+    match saved {
+        Ok(saved) => saved.composition.warnings.clone(),
+        Err(_) => Vec::new(),
+    }
 }
 
 /// A call that the script itself had signalled before the interruption is part of the recording.

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::domain::recording::{ComposeRules, Watch};
+use crate::domain::recording::{ComposeRules, StubPrefix, Watch};
 use crate::domain::redaction::{Redactor, secret_variables};
 use crate::domain::scenario::{Meta, Order, SealMode};
 use crate::domain::system::Environment;
-use crate::domain::text::Glob;
 use crate::domain::text::go_regex::{self, RegexError};
+use crate::domain::text::{Bytes, Glob};
 
 #[derive(Clone, Default)]
 pub struct RecordOptions {
@@ -28,6 +28,9 @@ pub struct RecordOptions {
     pub vary: Vec<String>,
     pub exact: bool,
     pub timing: bool,
+    /// Each is the words that the calls to store as stubs start with.
+    pub stubs: Vec<String>,
+    pub allow_empty: bool,
     pub seal: Option<SealMode>,
 }
 
@@ -37,6 +40,8 @@ pub enum BadOption {
     Empty(&'static str),
     #[error("{0}: {1}")]
     Regex(&'static str, RegexError),
+    #[error("--allow-empty needs -c, since without it the command itself is a step")]
+    NeverEmpty,
 }
 
 impl RecordOptions {
@@ -65,6 +70,9 @@ impl RecordOptions {
         if name.trim().is_empty() {
             return Err(BadOption::Empty("--name"));
         }
+        if self.allow_empty && self.commands.is_empty() {
+            return Err(BadOption::NeverEmpty);
+        }
         let meta = Meta {
             name,
             description: self.description.clone(),
@@ -92,7 +100,20 @@ impl RecordOptions {
             redactor,
             vary,
             timing: self.timing,
+            stubs: self.stub_prefixes()?,
         })
+    }
+
+    fn stub_prefixes(&self) -> Result<Vec<StubPrefix>, BadOption> {
+        let mut prefixes = Vec::new();
+        for line in &self.stubs {
+            let words: Vec<Bytes> = line.split_whitespace().map(Bytes::from).collect();
+            if words.is_empty() {
+                return Err(BadOption::Empty("--stub"));
+            }
+            prefixes.push(StubPrefix(words));
+        }
+        Ok(prefixes)
     }
 
     fn redactor(&self, environment: &dyn Environment) -> Result<Redactor, BadOption> {

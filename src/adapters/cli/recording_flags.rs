@@ -59,6 +59,12 @@ pub struct RecordingFlags {
     /// Keep the pauses in the output
     #[arg(long)]
     pub timing: bool,
+    /// Store the calls that start with these words as stubs, which answer at any time; repeatable
+    #[arg(long = "stub", value_name = "WORDS")]
+    pub stubs: Vec<String>,
+    /// Store a run that made no calls
+    #[arg(long)]
+    pub allow_empty: bool,
 }
 
 pub fn record_options(flags: &RecordingFlags, seal: Option<SealMode>) -> Result<RecordOptions> {
@@ -83,6 +89,8 @@ pub fn record_options(flags: &RecordingFlags, seal: Option<SealMode>) -> Result<
         vary: flags.vary.clone(),
         exact: flags.exact,
         timing: flags.timing,
+        stubs: flags.stubs.clone(),
+        allow_empty: flags.allow_empty,
         seal,
     })
 }

@@ -15,11 +15,16 @@ pub fn recording_summary(path: &Path, composition: &Composition) -> String {
     let generalised = values.map(|(name, value)| format!("{value} as {name}"));
     let captured = steps
         .iter()
+        .chain(&composition.scenario.stubs)
         .flat_map(|step| &step.response.files)
         .filter(|file| file.source != FileSource::Folder)
         .map(|file| &file.path);
 
-    let count = plural(steps.len(), "step");
+    let mut count = plural(steps.len(), "step");
+    let stubs = &composition.scenario.stubs;
+    if !stubs.is_empty() {
+        count += &format!(" and {}", plural(stubs.len(), "stub"));
+    }
     let mut summary = format!("recorded {count} in {}", path.display());
     summary += &section("generalised", generalised);
     summary += &section("captured", captured);

@@ -135,6 +135,7 @@ pub struct CallEnd {
     pub file_time: Duration,
 }
 
+#[derive(Clone)]
 pub struct RecordedCall {
     pub start: CallStart,
     /// `None` when the call was killed outright.

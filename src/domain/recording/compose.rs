@@ -14,6 +14,7 @@ use super::groups;
 use super::learn::{learn_secrets, learn_variables};
 use super::places::place;
 use super::step::StepWriter;
+use super::stubs::{StubPrefix, Stubs};
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Group, Meta, Order, Origin, Scenario, Step, Template};
@@ -30,12 +31,14 @@ pub struct ComposeRules {
     /// The `--vary` regexes as written and compiled. `None` keeps every value exact.
     pub vary: Option<Vec<(String, Regex)>>,
     pub timing: bool,
+    pub stubs: Vec<StubPrefix>,
 }
 
 pub struct Composition {
     pub scenario: Scenario,
     pub generalised: BTreeMap<String, Bytes>,
     pub redacted: BTreeSet<String>,
+    pub warnings: Vec<String>,
 }
 
 pub fn compose(
@@ -50,6 +53,7 @@ pub fn compose(
         mut redactor,
         vary,
         timing,
+        stubs: stub_prefixes,
     } = rules;
     if calls.len() > limits::STEPS {
         return Err(ComposeError::TooManySteps);
@@ -75,7 +79,10 @@ pub fn compose(
         run,
         variables: &variables,
     };
-    let steps = write_steps(&mut writer, calls, run, meta.order)?;
+    let is_stub = |call: &RecordedCall| stub_prefixes.iter().any(|prefix| prefix.takes(call));
+    let (stub_calls, step_calls): (Vec<_>, Vec<_>) = calls.iter().cloned().partition(is_stub);
+    let (steps, stubs) = write_steps(&mut writer, &step_calls, &stub_calls, meta.order)?;
+    let warnings = stubs.warnings(&stub_prefixes, &stub_calls);
     let Generaliser {
         generalised,
         redacted,
@@ -85,13 +92,14 @@ pub fn compose(
     meta.env = variables.into_settings(&secret_ids.used);
     Ok(Composition {
         scenario: Scenario {
-            stubs: Vec::new(),
+            stubs: stubs.kept,
             meta,
             steps,
             origin: Origin::default(),
         },
         generalised,
         redacted,
+        warnings,
     })
 }
 
@@ -115,15 +123,21 @@ fn complete_meta(meta: &mut Meta, calls: &[RecordedCall], redactor: &Redactor) {
 fn write_steps(
     writer: &mut StepWriter,
     calls: &[RecordedCall],
-    run: &RunFacts,
+    stub_calls: &[RecordedCall],
     order: Order,
-) -> Result<Vec<Step>, ComposeError> {
+) -> Result<(Vec<Step>, Stubs), ComposeError> {
+    let mut stubs = Stubs::default();
+    let mut stub_calls = stub_calls.iter().peekable();
     let mut steps = Vec::new();
     let mut group_count = 0;
-    for block in groups::blocks(calls, run.ended) {
+    for block in groups::blocks(calls, writer.run.ended) {
         let block_calls = &calls[block.clone()];
         writer.generaliser.begin_block();
         for call in block_calls {
+            // Whoever had a value first decides whether it varies, so stubs keep their place in time.
+            while let Some(earlier) = stub_calls.next_if(|stub| stub.start.at < call.start.at) {
+                stubs.add(writer.stub(earlier)?);
+            }
             steps.push(writer.step(call)?);
         }
         let block_steps = &mut steps[block];
@@ -133,7 +147,10 @@ fn write_steps(
         }
         delay_companion_of_killed_call(block_steps, block_calls);
     }
-    Ok(steps)
+    for call in stub_calls {
+        stubs.add(writer.stub(call)?);
+    }
+    Ok((steps, stubs))
 }
 
 fn make_group(steps: &mut [Step], calls: &[RecordedCall], number: u32) {

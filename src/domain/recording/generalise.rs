@@ -9,7 +9,7 @@ use regex::bytes::Regex;
 
 use super::call::RunFacts;
 use super::places;
-use super::secret_ids::SecretIds;
+use super::secret_ids::{ANY, SecretIds};
 use super::splice::{Fill, masked, spliced, touching};
 use super::timestamps;
 use super::varying::{self, Kind, Varying};
@@ -48,6 +48,8 @@ pub struct Generaliser<'a> {
     /// Values that the script handed over in the environment, and so did not get from a tool.
     handed_over: HashSet<Vec<u8>>,
     counts: HashMap<&'static str, usize>,
+    /// A stub may be called at any time or never, so it neither sets a capture nor uses one.
+    pub is_in_stub: bool,
     pub secret_ids: SecretIds,
     /// Each name with the value that it stands for, for the summary.
     pub generalised: BTreeMap<String, Bytes>,
@@ -84,6 +86,7 @@ impl<'a> Generaliser<'a> {
             constants: HashSet::new(),
             handed_over: HashSet::new(),
             counts: HashMap::new(),
+            is_in_stub: false,
             secret_ids: SecretIds::default(),
             generalised: BTreeMap::new(),
             redacted: BTreeSet::new(),
@@ -210,6 +213,10 @@ impl<'a> Generaliser<'a> {
 
     /// The part of a pattern that stands for a value.
     fn bind(&mut self, value: &[u8], kind: Kind) -> String {
+        if self.is_in_stub && !matches!(kind, Kind::Place(_)) {
+            self.handed_over.insert(value.into());
+            return ANY.into();
+        }
         if let Some(known) = self.captures.get(value) {
             // Any step of a group may come first, so each must be able to bind.
             let is_surely_bound = self.meta.order == Order::Strict && known.block < self.block;
@@ -298,7 +305,9 @@ impl<'a> Generaliser<'a> {
         let mut fills = Vec::new();
         for Varying { span, kind } in self.values(output, secrets) {
             let value = &output[span.clone()];
-            if let Some(known) = self.captures.get(value) {
+            if !self.is_in_stub
+                && let Some(known) = self.captures.get(value)
+            {
                 let text = known.reference();
                 fills.push(Fill { span, text });
             } else if let Kind::Place(name) = kind {

@@ -25,6 +25,7 @@ mod script_text;
 mod secret_ids;
 mod splice;
 mod step;
+mod stubs;
 #[cfg(test)]
 mod tests;
 mod timestamps;
@@ -38,3 +39,4 @@ pub use compose::{ComposeRules, Composition, compose};
 pub use error::ComposeError;
 pub use family::{Generation, Process, ProcessId, Sibling};
 pub use input_files::LARGEST_INPUT_FILE;
+pub use stubs::StubPrefix;

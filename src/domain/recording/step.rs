@@ -19,7 +19,7 @@ use crate::domain::limits;
 use crate::domain::pattern::ESCAPED_BRACES;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
-    Content, Expectation, FileCriterion, FileEffect, FileSource, Response, Step, Template,
+    Bounds, Content, Expectation, FileCriterion, FileEffect, FileSource, Response, Step, Template,
 };
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
@@ -54,10 +54,33 @@ impl PreparedFile {
 }
 
 impl StepWriter<'_, '_> {
-    /// The criteria are written first, since the response may refer to what they bind.
     pub fn step(&mut self, call: &RecordedCall) -> Result<Step, ComposeError> {
-        let mut expectation = self.expectation(&call.start);
+        let start = &call.start;
+        let mut expectation = self.expectation(start);
+        let generaliser = &mut self.generaliser;
+        expectation.cwd = cwd_criterion(&start.cwd, self.run, self.redactor, generaliser);
+        self.variables
+            .add_criteria(start, generaliser, &mut expectation);
         expectation.files = self.input_files(call)?;
+        self.complete(call, expectation)
+    }
+
+    /// A stub asks only for its arguments and its stdin.
+    pub fn stub(&mut self, call: &RecordedCall) -> Result<Step, ComposeError> {
+        self.generaliser.is_in_stub = true;
+        let mut expectation = self.expectation(&call.start);
+        expectation.calls = Bounds { min: 0, max: None };
+        let stub = self.complete(call, expectation);
+        self.generaliser.is_in_stub = false;
+        stub
+    }
+
+    /// The criteria are written first, since the response may refer to what they bind.
+    fn complete(
+        &mut self,
+        call: &RecordedCall,
+        mut expectation: Expectation,
+    ) -> Result<Step, ComposeError> {
         let outline = Outline::of(call, self.spool)?;
         let mut input = self.consumed_input(&call.start, outline.consumed)?;
         let read_at_once = outline.took_all && outline.input_ended_before_output;
@@ -92,10 +115,6 @@ impl StepWriter<'_, '_> {
         for argument in expectation.argv.iter_mut().skip(1) {
             *argument = self.pattern(argument);
         }
-        let generaliser = &mut self.generaliser;
-        expectation.cwd = cwd_criterion(&start.cwd, self.run, self.redactor, generaliser);
-        self.variables
-            .add_criteria(start, generaliser, &mut expectation);
         expectation
     }
 

@@ -10,5 +10,6 @@ mod run;
 mod scripts;
 mod secrets;
 mod streams;
+mod stubs;
 mod timing;
 mod values;

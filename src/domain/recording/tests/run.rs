@@ -178,6 +178,7 @@ impl Run {
                 redactor: Redactor::for_credentials(),
                 vary: Some(Vec::new()),
                 timing: false,
+                stubs: Vec::new(),
             },
         };
         let mut now = BEGAN;
