@@ -37,6 +37,8 @@ pub use call::{
 };
 pub use compose::{ComposeRules, Composition, compose};
 pub use error::ComposeError;
-pub use family::{Generation, Process, ProcessId, Sibling};
+pub use family::{Generation, ProcessId};
+#[cfg(unix)]
+pub use family::{Process, Sibling};
 pub use input_files::LARGEST_INPUT_FILE;
 pub use stubs::StubPrefix;
