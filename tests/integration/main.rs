@@ -14,6 +14,7 @@ mod library;
 mod loading;
 mod matching;
 mod mistakes;
+mod mutation;
 mod pluggable;
 mod real_programs;
 mod record;
