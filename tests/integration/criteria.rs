@@ -290,3 +290,19 @@ fn a_mismatch_on_very_many_arguments_shows_only_those_near_the_fault() {
     outcome.fails(&["position 12345", "\"12344\", \"odd\", \"12346\""]);
     assert!(outcome.stderr.len() < 5000, "{}", outcome.stderr.len());
 }
+
+#[test]
+fn a_variable_named_like_a_secret_is_not_shown_in_a_mismatch() {
+    let sandbox = with_list("watch_env: ['SHIP_*']", "{match: {argv: [ship]}}");
+    for script in [
+        "SHIP_TOKEN=hunter2 ship",
+        "export OTHER_KEY=hunter-two; ship $OTHER_KEY",
+    ] {
+        let outcome = sandbox.replay(script);
+        assert!(
+            !outcome.fails(&["Mismatch"]).stderr.contains("hunter"),
+            "{}",
+            outcome.stderr
+        );
+    }
+}

@@ -220,6 +220,10 @@ impl MismatchText<'_> {
                     "  The arguments stop fitting at position {position} of the step: {element}"
                 ));
             }
+            Reason::Fault { subject, fault } => {
+                self.lines
+                    .push(format!("  The input is wrong: {subject} {}", short(fault)));
+            }
             other => self.lines.push(format!("  {}", summary(other))),
         }
     }

@@ -96,7 +96,7 @@ fn decide(
         record.outcome = Outcome::Unexpected(diagnose(&matcher, &context.redactor)?.into());
     }
     // What `.secret` stands for is known only once the patterns have been tried.
-    if let Some(redactor) = context.redactor_with_secrets() {
+    if let Some(redactor) = context.redactor_with_secrets(matches!(decision, Decision::Mismatch)) {
         record = masked_record(call, &redactor);
         if let Decision::Mismatch = decision {
             record.outcome = Outcome::Unexpected(diagnose(&matcher, &redactor)?.into());

@@ -1,7 +1,7 @@
 //! What every part of answering a call works with.
 
 use crate::domain::pattern::{Variables, YamlReader};
-use crate::domain::redaction::Redactor;
+use crate::domain::redaction::{Redactor, is_sought_everywhere};
 use crate::domain::replay::Entry;
 use crate::domain::scenario::Fixtures;
 use crate::domain::system::AdapterError;
@@ -35,8 +35,14 @@ impl<'a> CallContext<'a> {
     }
 
     /// A redactor that also knows what `.secret` has stood for, if it has stood for anything.
-    pub fn redactor_with_secrets(&self) -> Option<Redactor> {
-        let secrets = self.variables.secrets();
+    ///
+    /// A call that `has_failed` is shown in full, and can afford a search of its environment too.
+    pub fn redactor_with_secrets(&self, has_failed: bool) -> Option<Redactor> {
+        let mut secrets = self.variables.secrets();
+        if has_failed {
+            let variables = self.ports.caller.vars().into_iter();
+            secrets.extend(variables.filter(|(name, value)| is_sought_everywhere(name, value)));
+        }
         if secrets.is_empty() {
             return None;
         }
@@ -46,7 +52,7 @@ impl<'a> CallContext<'a> {
     }
 
     pub fn masked(&self, text: &str) -> String {
-        let with_secrets = self.redactor_with_secrets();
+        let with_secrets = self.redactor_with_secrets(true);
         with_secrets
             .as_ref()
             .unwrap_or(&self.redactor)

@@ -12,7 +12,7 @@ mod secret;
 mod tests;
 mod variables;
 
-pub use names::is_named_like_secret;
+pub use names::{is_named_like_secret, is_sought_everywhere};
 pub use redactor::Redactor;
 pub use secret::{PLACEHOLDER, Secret, SecretOrigin};
 pub use variables::secret_variables;

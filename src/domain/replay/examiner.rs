@@ -9,7 +9,7 @@ use crate::domain::pattern::{
     DataDifference, MatchError, Scope, data_difference, filled_in, is_rest,
     without_line_end_differences,
 };
-use crate::domain::redaction::Redactor;
+use crate::domain::redaction::{PLACEHOLDER, Redactor, is_named_like_secret};
 use crate::domain::scenario::{Content, Data, DataFormat, Expectation, FileCheck, FileCriterion};
 use crate::domain::text::Bytes;
 
@@ -34,7 +34,6 @@ impl Examiner<'_> {
         let Some(unmet) = criteria.first_unmet(&mut self.scope, expectation, watching)? else {
             return Ok(None);
         };
-        let environment = criteria.variables.environment;
         let reason = match unmet {
             Unmet::Unread(_) => return Ok(None),
             Unmet::Argv => self.arguments(expectation)?,
@@ -42,21 +41,27 @@ impl Examiner<'_> {
                 Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&criteria.call.cwd))?)
             }
             Unmet::Env(name) => {
-                let received = environment.var(&name);
+                let received = self.shown_variable(&name);
                 let difference = self.difference(expectation.env.get(&name), received.as_ref())?;
                 Reason::Env { name, difference }
             }
             Unmet::Watched(name) => Reason::Watched {
                 was_set: criteria.baseline.had(&name),
-                received: environment
-                    .var(&name)
-                    .map(|value| self.redactor.mask(&value)),
+                received: self.shown_variable(&name),
                 name,
             },
             Unmet::File(index) => self.file(expectation, &expectation.files[index])?,
             Unmet::Stdin => self.stdin(expectation)?,
         };
         Ok(Some(reason))
+    }
+
+    fn shown_variable(&self, name: &str) -> Option<Bytes> {
+        let value = self.criteria.variables.environment.var(name)?;
+        if is_named_like_secret(name, &value) {
+            return Some(PLACEHOLDER.into());
+        }
+        Some(self.redactor.mask(&value))
     }
 
     fn arguments(&mut self, expectation: &Expectation) -> Result<Reason, MatchError> {
