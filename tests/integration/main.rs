@@ -9,6 +9,7 @@ mod docs;
 mod fail_closed;
 mod faults;
 mod files;
+mod forks;
 mod generalising;
 mod library;
 mod loading;

@@ -122,7 +122,7 @@ impl Preview<'_> {
 
     fn expectation(&mut self, expectation: &Expectation) {
         self.optional("id", expectation.id.as_ref());
-        self.optional("chain", expectation.chain.as_ref());
+        self.field("chain", expectation.chains.join(", "));
         self.optional("cwd", expectation.cwd.as_ref());
         self.pairs("env", &expectation.env);
         for name in &expectation.unset_env {

@@ -137,8 +137,13 @@ impl YamlWriter {
         if let Some(id) = &step.expectation.id {
             self.text(indent + 2, "id", id.as_bytes());
         }
-        if let Some(chain) = &step.expectation.chain {
-            self.text(indent + 2, "chain", chain.as_bytes());
+        match &step.expectation.chains[..] {
+            [] => {}
+            [only] => self.text(indent + 2, "chain", only.as_bytes()),
+            several => {
+                let names = list(several.iter().map(String::as_bytes));
+                self.line(indent + 2, format_args!("chain: {names}"));
+            }
         }
         self.line(indent + 2, "respond:");
         self.response(indent + 4, &step.response);

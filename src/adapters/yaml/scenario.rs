@@ -203,12 +203,20 @@ fn read_step(fields: &Fields, group: Option<&Group>) -> Step {
     step.expectation.id = fields.get("id").and_then(Field::text);
     fields.note_spans(&["id"], &mut step.origin);
     step.expectation.group = group.cloned();
-    step.expectation.chain = match fields.get("chain") {
-        Some(chain) if group.is_none() => chain.fail("applies only inside a group"),
-        Some(chain) => chain.text(),
-        None => None,
-    };
+    if let Some(chain) = fields.get("chain") {
+        step.expectation.chains = read_chains(chain, group).unwrap_or_default();
+    }
     step
+}
+
+fn read_chains(field: Field, group: Option<&Group>) -> Option<Vec<String>> {
+    if group.is_none() {
+        return field.fail("applies only inside a group");
+    }
+    match field.node.value {
+        Value::List(_) => field.list(Field::text),
+        _ => Some(vec![field.text()?]),
+    }
 }
 
 fn read_bounds(field: Field) -> Option<Bounds> {

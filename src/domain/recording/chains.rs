@@ -1,18 +1,24 @@
 //! Finds the calls of a group whose order was no chance.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::call::RecordedCall;
 use super::family::{self, ProcessId};
 
-/// This bounds the search in a group of thousands of parallel calls.
+/// These bound the search in a group of thousands of parallel calls.
 const MOST_OPEN_CHAINS: usize = 64;
+const MOST_LOOKED_BACK: usize = 64;
 
 /// The runs of calls in which a shell waited for each before it began the next.
-///
-/// A step has one chain, so the first member of a pipeline continues the script's chain, and each
-/// further member continues another.
 pub fn chains(group: &[RecordedCall]) -> Vec<Vec<usize>> {
+    let mut chains = long_chains(group);
+    let links = missing_links(group, &chains);
+    chains.extend(links);
+    chains
+}
+
+/// The first member of a pipeline continues the script's chain, and each further member continues another.
+fn long_chains(group: &[RecordedCall]) -> Vec<Vec<usize>> {
     let mut chains: Vec<Vec<usize>> = Vec::new();
     // A background job follows the call before it too, but must not take that chain from the script.
     let mut open_by_job = HashMap::<ProcessId, Vec<usize>>::new();
@@ -35,6 +41,33 @@ pub fn chains(group: &[RecordedCall]) -> Vec<Vec<usize>> {
     }
     chains.retain(|chain| chain.len() > 1);
     chains
+}
+
+/// A chain of two for each enforced order that the others do not imply, as where a script forks
+/// into a pipeline or a job, and joins again.
+fn missing_links(group: &[RecordedCall], chains: &[Vec<usize>]) -> Vec<Vec<usize>> {
+    let pairs = chains.iter().flat_map(|chain| chain.windows(2));
+    let chained_after: HashMap<usize, usize> = pairs.map(|pair| (pair[1], pair[0])).collect();
+    let mut links = Vec::new();
+    // For each call, these are the recent calls that are known to come before it.
+    let mut known_before: Vec<HashSet<usize>> = Vec::new();
+    for (index, call) in group.iter().enumerate() {
+        let recent = index.saturating_sub(MOST_LOOKED_BACK)..index;
+        let with_its_own = |earlier: usize| known_before[earlier].iter().copied().chain([earlier]);
+        let mut before = HashSet::new();
+        if let Some(&earlier) = chained_after.get(&index) {
+            before.extend(with_its_own(earlier));
+        }
+        for earlier in recent.clone().rev() {
+            if !before.contains(&earlier) && must_precede(&group[earlier], call) {
+                links.push(vec![earlier, index]);
+                before.extend(with_its_own(earlier));
+            }
+        }
+        before.retain(|earlier| recent.contains(earlier));
+        known_before.push(before);
+    }
+    links
 }
 
 /// The outermost process that waited for a call, or else the call's own.

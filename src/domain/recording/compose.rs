@@ -159,7 +159,10 @@ fn make_group(steps: &mut [Step], calls: &[RecordedCall], number: u32) {
     }
     for (chain_number, chain) in (1..).zip(chains(calls)) {
         for index in chain {
-            steps[index].expectation.chain = Some(format!("chain-{chain_number}"));
+            steps[index]
+                .expectation
+                .chains
+                .push(format!("chain-{chain_number}"));
         }
     }
 }

@@ -12,12 +12,14 @@ use crate::domain::text::{Bytes, command_of};
 const NARROW_WINDOW: usize = 4;
 
 impl Placement {
-    /// Whether the step's chain has come as far as it.
+    /// Whether the step's chains have come as far as it.
     pub fn is_released(&self, progress: &dyn Progress) -> Result<bool, AdapterError> {
-        let Some((earlier, min)) = self.after else {
-            return Ok(true);
-        };
-        Ok(progress.counter(Counter::count(earlier))? >= min)
+        for &(earlier, min) in self.after.iter().chain(&self.also_after) {
+            if progress.counter(Counter::count(earlier))? < min {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 }
 
@@ -33,7 +35,7 @@ impl Candidate {
     pub fn counters_after_call(&self, cursor: &Cursor) -> Vec<(Counter, u64)> {
         let count = self.count + 1;
         let meets_min = count == self.planned.expectation.calls.min;
-        let moved = cursor.after_call(self.planned.placement, meets_min);
+        let moved = cursor.after_call(&self.planned.placement, meets_min);
         let mut counters = vec![(Counter::count(self.step), count)];
         counters.extend(moved.counters());
         counters

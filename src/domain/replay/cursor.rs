@@ -22,7 +22,7 @@ impl Cursor {
         // No stored window ends at zero, so that is a lane which has taken no call.
         if end == 0 {
             let placement = plan.step(lane)?.placement;
-            return Ok(Self::at(lane, placement, placement.required));
+            return Ok(Self::at(lane, &placement, placement.required));
         }
         let start = progress.counter(start)? as u32;
         let unmet = progress.counter(unmet)? as u32;
@@ -33,7 +33,7 @@ impl Cursor {
         })
     }
 
-    fn at(lane: u32, placement: Placement, unmet: u32) -> Self {
+    fn at(lane: u32, placement: &Placement, unmet: u32) -> Self {
         let end = if unmet > 0 {
             placement.block_end
         } else {
@@ -47,7 +47,7 @@ impl Cursor {
     }
 
     /// The cursor once the step at `placement` has taken a call, which may have met its `min`.
-    pub fn after_call(&self, placement: Placement, meets_min: bool) -> Self {
+    pub fn after_call(&self, placement: &Placement, meets_min: bool) -> Self {
         let same_block = placement.block_start == self.window.start;
         let mut unmet = if same_block {
             self.unmet

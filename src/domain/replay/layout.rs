@@ -70,13 +70,20 @@ impl Layout {
                 required: required.count() as u32,
                 reach,
                 after: None,
+                also_after: Vec::new(),
             };
             let mut last_in_chain = HashMap::new();
-            for &(step, Expectation { chain, calls, .. }) in block {
-                let after = last_in_chain.get(chain).copied();
-                self.placements[step as usize] = Placement { after, ..placement };
-                if chain.is_some() && calls.min > 0 {
-                    last_in_chain.insert(chain, (step, calls.min));
+            for &(step, Expectation { chains, calls, .. }) in block {
+                let mut awaited = chains
+                    .iter()
+                    .filter_map(|chain| last_in_chain.get(chain).copied());
+                self.placements[step as usize] = Placement {
+                    after: awaited.next(),
+                    also_after: awaited.collect(),
+                    ..placement
+                };
+                if calls.min > 0 {
+                    last_in_chain.extend(chains.iter().map(|chain| (chain, (step, calls.min))));
                 }
             }
             if placement.required > 0 {
@@ -131,7 +138,7 @@ impl Plan for MemoryPlan {
         Ok(PlannedStep {
             location: location.clone(),
             expectation: expectation.clone(),
-            placement: self.layout.placements[step as usize],
+            placement: self.layout.placements[step as usize].clone(),
         })
     }
 

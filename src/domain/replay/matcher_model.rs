@@ -39,8 +39,10 @@ fn random_step(random: &mut Rng, group: Option<&Group>) -> Step {
     }
     if let Some(group) = group {
         expectation.group = Some(group.clone());
-        if random.u8(..3) == 0 {
-            expectation.chain = Some(group.number.to_string());
+        for name in ["a", "b"] {
+            if random.u8(..4) == 0 {
+                expectation.chains.push(format!("{name}{}", group.number));
+            }
         }
     }
     step
@@ -133,8 +135,7 @@ impl Model<'_> {
     }
 
     fn holds_back(&self, earlier: usize, index: usize) -> bool {
-        let chain = &self.step(index).chain;
-        let same_chain = chain.is_some() && *chain == self.step(earlier).chain;
+        let same_chain = self.step(index).shares_chain_with(self.step(earlier));
         let comes_first = same_chain || !self.share_block(earlier, index);
         let is_unmet = self.count(earlier) < self.step(earlier).calls.min;
         self.is_in_lane(earlier) && comes_first && is_unmet

@@ -12,7 +12,7 @@ use crate::domain::text::{Bytes, stable_hash};
 use crate::domain::validation::Reply;
 
 /// Where a step sits in its lane, in step indexes.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Placement {
     pub block_start: u32,
     pub block_end: u32,
@@ -23,6 +23,9 @@ pub struct Placement {
     /// The last required step before this one in its chain, and that step's `min`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub after: Option<(u32, u64)>,
+    /// The same for its further chains.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also_after: Vec<(u32, u64)>,
 }
 
 /// All that is needed to decide whether a step takes a call.

@@ -28,7 +28,7 @@ pub struct Expectation {
     pub calls: Bounds,
     pub group: Option<Group>,
     /// Within a group, the steps of one chain keep their order.
-    pub chain: Option<String>,
+    pub chains: Vec<String>,
 }
 
 impl Expectation {
@@ -41,6 +41,10 @@ impl Expectation {
             (Some(own), Some(others)) => own.number == others.number,
             _ => false,
         }
+    }
+
+    pub fn shares_chain_with(&self, other: &Self) -> bool {
+        self.chains.iter().any(|chain| other.chains.contains(chain))
     }
 
     /// `[group:NAME] `, or nothing.

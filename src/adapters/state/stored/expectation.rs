@@ -28,6 +28,9 @@ pub struct StoredExpectation {
     group: Option<Group>,
     #[serde(skip_serializing_if = "is_default")]
     chain: Option<String>,
+    /// Version 1 had room for one chain only.
+    #[serde(skip_serializing_if = "is_default")]
+    more_chains: Vec<String>,
     #[serde(skip_serializing_if = "is_default")]
     included: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -56,7 +59,7 @@ impl StoredExpectation {
             env,
             calls,
             group,
-            chain,
+            chains,
             id,
             json_arguments,
             flags,
@@ -74,7 +77,8 @@ impl StoredExpectation {
             env,
             calls,
             group,
-            chain,
+            chain: chains.first().cloned(),
+            more_chains: chains.into_iter().skip(1).collect(),
             id,
             json_arguments,
             flags,
@@ -96,6 +100,7 @@ impl StoredExpectation {
             calls,
             group,
             chain,
+            more_chains,
             id,
             json_arguments,
             flags,
@@ -113,7 +118,7 @@ impl StoredExpectation {
                 env,
                 calls,
                 group,
-                chain,
+                chains: chain.into_iter().chain(more_chains).collect(),
                 id,
                 json_arguments,
                 flags,

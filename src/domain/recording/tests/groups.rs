@@ -53,7 +53,7 @@ fn chain_names(recorded: &Recorded) -> Vec<Option<&str>> {
     recorded
         .steps()
         .iter()
-        .map(|step| step.expectation.chain.as_deref())
+        .map(|step| step.expectation.chains.first().map(String::as_str))
         .collect()
 }
 
@@ -156,7 +156,7 @@ fn the_members_of_a_long_pipeline_have_no_order_even_if_they_did_not_overlap() {
 }
 
 #[test]
-fn a_background_job_does_not_take_the_chain_from_the_script() {
+fn a_background_job_follows_the_script_without_holding_it_up() {
     let mut ignoring = in_shell(3, during(12, 14));
     ignoring.family[0].child.ignores_interrupt = true;
     let overtaken = beside(9, in_shell(3, during(12, 14)));
@@ -169,7 +169,7 @@ fn a_background_job_does_not_take_the_chain_from_the_script() {
         ];
         assert_eq!(
             chain_names(&Run::of(calls).record()),
-            [None, Some("chain-1"), None, Some("chain-1")]
+            [None, Some("chain-1"), Some("chain-2"), Some("chain-1")]
         );
     }
 }

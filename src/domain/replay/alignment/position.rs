@@ -157,7 +157,7 @@ impl<'a> Position<'a> {
         let expectation = &self.steps[step].expectation;
         if let Some(cursor) = self.cursor(expectation.command())? {
             let placement = self.plan.step(step as u32)?.placement;
-            let moved = cursor.after_call(placement, count == expectation.calls.min);
+            let moved = cursor.after_call(&placement, count == expectation.calls.min);
             self.counters.extend(moved.counters());
         }
         self.counters.insert(Counter::count(step as u32), count);
@@ -171,7 +171,7 @@ impl<'a> Position<'a> {
         let mut steps = Vec::new();
         for step in self.floor(wanted.command())?..target {
             let earlier = &self.steps[step].expectation;
-            let same_chain = wanted.chain.is_some() && wanted.chain == earlier.chain;
+            let same_chain = wanted.shares_chain_with(earlier);
             let comes_first = step < block_start || same_chain;
             let same_lane = self.share_lane(wanted.command(), earlier.command());
             if same_lane && comes_first && self.lacks_calls(step) {

@@ -210,7 +210,7 @@ fn a_group_is_free_but_for_its_chains() {
     check(&steps, "a d b e f", &[skipped(&[2], 4)]);
     check(&steps, "d c b e f", &[skipped(&[0], 3)]);
     for step in &mut steps.steps[1..3] {
-        step.expectation.chain = Some("one".into());
+        step.expectation.chains = vec!["one".into()];
     }
     check(&steps, "a c d e f", &[skipped(&[1], 2)]);
 }
