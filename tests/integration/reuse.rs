@@ -56,7 +56,7 @@ fn an_included_file_keeps_its_own_folder_language_and_name() {
     );
     sandbox
         .write("lib/deep/hello", "{{ hello }}")
-        .write("lib/deep/stubs.yaml", "meta: {name: d, template: none}\nstubs: [{id: greet, match: {argv: [greet]}, respond: {stdout_file: hello}}]")
+        .write("lib/deep/stubs.yaml", "meta: {template: none}\nstubs: [{id: greet, match: {argv: [greet]}, respond: {stdout_file: hello}}]")
         .write(
             "lib/all.yaml",
             "meta: {name: all, vars: {who: me}, intercept: [wipe]}\ninclude: [deep/stubs.yaml]\nsteps:

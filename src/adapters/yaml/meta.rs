@@ -29,18 +29,20 @@ pub const SECURITY: &[&str] = &["allowed_commands", "deny_env_vars", "redact_env
 pub const RECORDED: &[&str] = &["seal"];
 pub const SESSION: &[&str] = &["ttl"];
 
-pub fn read_meta(field: Field, origin: &mut Origin) -> Option<Meta> {
+pub fn read_meta(field: Field, needs_name: bool, origin: &mut Origin) -> Option<Meta> {
     let fields = field.fields(META)?;
     origin.span = Some(field.span());
     fields.note_spans(&["intercept", "cwd"], origin);
     if let Some(cwd) = fields.raw("cwd").filter(|cwd| cwd.is_null()) {
         cwd.warn(NULL_CRITERION);
     }
+    let name = if needs_name {
+        fields.required("name")
+    } else {
+        fields.get("name")
+    };
     let mut meta = Meta {
-        name: fields
-            .required("name")
-            .and_then(read_name)
-            .unwrap_or_default(),
+        name: name.and_then(read_name).unwrap_or_default(),
         description: fields.get("description").and_then(Field::text),
         vars: fields.dictionary("vars"),
         cwd: fields.get("cwd").and_then(Field::bytes),

@@ -51,7 +51,8 @@ pub fn read(node: &Node, findings: &RefCell<Findings>, role: Role, include: Incl
         Role::Included => fields.get("meta"),
     };
     if let Some(field) = meta {
-        scenario.meta = read_meta(field, &mut scenario.origin).unwrap_or_default();
+        scenario.meta =
+            read_meta(field, role == Role::Main, &mut scenario.origin).unwrap_or_default();
     }
     scenario.stubs = fields.list("stubs", read_stub);
     for field in fields.list("include", Some) {
