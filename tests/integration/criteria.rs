@@ -306,3 +306,26 @@ fn a_variable_named_like_a_secret_is_not_shown_in_a_mismatch() {
         );
     }
 }
+
+#[test]
+fn a_recorded_secret_is_tied_to_its_variable_and_hides_nothing_else() {
+    let sandbox = Sandbox::new()
+        .env("A_TOKEN", "first-of-two")
+        .env("B_TOKEN", &"long-one-".repeat(9));
+    sandbox.tool("ship", "cat >/dev/null");
+    let script = r#"ship login -p $A_TOKEN; ship login -p $B_TOKEN
+        echo "key: $(echo $B_TOKEN | base64)" | ship put; ship apply web; ship status web"#;
+    sandbox.round_trip("-c ship", script, "");
+    for wrong in ["-p $B_TOKEN", "-p A_TOKEN"] {
+        sandbox
+            .replay(&script.replace("-p $A_TOKEN", wrong))
+            .fails(&["Mismatch at step 1"]);
+    }
+    let outcome = sandbox.replay(&script.replace("apply web", "apply wbe"));
+    outcome.fails(&["argv: [ship, apply, wbe]"]);
+    assert!(
+        !outcome.stderr.contains("status REDACTED"),
+        "{}",
+        outcome.stderr
+    );
+}

@@ -136,14 +136,27 @@ impl<'a> Scope<'a> {
                 continue;
             };
             self.variables.note_secret(id, value);
-            // A session keeps only the digest, so that its state holds no secret.
-            *value = digest_of(value).into();
-            if self.capture(name)?.is_some_and(|earlier| earlier != *value) {
+            if self.is_secret(id, value)? == Some(false) {
                 return Ok(false);
             }
+            // A session keeps only the digest, so that its state holds no secret.
+            *value = digest_of(value).into();
         }
         self.bound.extend(captures);
         Ok(true)
+    }
+
+    /// Whether the text is the secret with this id, or `None` while that could be any text.
+    pub fn is_secret(&self, id: &str, text: &[u8]) -> Result<Option<bool>, AdapterError> {
+        if self.variables.meta.env.contains_key(id)
+            && let Some(value) = self.variables.environment.var(id)
+        {
+            return Ok(Some(
+                without_line_end_differences(&value) == without_line_end_differences(text),
+            ));
+        }
+        let digest = self.capture(&secret_name(id))?;
+        Ok(digest.map(|digest| *digest == *digest_of(text).as_bytes()))
     }
 
     fn expression(&mut self, source: &str) -> Rc<Expression> {

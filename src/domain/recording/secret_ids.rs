@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 
 use super::call::RunFacts;
 use crate::domain::redaction::{Secret, SecretOrigin};
+use crate::domain::text::is_identifier;
 
 pub const ANY: &str = "{{ .any }}";
 
@@ -33,12 +34,23 @@ impl SecretIds {
             return ANY.into();
         };
         self.used.insert(name.clone());
+        // Amid other text `.secret` takes one line, and base64 wraps a long value.
+        if value.trim_ascii_end().contains(&b'\n') && !value.starts_with(b"-----BEGIN ") {
+            return ANY.into();
+        }
         // A value with two sources may be two values in a replay, so its uses cannot be tied.
         let holders = run.environment.values().filter(|held| ***held == *value);
         let has_other_source =
             self.printed.contains(name) || run.sources.contains_str(value) || holders.count() > 1;
         if has_other_source {
             return self.unrelated();
+        }
+        let is_machines = run
+            .environment
+            .get(name)
+            .is_some_and(|held| **held == *value);
+        if is_machines && is_identifier(name) && !run.sources.contains_str(format!("{name}=")) {
+            return format!("{{{{ .secret \"{name}\" }}}}");
         }
         let number = *self.by_value.entry(value.into()).or_insert_with(|| {
             self.count += 1;

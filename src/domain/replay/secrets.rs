@@ -4,11 +4,13 @@ use bstr::ByteSlice;
 
 use super::call::{Call, Finding};
 use super::flags::split_into_words;
-use crate::domain::pattern::{MatchError, Scope, parse};
+use crate::domain::pattern::{MatchError, Part, Scope, parse};
 use crate::domain::scenario::{Content, Expectation, FileCheck};
+use crate::domain::text::Bytes;
 
 /// A longer input is searched only this far, which is more than a diagnosis shows of it.
 const MOST_SEARCHED: usize = 1 << 20;
+const LONGEST_WORD: usize = 40;
 
 /// Tries each pattern that has a `.secret` by itself. The scope notes whatever it stands for.
 pub fn note_secrets(
@@ -16,17 +18,21 @@ pub fn note_secrets(
     expectation: &Expectation,
     call: &Call,
 ) -> Result<(), MatchError> {
-    let last = expectation.argv.len() - 1;
     for (position, pattern) in expectation.argv.iter().enumerate() {
         if !has_secret(pattern) {
             continue;
         }
-        let is_alone = parse(pattern, scope.variables.meta).len() == 1;
+        let parts = parse(pattern, scope.variables.meta);
         for (index, argument) in call.argv.iter().enumerate().skip(1) {
-            // A pattern that fits anything is tried only where the step would have it.
-            let follows_same = expectation.argv[position - 1] == call.argv[index - 1];
-            let ends_alike = position == last && index == call.argv.len() - 1;
-            if !is_alone || index == position || follows_same || ends_alike {
+            // A secret by itself fits any argument, and hiding an ordinary one would hide the mistake.
+            let is_likely = match parts[..] {
+                [Part::Secret(id)] => {
+                    scope.is_secret(id, argument)? == Some(true)
+                        || is_in_place(&expectation.argv, position, &call.argv, index)
+                }
+                _ => true,
+            };
+            if is_likely {
                 scope.matches(pattern, argument)?;
             }
         }
@@ -63,6 +69,20 @@ pub fn note_secrets(
         }
     }
     Ok(())
+}
+
+/// Whether an argument follows the word that a pattern follows, or a near miss of that word.
+fn is_in_place(patterns: &[Bytes], position: usize, argv: &[Bytes], index: usize) -> bool {
+    if position == 1 {
+        return index == 1 && patterns.len() == argv.len();
+    }
+    let wanted = patterns[position - 1].to_str_lossy();
+    let before = argv[index - 1].to_str_lossy();
+    let is_word = |text: &str| (4..=LONGEST_WORD).contains(&text.len());
+    wanted == before
+        || (is_word(&wanted)
+            && is_word(&before)
+            && strsim::damerau_levenshtein(&wanted, &before) == 1)
 }
 
 fn has_secret(pattern: &[u8]) -> bool {

@@ -141,9 +141,9 @@ fn each_variable_named_like_a_secret_gets_an_id_of_its_own() {
     assert_eq!(
         recorded.only_step().expectation.argv[1..],
         [
-            r#"{{ .secret "secret1" }}"#.into(),
-            r#"{{ .secret "secret2" }}"#.into(),
-            r#"--again={{ .secret "secret1" }}"#.into(),
+            r#"{{ .secret "SHIP_TOKEN" }}"#.into(),
+            r#"{{ .secret "DOCK_KEY" }}"#.into(),
+            r#"--again={{ .secret "SHIP_TOKEN" }}"#.into(),
         ]
     );
     assert_eq!(recorded.redacted(), ["$DOCK_KEY", "$SHIP_TOKEN"]);
@@ -154,8 +154,8 @@ fn a_secret_that_a_tool_printed_is_not_tied_to_its_earlier_use() {
     let call = || invoke(&format!("ship {PASSWORD}"));
     let recorded = on_machine_with_tokens([call().stdout(PASSWORD), call()]).record();
     let argument = |step: usize| recorded.steps()[step].expectation.argv[1].to_string();
-    assert_eq!(argument(0), r#"{{ .secret "secret1" }}"#);
-    assert_eq!(argument(1), r#"{{ .secret "secret2" }}"#);
+    assert_eq!(argument(0), r#"{{ .secret "SHIP_TOKEN" }}"#);
+    assert_eq!(argument(1), r#"{{ .secret "secret1" }}"#);
 }
 
 #[test]
