@@ -4,17 +4,17 @@
 
 use crate::sandbox::{BACKENDS, PROJECT, Sandbox};
 
-fn sample() -> Sandbox {
+fn sample(version: &str) -> Sandbox {
     let sandbox = Sandbox::new().env("PROJECT", PROJECT);
     sandbox
-        .sh("cp -R \"$PROJECT\"/tests/stored/v1/. .")
+        .sh(&format!("cp -R \"$PROJECT\"/tests/stored/{version}/. ."))
         .passes();
     sandbox
 }
 
 #[test]
 fn a_version_1_recording_replays() {
-    sample()
+    sample("v1")
         .sh("cli-replay exec recording.yaml -- sh script.sh")
         .prints(b"\xff\0made\n{\"jsonrpc\":\"2.0\",\"id\":5,\"result\":{}}\n");
 }
@@ -25,10 +25,43 @@ fn a_version_1_session_goes_on_where_it_was() {
         let finish = "export CLI_REPLAY_STATE_DIR=$PWD/$BACKEND; bin=$(echo $BACKEND/session-*)/bin
             mkdir $bin; ln -s \"$(command -v cli-replay)\" $bin/ship
             $bin/ship second && cli-replay verify /cli-replay-sample/session.yaml --session stored";
-        sample()
+        sample("v1")
             .env("BACKEND", backend)
             .sh(finish)
             .ends(0, &["2/2"])
             .printed("bound earlier");
+    }
+}
+
+#[test]
+fn a_version_2_recording_replays_and_still_checks_its_input() {
+    let sandbox = sample("v2");
+    let replay = "cli-replay exec recording.yaml -- sh script.sh";
+    sandbox.sh(replay).prints("version\napply\n");
+    sandbox.write(
+        "script.sh",
+        sandbox
+            .read("script.sh")
+            .replace("replicas: 3", "replicas: 0"),
+    );
+    sandbox.sh(replay).fails(&["replicas: 3"]);
+}
+
+#[test]
+fn a_version_2_session_goes_on_with_its_stubs_secrets_and_baseline() {
+    for backend in BACKENDS {
+        let finish = |call: &str| {
+            let script = format!(
+                "export CLI_REPLAY_STATE_DIR=$PWD/{backend} SHIP_STAGE=test; bin=$(echo {backend}/session-*)/bin
+                mkdir $bin; ln -s \"$(command -v cli-replay)\" $bin/ship; PATH=$PWD/$bin:$PATH
+                ship version && {call} && cli-replay verify /cli-replay-sample/session.yaml --session stored"
+            );
+            sample("v2").sh(&script)
+        };
+        finish("ship --key=invented second")
+            .ends(0, &["2/2"])
+            .printed("stub second");
+        finish("ship --key=another second").fails(&["A flag differs"]);
+        finish("SHIP_STAGE=prod ship --key=invented second").fails(&["SHIP_STAGE is watched"]);
     }
 }
