@@ -120,3 +120,23 @@ fn a_file_that_came_from_a_recorded_call_must_reach_the_next_as_it_was() {
             .fails(&["tampered"]);
     }
 }
+
+#[test]
+fn a_link_that_the_script_points_elsewhere_fails() {
+    for script in [
+        "ln -sf dev/cfg app.cfg; ship up -f app.cfg",
+        "ln -sf dev/cfg app.cfg; ship diff dev/cfg app.cfg",
+        "ln -sfn dev current; ship sync current/",
+        "ln -sfn dev current; ship up current/cfg",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.tool("ship", "true");
+        sandbox
+            .write("dev/cfg", "test\n")
+            .write("prod/cfg", "live\n");
+        sandbox.round_trip("-c ship", script, "");
+        sandbox
+            .replay(&script.replacen("dev", "prod", 1))
+            .fails(&["live"]);
+    }
+}

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
-use super::paths::{named_paths, resolve};
+use super::paths::{links_on_way, named_paths, resolve};
 use super::view::{FileKind, FileState, FileView};
 use crate::domain::system::Places;
 use crate::domain::text::Bytes;
@@ -82,12 +82,25 @@ impl InputSearch<'_> {
                 && self.view.state(&whole).is_some()
                 && let Ok(real) = resolve(self.view, &whole)
                 && self.may_check(&real)
-                && seen.insert(real.clone())
             {
-                found.extend(self.look_at(&path, &real));
+                let linked_at = self.linked_during_run(&whole);
+                // A new link could lead elsewhere, so no other name of its target stands in for it.
+                let key = if linked_at.is_some() { &whole } else { &real };
+                if seen.insert(key.clone()) {
+                    found.extend(self.look_at(&path, &real, linked_at));
+                }
             }
         }
         found
+    }
+
+    /// When the run last made or changed a link on the way to a path.
+    fn linked_during_run(&self, path: &Path) -> Option<Duration> {
+        let links = links_on_way(self.view, path);
+        links
+            .iter()
+            .filter_map(|link| self.change_during_run(link))
+            .max()
     }
 
     /// What lies outside the places belongs to this machine, and a place itself holds too much.
@@ -109,13 +122,15 @@ impl InputSearch<'_> {
         is_in_place && !holds_place && !touches_state
     }
 
-    fn look_at(&self, spelt: &Path, real: &Path) -> Vec<FoundInput> {
+    /// What lies behind a new link counts as written, since the script chose it.
+    fn look_at(&self, spelt: &Path, real: &Path, linked_at: Option<Duration>) -> Vec<FoundInput> {
         let Some(entries) = self.entries_under(real) else {
             return Vec::new();
         };
+        let written_at = |path: &Path| self.change_during_run(path).or(linked_at);
         let mut changed = HashSet::new();
         for (path, _) in &entries {
-            if self.change_during_run(path).is_some() {
+            if written_at(path).is_some() {
                 changed.extend(path.ancestors());
             }
         }
@@ -139,7 +154,7 @@ impl InputSearch<'_> {
                     found.push(FoundInput::Old { path, is_folder });
                 }
             } else if state.kind == FileKind::File
-                && let Some(changed_at) = self.change_during_run(path)
+                && let Some(changed_at) = written_at(path)
             {
                 found.push(FoundInput::Written {
                     path: spelt.components().chain(inner.components()).collect(),

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::view::{FileKind, FileView};
 use crate::domain::text::Bytes;
 
-const MOST_LINKS: u32 = 40;
+const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 4096;
 /// A long list of settings has many `=`, but a path follows one of the first.
 const MOST_EQUALS_SIGNS: usize = 4;
@@ -31,8 +31,14 @@ pub fn named_paths(argv: &[Bytes]) -> Vec<Bytes> {
 
 /// Follows `..` and links as the system would, through parts that do not exist yet too.
 pub fn resolve(view: &dyn FileView, path: &Path) -> Result<PathBuf, TooManyLinks> {
-    let mut links_left = MOST_LINKS;
-    follow(view, PathBuf::new(), path, &mut links_left)
+    follow(view, PathBuf::new(), path, &mut Vec::new())
+}
+
+/// The links that [`resolve`] follows, as far as it gets.
+pub fn links_on_way(view: &dyn FileView, path: &Path) -> Vec<PathBuf> {
+    let mut links = Vec::new();
+    let _ = follow(view, PathBuf::new(), path, &mut links);
+    links
 }
 
 /// Like [`resolve`], but a link at the very end stays a link.
@@ -47,7 +53,7 @@ fn follow(
     view: &dyn FileView,
     mut at: PathBuf,
     path: &Path,
-    links_left: &mut u32,
+    links: &mut Vec<PathBuf>,
 ) -> Result<PathBuf, TooManyLinks> {
     for part in path.components() {
         match part {
@@ -58,8 +64,11 @@ fn follow(
             Component::Prefix(_) | Component::RootDir => at.push(part),
             Component::Normal(name) => match view.state(&at.join(name)).map(|state| state.kind) {
                 Some(FileKind::Link(target)) => {
-                    *links_left = links_left.checked_sub(1).ok_or(TooManyLinks)?;
-                    at = follow(view, at, &target, links_left)?;
+                    if links.len() == MOST_LINKS {
+                        return Err(TooManyLinks);
+                    }
+                    links.push(at.join(name));
+                    at = follow(view, at, &target, links)?;
                 }
                 _ => at.push(name),
             },
