@@ -13,6 +13,7 @@ use crate::domain::text::stands_apart;
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
+const EPOCH_DIGITS: usize = 10;
 const MONTHS: &str = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
 
 static FORMATS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -179,6 +180,14 @@ impl Fields<'_> {
 
 /// A regex for the timestamps of the same format.
 pub fn shape(timestamp: &[u8]) -> String {
+    // A number of seconds is printed without its trailing zeros, so its length varies.
+    if let Some((seconds, fraction)) = timestamp.split_once_str(".")
+        && seconds.len() == EPOCH_DIGITS
+        && seconds.iter().all(u8::is_ascii_digit)
+        && fraction.iter().all(u8::is_ascii_digit)
+    {
+        return format!(r"\d{{{EPOCH_DIGITS}}}\.\d+");
+    }
     let has_names = timestamp.iter().any(u8::is_ascii_lowercase);
     let runs = timestamp.chunk_by(|a, b| match a {
         b'0'..=b'9' => b.is_ascii_digit(),
@@ -241,6 +250,15 @@ mod tests {
                 "{stamp}"
             );
         }
+    }
+
+    #[test]
+    fn a_fraction_of_epoch_seconds_takes_any_number_of_digits() {
+        let regex = compile_anchored(&shape(b"1000000003.1234567")).unwrap();
+        assert!(regex.is_match(b"1000000004.5"));
+        assert!(regex.is_match(b"1000000004.123456789"));
+        assert!(!regex.is_match(b"1000000004."));
+        assert_eq!(shape(b"20010909.014641"), r"\d{8}\.\d{6}");
     }
 
     #[test]
