@@ -37,3 +37,17 @@ fn flags_that_could_have_no_effect_are_refused() {
         .record("-c ship --stub ' '", "true")
         .fails(&["--stub must not be empty"]);
 }
+
+#[test]
+fn a_stub_writes_to_the_fresh_path_that_each_call_names() {
+    let sandbox = sandbox();
+    sandbox.tool("ship", r#"echo data > "$3"; echo "$3""#);
+    let script = r#"set -e; for round in 1 2; do
+        f=$(mktemp); said=$(ship fetch x "$f"); [ "$said" = "$f" ]; dock put "$f"; cat "$f"
+    done"#;
+    let printed = "put\ndata\nput\ndata\n";
+    sandbox
+        .record("-c ship,dock --stub ship", script)
+        .prints(printed);
+    sandbox.moved().replay(script).prints(printed);
+}

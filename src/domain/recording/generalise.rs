@@ -19,6 +19,9 @@ use crate::domain::scenario::{Meta, Order};
 use crate::domain::system::WORKDIR;
 use crate::domain::text::{Bytes, stands_apart};
 
+/// Each stub numbers its captures from 1, so that equal calls give equal stubs.
+const STUB_CAPTURE: &str = "stub";
+
 struct Capture {
     id: String,
     /// The pattern that binds it, or checks it once bound.
@@ -48,8 +51,9 @@ pub struct Generaliser<'a> {
     /// Values that the script handed over in the environment, and so did not get from a tool.
     handed_over: HashSet<Vec<u8>>,
     counts: HashMap<&'static str, usize>,
-    /// A stub may be called at any time or never, so it neither sets a capture nor uses one.
-    pub is_in_stub: bool,
+    /// The values that the stub being written has bound. A stub may be called at any time or never,
+    /// so it shares no capture with a step.
+    stub_values: Option<Vec<Vec<u8>>>,
     pub secret_ids: SecretIds,
     /// Each name with the value that it stands for, for the summary.
     pub generalised: BTreeMap<String, Bytes>,
@@ -86,7 +90,7 @@ impl<'a> Generaliser<'a> {
             constants: HashSet::new(),
             handed_over: HashSet::new(),
             counts: HashMap::new(),
-            is_in_stub: false,
+            stub_values: None,
             secret_ids: SecretIds::default(),
             generalised: BTreeMap::new(),
             redacted: BTreeSet::new(),
@@ -95,6 +99,14 @@ impl<'a> Generaliser<'a> {
 
     pub fn begin_block(&mut self) {
         self.block += 1;
+    }
+
+    pub fn begin_stub(&mut self) {
+        self.stub_values = Some(Vec::new());
+    }
+
+    pub fn end_stub(&mut self) {
+        self.stub_values = None;
     }
 
     pub fn note_handed_over(&mut self, text: &[u8]) {
@@ -213,9 +225,16 @@ impl<'a> Generaliser<'a> {
 
     /// The part of a pattern that stands for a value.
     fn bind(&mut self, value: &[u8], kind: Kind) -> String {
-        if self.is_in_stub && !matches!(kind, Kind::Place(_)) {
+        if let Some(bound) = &mut self.stub_values
+            && !matches!(kind, Kind::Place(_))
+        {
             self.handed_over.insert(value.into());
-            return ANY.into();
+            if bound.iter().any(|known| known == value) {
+                return ANY.into();
+            }
+            bound.push(value.into());
+            // Unlike `.temp` and `.vary`, this takes a new value at each call.
+            return format!("{{{{ .bind \"{STUB_CAPTURE}{}\" }}}}", bound.len());
         }
         if let Some(known) = self.captures.get(value) {
             // Any step of a group may come first, so each must be able to bind.
@@ -300,15 +319,20 @@ impl<'a> Generaliser<'a> {
         }
     }
 
+    fn reference(&self, value: &[u8]) -> Option<String> {
+        let Some(bound) = &self.stub_values else {
+            return self.captures.get(value).map(Capture::reference);
+        };
+        let number = bound.iter().position(|known| known == value)? + 1;
+        Some(format!("{{{{ .capture.{STUB_CAPTURE}{number} }}}}"))
+    }
+
     /// A fill for each value in output that replay will know.
     fn references(&mut self, output: &[u8], secrets: &[Secret]) -> Vec<Fill> {
         let mut fills = Vec::new();
         for Varying { span, kind } in self.values(output, secrets) {
             let value = &output[span.clone()];
-            if !self.is_in_stub
-                && let Some(known) = self.captures.get(value)
-            {
-                let text = known.reference();
+            if let Some(text) = self.reference(value) {
                 fills.push(Fill { span, text });
             } else if let Kind::Place(name) = kind {
                 let text = self.place(name, value);

@@ -67,11 +67,11 @@ impl StepWriter<'_, '_> {
 
     /// A stub asks only for its arguments and its stdin.
     pub fn stub(&mut self, call: &RecordedCall) -> Result<Step, ComposeError> {
-        self.generaliser.is_in_stub = true;
+        self.generaliser.begin_stub();
         let mut expectation = self.expectation(&call.start);
         expectation.calls = Bounds { min: 0, max: None };
         let stub = self.complete(call, expectation);
-        self.generaliser.is_in_stub = false;
+        self.generaliser.end_stub();
         stub
     }
 

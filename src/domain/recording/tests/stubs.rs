@@ -55,7 +55,10 @@ fn no_step_depends_on_a_stub_having_been_called() {
         invoke(&format!("ship version {path}")).stdout(path),
         invoke(&format!("ship {path}")),
     ]);
-    assert_eq!(stub_lines(&recorded), ["ship version {{ .any }}"]);
+    assert_eq!(
+        stub_lines(&recorded),
+        [r#"ship version {{ .bind "stub1" }}"#]
+    );
     assert_eq!(
         recorded.only_step().expectation.argv[1],
         r#"{{ .temp "tmp1" }}"#.into()
