@@ -101,3 +101,23 @@ fn only_files_that_the_call_changed_are_captured() {
         sandbox.stored()
     );
 }
+
+#[test]
+fn names_pairs_each_entry_of_a_folder_with_one_pattern() {
+    let sandbox = Sandbox::new();
+    let names = r#"['{{ .any }}', '{{ .bind "id" }}.js', css, 'css/{{ .capture.id }}']"#;
+    let step = format!("match: {{argv: [ship], files: [{{path: out, names: {names}}}]}}");
+    sandbox.write(
+        "s.yaml",
+        format!("meta: {{name: n}}\nsteps:\n  - {step}\n    respond: {{exit: 0}}\n"),
+    );
+    let after = |change: &str| {
+        let make = "rm -rf out; mkdir -p out/css; touch out/a.js out/b.js out/css/a";
+        sandbox.replay(&format!("{make}; {change}; ship"))
+    };
+    after("true").passes();
+    after("touch out/z").fails(&["out"]);
+    after("mv out/css/a out/css/c").fails(&["lacks the entry"]);
+    after("rm -r out/css").fails(&["lacks the entry css"]);
+    after("rm -r out; touch out").fails(&["not a folder"]);
+}

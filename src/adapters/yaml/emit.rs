@@ -205,6 +205,7 @@ impl YamlWriter {
             FileCheck::From(fixture) => format!("from: {}", inline(fixture)),
             FileCheck::Data(data) => format!("{}: {}", data.format.word(), json(&data.value)),
             FileCheck::Sha256(digest) => format!("sha256: '{digest}'"),
+            FileCheck::Names(names) => format!("names: {}", list(names.iter().map(|name| &**name))),
             FileCheck::Nonempty | FileCheck::Absent | FileCheck::Unchanged => {
                 file.check.to_string()
             }

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::domain::files::{FileKind, changed_after, resolve, tree_digest};
+use crate::domain::files::{FileKind, changed_after, names_under, resolve, tree_digest};
 use crate::domain::limits;
 use crate::domain::replay::{Call, Finding, Question};
 use crate::domain::system::AdapterError;
@@ -25,6 +25,7 @@ pub fn look(
         _ if workspace.state(&path).is_none() => Finding::Missing,
         Question::Existence => Finding::Present { is_empty: false },
         _ if is_folder(workspace, &path) => in_folder(workspace, &path, question),
+        Question::Names => Finding::Unreadable("it is not a folder".into()),
         _ if workspace.is_special(&path) => in_pipe(workspace, call, &path, question),
         _ => in_file(workspace, &path, question).unwrap_or_else(unreadable),
     };
@@ -43,6 +44,9 @@ fn is_folder(workspace: &dyn Workspace, path: &Path) -> bool {
 }
 
 fn in_folder(workspace: &dyn Workspace, path: &Path, question: Question) -> Finding {
+    if question == Question::Names {
+        return names_under(workspace, path).map_or_else(unreadable, Finding::Names);
+    }
     if question != Question::Presence {
         return Finding::Unreadable("it is a folder".into());
     }

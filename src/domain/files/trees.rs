@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::paths::resolve;
 use super::view::{FileKind, FileState, FileView, Listing};
-use crate::domain::text::digest_of;
+use crate::domain::system::AdapterError;
+use crate::domain::text::{Bytes, digest_of};
 
 /// A larger file is known by its length and times, since reading it would slow every call.
 const LARGEST_READ: u64 = 1 << 20;
@@ -16,6 +17,24 @@ fn listing(view: &dyn FileView, path: &Path) -> (PathBuf, Listing) {
     let root = resolve(view, path).unwrap_or_else(|_| path.into());
     let listing = view.walk(&root, &|entry| !entry.ends_with(STATE_FOLDER));
     (root, listing)
+}
+
+/// The entries of a folder at any depth, as relative paths.
+pub fn names_under(view: &dyn FileView, folder: &Path) -> Result<Vec<Bytes>, AdapterError> {
+    let root = resolve(view, folder).unwrap_or_else(|_| folder.into());
+    let listing = view.walk(&root, &|_| true);
+    if let Some(fault) = listing.fault {
+        return Err(fault);
+    }
+    let inner = listing.entries.iter().skip(1);
+    Ok(inner.map(|(entry, _)| name_within(&root, entry)).collect())
+}
+
+/// The parts are joined by `/` on every system, so that a scenario fits them all.
+pub fn name_within(folder: &Path, entry: &Path) -> Bytes {
+    let inner = entry.strip_prefix(folder).unwrap_or(entry);
+    let parts = inner.iter().map(|part| Bytes::from_os(part).0);
+    Bytes(bstr::join("/", parts))
 }
 
 /// A digest of the names, modes and content at and under a path.

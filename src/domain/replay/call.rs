@@ -36,6 +36,7 @@ pub enum Question {
     Presence,
     Content,
     Digest,
+    Names,
     TreeDigest,
     Changes,
 }
@@ -50,6 +51,8 @@ pub enum Finding {
     },
     Content(Bytes),
     Digest(String),
+    /// The entries of a folder at any depth, as relative paths.
+    Names(Vec<Bytes>),
     /// This holds an entry that has changed since the session began, if any has.
     Changes(Option<PathBuf>),
 }

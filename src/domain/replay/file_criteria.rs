@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::call::{Call, Finding, Need, Question};
+use super::names::names_fault;
 use crate::domain::pattern::{MatchError, Scope, YamlReader, data_difference, filled_in};
 use crate::domain::scenario::{Expectation, FileCheck, FileCriterion, Fixtures};
 use crate::domain::text::Bytes;
@@ -43,6 +44,7 @@ impl<'a> FileJudge<'a> {
         let question = match criterion.check {
             FileCheck::Content(_) | FileCheck::From(_) | FileCheck::Data(_) => Question::Content,
             FileCheck::Sha256(_) => Question::Digest,
+            FileCheck::Names(_) => Question::Names,
             FileCheck::Nonempty => Question::Presence,
             FileCheck::Absent => Question::Existence,
             FileCheck::Unchanged if at_start.is_some() => Question::TreeDigest,
@@ -57,7 +59,13 @@ impl<'a> FileJudge<'a> {
             }
             return Ok(FileJudgement::WrongContent(content));
         }
-        Ok(match fault(&criterion.check, finding, at_start) {
+        let fault = match (&criterion.check, finding) {
+            (FileCheck::Names(patterns), Finding::Names(names)) => {
+                names_fault(scope, patterns, names)?
+            }
+            (check, _) => fault(check, finding, at_start),
+        };
+        Ok(match fault {
             Some(fault) => FileJudgement::Wrong(fault),
             None => FileJudgement::Fits,
         })
@@ -96,6 +104,6 @@ fn fault(check: &FileCheck, finding: &Finding, at_start: Option<&String>) -> Opt
             let entry = Bytes::from_os(changed.as_ref()?);
             Some(format!("{CHANGED}, at {entry}"))
         }
-        (_, Finding::Content(_)) => Some("has other content".into()),
+        (_, Finding::Content(_) | Finding::Names(_)) => Some("has other content".into()),
     }
 }

@@ -18,6 +18,7 @@ mod matcher;
 #[cfg(test)]
 mod matcher_model;
 mod mismatch;
+mod names;
 mod plan;
 mod results;
 mod secrets;

@@ -64,6 +64,8 @@ pub enum FileCheck {
     Data(Data),
     /// The digest is in lower-case hexadecimal.
     Sha256(String),
+    /// There is one pattern for each entry of a folder, at any depth.
+    Names(Vec<Bytes>),
     Nonempty,
     Absent,
     Unchanged,
@@ -76,6 +78,10 @@ impl fmt::Display for FileCheck {
             Self::From(fixture) => write!(out, "from: {fixture}"),
             Self::Data(data) => write!(out, "{}: {}", data.format.word(), data.value),
             Self::Sha256(digest) => write!(out, "sha256: {digest}"),
+            Self::Names(patterns) => {
+                let patterns: Vec<String> = patterns.iter().map(Bytes::to_string).collect();
+                write!(out, "names: [{}]", patterns.join(", "))
+            }
             Self::Nonempty => out.write_str("nonempty: true"),
             Self::Absent => out.write_str("absent: true"),
             Self::Unchanged => out.write_str("unchanged: true"),

@@ -114,6 +114,11 @@ impl<'a> CriteriaChecker<'a> {
                 notes.check("files", self.fixtures.open(fixture));
             }
             FileCheck::Data(data) => self.data(notes, "files", &data.value),
+            FileCheck::Names(patterns) => {
+                for pattern in patterns {
+                    self.pattern(notes, "files", pattern);
+                }
+            }
             FileCheck::Sha256(_)
             | FileCheck::Nonempty
             | FileCheck::Absent
