@@ -45,6 +45,11 @@ impl FileView for Disk {
         os::changed_at(&path.symlink_metadata().ok()?)
     }
 
+    fn made_at(&self, path: &Path) -> Option<Duration> {
+        let created = path.symlink_metadata().ok()?.created().ok()?;
+        created.duration_since(SystemTime::UNIX_EPOCH).ok()
+    }
+
     fn fence(&self, is_exact: bool) -> Duration {
         if is_exact {
             thread::sleep(FILE_CLOCK_LAG);

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::record_call::record_call;
+use super::record_inputs::note_leftovers;
 use super::record_options::{BadOption, RecordOptions};
 use super::services::Services;
 use super::supervise::{CannotSeal, Supervision};
 use super::watched::{Watched, leave_unrecorded_alone, note_late_arrivals};
+use crate::domain::files::FileView;
 use crate::domain::recording::{
     ComposeError, ComposeRules, Composition, RecordedCall, RecordingSettings, RunFacts, compose,
 };
@@ -97,7 +99,15 @@ pub fn record(
         )?;
         facts.ended = recording.recorder().now();
         // A tool that is recorded directly may be meant to run until it is interrupted.
-        let saved = save(&*recording, &facts, rules, &ended, None, options);
+        let saved = save(
+            &*recording,
+            services.files,
+            &facts,
+            rules,
+            &ended,
+            None,
+            options,
+        );
         return Ok(Recorded {
             ended,
             sealed: false,
@@ -136,6 +146,7 @@ pub fn record(
     warnings.extend(note_late_arrivals(services, &mut rules.meta));
     let saved = save(
         &*recording,
+        services.files,
         &facts,
         rules,
         &ended,
@@ -169,6 +180,7 @@ fn take_up_seal(services: &Services, options: &RecordOptions, meta: &mut Meta) -
 /// Calls that were still running at `cut_off` are left out.
 fn save(
     recording: &dyn Recording,
+    files: &dyn FileView,
     facts: &RunFacts,
     rules: ComposeRules,
     ended: &Ended,
@@ -186,6 +198,7 @@ fn save(
     if calls.is_empty() && !may_be_empty {
         return Err(NotSaved::NoCalls);
     }
+    note_leftovers(files, &mut calls);
     let mut draft = recording.draft();
     let composition = compose(&calls, recording.spool(), facts, rules, &mut *draft)?;
     let path = draft.publish(&composition.scenario, ended.interrupted_at.is_none())?;

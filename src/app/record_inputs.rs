@@ -1,7 +1,11 @@
 //! Keeps what a call is given to read, as it is before the real tool runs.
 
-use crate::domain::files::{FileView, FoundInput, InputSearch, descriptor_of, input_paths};
-use crate::domain::recording::{CallStart, InputFile, LARGEST_INPUT_FILE, WrittenFile};
+use crate::domain::files::{
+    FileView, FoundInput, InputSearch, descriptor_of, input_paths, names_under,
+};
+use crate::domain::recording::{
+    CallStart, InputFile, LARGEST_INPUT_FILE, RecordedCall, WrittenFile,
+};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::ports::{CallRecorder, PipeTap};
@@ -27,6 +31,7 @@ pub fn keep_input_files(
                 let path = Bytes::from_os(path);
                 inputs.push(InputFile::Old { path, is_folder });
             }
+            FoundInput::Made(folder) => inputs.push(InputFile::Made(folder)),
             FoundInput::Written {
                 path,
                 state,
@@ -59,6 +64,18 @@ pub fn keep_input_files(
         }
     }
     Ok(inputs)
+}
+
+/// The next run may start with what this one has left in the folders that it made.
+pub fn note_leftovers(view: &dyn FileView, calls: &mut [RecordedCall]) {
+    for RecordedCall { start, .. } in calls {
+        for input in &mut start.inputs {
+            if let InputFile::Made(folder) = input {
+                let whole = start.cwd.path().join(folder.path.path());
+                folder.left_at_end = names_under(view, &whole).unwrap_or_default();
+            }
+        }
+    }
 }
 
 /// A pipe that an argument names, as `<(…)` does, on its way to the tool.

@@ -140,3 +140,36 @@ fn a_link_that_the_script_points_elsewhere_fails() {
             .fails(&["live"]);
     }
 }
+
+#[test]
+fn an_extra_entry_in_a_folder_that_the_script_made_fails() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("ship", "[ $1 != get ] || echo got > $2");
+    sandbox.write("site/css/a", "a\n");
+    let script = "rm -rf dist; mkdir dist; cp -R site/* dist/; touch dist/at-$(date +%s)
+        ship get dist/got; ship sync dist; touch dist/done";
+    sandbox.record("-c ship", script).passes();
+    let sandbox = sandbox.moved();
+    sandbox
+        .replay(&script.replace("$(date +%s)", "1000000000"))
+        .passes();
+    sandbox
+        .replay(&script.replace("ship sync", "touch dist/css/secrets.env; ship sync"))
+        .fails(&["extra entry css/secrets.env"]);
+}
+
+#[test]
+fn a_folder_whose_entries_a_replay_may_not_repeat_fails_no_right_script() {
+    for script in [
+        "rm -rf out; mkdir out; ship fill; touch out/a; ship sync out",
+        "rm -rf out; mkdir out; touch out/a; ship drop out/a; touch out/b; ship sync out",
+        "mkdir -p out; touch out/a; ship sync out; touch out/later",
+    ] {
+        let sandbox = Sandbox::new();
+        sandbox.tool(
+            "ship",
+            "case $1 in fill) touch out/own;; drop) rm $2;; esac",
+        );
+        sandbox.round_trip("-c ship", script, "");
+    }
+}

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use bstr::ByteSlice;
+use serde::{Deserialize, Serialize};
 
 use super::paths::{links_on_way, named_paths, resolve};
-use super::view::{FileKind, FileState, FileView};
+use super::trees::name_within;
+use super::view::{FileIdentity, FileKind, FileState, FileView};
 use crate::domain::system::Places;
 use crate::domain::text::Bytes;
 
@@ -33,7 +35,10 @@ pub struct InputSearch<'a> {
 #[derive(Debug)]
 pub enum FoundInput {
     /// Nothing at or under this path, whose links are resolved, has changed since the run began.
-    Old { path: PathBuf, is_folder: bool },
+    Old {
+        path: PathBuf,
+        is_folder: bool,
+    },
     /// The path is as an argument spelt it, followed by any names within that folder.
     Written {
         path: PathBuf,
@@ -41,6 +46,33 @@ pub enum FoundInput {
         changed_at: Duration,
         is_in_folder: bool,
     },
+    Made(MadeFolder),
+}
+
+/// A folder that was created during the run, with all that it held when a call named it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MadeFolder {
+    /// The path is as an argument spelt it.
+    pub path: Bytes,
+    /// The folder itself comes first, with an empty name.
+    pub entries: Vec<FolderEntry>,
+    /// The names that it held when the run had ended.
+    pub left_at_end: Vec<Bytes>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FolderEntry {
+    pub name: Bytes,
+    pub is_folder: bool,
+    pub made_at: Duration,
+    pub changed_at: Duration,
+    pub identity: Option<FileIdentity>,
+}
+
+impl MadeFolder {
+    pub fn names(&self) -> impl Iterator<Item = &Bytes> {
+        self.entries.iter().skip(1).map(|entry| &entry.name)
+    }
 }
 
 /// The texts in a call that may name something to read, each once.
@@ -137,8 +169,7 @@ impl InputSearch<'_> {
         let mut found = Vec::new();
         for (path, state) in &entries {
             let inner = path.strip_prefix(real).unwrap_or(path);
-            let is_unrepeatable = |name| UNREPEATABLE_FOLDERS.iter().any(|known| name == *known);
-            if inner.iter().any(is_unrepeatable) {
+            if is_unrepeatable(inner) {
                 continue;
             }
             let is_folder = state.kind == FileKind::Folder;
@@ -164,7 +195,42 @@ impl InputSearch<'_> {
                 });
             }
         }
-        latest(found)
+        let made = self
+            .made_folder(spelt, real, &entries)
+            .map(FoundInput::Made);
+        made.into_iter().chain(latest(found)).collect()
+    }
+
+    fn made_folder(
+        &self,
+        spelt: &Path,
+        real: &Path,
+        listed: &[(PathBuf, FileState)],
+    ) -> Option<MadeFolder> {
+        let ((_, root), inner) = listed.split_first()?;
+        let is_new = self.view.made_at(real)? >= self.began;
+        if root.kind != FileKind::Folder || !is_new || inner.len() > MOST_PER_FOLDER {
+            return None;
+        }
+        let mut entries = Vec::new();
+        for (path, state) in listed {
+            let name = name_within(real, path);
+            if is_unrepeatable(&name.path()) {
+                return None;
+            }
+            entries.push(FolderEntry {
+                name,
+                is_folder: state.kind == FileKind::Folder,
+                made_at: self.view.made_at(path)?,
+                changed_at: self.view.changed_at(path)?,
+                identity: state.identity,
+            });
+        }
+        Some(MadeFolder {
+            path: Bytes::from_os(spelt),
+            entries,
+            left_at_end: Vec::new(),
+        })
     }
 
     fn entries_under(&self, root: &Path) -> Option<Vec<(PathBuf, FileState)>> {
@@ -199,12 +265,18 @@ impl InputSearch<'_> {
     }
 }
 
+fn is_unrepeatable(inner: &Path) -> bool {
+    inner
+        .iter()
+        .any(|name| UNREPEATABLE_FOLDERS.iter().any(|known| name == *known))
+}
+
 /// The entries that fit under the cap, in the order of their paths.
 fn latest(found: Vec<FoundInput>) -> Vec<FoundInput> {
     let mut numbered: Vec<_> = found.into_iter().enumerate().collect();
     numbered.sort_by_key(|(_, input)| match input {
         FoundInput::Written { changed_at, .. } => Reverse(*changed_at),
-        FoundInput::Old { .. } => Reverse(Duration::ZERO),
+        FoundInput::Old { .. } | FoundInput::Made(_) => Reverse(Duration::ZERO),
     });
     numbered.truncate(MOST_PER_FOLDER);
     numbered.sort_by_key(|(position, _)| *position);
@@ -257,6 +329,7 @@ mod tests {
         };
         let show = |input| match input {
             FoundInput::Old { path, .. } => format!("old {}", path.display()),
+            FoundInput::Made(folder) => format!("made {}", folder.path),
             FoundInput::Written { path, .. } => format!("written {}", path.display()),
         };
         search.find(&argv).into_iter().map(show).collect()

@@ -12,7 +12,7 @@ mod view;
 
 pub use changes::{Change, FileSearch, FileWatch};
 pub use confinement::{Confinement, OutOfReach};
-pub use inputs::{FoundInput, InputSearch, descriptor_of, input_paths};
+pub use inputs::{FolderEntry, FoundInput, InputSearch, MadeFolder, descriptor_of, input_paths};
 pub use paths::{TooManyLinks, resolve, resolve_parent};
 pub use trees::{changed_after, names_under, tree_digest};
 pub use view::{FileIdentity, FileKind, FileState, FileView};

@@ -38,6 +38,11 @@ pub trait FileView {
         self.state(path)?.modified
     }
 
+    /// When the entry at a path was created, if the file system keeps that.
+    fn made_at(&self, _path: &Path) -> Option<Duration> {
+        None
+    }
+
     /// A time that `changed_at` will exceed for whatever changes from now on. If it `is_exact`,
     /// which takes a short pause, nothing that has changed so far exceeds it.
     fn fence(&self, _is_exact: bool) -> Duration {

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::family::{Generation, ProcessId};
-use crate::domain::files::FileIdentity;
+use crate::domain::files::{FileIdentity, MadeFolder};
 use crate::domain::scenario::FileEffect;
 use crate::domain::system::{AdapterError, Exit, Places};
 use crate::domain::text::{Bytes, Glob};
@@ -91,6 +91,7 @@ pub enum InputFile {
         is_folder: bool,
     },
     Written(WrittenFile),
+    Made(MadeFolder),
     Pipe {
         path: Bytes,
         blob: Option<Bytes>,
@@ -110,7 +111,7 @@ pub struct WrittenFile {
 impl InputFile {
     pub fn blob(&self) -> Option<&Bytes> {
         match self {
-            Self::Old { .. } => None,
+            Self::Old { .. } | Self::Made(_) => None,
             Self::Written(WrittenFile { blob, .. }) | Self::Pipe { blob, .. } => blob.as_ref(),
         }
     }

@@ -9,9 +9,11 @@ use super::authorship::is_there_in_replay;
 use super::call::{FixtureSink, InputFile, RecordedCall, RunFacts, Spool, WrittenFile};
 use super::content::{store_fixture, suits_inline_stdin};
 use super::generalise::Generaliser;
+use super::made_folders::has_steady_names;
 use super::places::from_place;
 use super::script_text::runs_on;
 use super::secret_ids::ANY;
+use crate::domain::files::MadeFolder;
 use crate::domain::pattern::{ESCAPED_BRACES, escaped};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{FileCheck, FileCriterion};
@@ -56,6 +58,7 @@ impl InputFiles<'_, '_> {
             let criterion = match input {
                 InputFile::Old { path, is_folder } => self.old(path, *is_folder, &call.start.cwd),
                 InputFile::Written(file) => self.written(file, call)?,
+                InputFile::Made(folder) => self.made(folder, call),
                 InputFile::Pipe { path, blob } => Some(FileCriterion {
                     path: path.clone(),
                     check: self.pipe_check(blob.as_ref())?,
@@ -91,6 +94,22 @@ impl InputFiles<'_, '_> {
         };
         let is_moved = path.ancestors().skip(1).any(|up| is_given_to("mv", up));
         is_moved || (is_folder && is_given_to("mkdir", &path))
+    }
+
+    fn made(&mut self, folder: &MadeFolder, call: &RecordedCall) -> Option<FileCriterion> {
+        let has_secret = |text: &Bytes| !self.redactor.find(text).is_empty();
+        if has_secret(&folder.path)
+            || folder.names().any(has_secret)
+            || !has_steady_names(folder, call, self.calls, self.run)
+        {
+            return None;
+        }
+        let path = self.generaliser.known_path(&folder.path)?;
+        let patterns = folder
+            .names()
+            .map(|name| self.generaliser.pattern(name, &[]));
+        let check = FileCheck::Names(patterns.collect());
+        Some(FileCriterion { path, check })
     }
 
     fn written(

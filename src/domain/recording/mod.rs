@@ -17,6 +17,7 @@ mod generalise;
 mod groups;
 mod input_files;
 mod learn;
+mod made_folders;
 mod messages;
 mod outline;
 mod places;
