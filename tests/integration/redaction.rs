@@ -130,3 +130,12 @@ fn a_call_with_an_empty_environment_is_masked_only_in_reports() {
         }
     }
 }
+
+#[test]
+fn a_shell_quoted_secret_is_left_out() {
+    let sandbox = Sandbox::new().env("DB_PASSWORD", r#"hunter2"x\y/z&q's"#);
+    sandbox.tool("ship", "true");
+    let script = r#"ship "$(printf %q "$DB_PASSWORD")" "${DB_PASSWORD//\'/\'\\\'\'}""#;
+    let stored = sandbox.round_trip("-c ship", script, "").stored();
+    assert!(!stored.contains("hunter2"), "{stored}");
+}

@@ -1,4 +1,4 @@
-//! The forms that a secret takes on its way through URLs, JSON and base64.
+//! The forms that a secret takes on its way through URLs, JSON, shell quoting and base64.
 
 use std::ops::Range;
 
@@ -91,6 +91,7 @@ pub fn forms(value: &[u8]) -> Vec<Form> {
     let mut whole = vec![value.to_vec(), value.trim_ascii().to_vec()];
     whole.extend(url_forms(value));
     whole.extend(json_forms(value));
+    whole.extend(shell_forms(value));
     whole.extend(line_forms(value));
     whole.extend(whole_base64_forms(value));
 
@@ -130,6 +131,26 @@ fn url_forms(value: &[u8]) -> Vec<Vec<u8>> {
         }
     }
     forms
+}
+
+/// These are how `printf %q`, single quotes and double quotes carry a value.
+fn shell_forms(value: &[u8]) -> Vec<Vec<u8>> {
+    let with_backslashes = |special: &[u8]| {
+        let mut escaped = Vec::new();
+        for byte in value {
+            if special.contains(byte) {
+                escaped.push(b'\\');
+            }
+            escaped.push(*byte);
+        }
+        escaped
+    };
+    vec![
+        with_backslashes(b" !\"$&'()*,;<>?[\\]^`{|}"),
+        with_backslashes(b"\"$\\`"),
+        value.replace("'", r"'\''"),
+        value.replace("'", r#"'"'"'"#),
+    ]
 }
 
 /// Go, Python and PHP each escape more than JSON requires.
