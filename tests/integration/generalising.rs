@@ -143,3 +143,12 @@ fn vary_adds_values_and_exact_keeps_all() {
         .replay("use $(mktemp)")
         .fails(&["Mismatch at step 1", "First difference at position 1"]);
 }
+
+#[test]
+fn a_region_that_the_recording_machine_lacked_is_unset_in_a_replay() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("ship", "true");
+    let script = "ship --region ${AWS_REGION:-near}";
+    sandbox.round_trip("-c ship", script, "");
+    sandbox.env("AWS_REGION", "far").replay(script).passes();
+}

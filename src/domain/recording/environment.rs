@@ -103,6 +103,9 @@ impl<'a> WatchedVariables<'a> {
 
     fn keep_targets(&mut self) {
         for name in TARGETS {
+            if expands(&self.script, name) {
+                self.keep_unset(name);
+            }
             if let Some(value) = self.run.environment.get(name)
                 && !self.is_secret(name, value)
             {
