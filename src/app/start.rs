@@ -1,13 +1,12 @@
 //! Starts or resumes a session.
 
-use std::time::Duration;
-
 use bstr::ByteSlice;
 
 use super::baseline::take_baseline;
 use super::clean;
 use super::services::Services;
 use super::validate::{InvalidScenario, require_valid};
+use crate::domain::limits::DEFAULT_MAX_DELAY;
 use crate::domain::scenario::{
     Allowlist, Fixtures, Meta, NotAllowed, ScriptFileError, SealMode, Selection,
 };
@@ -15,8 +14,6 @@ use crate::domain::system::AdapterError;
 use crate::domain::text::{GoDuration, command_of};
 use crate::domain::validation::{Permissions, ValidScenario};
 use crate::ports::{NewSession, OpenSession, SessionInfo};
-
-const DEFAULT_MAX_DELAY: GoDuration = GoDuration(Duration::from_secs(5 * 60));
 
 #[derive(Clone, Default)]
 pub struct StartOptions {
@@ -64,7 +61,7 @@ pub fn load(services: &Services, options: &StartOptions) -> Result<ValidScenario
     meta.intercept.extend(installed.cloned());
     let permissions = Permissions {
         allowed_commands: options.allowed_commands.clone(),
-        max_delay: Some(options.max_delay.unwrap_or(DEFAULT_MAX_DELAY)),
+        max_delay: Some(options.max_delay.unwrap_or(GoDuration(DEFAULT_MAX_DELAY))),
     };
     for warning in parsed
         .findings

@@ -1,4 +1,6 @@
-//! The sizes past which input is refused.
+//! The sizes and times past which input is refused.
+
+use std::time::Duration;
 
 const MIB: usize = 1 << 20;
 
@@ -7,6 +9,10 @@ pub const STEPS: usize = 100_000;
 pub const NESTING: usize = 64;
 pub const INPUT_BYTES: usize = 256 * MIB;
 pub const CAPTURED_BYTES: u64 = 1 << 30;
+
+/// `--max-delay` and `respond.timeout` override these. The recorder stays within both.
+pub const DEFAULT_MAX_DELAY: Duration = Duration::from_secs(5 * 60);
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub const INPUT_TOO_LARGE: &str = "the input is larger than the limit of 256 MiB";
 pub const CAPTURE_TOO_LARGE: &str =

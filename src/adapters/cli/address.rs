@@ -6,8 +6,8 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::adapters::environment::setting;
-use crate::adapters::state::DEFAULT_FOLDER;
 use crate::app::services::{SCENARIO_VARIABLE, SESSION_VARIABLE};
+use crate::domain::system::DEFAULT_STATE_FOLDER;
 use crate::domain::text::Bytes;
 use crate::ports::SessionKey;
 
@@ -54,7 +54,7 @@ impl Address {
             },
             file: file.into(),
             is_default_folder: chosen.is_none(),
-            state_folder: chosen.unwrap_or(folder.join(DEFAULT_FOLDER)),
+            state_folder: chosen.unwrap_or(folder.join(DEFAULT_STATE_FOLDER)),
         })
     }
 

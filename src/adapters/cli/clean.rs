@@ -9,8 +9,8 @@ use super::address::{Address, chosen_state_folder};
 use super::args::CleanArgs;
 use super::wiring::Program;
 use crate::adapters::console::Terminal;
-use crate::adapters::state::DEFAULT_FOLDER;
 use crate::app::clean::{self, Target};
+use crate::domain::system::DEFAULT_STATE_FOLDER;
 use crate::domain::system::{FAILURE, SUCCESS};
 use crate::domain::text::{GoDuration, plural};
 use crate::ports::Console;
@@ -118,7 +118,7 @@ fn state_folders(root: &Path) -> Result<Vec<PathBuf>> {
             }
         };
         let name = entry.file_name();
-        if name == DEFAULT_FOLDER {
+        if name == DEFAULT_STATE_FOLDER {
             folders.push(entry.into_path());
             walk.skip_current_dir();
         } else if entry.depth() > 0 && SKIPPED.iter().any(|skipped| name == *skipped) {

@@ -17,7 +17,7 @@ use crate::adapters::yaml::{self, parse_scenario};
 use crate::domain::recording::FixtureSink;
 use crate::domain::scenario::Scenario;
 use crate::domain::system::AdapterError;
-use crate::domain::text::Bytes;
+use crate::domain::text::{Bytes, hexadecimal};
 use crate::ports::Draft;
 
 /// Fails if the file could not be written.
@@ -105,8 +105,7 @@ impl ScenarioDraft {
         let Hashing { hash, .. } = writer
             .into_inner()
             .map_err(io::IntoInnerError::into_error)?;
-        let digest = hash.finalize();
-        let digits: String = digest.iter().map(|byte| format!("{byte:02x}")).collect();
+        let digits = hexadecimal(hash);
         let name = format!("{}.{extension}", &digits[..HASH_DIGITS]);
         fs::rename(staged, self.scratch.path.join(&name))?;
         Ok(name)

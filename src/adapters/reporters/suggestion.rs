@@ -25,7 +25,7 @@ pub fn suggested_step(record: &CallRecord, expected: Option<&Near>) -> String {
         ..Expectation::default()
     };
     if record.argv.len() > MOST_ARGUMENTS {
-        expectation.argv.push("{{ .rest }}".into());
+        expectation.argv.push(pattern::REST.into());
     }
     match expected.map(|near| &near.reason) {
         Some(Reason::Cwd(_)) => expectation.cwd = Some(as_pattern(&record.cwd)),
@@ -66,7 +66,7 @@ fn add_variable(expectation: &mut Expectation, name: &str, value: &Option<Bytes>
 /// readable.
 fn as_pattern(text: &Bytes) -> Bytes {
     if text.len() > LONGEST_TEXT {
-        "{{ .any }}".into()
+        pattern::ANY.into()
     } else if text.contains_str("{{ .") {
         Bytes(pattern::escaped(text))
     } else {

@@ -25,6 +25,6 @@ pub use folder::{Folder, Kind, PROGRAMS, SHELL_MARK};
 pub use guard::{Guard, lost_call};
 pub use lock::{with_locked_file, with_root_lock};
 pub use memory::MemorySession;
-pub use root::{DEFAULT_FOLDER, Scratch, StateFolder};
+pub use root::{Scratch, StateFolder};
 pub use session::{Backends, DiskSession};
 pub use sqlite::SqliteBackend;

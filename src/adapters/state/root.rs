@@ -16,12 +16,10 @@ use super::guard::Guard;
 use super::lock::{unusable_root, with_root_lock};
 use super::session::{Backends, DiskSession};
 use crate::adapters::os;
-use crate::domain::system::AdapterError;
+use crate::domain::system::{AdapterError, DEFAULT_STATE_FOLDER};
 use crate::ports::{
     Fate, NewSession, OpenSession, SessionKey, SessionName, Sessions, Summary, Swept,
 };
-
-pub const DEFAULT_FOLDER: &str = ".cli-replay";
 
 #[derive(Clone)]
 pub struct StateFolder {
@@ -54,7 +52,7 @@ impl StateFolder {
 
     /// A link that came with a checkout must not lead us to write or delete elsewhere.
     fn check(&self) -> Result<()> {
-        let is_planted_link = self.path.ends_with(DEFAULT_FOLDER) && self.path.is_symlink();
+        let is_planted_link = self.path.ends_with(DEFAULT_STATE_FOLDER) && self.path.is_symlink();
         ensure!(!is_planted_link, "{}: it is a link", self.unusable());
         Ok(())
     }
@@ -76,7 +74,7 @@ impl StateFolder {
                 .with_context(|| self.unusable())?;
         }
         // A folder that the user already had may hold files that git should see.
-        if is_new || self.path.ends_with(DEFAULT_FOLDER) {
+        if is_new || self.path.ends_with(DEFAULT_STATE_FOLDER) {
             self.hide_from_git().with_context(|| self.unusable())?;
         }
         Ok(())

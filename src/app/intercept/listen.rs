@@ -1,17 +1,16 @@
 //! Reads the input that a script awaits.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::error::InputError;
 use crate::domain::conversation::Dialogue;
+use crate::domain::limits::DEFAULT_TIMEOUT;
 use crate::domain::pattern::Scope;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::Until;
 use crate::domain::text::GoDuration;
 use crate::domain::validation::ValidScript;
 use crate::ports::{Caller, Input, Want};
-
-const DEFAULT_TIMEOUT: GoDuration = GoDuration(Duration::from_secs(30));
 
 pub struct Listener<'a> {
     pub caller: &'a dyn Caller,
@@ -21,7 +20,7 @@ pub struct Listener<'a> {
 
 impl Listener<'_> {
     fn timeout(&self) -> GoDuration {
-        self.script.timeout.unwrap_or(DEFAULT_TIMEOUT)
+        self.script.timeout.unwrap_or(GoDuration(DEFAULT_TIMEOUT))
     }
 
     /// Reads until the dialogue has accepted one event.

@@ -47,6 +47,9 @@ pub fn secret_name(id: &str) -> String {
     format!("{SECRET_PREFIX}{id}")
 }
 
+pub const ANY: &str = "{{ .any }}";
+pub const REST: &str = "{{ .rest }}";
+
 /// Two literal braces, in a pattern and in a Go template alike.
 pub const ESCAPED_BRACES: &str = r#"{{ "{{" }}"#;
 

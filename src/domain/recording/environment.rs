@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use super::call::{CallStart, RecordedCall, RunFacts};
 use super::generalise::Generaliser;
 use super::script_text::{assigned_names, expands, has_word};
-use super::secret_ids::ANY;
+use crate::domain::pattern::ANY;
 use crate::domain::redaction::{Redactor, is_named_like_secret};
 use crate::domain::scenario::{EnvSetting, Expectation, Meta, REMOTE, Selection, Watch};
 use crate::domain::text::Bytes;

@@ -9,11 +9,11 @@ use regex::bytes::Regex;
 
 use super::call::RunFacts;
 use super::places;
-use super::secret_ids::{ANY, SecretIds};
+use super::secret_ids::SecretIds;
 use super::splice::{Fill, masked, spliced, touching};
 use super::timestamps;
 use super::varying::{self, Kind, Varying};
-use crate::domain::pattern::{is_literal, is_rest};
+use crate::domain::pattern::{ANY, is_literal, is_rest};
 use crate::domain::redaction::Secret;
 use crate::domain::scenario::{Meta, Order};
 use crate::domain::system::WORKDIR;

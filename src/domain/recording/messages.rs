@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::generalise::Generaliser;
 use super::splice::clipped;
+use crate::domain::pattern::ANY;
 use crate::domain::redaction::{Redactor, Secret};
 
 pub struct Message<'a, 'g> {
@@ -39,7 +40,7 @@ impl Message<'_, '_> {
         let secrets = clipped(self.secrets, start..start + text.len());
         if self.must_hide_whole(text, &secrets) {
             self.generaliser.note_redacted(&secrets);
-            return Some("{{ .any }}".into());
+            return Some(ANY.into());
         }
         if text.starts_with('[') {
             self.array(text, is_envelope)

@@ -10,15 +10,12 @@ use super::event_log::EventLog;
 use super::framing::Framing;
 use super::generalise::Generaliser;
 use super::outline::{Outline, SHORTEST_PAUSE, is_output};
+use crate::domain::limits::{DEFAULT_MAX_DELAY, DEFAULT_TIMEOUT};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Event, Events, Script, Until};
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, GoDuration};
 
-/// Replay refuses a longer one by default.
-const LONGEST_PAUSE: Duration = Duration::from_secs(300);
-/// A script needs a timeout of its own only if replay's is too short.
-const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 const LARGEST_EVENT: usize = 1 << 20;
 
 /// What a script is made from.
@@ -192,7 +189,7 @@ impl ScriptWriter<'_, '_> {
     }
 
     fn pause(&mut self, gap: Duration) -> Result<(), AdapterError> {
-        let millis = gap.min(LONGEST_PAUSE).as_millis() as u64;
+        let millis = gap.min(DEFAULT_MAX_DELAY).as_millis() as u64;
         let pause = GoDuration(Duration::from_millis(millis));
         self.events.push(Event::Sleep(pause))
     }

@@ -5,10 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use bstr::ByteSlice;
 
 use super::call::RunFacts;
+use crate::domain::pattern::ANY;
 use crate::domain::redaction::{Secret, SecretOrigin};
 use crate::domain::text::is_identifier;
-
-pub const ANY: &str = "{{ .any }}";
 
 #[derive(Default)]
 pub struct SecretIds {

@@ -6,7 +6,7 @@ use super::excerpts::Excerpts;
 use super::file_criteria::FileJudgement;
 use super::mismatch::{Difference, Reason};
 use crate::domain::pattern::{
-    DataDifference, MatchError, Scope, data_difference, filled_in, is_rest,
+    ANY, DataDifference, MatchError, REST, Scope, data_difference, filled_in, is_rest,
     without_line_end_differences,
 };
 use crate::domain::redaction::{PLACEHOLDER, Redactor, is_named_like_secret};
@@ -19,7 +19,6 @@ pub struct Examiner<'a> {
     pub scope: Scope<'a>,
 }
 
-const ANY: &str = "{{ .any }}";
 const LONGEST_DATA: usize = 300;
 
 impl Examiner<'_> {
@@ -84,7 +83,7 @@ impl Examiner<'_> {
             return Ok(reason);
         }
         let mut begins_with = |patterns: &[Bytes]| {
-            let open_ended = [patterns, &["{{ .rest }}".into()]].concat();
+            let open_ended = [patterns, &[REST.into()]].concat();
             self.scope.bound = bound_by_flags.clone();
             self.scope.matches_argv(&open_ended, &argv).unwrap_or(false)
         };

@@ -8,15 +8,13 @@ use super::criteria::Criteria;
 use super::journal::{Entry, Fact, MemoryProgress};
 use super::layout::MemoryPlan;
 use super::matcher::{Decision, Matcher};
-use crate::domain::pattern::{References, TemplateSyntax, Variables, YamlReader};
+use crate::domain::pattern::{ANY, References, TemplateSyntax, Variables, YamlReader};
 use crate::domain::scenario::{
     Bounds, Content, Expectation, Findings, Group, Meta, Order, ParsedScenario, Scenario, Step,
     Template,
 };
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::validation::{Permissions, ValidScenario, validate};
-
-const ANY: &str = "{{ .any }}";
 
 fn pick(random: &mut Rng, words: &[&'static str]) -> &'static str {
     words[random.usize(..words.len())]

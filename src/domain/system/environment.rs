@@ -8,6 +8,9 @@ pub const WORKDIR: &str = "CLI_REPLAY_WORKDIR";
 pub const HOME: &str = "CLI_REPLAY_HOME";
 pub const TMPDIR: &str = "CLI_REPLAY_TMPDIR";
 
+/// Sessions are kept in a folder of this name beside the scenario, unless another is chosen.
+pub const DEFAULT_STATE_FOLDER: &str = ".cli-replay";
+
 pub trait Environment {
     fn var(&self, name: &str) -> Option<Bytes>;
     fn vars(&self) -> Vec<(String, Bytes)>;

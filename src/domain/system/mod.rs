@@ -5,7 +5,9 @@ mod error;
 mod exit;
 mod stop;
 
-pub use environment::{Environment, HOME, Places, TMPDIR, WORKDIR, exported_function};
+pub use environment::{
+    DEFAULT_STATE_FOLDER, Environment, HOME, Places, TMPDIR, WORKDIR, exported_function,
+};
 pub use error::AdapterError;
 pub use exit::{
     Exit, FAILURE, NOT_EXECUTABLE, NOT_FOUND, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS,

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use sha2::{Digest, Sha256};
 
-fn hexadecimal(hasher: Sha256) -> String {
+pub fn hexadecimal(hasher: Sha256) -> String {
     hasher
         .finalize()
         .iter()

@@ -9,7 +9,7 @@ mod keyword;
 mod words;
 
 pub use bytes::{Bytes, command_line, command_of, stable_hash, stands_apart};
-pub use digest::{digest_of, digest_of_stream};
+pub use digest::{digest_of, digest_of_stream, hexadecimal};
 pub use duration::GoDuration;
 pub use glob::Glob;
 pub use keyword::{Keyword, UnknownWord};

@@ -7,7 +7,7 @@ use std::cell::RefCell;
 
 use bstr::ByteSlice;
 
-use crate::domain::pattern::{Captures, Part, Scope, has_braces, is_rest, parse};
+use crate::domain::pattern::{ANY, Captures, Part, Scope, has_braces, is_rest, parse};
 use crate::domain::redaction::PLACEHOLDER;
 use crate::domain::replay::arguments::arguments_fit;
 use crate::domain::replay::journal::{CallRecord, Outcome};
@@ -15,8 +15,6 @@ use crate::domain::replay::mismatch::{Near, Reason};
 use crate::domain::replay::results::StepResult;
 use crate::domain::scenario::Expectation;
 use crate::domain::text::{Bytes, command_of};
-
-const ANY: &str = "{{ .any }}";
 
 pub struct Comparison<'a> {
     pub steps: &'a [StepResult],
