@@ -4,18 +4,14 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
-use std::thread;
 use std::time::{Duration, SystemTime};
 
 use anyhow::Context;
 
-use super::os;
+use super::{file_clock, os};
 use crate::domain::files::{FileKind, FileState, FileView};
 use crate::domain::system::AdapterError;
 use crate::ports::{FileContent, Workspace};
-
-/// The clock that stamps files lags by up to this much.
-const FILE_CLOCK_LAG: Duration = Duration::from_millis(16);
 
 pub struct Disk;
 
@@ -52,9 +48,11 @@ impl FileView for Disk {
 
     fn fence(&self, is_exact: bool) -> Duration {
         if is_exact {
-            thread::sleep(FILE_CLOCK_LAG);
+            // A change to come may bear the tick's own time, and must still exceed the fence.
+            file_clock::next_tick().saturating_sub(Duration::from_nanos(1))
+        } else {
+            file_clock::before_this_tick()
         }
-        super::process::now().saturating_sub(FILE_CLOCK_LAG)
     }
 
     fn names_in(&self, folder: &Path) -> Result<Vec<OsString>, AdapterError> {

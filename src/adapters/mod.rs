@@ -6,6 +6,7 @@ pub mod cli;
 mod console;
 mod disk;
 mod environment;
+mod file_clock;
 mod fixtures;
 mod installers;
 mod memory_caller;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::file_clock;
+use crate::adapters::file_clock;
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
 use crate::adapters::{environment, process};
 use crate::domain::recording::RunFacts;

@@ -4,7 +4,6 @@
 mod argument_pipe;
 mod draft;
 mod facts;
-mod file_clock;
 mod fixture_folder;
 mod input;
 mod log;

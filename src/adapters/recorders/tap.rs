@@ -13,12 +13,12 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::argument_pipe::ArgumentPipe;
-use super::file_clock;
 use super::input::InputTap;
 use super::log::{Log, Record};
 use super::output::OutputTap;
 use super::tape::Tape;
 use crate::adapters::console::to_stderr;
+use crate::adapters::file_clock;
 use crate::adapters::os::{self, Role, Standard, Supervisor};
 use crate::adapters::process::{command_for, not_found, not_started, now, run_error, runtime};
 use crate::adapters::search_path::{SearchPath, locate};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::adapters::{os, process};
+use super::{os, process};
 
 const LONGEST_TICK: Duration = Duration::from_millis(20);
 
@@ -18,6 +18,11 @@ pub fn next_tick() -> Duration {
             now
         }
     }
+}
+
+/// A time that is earlier than every change to come, found without waiting.
+pub fn before_this_tick() -> Duration {
+    process::now().saturating_sub(LONGEST_TICK)
 }
 
 fn await_tick() -> io::Result<Option<Duration>> {
