@@ -211,6 +211,7 @@ fn call_and_verify(sessions: &dyn Sessions, key: &SessionKey) {
                 fixtures: NOTHING,
                 call: &call,
                 baseline: &info.baseline,
+                changed_variables: &[],
                 yaml: &YamlData,
             },
         };

@@ -40,9 +40,9 @@ enum Attempt {
 pub fn choose(context: &CallContext, call: &mut Call) -> Result<(EntryId, Choice), MatchError> {
     let session = context.ports.session;
     let mut reading = None;
+    // Masking is done outside the transactions, to keep them short.
+    let mut record = masked_record(call, &context.redactor);
     loop {
-        // Masking is done first, to keep the transaction short.
-        let record = masked_record(call, &context.redactor);
         let (attempt, id) = session
             .state()
             .decide(|progress| decide(context, call, record.clone(), reading, progress))?;
@@ -50,7 +50,10 @@ pub fn choose(context: &CallContext, call: &mut Call) -> Result<(EntryId, Choice
         let id = reading.ok_or_else(|| AdapterError::new("the state store committed no entry"))?;
         match attempt {
             Attempt::Chosen(choice) => return Ok((id, choice)),
-            Attempt::Needs(Need::Stdin) => call.stdin = Some(context.ports.caller.read_all()?),
+            Attempt::Needs(Need::Stdin) => {
+                call.stdin = Some(context.ports.caller.read_all()?);
+                record = masked_record(call, &context.redactor);
+            }
             Attempt::Needs(Need::File(path, question)) => {
                 let began = session.info().baseline.began;
                 look(context.ports.workspace, call, path, question, began);
@@ -87,6 +90,7 @@ fn decide(
             call,
             variables: &context.variables,
             baseline: &ports.session.info().baseline,
+            changed_variables: &context.changed_variables,
             fixtures: ports.fixtures,
             yaml: ports.yaml,
         },

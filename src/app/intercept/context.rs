@@ -22,6 +22,7 @@ pub struct CallContext<'a> {
     pub ports: CallPorts<'a>,
     pub variables: Variables<'a>,
     pub redactor: Redactor,
+    pub changed_variables: Vec<String>,
 }
 
 impl<'a> CallContext<'a> {
@@ -31,6 +32,7 @@ impl<'a> CallContext<'a> {
             ports,
             variables: Variables::new(&info.meta, &info.places, ports.caller),
             redactor: Redactor::for_replay(&info.meta.redact_env, ports.caller),
+            changed_variables: info.baseline.changed_variables(&info.meta, ports.caller),
         }
     }
 

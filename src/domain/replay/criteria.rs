@@ -32,6 +32,8 @@ pub struct Criteria<'a> {
     pub call: &'a Call,
     pub variables: &'a Variables<'a>,
     pub baseline: &'a Baseline,
+    /// The watched variables that differ from the baseline, which are the same for every step.
+    pub changed_variables: &'a [String],
     pub fixtures: &'a dyn Fixtures,
     pub yaml: &'a dyn YamlReader,
 }
@@ -110,13 +112,13 @@ impl<'a> Criteria<'a> {
     }
 
     fn changed_variable(&self, expectation: &Expectation) -> Option<String> {
-        let changed = self
-            .baseline
-            .changed_variables(self.variables.meta, self.variables.environment);
         let is_named = |name: &String| {
             expectation.env.contains_key(name) || expectation.unset_env.contains(name)
         };
-        changed.into_iter().find(|name| !is_named(name))
+        self.changed_variables
+            .iter()
+            .find(|name| !is_named(name))
+            .cloned()
     }
 
     fn unmet_by_stdin(

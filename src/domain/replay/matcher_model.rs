@@ -1,5 +1,7 @@
 //! Compares the matcher with a reference model that follows the documented rules literally.
 
+use std::sync::LazyLock;
+
 use fastrand::Rng;
 
 use super::baseline::Baseline;
@@ -46,7 +48,20 @@ fn random_step(random: &mut Rng, group: Option<&Group>) -> Step {
     step
 }
 
-pub struct NoYaml;
+/// The criteria of a call in a session that has no fixtures and watches nothing.
+pub fn plain_criteria<'a>(call: &'a Call, variables: &'a Variables<'a>) -> Criteria<'a> {
+    static BASELINE: LazyLock<Baseline> = LazyLock::new(Baseline::default);
+    Criteria {
+        call,
+        variables,
+        baseline: &BASELINE,
+        changed_variables: &[],
+        fixtures: &[],
+        yaml: &NoYaml,
+    }
+}
+
+struct NoYaml;
 
 impl YamlReader for NoYaml {
     fn documents(&self, _: &[u8]) -> Result<Vec<serde_json::Value>, String> {
@@ -186,13 +201,7 @@ fn the_matcher_agrees_with_the_model() {
             let matcher = Matcher {
                 plan: &plan,
                 progress: &progress,
-                criteria: Criteria {
-                    variables: &variables,
-                    fixtures: &[],
-                    call: &call,
-                    baseline: &Baseline::default(),
-                    yaml: &NoYaml,
-                },
+                criteria: plain_criteria(&call, &variables),
             };
             let found = match matcher.decide().unwrap() {
                 Decision::Matched(found) => Some(found),

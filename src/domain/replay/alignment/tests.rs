@@ -7,14 +7,12 @@ use super::aligner::{MOST_MISTAKES, align};
 use super::mistake::{Alignment, MistakeKind};
 use crate::domain::pattern::Variables;
 use crate::domain::redaction::Redactor;
-use crate::domain::replay::baseline::Baseline;
 use crate::domain::replay::call::Call;
-use crate::domain::replay::criteria::Criteria;
 use crate::domain::replay::diagnosis::diagnose;
 use crate::domain::replay::journal::{CallRecord, Entry, Fact, MemoryProgress, Outcome};
 use crate::domain::replay::layout::MemoryPlan;
 use crate::domain::replay::matcher::{Decision, Matcher};
-use crate::domain::replay::matcher_model::{NoYaml, random_call, random_scenario, valid};
+use crate::domain::replay::matcher_model::{plain_criteria, random_call, random_scenario, valid};
 use crate::domain::replay::mismatch::Mismatch;
 use crate::domain::replay::plan::Plan;
 use crate::domain::replay::tally::Tally;
@@ -70,13 +68,7 @@ fn aligned<T: AsRef<str>>(scenario: &Scenario, calls: impl IntoIterator<Item = T
         let matcher = Matcher {
             plan: &plan,
             progress: &progress,
-            criteria: Criteria {
-                variables: &variables,
-                fixtures: &[],
-                call: &call,
-                baseline: &Baseline::default(),
-                yaml: &NoYaml,
-            },
+            criteria: plain_criteria(&call, &variables),
         };
         let mut entry = Entry::of(Fact::Bound);
         let outcome = match matcher.decide().unwrap() {
