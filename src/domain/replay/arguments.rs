@@ -150,14 +150,29 @@ impl<'a, 's> Pairing<'a, 's> {
         chosen: &[Value],
     ) -> Result<bool, MatchError> {
         let bound = self.scope.bound.clone();
-        let mut fits = self.scope.matches_argv(patterns, argv)?;
+        if self.scope.matches_argv(patterns, argv)? && self.data_fits(chosen)? {
+            return Ok(true);
+        }
+        self.scope.bound = bound;
+        Ok(false)
+    }
+
+    fn data_fits(&mut self, chosen: &[Value]) -> Result<bool, MatchError> {
         for (expected, received) in self.expectation.json_arguments.values().zip(chosen) {
-            fits = fits && compare(self.scope, expected, received, true)?.is_none();
+            if compare(self.scope, expected, received, true)?.is_some() {
+                return Ok(false);
+            }
         }
-        if !fits {
-            self.scope.bound = bound;
+        Ok(true)
+    }
+
+    fn take_first_use(&mut self, flag: &Flag) -> Result<bool, MatchError> {
+        for word in self.free_uses_of(flag) {
+            if self.take(flag, word)? {
+                return Ok(true);
+            }
         }
-        Ok(fits)
+        Ok(false)
     }
 
     /// Pairs the flags without taking any choice back, for a diagnosis. Gives the first flag that
@@ -165,12 +180,9 @@ impl<'a, 's> Pairing<'a, 's> {
     pub fn first_unpaired(&mut self) -> Result<Option<Unpaired<'a>>, MatchError> {
         let mut unpaired = None;
         for flag in &self.expectation.flags {
-            let mut is_paired = false;
-            for word in self.free_uses_of(flag) {
-                is_paired = is_paired || self.take(flag, word)?;
-            }
-            if !is_paired {
-                unpaired = unpaired.or(Some(flag));
+            // The later flags take their uses too, so that none of those is blamed.
+            if !self.take_first_use(flag)? && unpaired.is_none() {
+                unpaired = Some(flag);
             }
         }
         let Some(flag) = unpaired else {

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::call::{Call, Finding};
 use super::flags::split_into_words;
 use crate::domain::pattern::{MatchError, Part, Scope, parse};
-use crate::domain::scenario::{Content, Expectation, FileCheck};
+use crate::domain::scenario::{Content, Expectation, FileCheck, Flag};
 use crate::domain::text::Bytes;
 
 /// A longer input is searched only this far, which is more than a diagnosis shows of it.
@@ -18,41 +18,8 @@ pub fn note_secrets(
     expectation: &Expectation,
     call: &Call,
 ) -> Result<(), MatchError> {
-    for (position, pattern) in expectation.argv.iter().enumerate() {
-        if !has_secret(pattern) {
-            continue;
-        }
-        let parts = parse(pattern, scope.variables.meta);
-        for (index, argument) in call.argv.iter().enumerate().skip(1) {
-            // A secret by itself fits any argument, and hiding an ordinary one would hide the mistake.
-            let is_likely = match parts[..] {
-                [Part::Secret(id)] => {
-                    scope.is_secret(id, argument)? == Some(true)
-                        || is_in_place(&expectation.argv, position, &call.argv, index)
-                }
-                _ => true,
-            };
-            if is_likely {
-                scope.matches(pattern, argument)?;
-            }
-        }
-    }
-    for flag in expectation
-        .flags
-        .iter()
-        .filter(|flag| flag.values.iter().any(|value| has_secret(value)))
-    {
-        for word in split_into_words(&expectation.flags, &call.argv) {
-            for (pattern, value) in flag
-                .values
-                .iter()
-                .zip(&word.values)
-                .filter(|_| word.is_use_of(flag))
-            {
-                scope.matches(pattern, value)?;
-            }
-        }
-    }
+    note_in_arguments(scope, &expectation.argv, &call.argv)?;
+    note_in_flags(scope, &expectation.flags, &call.argv)?;
     if let Some(Content::Inline(pattern)) = &expectation.stdin
         && let Some(stdin) = &call.stdin
     {
@@ -65,6 +32,48 @@ pub fn note_secrets(
         for finding in call.files.values() {
             if let Finding::Content(content) = finding {
                 note_in_lines(scope, pattern, content)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn note_in_arguments(
+    scope: &mut Scope,
+    patterns: &[Bytes],
+    argv: &[Bytes],
+) -> Result<(), MatchError> {
+    for (position, pattern) in patterns.iter().enumerate() {
+        if !has_secret(pattern) {
+            continue;
+        }
+        let parts = parse(pattern, scope.variables.meta);
+        for (index, argument) in argv.iter().enumerate().skip(1) {
+            // A secret by itself fits any argument, and hiding an ordinary one would hide the mistake.
+            let is_likely = match parts[..] {
+                [Part::Secret(id)] => {
+                    scope.is_secret(id, argument)? == Some(true)
+                        || is_in_place(patterns, position, argv, index)
+                }
+                _ => true,
+            };
+            if is_likely {
+                scope.matches(pattern, argument)?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn note_in_flags(scope: &mut Scope, flags: &[Flag], argv: &[Bytes]) -> Result<(), MatchError> {
+    for flag in flags {
+        if !flag.values.iter().any(|value| has_secret(value)) {
+            continue;
+        }
+        let words = split_into_words(flags, argv);
+        for word in words.iter().filter(|word| word.is_use_of(flag)) {
+            for (pattern, value) in flag.values.iter().zip(&word.values) {
+                scope.matches(pattern, value)?;
             }
         }
     }
