@@ -39,11 +39,36 @@ pub fn inline(bytes: &[u8]) -> String {
         .chars()
         .all(|letter| letter.is_alphanumeric() || "-_./=+".contains(letter));
     // serde_yaml knows which words other readers would take for a number, a boolean or null.
-    if is_word && serde_yaml::to_string(text).is_ok_and(|emitted| emitted.trim_end() == text) {
+    if is_word
+        && !is_typed_in_yaml_1_1(text)
+        && serde_yaml::to_string(text).is_ok_and(|emitted| emitted.trim_end() == text)
+    {
         text.into()
     } else {
         format!("'{}'", text.replace('\'', "''"))
     }
+}
+
+/// PyYAML and Ruby read YAML 1.1, which has more booleans and numbers, dates, and `=`.
+fn is_typed_in_yaml_1_1(word: &str) -> bool {
+    const WORDS: [&str; 12] = [
+        "y", "n", "yes", "no", "on", "off", "true", "false", "null", "=", ".inf", ".nan",
+    ];
+    let lower = word.to_ascii_lowercase();
+    let unsigned = lower.strip_prefix(['+', '-']).unwrap_or(&lower);
+    let is_made_of = |text: &str, others: &str| {
+        text.chars()
+            .all(|letter| letter.is_ascii_digit() || others.contains(letter))
+    };
+    let is_decimal = unsigned.starts_with(|first: char| first.is_ascii_digit() || first == '.')
+        && is_made_of(unsigned, "_.e+-")
+        && !matches!(unsigned, "." | "..");
+    let has_base = ["0x", "0b", "0o"].iter().any(|base| {
+        unsigned
+            .strip_prefix(base)
+            .is_some_and(|digits| is_made_of(digits, "_abcdef"))
+    });
+    WORDS.contains(&&*lower) || unsigned == ".inf" || is_decimal || has_base
 }
 
 /// The value of a key that is indented by `indent`, as a literal block if it has several lines.
@@ -118,6 +143,16 @@ mod tests {
     use super::*;
     use crate::adapters::yaml::load::parse_scenario;
     use crate::domain::scenario::{Content, ParsedScenario};
+
+    #[test]
+    fn words_that_yaml_1_1_would_retype_are_quoted() {
+        for word in "yes No OFF y = 1_000 2024-01-01 0b1_0 0x_f 017 1_0.5 +1_ ._ -.INF".split(' ') {
+            assert_eq!(inline(word.as_bytes()), format!("'{word}'"));
+        }
+        for word in "yesterday -n -y . .. v1.2 2x a=b".split(' ') {
+            assert_eq!(inline(word.as_bytes()), word);
+        }
+    }
 
     #[test]
     fn any_text_reads_back_the_same_in_either_style() {
