@@ -21,7 +21,7 @@ use crate::domain::scenario::{
     Allowlist, Location, Meta, NotAllowed, RecordedWith, SealMode, Step,
 };
 use crate::domain::system::{AdapterError, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
-use crate::ports::{Ended, Recording, RunError};
+use crate::ports::{Destination, Ended, Recording, RunError};
 
 /// Why the command did not run.
 #[derive(Debug, thiserror::Error)]
@@ -65,6 +65,8 @@ pub struct Recorded {
 pub struct Saved {
     pub path: PathBuf,
     pub composition: Composition,
+    /// A signal came after the command had ended, so no file was replaced.
+    pub was_interrupted: bool,
 }
 
 pub fn record(
@@ -201,8 +203,16 @@ fn save(
     note_leftovers(files, &mut calls);
     let mut draft = recording.draft();
     let composition = compose(&calls, recording.spool(), facts, rules, &mut *draft)?;
-    let path = draft.publish(&composition.scenario, ended.interrupted_at.is_none())?;
-    Ok(Saved { path, composition })
+    let destination = match ended.interrupted_at {
+        Some(_) => Destination::INTERRUPTED,
+        None => Destination::Replace,
+    };
+    let published = draft.publish(&composition.scenario, destination)?;
+    Ok(Saved {
+        path: published.path,
+        composition,
+        was_interrupted: published.was_interrupted,
+    })
 }
 
 fn composition_warnings(saved: &Result<Saved, NotSaved>) -> Vec<String> {
@@ -221,7 +231,8 @@ fn had_finished(call: &RecordedCall, interrupted_at: Duration) -> bool {
 
 impl Recorded {
     pub fn is_interrupted(&self) -> bool {
-        self.ended.interrupted_at.is_some()
+        let while_saving = self.saved.as_ref().is_ok_and(|saved| saved.was_interrupted);
+        self.ended.interrupted_at.is_some() || while_saving
     }
 
     pub fn exit_code(&self) -> i32 {

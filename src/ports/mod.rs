@@ -13,7 +13,9 @@ pub use loading::{Renderer, Renderers, ScenarioSource, TemplateData};
 pub use processes::{
     Ended, Installer, NotStarted, ProcessRunner, Programs, RunError, Seal, SessionEnvironment,
 };
-pub use recording::{CallRecorder, Draft, PipeTap, Recording, Recordings, ToolRun};
+pub use recording::{
+    CallRecorder, Destination, Draft, PipeTap, Published, Recording, Recordings, ToolRun,
+};
 pub use reporting::{Console, Reporter, Style};
 pub use sessions::{
     Fate, NewSession, OpenSession, Owner, SessionInfo, SessionKey, SessionName, Sessions, Summary,

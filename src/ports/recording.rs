@@ -89,7 +89,28 @@ pub struct ToolRun {
 
 /// A scenario file in the making. Dropping it leaves what was there before.
 pub trait Draft: FixtureSink {
-    /// Checks that the stored form reads back the same, then puts it in place and returns where.
-    /// Unless `replace`, an existing file stays and the new one gets another name.
-    fn publish(&mut self, scenario: &Scenario, replace: bool) -> Result<PathBuf, AdapterError>;
+    /// Checks that the stored form reads back the same, then puts it in place.
+    fn publish(
+        &mut self,
+        scenario: &Scenario,
+        destination: Destination,
+    ) -> Result<Published, AdapterError>;
+}
+
+/// What becomes of a file that is already there.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Destination {
+    Replace,
+    /// It stays, and the new one becomes `NAME.SUFFIX-N.yaml`.
+    Beside(&'static str),
+}
+
+impl Destination {
+    pub const INTERRUPTED: Self = Self::Beside("interrupted");
+}
+
+pub struct Published {
+    pub path: PathBuf,
+    /// A signal came in time to turn `Replace` into [`Destination::INTERRUPTED`].
+    pub was_interrupted: bool,
 }

@@ -17,6 +17,7 @@ mod matching;
 mod mistakes;
 mod mutation;
 mod pluggable;
+mod publishing;
 mod real_programs;
 mod record;
 mod recorded_environment;

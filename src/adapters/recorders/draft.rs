@@ -1,24 +1,21 @@
-//! Puts a recorded scenario and its fixtures in place without ever harming an earlier recording.
-//!
-//! New fixtures go in beside the old. Renaming the scenario file is then the one step that
-//! switches over, and only after it are the old fixtures removed.
+//! A scenario in the making, whose fixtures wait in the state folder under their hashes.
 
-use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
 
-use super::fixture_folder::{HASH_DIGITS, RecordedFixtures, folder_of, move_into_place};
-use crate::adapters::state::{Folder, with_root_lock};
-use crate::adapters::yaml::{self, parse_scenario};
+use super::fixture_folder::{HASH_DIGITS, RecordedFixtures, folder_of};
+use super::publication::Publication;
+use crate::adapters::os;
+use crate::adapters::state::{Folder, with_folder_lock, with_root_lock};
 use crate::domain::recording::FixtureSink;
 use crate::domain::scenario::Scenario;
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, hexadecimal};
-use crate::ports::Draft;
+use crate::ports::{Destination, Draft, Published};
 
 /// Fails if the file could not be written.
 pub fn check_destination(output: &Path) -> Result<()> {
@@ -43,51 +40,50 @@ pub fn check_destination(output: &Path) -> Result<()> {
 pub struct ScenarioDraft {
     pub output: PathBuf,
     pub scratch: Folder,
+    /// What `os::stop_requests` gave when the recording began.
+    pub stop_requests: usize,
 }
 
 impl ScenarioDraft {
-    fn destination(&self, replace: bool) -> PathBuf {
-        let mut destination = self.output.clone();
+    fn is_interrupted(&self) -> bool {
+        os::stop_requests() != self.stop_requests
+    }
+
+    /// A folder of fixtures without its scenario may serve one that was renamed.
+    fn free_name(&self, suffix: &str) -> PathBuf {
+        let is_taken = |path: &Path| path.symlink_metadata().is_ok();
+        let mut name = self.output.clone();
         let mut number = 0;
-        while !replace && destination.symlink_metadata().is_ok() {
+        while is_taken(&name) || (number > 0 && is_taken(&RecordedFixtures::of(&name).path)) {
             number += 1;
-            destination = self
+            name = self
                 .output
-                .with_extension(format!("interrupted-{number}.yaml"));
+                .with_extension(format!("{suffix}-{number}.yaml"));
         }
-        destination
+        name
     }
 
-    fn publish_at(&self, destination: &Path, mut scenario: Scenario) -> Result<()> {
-        let folder_name = RecordedFixtures::folder_name(destination);
-        let mut names = BTreeSet::new();
-        for path in scenario.fixture_paths() {
-            names.insert(path.to_string());
-            *path = format!("{folder_name}/{path}").into();
+    fn publish_locked(&self, scenario: &Scenario, destination: Destination) -> Result<Published> {
+        let (path, may_call_off) = match destination {
+            Destination::Replace => (self.output.clone(), true),
+            Destination::Beside(suffix) => (self.free_name(suffix), false),
+        };
+        let publication = Publication {
+            staged: &self.scratch.path,
+            destination: &path,
+            is_called_off: &|| may_call_off && self.is_interrupted(),
+        };
+        if publication.publish(scenario)? {
+            let was_interrupted = false;
+            return Ok(Published {
+                path,
+                was_interrupted,
+            });
         }
-        let text = yaml::emit(&scenario);
-        check_reads_back(&text, &scenario)?;
-
-        let mut fixtures = RecordedFixtures::of(destination);
-        let installed = fixtures
-            .add(&self.scratch.path, &names)
-            .and_then(|()| self.switch_to(&text, destination));
-        match installed {
-            Ok(()) => fixtures.keep_only(&names),
-            Err(_) => fixtures.undo(),
-        }
-        installed.with_context(|| format!("cannot write {}", destination.display()))
-    }
-
-    fn switch_to(&self, text: &str, destination: &Path) -> io::Result<()> {
-        let staged = self.scratch.path.join("scenario");
-        fs::write(&staged, text)?;
-        if let Ok(earlier) = fs::metadata(destination) {
-            fs::set_permissions(&staged, earlier.permissions())?;
-        }
-        // A link to the scenario stays a link.
-        let file = dunce::canonicalize(destination).unwrap_or(destination.into());
-        move_into_place(&staged, &file)
+        Ok(Published {
+            was_interrupted: true,
+            ..self.publish_locked(scenario, Destination::INTERRUPTED)?
+        })
     }
 
     fn stage(
@@ -112,18 +108,6 @@ impl ScenarioDraft {
     }
 }
 
-fn check_reads_back(text: &str, scenario: &Scenario) -> Result<()> {
-    let reloaded = parse_scenario("", text.as_bytes());
-    if let Some(problem) = reloaded.findings.errors.first() {
-        bail!("the scenario does not read back: {}", problem.message);
-    }
-    ensure!(
-        reloaded.scenario.without_origins() == *scenario,
-        "the scenario does not read back: it differs from what was recorded"
-    );
-    Ok(())
-}
-
 struct Hashing {
     file: File,
     hash: Sha256,
@@ -142,7 +126,7 @@ impl Write for Hashing {
 }
 
 impl FixtureSink for ScenarioDraft {
-    /// The name stays bare until `publish` knows the folder.
+    /// The name is the content's hash until `publish` gives it a lasting one.
     fn store(
         &mut self,
         extension: &str,
@@ -156,12 +140,16 @@ impl FixtureSink for ScenarioDraft {
 }
 
 impl Draft for ScenarioDraft {
-    fn publish(&mut self, scenario: &Scenario, replace: bool) -> Result<PathBuf, AdapterError> {
-        // The lock keeps two recorders of one file from removing each other's fixtures.
+    fn publish(
+        &mut self,
+        scenario: &Scenario,
+        destination: Destination,
+    ) -> Result<Published, AdapterError> {
+        // The locks keep two recorders of one file from mixing their fixtures. That of the state
+        // folder serves where the file system cannot lock a folder.
+        let fixtures = RecordedFixtures::of(&self.output).path;
         let published = with_root_lock(self.scratch.root(), || {
-            let destination = self.destination(replace);
-            self.publish_at(&destination, scenario.clone())?;
-            Ok(destination)
+            with_folder_lock(&fixtures, || self.publish_locked(scenario, destination))
         });
         Ok(published?)
     }

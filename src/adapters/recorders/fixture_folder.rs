@@ -1,19 +1,22 @@
 //! The folder of fixtures beside a recorded scenario.
-//!
-//! A fixture is named by the hash of its content, so new ones can go in beside the old.
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 pub const HASH_DIGITS: usize = 20;
 /// Git must neither skip a fixture nor convert its line ends.
 const GIT_FILES: [(&str, &str); 2] = [(".gitattributes", "* -text\n"), (".gitignore", "!*\n")];
+const ROLES: [&str; 7] = [
+    "stdin", "stdout", "stderr", "input", "file", "tree", "jsonl",
+];
 
 pub struct RecordedFixtures {
-    path: PathBuf,
-    /// These files were not there before.
+    pub path: PathBuf,
+    /// These files were not there before, and no scenario refers to them yet.
     new_files: Vec<PathBuf>,
 }
 
@@ -32,36 +35,37 @@ impl RecordedFixtures {
         }
     }
 
-    /// Moves these files in from the folder where they were staged.
-    pub fn add(&mut self, staged: &Path, names: &BTreeSet<String>) -> io::Result<()> {
-        if names.is_empty() {
-            return Ok(());
-        }
+    pub fn has(&self, name: &str) -> bool {
+        self.path.join(name).symlink_metadata().is_ok()
+    }
+
+    /// Moves a file in from where it was staged.
+    pub fn add(&mut self, staged: &Path, name: &str) -> io::Result<()> {
         fs::create_dir_all(&self.path)?;
         for (name, content) in GIT_FILES {
-            let file = self.path.join(name);
-            if !file.exists() {
-                self.new_files.push(file.clone());
-                fs::write(file, content)?;
+            if !self.has(name) {
+                self.new_files.push(self.path.join(name));
+                fs::write(self.path.join(name), content)?;
             }
         }
-        for name in names {
-            let file = self.path.join(name);
-            if !file.exists() {
-                self.new_files.push(file.clone());
-            }
-            move_into_place(&staged.join(name), &file)?;
+        if !self.has(name) {
+            self.new_files.push(self.path.join(name));
         }
-        Ok(())
+        move_into_place(staged, &self.path.join(name))
+    }
+
+    /// A scenario now refers to what was added, so [`undo`](Self::undo) must leave it.
+    pub fn commit(&mut self) {
+        self.new_files.clear();
     }
 
     /// Leaves the folder as it was, after a failure.
     pub fn undo(self) {
-        self.delete(&self.new_files);
+        delete(&self.new_files);
     }
 
     /// Deletes the fixtures of earlier recordings. Files that the user put there stay.
-    pub fn keep_only(self, names: &BTreeSet<String>) {
+    pub fn keep_only(self, names: &BTreeSet<&str>, earlier_scenario: &[u8]) {
         let Ok(entries) = fs::read_dir(&self.path) else {
             return;
         };
@@ -69,7 +73,7 @@ impl RecordedFixtures {
         let mut kept = 0;
         for entry in entries.flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            if is_fixture_name(&name) && !names.contains(&name) {
+            if !names.contains(&*name) && was_recorded(&name, earlier_scenario) {
                 to_delete.push(entry.path());
             } else {
                 kept += 1;
@@ -78,23 +82,24 @@ impl RecordedFixtures {
         if names.is_empty() && kept == GIT_FILES.len() {
             to_delete.extend(GIT_FILES.map(|(name, _)| self.path.join(name)));
         }
-        self.delete(&to_delete);
-    }
-
-    /// The folder goes too if it is left empty. What cannot be deleted does no harm.
-    fn delete(&self, files: &[PathBuf]) {
-        for file in files {
-            let _ = fs::remove_file(file);
-        }
-        let _ = fs::remove_dir(&self.path);
+        delete(&to_delete);
     }
 }
 
-fn is_fixture_name(name: &str) -> bool {
-    let Some((hash, _)) = name.split_once('.') else {
+/// What cannot be deleted does no harm.
+fn delete(files: &[PathBuf]) {
+    for file in files {
+        let _ = fs::remove_file(file);
+    }
+}
+
+/// The scenario is searched as text, since a merge may have left it unreadable.
+fn was_recorded(name: &str, scenario: &[u8]) -> bool {
+    let Some((stem, role)) = name.rsplit_once('.') else {
         return false;
     };
-    hash.len() == HASH_DIGITS && hash.bytes().all(|digit| digit.is_ascii_hexdigit())
+    let is_hash = stem.len() == HASH_DIGITS && stem.bytes().all(|digit| digit.is_ascii_hexdigit());
+    is_hash || (ROLES.contains(&role) && scenario.contains_str(format!(".fixtures/{name}")))
 }
 
 pub fn folder_of(file: &Path) -> &Path {

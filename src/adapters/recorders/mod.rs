@@ -8,6 +8,7 @@ mod fixture_folder;
 mod input;
 mod log;
 mod output;
+mod publication;
 mod recordings;
 mod tap;
 mod tape;

@@ -7,6 +7,7 @@ use super::draft::{ScenarioDraft, check_destination};
 use super::facts;
 use super::log::Log;
 use super::tap::Tap;
+use crate::adapters::os;
 use crate::adapters::state::{Guard, Scratch, StateFolder};
 use crate::domain::recording::{RecordedCall, RecordingSettings, RunFacts, Spool};
 use crate::domain::system::AdapterError;
@@ -34,6 +35,7 @@ impl Recordings for DiskRecordings<'_> {
             log,
             output: self.output.into(),
             scratch,
+            stop_requests: os::stop_requests(),
         }))
     }
 }
@@ -43,6 +45,7 @@ struct DiskRecording {
     log: Log,
     output: PathBuf,
     scratch: Scratch,
+    stop_requests: usize,
 }
 
 impl Recording for DiskRecording {
@@ -78,6 +81,7 @@ impl Recording for DiskRecording {
         Box::new(ScenarioDraft {
             output: self.output.clone(),
             scratch: self.scratch.folder.clone(),
+            stop_requests: self.stop_requests,
         })
     }
 }

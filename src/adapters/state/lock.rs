@@ -1,6 +1,6 @@
 //! Locks on files that are never renamed.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
@@ -30,6 +30,38 @@ pub fn with_locked_file<T>(file: File, work: impl FnOnce(&File) -> T) -> io::Res
 /// Holds the one lock of a state folder, under which sessions are made and removed.
 pub fn with_root_lock<T>(root: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
     with_lock(&root.join(ROOT_LOCK), work).with_context(|| unusable_root(root))?
+}
+
+/// Runs `work` while holding the lock on a folder, or without it where a folder cannot be locked.
+/// The folder is made for the purpose, and removed afterwards if it is empty.
+pub fn with_folder_lock<T>(folder: &Path, work: impl FnOnce() -> T) -> T {
+    let held = lock_folder(folder);
+    let result = work();
+    let _ = fs::remove_dir(folder);
+    drop(held);
+    result
+}
+
+fn lock_folder(folder: &Path) -> io::Result<File> {
+    loop {
+        match fs::create_dir(folder) {
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
+            _ => {}
+        }
+        let file = match File::open(folder) {
+            Err(error) if error.kind() == ErrorKind::NotFound && !folder.is_symlink() => continue,
+            opened => opened?,
+        };
+        match file.lock() {
+            Err(error) if error.kind() == ErrorKind::Interrupted => continue,
+            locked => locked?,
+        }
+        // The last holder may have removed the folder meanwhile.
+        let locked = os::identity(&file.metadata()?);
+        if fs::metadata(folder).is_ok_and(|now| os::identity(&now) == locked) {
+            return Ok(file);
+        }
+    }
 }
 
 pub fn unusable_root(root: &Path) -> String {

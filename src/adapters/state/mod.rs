@@ -23,7 +23,7 @@ pub use executable::Executable;
 pub use file::FileBackend;
 pub use folder::{Folder, Kind, PROGRAMS, SHELL_MARK};
 pub use guard::{Guard, lost_call};
-pub use lock::{with_locked_file, with_root_lock};
+pub use lock::{with_folder_lock, with_locked_file, with_root_lock};
 pub use memory::MemorySession;
 pub use root::{Scratch, StateFolder};
 pub use session::{Backends, DiskSession};

@@ -18,7 +18,9 @@ use crate::domain::recording::{
 use crate::domain::scenario::Scenario;
 use crate::domain::system::{AdapterError, Exit, Places};
 use crate::domain::text::{Bytes, command_line};
-use crate::ports::{CallRecorder, Draft, PipeTap, Recording, Recordings, RunError, ToolRun};
+use crate::ports::{
+    self, CallRecorder, Destination, Draft, PipeTap, Recording, Recordings, RunError, ToolRun,
+};
 
 /// Its clones share one recording.
 #[derive(Clone, Default)]
@@ -223,11 +225,18 @@ impl FixtureSink for FakeRecorder {
 }
 
 impl Draft for FakeRecorder {
-    fn publish(&mut self, scenario: &Scenario, replace: bool) -> Result<PathBuf, AdapterError> {
+    fn publish(
+        &mut self,
+        scenario: &Scenario,
+        destination: Destination,
+    ) -> Result<ports::Published, AdapterError> {
         self.log.borrow_mut().published = Some(Published {
             scenario: scenario.clone(),
-            replaced: replace,
+            replaced: destination == Destination::Replace,
         });
-        Ok("s.yaml".into())
+        Ok(ports::Published {
+            path: "s.yaml".into(),
+            was_interrupted: false,
+        })
     }
 }

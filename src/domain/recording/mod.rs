@@ -11,6 +11,7 @@ mod environment;
 mod error;
 mod event_log;
 mod family;
+mod fixture_names;
 mod folders;
 mod framing;
 mod generalise;
@@ -41,5 +42,6 @@ pub use error::ComposeError;
 pub use family::{Generation, ProcessId};
 #[cfg(unix)]
 pub use family::{Process, Sibling};
+pub use fixture_names::name_fixtures;
 pub use input_files::LARGEST_INPUT_FILE;
 pub use stubs::StubPrefix;

@@ -44,6 +44,15 @@ pub enum FileSource {
     Folder,
 }
 
+impl FileSource {
+    pub fn fixture(&self) -> Option<&Bytes> {
+        match self {
+            Self::From(path) => Some(path),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Script {
     pub events: Events,

@@ -22,7 +22,7 @@ pub use occupants::occupants;
 pub use output::{output_pipe, readable, relay, unread, write_standard};
 pub use process::*;
 pub use signals::{die_of, trap_signals, wait_for};
-pub use supervise::Supervisor;
+pub use supervise::{Supervisor, stop_requests};
 
 cfg_select! {
     all(target_os = "linux", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")) => {

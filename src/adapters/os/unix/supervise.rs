@@ -6,7 +6,7 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::task::{Context, Poll};
 
 use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -19,6 +19,21 @@ use crate::domain::system::Exit;
 
 /// The last INT or QUIT came from the terminal, which has sent it to the child as well.
 static FROM_TERMINAL: AtomicBool = AtomicBool::new(false);
+
+static STOP_REQUESTS: AtomicUsize = AtomicUsize::new(0);
+
+/// This grows with each signal that asks us to stop, from the first supervised child on.
+pub fn stop_requests() -> usize {
+    STOP_REQUESTS.load(SeqCst)
+}
+
+fn note_stop_request() {
+    STOP_REQUESTS.fetch_add(1, SeqCst);
+}
+
+fn asks_to_stop(number: i32) -> bool {
+    number != SIGUSR1 && number != SIGUSR2
+}
 
 fn note_sender(info: &libc::siginfo_t) {
     // SAFETY: the sender's pid is valid for INT and QUIT, and zero when the kernel sent them.
@@ -73,6 +88,10 @@ impl Supervisor {
                 // SAFETY: the action only stores to an atomic.
                 unsafe { signal_hook_registry::register_sigaction(number, note_sender) }?;
             }
+            if asks_to_stop(number) {
+                // SAFETY: the action only adds to an atomic.
+                unsafe { signal_hook_registry::register(number, note_stop_request) }?;
+            }
             forwarded.push((number, signal(SignalKind::from_raw(number))?));
         }
         let leftovers = match role {
@@ -105,8 +124,7 @@ impl Supervisor {
         loop {
             match poll_fn(|context| self.poll_event(context)).await {
                 Event::Signal(number) => {
-                    let asks_to_stop = number != SIGUSR1 && number != SIGUSR2;
-                    if asks_to_stop {
+                    if asks_to_stop(number) {
                         on_stop();
                     }
                     child.forward(number);

@@ -9,6 +9,7 @@ mod names;
 mod output;
 mod pipes;
 mod process;
+mod stop;
 mod supervise;
 
 pub use family::{family, lineage};
@@ -20,4 +21,5 @@ pub use names::{command_name, program_file_names};
 pub use output::{output_pipe, relay, write_standard};
 pub use pipes::{readable, unread};
 pub use process::*;
+pub use stop::stop_requests;
 pub use supervise::Supervisor;

@@ -21,6 +21,7 @@ use windows_sys::Win32::System::JobObjects::{
 use windows_sys::Win32::System::Threading::CREATE_SUSPENDED;
 
 use super::process::programs_in_job;
+use super::stop::count_stop_requests;
 use crate::adapters::os::Role;
 use crate::domain::system::Exit;
 
@@ -90,6 +91,7 @@ fn has_processes(job: &OwnedHandle) -> bool {
 impl Supervisor {
     /// This must be called inside a runtime.
     pub fn new(role: Role) -> io::Result<Self> {
+        count_stop_requests();
         Ok(Self {
             job: create_job(role)?,
             ctrl_c: ctrl_c()?,
