@@ -114,6 +114,26 @@ impl Workspace for Disk {
         Ok(fs::create_dir_all(path)?)
     }
 
+    fn remove(&self, path: &Path) -> Result<(), AdapterError> {
+        let removed = match path.symlink_metadata() {
+            Ok(entry) if entry.is_dir() => fs::remove_dir_all(path),
+            // Windows removes a link to a folder as it does a folder.
+            Ok(entry) if entry.is_symlink() => {
+                fs::remove_file(path).or_else(|error| fs::remove_dir(path).map_err(|_| error))
+            }
+            Ok(_) => fs::remove_file(path),
+            Err(error) => Err(error),
+        };
+        match removed {
+            Err(error)
+                if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) =>
+            {
+                Ok(())
+            }
+            removed => Ok(removed?),
+        }
+    }
+
     fn set_mode(&self, path: &Path, mode: u32) -> Result<(), AdapterError> {
         Ok(os::set_mode(path, mode)?)
     }
@@ -129,6 +149,9 @@ fn make_parent(path: &Path) -> io::Result<()> {
 fn fill(file: &mut File, content: FileContent) -> io::Result<()> {
     match content {
         FileContent::Bytes(bytes) => file.write_all(bytes)?,
+        FileContent::Stream(source) => {
+            io::copy(source, file)?;
+        }
         FileContent::CopyOf(source) => {
             io::copy(&mut File::open(source)?, file)?;
         }

@@ -1,5 +1,6 @@
 //! The process on the other side of an intercepted call.
 
+use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
@@ -64,11 +65,14 @@ pub trait Workspace: FileView {
     /// Replaces a file or a link that is in the way.
     fn make_link(&self, path: &Path, target: &Path) -> Result<(), AdapterError>;
     fn make_folder(&self, path: &Path) -> Result<(), AdapterError>;
+    /// Removes a file, a link, or a folder with its content. No link is followed, and a path that
+    /// is not there is no error.
+    fn remove(&self, path: &Path) -> Result<(), AdapterError>;
     fn set_mode(&self, path: &Path, mode: u32) -> Result<(), AdapterError>;
 }
 
-#[derive(Clone, Copy)]
 pub enum FileContent<'a> {
     Bytes(&'a [u8]),
     CopyOf(&'a Path),
+    Stream(&'a mut dyn Read),
 }

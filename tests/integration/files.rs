@@ -60,7 +60,7 @@ fn a_created_folder_survives_without_anything_that_git_would_lose() {
     let listing = "sub/run\nout\nout/empty\nout/sub\nout/sub/run\nhi\0";
     sandbox
         .record("-c fetch", &script)
-        .ends(0, &["captured out/sub/run"])
+        .ends(0, &["captured out"])
         .printed(listing);
     sandbox
         .sh("find s.yaml.fixtures -mindepth 1 ! -type f; chmod 644 s.yaml.fixtures/*")

@@ -1,7 +1,7 @@
 //! A scenario in the making, whose fixtures wait in the state folder under their hashes.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -136,6 +136,10 @@ impl FixtureSink for ScenarioDraft {
             .stage(extension, fill)
             .context("cannot store a fixture")?;
         Ok(name.into())
+    }
+
+    fn reopen(&self, path: &Bytes) -> Result<Box<dyn Read>, AdapterError> {
+        Ok(Box::new(File::open(self.scratch.path.join(path.path()))?))
     }
 }
 

@@ -168,6 +168,8 @@ impl Preview<'_> {
             FileSource::From(fixture) => format!("from {fixture}"),
             FileSource::Link(target) => format!("a link to {target}"),
             FileSource::Folder => "a folder".into(),
+            FileSource::Tree(fixture) => format!("a folder from {fixture}"),
+            FileSource::Remove => return self.field("removes", file.path.to_string()),
         };
         if let Some(mode) = file.mode {
             details += &format!(", mode {mode:04o}");

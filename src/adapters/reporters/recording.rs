@@ -18,7 +18,10 @@ pub fn recording_summary(path: &Path, composition: &Composition) -> String {
         .chain(&composition.scenario.stubs)
         .flat_map(|step| &step.response.files)
         .filter(|file| file.source != FileSource::Folder)
-        .map(|file| &file.path);
+        .map(|file| match file.source {
+            FileSource::Remove => format!("the removal of {}", file.path),
+            _ => file.path.to_string(),
+        });
 
     let mut count = plural(steps.len(), "step");
     let stubs = &composition.scenario.stubs;

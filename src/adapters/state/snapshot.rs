@@ -22,8 +22,8 @@ use crate::domain::validation::{Reply, ValidScenario};
 use crate::ports::SessionInfo;
 
 pub const FILE: &str = "snapshot";
-/// Version 2 only adds fields that have defaults, so the same types read version 1.
-const VERSION: u64 = 2;
+/// Each version only adds variants, and fields that have defaults, so the same types read them all.
+const VERSION: u64 = 3;
 const MAGIC: &[u8; 8] = b"clireply";
 const WORD: u64 = 8;
 const HEADER_WORDS: u64 = 4;

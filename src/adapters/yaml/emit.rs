@@ -240,6 +240,8 @@ impl YamlWriter {
             FileSource::From(fixture) => format!("from: {}", inline(fixture)),
             FileSource::Link(target) => format!("link: {}", inline(target)),
             FileSource::Folder => "folder: true".into(),
+            FileSource::Tree(fixture) => format!("tree: {}", inline(fixture)),
+            FileSource::Remove => "remove: true".into(),
         };
         let mode = mode.map_or(String::new(), |mode| format!(", mode: \"{mode:04o}\""));
         self.line(

@@ -1,7 +1,9 @@
 //! Reads what a step responds.
 
 use super::fields::{Field, Fields};
-use crate::domain::scenario::{Event, Events, FileEffect, FileSource, Origin, Response, Script};
+use crate::domain::scenario::{
+    Event, Events, FileEffect, FileSource, Origin, Response, Script, parse_mode,
+};
 
 pub const RESPOND: &[&str] = &[
     "exit",
@@ -19,7 +21,9 @@ pub const RESPOND: &[&str] = &[
     "strict_json",
     "timeout",
 ];
-pub const FILE: &[&str] = &["path", "content", "from", "link", "folder", "mode"];
+pub const FILE: &[&str] = &[
+    "path", "content", "from", "tree", "link", "folder", "remove", "mode",
+];
 pub const EVENT: &[&str] = &[
     "stdout",
     "stderr",
@@ -53,16 +57,20 @@ fn file(field: Field) -> Option<FileEffect> {
     let fields = field.fields(FILE)?;
     let path = fields.required("path").and_then(Field::bytes);
     let mode = fields.get("mode").and_then(permissions);
-    let Some(source) = fields.one_of(&["content", "from", "link", "folder"]) else {
-        return field.fail("one of content, from, link and folder is required");
+    let Some(source) = fields.one_of(&["content", "from", "tree", "link", "folder", "remove"])
+    else {
+        return field.fail("one of content, from, tree, link, folder and remove is required");
     };
     let source = match source.name {
         "content" => FileSource::Content(source.bytes()?),
         "from" => FileSource::From(source.bytes()?),
         "link" if mode.is_some() => return source.fail("a link has no mode"),
         "link" => FileSource::Link(source.bytes()?),
-        _ if source.flag()? => FileSource::Folder,
-        _ => return source.fail("must be true, or left out"),
+        "tree" => FileSource::Tree(source.bytes()?),
+        _ if !source.flag()? => return source.fail("must be true, or left out"),
+        "remove" if mode.is_some() => return source.fail("a removal has no mode"),
+        "remove" => FileSource::Remove,
+        _ => FileSource::Folder,
     };
     Some(FileEffect {
         path: path?,
@@ -72,10 +80,9 @@ fn file(field: Field) -> Option<FileEffect> {
 }
 
 fn permissions(field: Field) -> Option<u32> {
-    let text = field.text()?;
-    match u32::from_str_radix(text.trim_start_matches("0o"), 8) {
-        Ok(mode) if mode <= 0o777 => Some(mode),
-        _ => field.fail("expected octal permissions from \"0000\" to \"0777\""),
+    match parse_mode(&field.text()?) {
+        Ok(mode) => Some(mode),
+        Err(reason) => field.fail(reason),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::write_files::WriteError;
+use super::writer::WriteError;
 use crate::domain::conversation::DialogueError;
 use crate::domain::scenario::ScriptFileError;
 use crate::domain::system::AdapterError;

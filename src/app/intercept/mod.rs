@@ -10,6 +10,7 @@ mod look;
 mod render;
 mod respond;
 mod write_files;
+mod writer;
 
 pub use answer::{Answer, answer};
 pub use context::CallPorts;

@@ -53,15 +53,19 @@ impl<'a> Rendering<'a> {
         self.render(self.language, content)
     }
 
+    /// Renders text that is a template even where the reply has no language, as a path is.
+    pub fn always(&self, content: &[u8]) -> Result<Bytes, ReplyError> {
+        self.render(self.language.for_paths(), content)
+    }
+
     pub fn file(&self, file: &FileEffect) -> Result<FileEffect, ReplyError> {
-        let for_paths = self.language.for_paths();
         let source = match &file.source {
             FileSource::Content(text) => FileSource::Content(self.text(text)?),
-            FileSource::Link(target) => FileSource::Link(self.render(for_paths, target)?),
+            FileSource::Link(target) => FileSource::Link(self.always(target)?),
             other => other.clone(),
         };
         Ok(FileEffect {
-            path: self.render(for_paths, &file.path)?,
+            path: self.always(&file.path)?,
             source,
             mode: file.mode,
         })

@@ -30,12 +30,7 @@ pub fn respond(
         for file in &reply.files {
             files.push(rendering.file(file)?);
         }
-        write_files(
-            context.ports.workspace,
-            context.ports.fixtures,
-            call,
-            &files,
-        )?;
+        write_files(&rendering, call, &files)?;
     }
     match &reply.body {
         Body::Script(script) => converse(&rendering, id, script, reply.exit.into()),

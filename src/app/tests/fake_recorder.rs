@@ -222,6 +222,10 @@ impl FixtureSink for FakeRecorder {
         fill(&mut io::sink())?;
         Ok(extension.into())
     }
+
+    fn reopen(&self, path: &Bytes) -> Result<Box<dyn Read>, AdapterError> {
+        self.blob(path)
+    }
 }
 
 impl Draft for FakeRecorder {

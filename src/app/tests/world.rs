@@ -275,6 +275,10 @@ impl Workspace for World {
         self.log(format!("folder {}", path.display()), ())
     }
 
+    fn remove(&self, path: &Path) -> Result<(), AdapterError> {
+        self.log(format!("remove {}", path.display()), ())
+    }
+
     fn set_mode(&self, path: &Path, mode: u32) -> Result<(), AdapterError> {
         self.log(format!("mode {} {mode:o}", path.display()), ())
     }

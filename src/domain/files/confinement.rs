@@ -14,6 +14,8 @@ pub enum OutOfReach {
     Outside(PathBuf),
     #[error("the working directory is unknown, perhaps because it was deleted")]
     UnknownFolder,
+    #[error("it is the working directory, or holds it")]
+    HoldsWorkingFolder,
 }
 
 pub struct Confinement<'a> {
@@ -26,7 +28,10 @@ impl<'a> Confinement<'a> {
     pub fn of(view: &'a dyn FileView, argv: &[Bytes], cwd: &Path) -> Self {
         let mut roots = Vec::from_iter(resolve(view, cwd));
         for path in named_paths(argv) {
-            roots.extend(resolve(view, &cwd.join(path.path())));
+            let whole = cwd.join(path.path());
+            roots.extend(resolve(view, &whole));
+            // A link that is named may itself be replaced or removed.
+            roots.extend(resolve_parent(view, &whole));
         }
         Self {
             view,
@@ -43,6 +48,15 @@ impl<'a> Confinement<'a> {
     /// Where the entry `path` itself lies, even if it is a link.
     pub fn entry(&self, path: &Path) -> Result<PathBuf, OutOfReach> {
         self.allow(resolve_parent(self.view, &self.cwd.join(path))?)
+    }
+
+    /// Where an entry that may be removed lies. An argument such as `..` must not put all in reach.
+    pub fn removable(&self, path: &Path) -> Result<PathBuf, OutOfReach> {
+        let entry = self.entry(path)?;
+        if resolve(self.view, &self.cwd)?.starts_with(&entry) {
+            return Err(OutOfReach::HoldsWorkingFolder);
+        }
+        Ok(entry)
     }
 
     fn allow(&self, resolved: PathBuf) -> Result<PathBuf, OutOfReach> {

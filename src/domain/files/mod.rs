@@ -14,5 +14,5 @@ pub use changes::{Change, FileSearch, FileWatch};
 pub use confinement::{Confinement, OutOfReach};
 pub use inputs::{FolderEntry, FoundInput, InputSearch, MadeFolder, descriptor_of, input_paths};
 pub use paths::{TooManyLinks, resolve, resolve_parent};
-pub use trees::{changed_after, names_under, tree_digest};
+pub use trees::{changed_after, name_within, names_under, tree_digest};
 pub use view::{FileIdentity, FileKind, FileState, FileView};

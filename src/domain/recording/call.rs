@@ -217,4 +217,7 @@ pub trait FixtureSink {
         extension: &str,
         fill: &mut dyn FnMut(&mut dyn Write) -> Result<(), AdapterError>,
     ) -> Result<Bytes, AdapterError>;
+
+    /// Reads what was stored under this path.
+    fn reopen(&self, path: &Bytes) -> Result<Box<dyn Read>, AdapterError>;
 }

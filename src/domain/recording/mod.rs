@@ -32,6 +32,7 @@ mod stubs;
 mod tests;
 mod timestamps;
 mod varying;
+mod written_files;
 
 pub use call::{
     CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, InputFile, RecordedCall,

@@ -15,11 +15,12 @@ use super::input_files::InputFiles;
 use super::outline::Outline;
 use super::script::{Exchange, Written, write_script};
 use super::splice::copy_masked;
+use super::written_files::{FileWriter, PreparedFile};
 use crate::domain::limits;
 use crate::domain::pattern::ESCAPED_BRACES;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
-    Bounds, Content, Expectation, FileCriterion, FileEffect, FileSource, Response, Step, Template,
+    Bounds, Content, Expectation, FileCriterion, Response, Step, Template,
 };
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
@@ -39,18 +40,6 @@ pub struct StepWriter<'a, 'g> {
     pub calls: &'a [RecordedCall],
     pub run: &'a RunFacts,
     pub variables: &'a WatchedVariables<'a>,
-}
-
-/// A file whose path is final, but whose content waits for the language of the response.
-struct PreparedFile {
-    effect: FileEffect,
-    content: Option<Prepared>,
-}
-
-impl PreparedFile {
-    fn has_values(&self) -> bool {
-        self.content.as_ref().is_some_and(Prepared::has_values)
-    }
 }
 
 impl StepWriter<'_, '_> {
@@ -228,45 +217,18 @@ impl StepWriter<'_, '_> {
         Ok(Prepared::Large(path))
     }
 
-    fn prepare_files(&mut self, call: &RecordedCall) -> Result<Vec<PreparedFile>, AdapterError> {
-        let Some(end) = &call.end else {
-            return Ok(Vec::new());
-        };
-        let files = end.files.iter();
-        files.map(|file| self.prepare_file(file)).collect()
-    }
-
-    fn prepare_file(&mut self, file: &FileEffect) -> Result<PreparedFile, AdapterError> {
-        let mut effect = file.clone();
-        let mut content = None;
-        match &file.source {
-            FileSource::From(blob) => {
-                content = Some(self.prepare("file", |spool| spool.blob(blob))?)
-            }
-            FileSource::Link(target) => effect.source = FileSource::Link(self.path(target)),
-            FileSource::Content(_) | FileSource::Folder => {}
-        }
-        effect.path = self.path(&file.path);
-        Ok(PreparedFile { effect, content })
-    }
-
-    fn finish_files(
-        &mut self,
-        files: Vec<PreparedFile>,
-        is_template: bool,
-    ) -> Result<Vec<FileEffect>, AdapterError> {
-        let mut effects = Vec::new();
-        for mut file in files {
-            if let Some(content) = file.content {
-                file.effect.source = content.into_file(is_template, self.sink)?;
-            }
-            effects.push(file.effect);
-        }
-        Ok(effects)
-    }
-
     fn pattern(&mut self, text: &[u8]) -> Bytes {
         self.generaliser.pattern(text, &self.redactor.find(text))
+    }
+}
+
+impl FileWriter for StepWriter<'_, '_> {
+    fn file_content(&mut self, blob: &Bytes) -> Result<Prepared, AdapterError> {
+        self.prepare("file", |spool| spool.blob(blob))
+    }
+
+    fn sink(&mut self) -> &mut dyn FixtureSink {
+        self.sink
     }
 
     fn path(&mut self, text: &[u8]) -> Bytes {

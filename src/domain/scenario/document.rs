@@ -50,7 +50,7 @@ impl Step {
             }
         }
         for file in &mut response.files {
-            if let FileSource::From(path) = &mut file.source {
+            if let FileSource::From(path) | FileSource::Tree(path) = &mut file.source {
                 paths.push(path);
             }
         }

@@ -15,6 +15,7 @@ mod response;
 mod script_file;
 mod selection;
 mod source;
+mod tree_file;
 mod watch;
 
 pub use allowlist::{Allowlist, NotAllowed};
@@ -29,4 +30,5 @@ pub use response::{Content, Events, FileEffect, FileSource, Response, Script, St
 pub use script_file::{ScriptFile, ScriptFileError};
 pub use selection::{Installed, REMOTE, Selection, Selector};
 pub use source::{FileId, Location, Origin, Span};
+pub use tree_file::{TreeEntry, TreeFile, TreeKind, parse_mode};
 pub use watch::Watch;

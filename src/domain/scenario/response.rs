@@ -42,12 +42,15 @@ pub enum FileSource {
     From(Bytes),
     Link(Bytes),
     Folder,
+    /// A fixture that holds a whole folder.
+    Tree(Bytes),
+    Remove,
 }
 
 impl FileSource {
     pub fn fixture(&self) -> Option<&Bytes> {
         match self {
-            Self::From(path) => Some(path),
+            Self::From(path) | Self::Tree(path) => Some(path),
             _ => None,
         }
     }

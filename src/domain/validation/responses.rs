@@ -10,8 +10,9 @@ use super::template_files::read_if_template;
 use crate::domain::pattern::{References, TemplateSyntax, as_template, is_declared};
 use crate::domain::scenario::{
     Content, Event, Events, FileEffect, FileSource, Fixtures, NumberedEvent, Origin, Response,
-    Script, ScriptFile, ScriptFileError, Span, Template,
+    Script, ScriptFile, ScriptFileError, Span, Template, TreeFile, TreeKind,
 };
+use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, GoDuration};
 
 pub struct ResponseChecker<'a> {
@@ -144,8 +145,26 @@ impl<'a> ResponseChecker<'a> {
             FileSource::From(path) => {
                 self.notes.check("files: from", self.fixtures.locate(path));
             }
-            FileSource::Folder => {}
+            FileSource::Tree(path) => {
+                let checked = self.tree(path, language.for_paths());
+                self.notes.check("files: tree", checked);
+            }
+            FileSource::Folder | FileSource::Remove => {}
         }
+    }
+
+    fn tree(&mut self, path: &Bytes, language: Template) -> Result<(), AdapterError> {
+        let mut tree = TreeFile::new(path, self.fixtures.open(path)?);
+        while let Some(entry) = tree.next_entry()? {
+            let field = format!("{path}: {}", entry.path);
+            self.template(&field, language, &entry.path);
+            match entry.kind {
+                TreeKind::Template => self.template(&field, language, &tree.content()?),
+                TreeKind::Link(target) => self.template(&field, language, &target),
+                TreeKind::File | TreeKind::Folder => {}
+            }
+        }
+        Ok(())
     }
 
     fn script(&mut self, script: Script, language: Template, origin: &Origin) -> ValidScript {

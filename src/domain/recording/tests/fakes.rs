@@ -68,4 +68,8 @@ impl FixtureSink for MemorySink {
         self.fixtures.insert(path.clone(), content);
         Ok(path)
     }
+
+    fn reopen(&self, path: &Bytes) -> Result<Box<dyn Read>, AdapterError> {
+        Ok(Box::new(Cursor::new(self.fixtures[path].clone())))
+    }
 }
