@@ -66,6 +66,13 @@ impl FileView for Disk {
         Ok(names)
     }
 
+    fn few_names_in(&self, folder: &Path, most: usize) -> Option<Vec<OsString>> {
+        let entries = fs::read_dir(folder).ok()?.flatten().take(most + 1);
+        let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
+        names.sort();
+        (names.len() <= most).then_some(names)
+    }
+
     fn open(&self, path: &Path) -> Result<Box<dyn Read>, AdapterError> {
         Ok(Box::new(File::open(path)?))
     }

@@ -6,6 +6,7 @@ pub mod exec;
 pub mod intercept;
 pub mod record;
 pub mod record_call;
+mod record_effects;
 mod record_inputs;
 pub mod record_options;
 pub mod services;

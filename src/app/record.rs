@@ -85,6 +85,7 @@ pub fn record(
         places: facts.places.clone(),
         environment: facts.environment.clone(),
         unrecorded: BTreeSet::new(),
+        scenario: Default::default(),
         recorder: facts.recorder,
         file_time: facts.file_time,
     };

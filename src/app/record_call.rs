@@ -8,12 +8,11 @@ use std::time::Duration;
 
 use bstr::ByteSlice;
 
+use super::record_effects::EffectWatch;
 use super::record_inputs::{ended_pipes, keep_input_files, tap_pipes};
-use crate::domain::files::{Change, FileKind, FileSearch, FileView, FileWatch};
-use crate::domain::limits;
+use crate::domain::files::FileView;
 use crate::domain::recording::{CallEnd, CallStart, InputFile, RecordingSettings, Variables};
 use crate::domain::redaction::secret_variables;
-use crate::domain::scenario::{FileEffect, FileSource};
 use crate::domain::system::{AdapterError, Environment, Exit};
 use crate::domain::text::Bytes;
 use crate::ports::{CallRecorder, Ended, RunError, ToolRun};
@@ -45,7 +44,7 @@ pub fn record_call(
     argv: &[OsString],
 ) -> Result<Ended, RunError> {
     let mut start = observe_start(recorder, environment, name, argv)?;
-    let RecordingSettings { watch, places, .. } = recorder.settings();
+    let watch = &recorder.settings().watch;
     let note_fault = |error: AdapterError| recorder.note_fault(&error.to_string());
     if watch.input_files {
         let inputs = keep_input_files(recorder, files, &start);
@@ -56,16 +55,7 @@ pub fn record_call(
         .map_err(note_fault)
         .unwrap_or_default();
     let cwd = start.cwd.path();
-    let search = FileSearch {
-        view: files,
-        argv: &start.argv,
-        cwd: &cwd,
-        named: watch.named_files,
-        globs: &watch.file_globs,
-        start_folder: places.workdir.last().map(|folder| folder.path().into()),
-        state_folder: recorder.state_folder(),
-    };
-    let file_watch = FileWatch::before(search, start.at);
+    let effects = EffectWatch::begin(recorder, files, &start, &cwd);
     if let Err(error) = recorder.log_start(&start) {
         note_fault(error);
     }
@@ -73,7 +63,7 @@ pub fn record_call(
     let run = recorder.run_tool(&start, argv)?;
 
     let pipes = ended_pipes(pipes, watch.input_files);
-    if let Err(error) = log_end(recorder, files, &start, run, file_watch.changes(), pipes) {
+    if let Err(error) = log_end(recorder, &start, run, effects, pipes) {
         note_fault(error);
     }
     Ok(Ended {
@@ -114,51 +104,14 @@ fn differences(before: &Variables, now: &Variables) -> BTreeMap<String, Option<B
     changed
 }
 
-/// The files are copied now, before the script can touch them.
 fn log_end(
     recorder: &dyn CallRecorder,
-    view: &dyn FileView,
     start: &CallStart,
     run: ToolRun,
-    changes: Vec<Change>,
+    effects: EffectWatch,
     pipes: Vec<InputFile>,
 ) -> Result<(), AdapterError> {
-    let mut files = Vec::new();
-    let mut captured_bytes = 0;
-    for Change { path, state } in changes {
-        let mut mode = state.mode;
-        let source = match state.kind {
-            FileKind::Link(target) => {
-                mode = None;
-                FileSource::Link(Bytes::from_os(target))
-            }
-            FileKind::Folder => FileSource::Folder,
-            // In `tool out.txt > out.txt` the shell makes the file, and the recorded stdout fills it.
-            _ if state.identity.is_some_and(|file| recorder.is_output(file)) => continue,
-            _ => {
-                captured_bytes += state.length;
-                let blob = format!("{}.{}", start.id, files.len());
-                let kept = if captured_bytes > limits::CAPTURED_BYTES {
-                    Err(AdapterError::new(limits::CAPTURE_TOO_LARGE))
-                } else {
-                    recorder.keep_file(&blob, &start.cwd.path().join(&path), state.length)
-                };
-                // Another process may have removed it since it was listed.
-                if kept.is_err() && view.state(&start.cwd.path().join(&path)).is_none() {
-                    continue;
-                }
-                kept.map_err(|error| {
-                    AdapterError::new(format!("cannot capture {}: {error}", path.display()))
-                })?;
-                FileSource::From(blob.into())
-            }
-        };
-        files.push(FileEffect {
-            path: Bytes::from_os(path),
-            source,
-            mode,
-        });
-    }
+    let (files, notes) = effects.finish()?;
     let family = recorder.family();
     // Reading that clock may take a tick, and only the input files need it.
     let mut file_time = Duration::ZERO;
@@ -172,6 +125,7 @@ fn log_end(
         signalled: run.signalled,
         unread: run.unread,
         files,
+        notes,
         family,
         pipes,
         output_file: recorder.output_file(),

@@ -1,5 +1,6 @@
 //! Watching real calls, and storing the scenario that comes of them.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -7,7 +8,8 @@ use std::time::Duration;
 use super::processes::RunError;
 use crate::domain::files::FileIdentity;
 use crate::domain::recording::{
-    CallEnd, CallStart, FixtureSink, Generation, RecordedCall, RecordingSettings, RunFacts, Spool,
+    CallEnd, CallStart, Company, FixtureSink, Generation, RecordedCall, RecordingSettings,
+    RunFacts, Spool,
 };
 use crate::domain::scenario::Scenario;
 use crate::domain::system::{AdapterError, Exit};
@@ -47,6 +49,10 @@ pub trait CallRecorder {
     fn observe(&self) -> Result<CallStart, AdapterError>;
     /// The processes around a call that is about to end.
     fn family(&self) -> Vec<Generation>;
+    /// What else of the run is at work now, if the system tells.
+    fn company(&self) -> Option<Company>;
+    /// The files that other processes of the run have open for writing, with their links resolved.
+    fn files_open_elsewhere(&self) -> BTreeSet<PathBuf>;
     /// A time on the clock that stamps files, which parts the changes so far from those to come.
     fn file_time(&self) -> Duration;
     /// The file that stdout is redirected to.

@@ -20,6 +20,7 @@ mod pluggable;
 mod publishing;
 mod real_programs;
 mod record;
+mod recorded_effects;
 mod recorded_environment;
 mod recorded_inputs;
 mod recorded_order;

@@ -56,6 +56,15 @@ impl Log {
         serde_json::from_slice(&json).with_context(|| self.unusable())
     }
 
+    /// Whether the state folder holds another recording, whose run may share our working folder.
+    pub fn has_rival(&self) -> bool {
+        let Ok(entries) = fs::read_dir(self.0.root()) else {
+            return false;
+        };
+        let mut folders = entries.flatten().map(|entry| entry.path());
+        folders.any(|folder| folder != self.0.path && folder.join(CALLS).exists())
+    }
+
     pub fn note_fault(&self, reason: &str) {
         self.0.note_lost_call(reason, CALLS);
     }

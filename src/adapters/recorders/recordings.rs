@@ -11,6 +11,7 @@ use crate::adapters::os;
 use crate::adapters::state::{Guard, Scratch, StateFolder};
 use crate::domain::recording::{RecordedCall, RecordingSettings, RunFacts, Spool};
 use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
 use crate::ports::{CallRecorder, Draft, Recording, Recordings, SessionName};
 
 pub struct DiskRecordings<'a> {
@@ -25,8 +26,9 @@ impl Recordings for DiskRecordings<'_> {
         facts::survey(argv)
     }
 
-    fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
+    fn begin(&self, mut settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
         check_destination(self.output)?;
+        settings.scenario = Bytes::from_os(std::path::absolute(self.output)?);
         let scratch = self.state.scratch(self.name)?;
         let log = Log(scratch.folder.clone());
         log.create(&settings)?;

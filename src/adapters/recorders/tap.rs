@@ -1,11 +1,12 @@
 //! Runs one real tool between the caller's streams, and logs what passes.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,7 +25,9 @@ use crate::adapters::process::{command_for, not_found, not_started, now, run_err
 use crate::adapters::search_path::{SearchPath, locate};
 use crate::adapters::state::Folder;
 use crate::domain::files::FileIdentity;
-use crate::domain::recording::{CallEnd, CallStart, Channel, Generation, RecordingSettings};
+use crate::domain::recording::{
+    CallEnd, CallStart, Channel, Company, Generation, RecordingSettings,
+};
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
 use crate::ports::{CallRecorder, PipeTap, RunError, ToolRun};
@@ -161,6 +164,16 @@ impl CallRecorder for Tap {
 
     fn family(&self) -> Vec<Generation> {
         os::family(self.settings.recorder)
+    }
+
+    fn company(&self) -> Option<Company> {
+        let mut company = os::company(self.settings.recorder)?;
+        company.has_others |= self.log.has_rival();
+        Some(company)
+    }
+
+    fn files_open_elsewhere(&self) -> BTreeSet<PathBuf> {
+        os::files_open_elsewhere(self.settings.recorder)
     }
 
     fn file_time(&self) -> Duration {

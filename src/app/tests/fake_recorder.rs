@@ -3,6 +3,7 @@
 //! The argument `fail` makes it exit 5, `stopped` has it signalled, and `unloggable` fills the log.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::iter;
@@ -12,7 +13,7 @@ use std::time::Duration;
 
 use crate::domain::files::FileIdentity;
 use crate::domain::recording::{
-    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, Generation, RecordedCall,
+    CallEnd, CallStart, Channel, Company, FixtureSink, Frame, Frames, Generation, RecordedCall,
     RecordingSettings, RunFacts, Spool,
 };
 use crate::domain::scenario::Scenario;
@@ -137,6 +138,14 @@ impl CallRecorder for FakeRecorder {
 
     fn family(&self) -> Vec<Generation> {
         Vec::new()
+    }
+
+    fn company(&self) -> Option<Company> {
+        None
+    }
+
+    fn files_open_elsewhere(&self) -> BTreeSet<PathBuf> {
+        BTreeSet::new()
     }
 
     fn file_time(&self) -> Duration {

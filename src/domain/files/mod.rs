@@ -1,5 +1,7 @@
 //! The rules about the files around a call. They see the disk only through a [`FileView`].
 
+mod additions;
+mod candidates;
 mod changes;
 mod confinement;
 #[cfg(test)]
@@ -7,10 +9,13 @@ pub mod fake;
 mod inputs;
 mod path_glob;
 mod paths;
+#[cfg(test)]
+mod tests;
 mod trees;
 mod view;
 
-pub use changes::{Change, FileSearch, FileWatch};
+pub use candidates::{FileSearch, Sought};
+pub use changes::{Added, Change, FileWatch};
 pub use confinement::{Confinement, OutOfReach};
 pub use inputs::{FolderEntry, FoundInput, InputSearch, MadeFolder, descriptor_of, input_paths};
 pub use paths::{TooManyLinks, resolve, resolve_parent};

@@ -52,6 +52,13 @@ pub trait FileView {
     /// The names in a folder, in order.
     fn names_in(&self, folder: &Path) -> Result<Vec<OsString>, AdapterError>;
 
+    /// Like `names_in`, but gives up on a folder of more than `most`.
+    fn few_names_in(&self, folder: &Path, most: usize) -> Option<Vec<OsString>> {
+        self.names_in(folder)
+            .ok()
+            .filter(|names| names.len() <= most)
+    }
+
     fn open(&self, path: &Path) -> Result<Box<dyn Read>, AdapterError>;
 }
 

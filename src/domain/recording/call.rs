@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Cursor, Read, Write};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::effects::EffectNotes;
 use super::family::{Generation, ProcessId};
 use crate::domain::files::{FileIdentity, MadeFolder};
 use crate::domain::scenario::FileEffect;
@@ -32,6 +34,8 @@ pub struct RecordingSettings {
     pub environment: Variables,
     /// These tools are not recorded. It is only noted that they ran.
     pub unrecorded: BTreeSet<String>,
+    /// The file that the recording will be written to. Whoever begins the recording fills it in.
+    pub scenario: Bytes,
     /// The number of the process that makes the recording.
     pub recorder: u32,
     /// When the run began, by the clock that stamps files.
@@ -82,6 +86,12 @@ pub struct CallStart {
     pub file_time: Duration,
 }
 
+impl CallStart {
+    pub fn whole_path(&self, path: &Bytes) -> PathBuf {
+        self.cwd.path().join(path.path())
+    }
+}
+
 /// Something that an argument gives a call to read. A `blob` is in the spool, if the content was kept.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum InputFile {
@@ -109,6 +119,16 @@ pub struct WrittenFile {
 }
 
 impl InputFile {
+    /// Its path on disk, and whether that is a folder.
+    pub fn place(&self) -> Option<(&Bytes, bool)> {
+        match self {
+            Self::Old { path, is_folder } => Some((path, *is_folder)),
+            Self::Written(file) => Some((&file.path, false)),
+            Self::Made(folder) => Some((&folder.path, true)),
+            Self::Pipe { .. } => None,
+        }
+    }
+
     pub fn blob(&self) -> Option<&Bytes> {
         match self {
             Self::Old { .. } | Self::Made(_) => None,
@@ -127,6 +147,7 @@ pub struct CallEnd {
     pub unread: usize,
     /// A `From` here names a blob in the spool.
     pub files: Vec<FileEffect>,
+    pub notes: EffectNotes,
     pub family: Vec<Generation>,
     /// The pipes among the arguments that reached their end.
     pub pipes: Vec<InputFile>,

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use regex::bytes::Regex;
 
+use super::attribution::attribute;
 use super::call::{FixtureSink, RecordedCall, RunFacts, Spool};
 use super::chains::chains;
 use super::environment::{WatchedVariables, watched_entries};
@@ -58,6 +59,8 @@ pub fn compose(
     if calls.len() > limits::STEPS {
         return Err(ComposeError::TooManySteps);
     }
+    let (calls, left_out) = attribute(calls, run);
+    let calls = &*calls;
     learn_variables(calls, run, &mut redactor);
     let found_by_context = learn_secrets(calls, spool, &mut redactor)?;
     let known_values = if found_by_context {
@@ -82,7 +85,8 @@ pub fn compose(
     let is_stub = |call: &RecordedCall| stub_prefixes.iter().any(|prefix| prefix.takes(call));
     let (stub_calls, step_calls): (Vec<_>, Vec<_>) = calls.iter().cloned().partition(is_stub);
     let (steps, stubs) = write_steps(&mut writer, &step_calls, &stub_calls, meta.order)?;
-    let warnings = stubs.warnings(&stub_prefixes, &stub_calls);
+    let mut warnings = stubs.warnings(&stub_prefixes, &stub_calls);
+    warnings.extend(left_out.warnings(&redactor));
     let Generaliser {
         generalised,
         redacted,

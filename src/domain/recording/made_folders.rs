@@ -15,7 +15,7 @@ pub fn has_steady_names(
     calls: &[RecordedCall],
     run: &RunFacts,
 ) -> bool {
-    let whole = place_of(reader, &folder.path);
+    let whole = reader.start.whole_path(&folder.path);
     let is_replayed = |entry| is_entry_replayed(folder, entry, reader, calls);
     // In a pipeline, `tee` may make its file before or after the call looks.
     let is_raced = |name: &Bytes| is_given_to("tee", &name.path(), run);
@@ -23,10 +23,6 @@ pub fn has_steady_names(
         && !folder.names().chain(&folder.left_at_end).any(is_raced)
         && !may_hold_leftovers(folder, &whole, run)
         && !may_have_lost_entry(folder, &whole, reader, calls)
-}
-
-fn place_of(call: &RecordedCall, path: &Bytes) -> PathBuf {
-    call.start.cwd.path().join(path.path())
 }
 
 fn is_given_to(program: &str, path: &Path, run: &RunFacts) -> bool {
@@ -69,7 +65,7 @@ fn may_hold_leftovers(folder: &MadeFolder, whole: &Path, run: &RunFacts) -> bool
     !is_fresh && !is_removed && !folder.left_at_end.iter().all(is_listed)
 }
 
-/// A replay removes nothing, so it would keep what an earlier tool was given and has removed.
+/// A replay removes only named paths, so it may keep what an earlier tool was given and has removed.
 fn may_have_lost_entry(
     folder: &MadeFolder,
     whole: &Path,
@@ -89,9 +85,9 @@ fn may_have_lost_entry(
     };
     calls.iter().filter(is_between).any(|call| {
         call.inputs().any(|input| match input {
-            InputFile::Written(file) => is_lost(place_of(call, &file.path)),
+            InputFile::Written(file) => is_lost(call.start.whole_path(&file.path)),
             InputFile::Made(earlier) => {
-                let root = place_of(call, &earlier.path);
+                let root = call.start.whole_path(&earlier.path);
                 earlier
                     .entries
                     .iter()

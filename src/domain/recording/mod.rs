@@ -1,5 +1,6 @@
 //! Turns the calls of a real run into a scenario.
 
+mod attribution;
 mod authorship;
 mod awaited;
 mod backlog;
@@ -7,6 +8,7 @@ mod call;
 mod chains;
 mod compose;
 mod content;
+mod effects;
 mod environment;
 mod error;
 mod event_log;
@@ -18,9 +20,11 @@ mod generalise;
 mod groups;
 mod input_files;
 mod learn;
+mod left_out;
 mod made_folders;
 mod messages;
 mod outline;
+mod pipelines;
 mod places;
 mod script;
 mod script_text;
@@ -39,10 +43,11 @@ pub use call::{
     RecordingSettings, RunFacts, Spool, Variables, Watch, WrittenFile,
 };
 pub use compose::{ComposeRules, Composition, compose};
+pub use effects::{Attendance, Capture, Company, EffectNotes, Obstacle, Uncaptured};
 pub use error::ComposeError;
 pub use family::{Generation, ProcessId};
 #[cfg(unix)]
-pub use family::{Process, Sibling};
+pub use family::{Process, Sibling, waiting};
 pub use fixture_names::name_fixtures;
 pub use input_files::LARGEST_INPUT_FILE;
 pub use stubs::StubPrefix;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, Cursor, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::call::{FixtureSink, RecordedCall};
 use super::content::Prepared;
@@ -35,11 +35,10 @@ fn nests(files: &[FileEffect]) -> Vec<Nest<'_>> {
     let mut folders = HashMap::<PathBuf, usize>::new();
     for file in files {
         let path = file.path.path();
-        match path
-            .ancestors()
-            .skip(1)
-            .find_map(|up| folders.get_key_value(up))
-        {
+        // What lies behind a `..` is not within the folders before it.
+        let inner = path.ancestors().take_while(|up| up.file_name().is_some());
+        let mut above = inner.filter_map(Path::parent);
+        match above.find_map(|up| folders.get_key_value(up)) {
             Some((folder, &index)) => nests[index].within.push(FileEffect {
                 path: name_within(folder, &path),
                 ..file.clone()

@@ -16,18 +16,28 @@ const MOST_GENERATIONS: usize = 64;
 /// A shell that is about to wait gets this long to do so on a busy machine.
 const PATIENCE: Duration = Duration::from_millis(200);
 
-struct Status {
-    id: ProcessId,
-    parent: u32,
+pub struct Status {
+    pub id: ProcessId,
+    pub parent: u32,
     is_asleep: bool,
     ignores_interrupt: bool,
 }
 
-fn status(number: u32) -> Option<Status> {
+pub fn stat_fields(number: u32) -> Option<Vec<String>> {
     let line = fs::read(format!("/proc/{number}/stat")).ok()?;
     let line = String::from_utf8_lossy(&line);
     // The fields follow the name, which is in brackets and may hold brackets of its own.
-    let fields: Vec<_> = line.rsplit_once(") ")?.1.split(' ').collect();
+    Some(
+        line.rsplit_once(") ")?
+            .1
+            .split(' ')
+            .map(String::from)
+            .collect(),
+    )
+}
+
+pub fn status(number: u32) -> Option<Status> {
+    let fields = stat_fields(number)?;
     let started = fields.get(19)?.parse().ok()?;
     let ignored_signals: u64 = fields.get(30)?.parse().ok()?;
     Some(Status {
@@ -38,7 +48,7 @@ fn status(number: u32) -> Option<Status> {
     })
 }
 
-fn ancestry(outsider: u32) -> Vec<Status> {
+pub fn ancestry(outsider: u32) -> Vec<Status> {
     let mut ancestry = Vec::new();
     let mut number = std::process::id();
     while number != outsider && ancestry.len() < MOST_GENERATIONS {
@@ -105,7 +115,7 @@ fn output_file(process: ProcessId) -> Option<FileIdentity> {
     identity(&stream).filter(|_| stream.is_file())
 }
 
-fn is_shell(number: u32) -> bool {
+pub fn is_shell(number: u32) -> bool {
     fs::read_link(format!("/proc/{number}/exe"))
         .is_ok_and(|program| SHELLS.iter().any(|name| program.ends_with(name)))
 }
@@ -140,8 +150,15 @@ fn siblings(parent: u32, child: u32) -> Vec<Sibling> {
 }
 
 /// Not every kernel is built with the list of a process's children.
-fn children(parent: u32) -> Vec<u32> {
-    if let Ok(list) = fs::read_to_string(format!("/proc/{parent}/task/{parent}/children")) {
+pub fn children(parent: u32) -> Vec<u32> {
+    let Ok(threads) = fs::read_dir(format!("/proc/{parent}/task")) else {
+        return Vec::new();
+    };
+    if fs::exists("/proc/thread-self/children").unwrap_or(false) {
+        let lists = threads
+            .flatten()
+            .flat_map(|thread| fs::read_to_string(thread.path().join("children")));
+        let list = lists.collect::<Vec<_>>().join(" ");
         return list.split_whitespace().flat_map(str::parse).collect();
     }
     let mut processes = list_processes();

@@ -1,5 +1,6 @@
 //! The Unix half of the system calls. What only Linux can do has a fallback beside it.
 
+mod company;
 mod family;
 mod feed;
 mod files;
@@ -13,6 +14,7 @@ mod process_list;
 mod signals;
 mod supervise;
 
+pub use company::{company, files_open_elsewhere};
 pub use family::{family, lineage};
 pub use feed::Feed;
 pub use files::*;

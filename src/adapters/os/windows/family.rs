@@ -1,6 +1,9 @@
 //! Windows does not tell whether a process waits for its child, so no ancestors are listed.
 
-use crate::domain::recording::{Generation, ProcessId};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::domain::recording::{Company, Generation, ProcessId};
 
 pub fn lineage(_outsider: u32) -> Vec<ProcessId> {
     Vec::new()
@@ -8,4 +11,13 @@ pub fn lineage(_outsider: u32) -> Vec<ProcessId> {
 
 pub fn family(_outsider: u32) -> Vec<Generation> {
     Vec::new()
+}
+
+/// Only a tool that is recorded directly is known to be alone.
+pub fn company(recorder: u32) -> Option<Company> {
+    (std::process::id() == recorder).then(Company::default)
+}
+
+pub fn files_open_elsewhere(_recorder: u32) -> BTreeSet<PathBuf> {
+    BTreeSet::new()
 }

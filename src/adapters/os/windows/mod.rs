@@ -12,7 +12,7 @@ mod process;
 mod stop;
 mod supervise;
 
-pub use family::{family, lineage};
+pub use family::{company, family, files_open_elsewhere, lineage};
 pub use feed::Feed;
 pub use files::*;
 pub use input::{Peeker, source_of_stdin, wait_for};

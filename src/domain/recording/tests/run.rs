@@ -201,6 +201,7 @@ impl Run {
             signalled: matches!(exit, Exit::Signal(_)),
             unread: invocation.unread,
             files: invocation.files,
+            notes: Default::default(),
             family: invocation.family,
             pipes: Vec::new(),
             output_file: None,

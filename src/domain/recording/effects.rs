@@ -1,0 +1,70 @@
+//! What a recorder can find out about who changed the files around a call.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::files::{FileIdentity, Sought};
+use crate::domain::text::Bytes;
+
+/// What else of the run is at work at one moment of a call.
+#[derive(Default)]
+pub struct Company {
+    pub has_others: bool,
+    /// These counts change when an ancestor writes something, or another of its children ends.
+    pub work: Vec<u64>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub enum Attendance {
+    /// Nothing else ran, so whatever changed is the tool's doing.
+    #[default]
+    Alone,
+    Accompanied,
+    /// This system does not tell.
+    Unknown,
+}
+
+impl Attendance {
+    pub fn between(start: Option<&Company>, end: Option<&Company>) -> Self {
+        let (Some(start), Some(end)) = (start, end) else {
+            return Self::Unknown;
+        };
+        if start.has_others || end.has_others || start.work != end.work {
+            Self::Accompanied
+        } else {
+            Self::Alone
+        }
+    }
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct EffectNotes {
+    pub attendance: Attendance,
+    /// There is one for each of the call's files.
+    pub captures: Vec<Capture>,
+    pub uncaptured: Vec<Uncaptured>,
+    /// The positions of the inputs that another process was writing.
+    pub raced_inputs: Vec<usize>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Capture {
+    pub sought: Sought,
+    pub changed_at: Option<Duration>,
+}
+
+/// A change that a replay will not make.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Uncaptured {
+    pub path: Bytes,
+    pub identity: Option<FileIdentity>,
+    pub obstacle: Obstacle,
+}
+
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub enum Obstacle {
+    TooLarge,
+    Unreadable,
+    OtherAuthor,
+}
