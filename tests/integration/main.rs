@@ -29,6 +29,7 @@ mod redaction;
 mod removals;
 mod reports;
 mod reuse;
+mod rivals;
 mod sandbox;
 mod seal;
 mod sessions;

@@ -1,12 +1,13 @@
 //! Chooses the step for a call and counts it, in one transaction.
 
+use super::audition::audition;
 use super::context::CallContext;
 use super::look::look;
 use crate::domain::pattern::{Captures, MatchError};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{
     Call, CallRecord, Criteria, Decision, Entry, EntryId, Fact, Matcher, Need, Outcome, Plan,
-    Progress, diagnose,
+    Progress, Rival, diagnose,
 };
 use crate::domain::scenario::Location;
 use crate::domain::system::AdapterError;
@@ -34,6 +35,8 @@ pub struct Matched {
 enum Attempt {
     Chosen(Choice),
     Needs(Need),
+    /// Only the input that they await can tell which of these is meant.
+    Audition(Vec<Rival>),
 }
 
 /// Stdin and files are read between two transactions, so that no lock is held meanwhile.
@@ -51,9 +54,12 @@ pub fn choose(context: &CallContext, call: &mut Call) -> Result<(EntryId, Choice
         match attempt {
             Attempt::Chosen(choice) => return Ok((id, choice)),
             Attempt::Needs(Need::Stdin) => {
-                call.stdin = Some(context.ports.caller.read_all()?);
+                let mut stdin = context.ports.caller.read_all()?;
+                stdin.0.splice(..0, call.heard.drain(..));
+                call.stdin = Some(stdin);
                 record = masked_record(call, &context.redactor);
             }
+            Attempt::Audition(rivals) => audition(context, call, &rivals),
             Attempt::Needs(Need::File(path, question)) => {
                 let began = session.info().baseline.began;
                 look(context.ports.workspace, call, path, question, began);
@@ -110,11 +116,9 @@ fn decide(
         Some(reading) => Fact::Decided { reading, record },
         None => Fact::Call(record),
     };
+    let undecided = |record| reading.is_none().then(|| Entry::of(Fact::Reading(record)));
     let (choice, entry) = match decision {
-        Decision::Needs(need) => {
-            let entry = reading.is_none().then(|| Entry::of(Fact::Reading(record)));
-            return Ok((Attempt::Needs(need), entry));
-        }
+        Decision::Needs(need) => return Ok((Attempt::Needs(need), undecided(record))),
         Decision::Passthrough => {
             record.outcome = Outcome::Passthrough;
             (Choice::Passthrough, Entry::of(fact(record)))
@@ -122,6 +126,14 @@ fn decide(
         Decision::Mismatch => (Choice::Unexpected(record.clone()), Entry::of(fact(record))),
         Decision::Matched(taken) => {
             let reply = plan.reply(taken.step)?;
+            let was_tried =
+                call.favoured == Some(taken.step) || call.ruled_out.contains(&taken.step);
+            if reply.awaits_input() && !was_tried {
+                let rivals = matcher.rivals()?;
+                if rivals.len() > 1 {
+                    return Ok((Attempt::Audition(rivals), undecided(record)));
+                }
+            }
             let (outcome, title) = outcome_of(plan, taken.step, &reply);
             record.outcome = outcome;
             let mut captures = taken.bound;

@@ -1,15 +1,17 @@
 //! Carries out a script: performs the reads, writes and waits that its dialogue asks for.
 
+use std::cell::RefCell;
 use std::mem;
 
 use super::error::{InputError, ReplyError};
-use super::listen::Listener;
+use super::listen::{Listener, Reach};
 use super::render::Rendering;
 use crate::domain::conversation::{Action, Dialogue};
 use crate::domain::pattern::Scope;
-use crate::domain::replay::{Entry, EntryId, Fact};
+use crate::domain::replay::{Call, Entry, EntryId, Fact};
 use crate::domain::scenario::{Event, NumberedEvent, Stream, Until};
 use crate::domain::system::Exit;
+use crate::domain::text::Bytes;
 use crate::domain::validation::{ValidEvents, ValidScript};
 use crate::ports::Delivery;
 
@@ -18,6 +20,7 @@ const SIGNAL_EXIT_BASE: i32 = 128;
 
 pub fn converse(
     rendering: &Rendering,
+    call: &Call,
     id: EntryId,
     script: &ValidScript,
     exit: i32,
@@ -26,14 +29,12 @@ pub fn converse(
     let caller = context.ports.caller;
     let lookup = |name: &str| rendering.capture(name);
     let events = script.events.read(context.ports.fixtures)?;
+    let heard = RefCell::new(call.input_so_far().to_vec());
     let mut conversation = Conversation {
         rendering,
         id,
-        listener: Listener {
-            caller,
-            script,
-            redactor: &context.redactor,
-        },
+        listener: Listener::new(caller, script, &context.redactor, &heard, Reach::Onward),
+        said: &call.said,
         dialogue: Dialogue::new(script, events, &context.redactor),
         scope: Scope::new(&context.variables, &lookup),
         awaited_signal: None,
@@ -55,6 +56,8 @@ struct Conversation<'a> {
     rendering: &'a Rendering<'a>,
     id: EntryId,
     listener: Listener<'a>,
+    /// The caller has had these first writes already.
+    said: &'a [(Stream, Bytes)],
     dialogue: Dialogue<'a>,
     scope: Scope<'a>,
     awaited_signal: Option<i32>,
@@ -92,6 +95,13 @@ impl Conversation<'_> {
         let mut text = self.rendering.text(template)?;
         if stream == Stream::Stdout {
             text = self.dialogue.addressed(text);
+        }
+        if let Some((said, later)) = self.said.split_first() {
+            self.said = later;
+            if *said != (stream, text) {
+                return Err(ReplyError::SaidOtherwise);
+            }
+            return Ok(None);
         }
         match self.listener.caller.write(stream, &text)? {
             Delivery::Signal(signal) => Ok(Some(signal)),

@@ -25,6 +25,8 @@ pub enum ReplyError {
     Template(AdapterError),
     #[error("cannot read {0}: {1}")]
     Fixture(Bytes, io::Error),
+    #[error("the call was already given other output, by a script that began alike")]
+    SaidOtherwise,
     #[error("{cause}\n  awaited at {file}:{line}: {event}")]
     Input {
         cause: Box<InputError>,

@@ -1,6 +1,7 @@
 //! Answers one intercepted call. This is the hot path.
 
 mod answer;
+mod audition;
 mod choose;
 mod context;
 mod converse;

@@ -33,7 +33,7 @@ pub fn respond(
         write_files(&rendering, call, &files)?;
     }
     match &reply.body {
-        Body::Script(script) => converse(&rendering, id, script, reply.exit.into()),
+        Body::Script(script) => converse(&rendering, call, id, script, reply.exit.into()),
         Body::Streams { stdout, stderr } => {
             for (stream, printed) in [(Stream::Stdout, stdout), (Stream::Stderr, stderr)] {
                 if let Some(printed) = printed {

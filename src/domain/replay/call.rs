@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use crate::domain::scenario::Stream;
 use crate::domain::text::{Bytes, command_of};
 
 #[derive(Default)]
@@ -13,11 +14,22 @@ pub struct Call {
     pub stdin: Option<Bytes>,
     /// What was found at each path that a step has asked about.
     pub files: HashMap<(PathBuf, Question), Finding>,
-    /// Matching has emptied a pipe that an argument names, so a real tool would find nothing in it.
+    /// Matching has emptied a pipe that cannot be put back, so a real tool would miss its content.
     pub has_drained_pipe: bool,
+    /// This input was read, and this output written, to tell scripts apart.
+    pub heard: Vec<u8>,
+    pub said: Vec<(Stream, Bytes)>,
+    /// The scripts of these steps await other input. One takes the call only if no other step does.
+    pub ruled_out: Vec<u32>,
+    /// The script of this step has accepted the input so far.
+    pub favoured: Option<u32>,
 }
 
 impl Call {
+    pub fn input_so_far(&self) -> &[u8] {
+        self.stdin.as_deref().unwrap_or(&self.heard)
+    }
+
     pub fn command(&self) -> &[u8] {
         command_of(&self.argv)
     }

@@ -1,13 +1,19 @@
 //! Decides, from the plan and the progress so far, which step takes a call.
 
+use std::mem;
+
 use super::call::Need;
-use super::candidates::Candidates;
+use super::candidates::{Candidate, Candidates};
 use super::criteria::{Criteria, Unmet, Watching};
 use super::cursor::Cursor;
 use super::journal::{Counter, Progress};
 use super::plan::{Key, Plan};
 use crate::domain::pattern::{Captures, MatchError, Scope};
 use crate::domain::scenario::{Location, Order};
+use crate::domain::validation::Reply;
+
+/// Further rivals are looked at only once these are ruled out.
+const MOST_RIVALS: usize = 64;
 
 pub enum Decision {
     Matched(Taken),
@@ -26,6 +32,13 @@ pub struct Taken {
     pub moved_variables: Vec<String>,
 }
 
+/// A step that could take a call.
+pub struct Rival {
+    pub step: u32,
+    pub bound: Captures,
+    pub reply: Reply,
+}
+
 pub struct Matcher<'a> {
     pub plan: &'a dyn Plan,
     pub progress: &'a dyn Progress,
@@ -41,6 +54,7 @@ impl Matcher<'_> {
         };
         let argv = &self.criteria.call.argv;
         let mut candidates = Candidates::new(self.plan, self.progress, argv, &cursor.window)?;
+        let mut last_resort = None;
         while let Some(candidate) = candidates.next_candidate()? {
             let expectation = &candidate.planned.expectation;
             match self
@@ -51,18 +65,53 @@ impl Matcher<'_> {
                 Some(_) => {}
                 None => {
                     let mut counters = candidate.counters_after_call(&cursor);
-                    counters.extend(candidates.shortcuts);
-                    return Ok(Decision::Matched(Taken {
+                    counters.extend(&candidates.shortcuts);
+                    let taken = Taken {
                         step: candidate.step,
                         location: candidate.planned.location,
                         moved_variables: self.criteria.moved_variables(&scope),
-                        bound: scope.bound,
+                        bound: mem::take(&mut scope.bound),
                         counters,
-                    }));
+                    };
+                    if !self.criteria.call.ruled_out.contains(&taken.step) {
+                        return Ok(Decision::Matched(taken));
+                    }
+                    last_resort.get_or_insert(taken);
                 }
             }
         }
-        self.unmatched(&mut scope)
+        match last_resort {
+            Some(taken) => Ok(Decision::Matched(taken)),
+            None => self.unmatched(&mut scope),
+        }
+    }
+
+    /// The steps that are not ruled out and fit the call as far as it has been read, in order.
+    pub fn rivals(&self) -> Result<Vec<Rival>, MatchError> {
+        let stored = |name: &str| self.progress.captured(name);
+        let mut scope = Scope::new(self.criteria.variables, &stored);
+        let mut rivals = Vec::new();
+        let Some(cursor) = self.cursor()? else {
+            return Ok(rivals);
+        };
+        let call = self.criteria.call;
+        let mut candidates = Candidates::new(self.plan, self.progress, &call.argv, &cursor.window)?;
+        while rivals.len() < MOST_RIVALS
+            && let Some(Candidate { step, planned, .. }) = candidates.next_candidate()?
+        {
+            let unmet =
+                self.criteria
+                    .first_unmet(&mut scope, &planned.expectation, Watching::On)?;
+            if matches!(unmet, None | Some(Unmet::Unread(_))) && !call.ruled_out.contains(&step) {
+                let bound = mem::take(&mut scope.bound);
+                rivals.push(Rival {
+                    step,
+                    bound,
+                    reply: self.plan.reply(step)?,
+                });
+            }
+        }
+        Ok(rivals)
     }
 
     /// A step that says "never" outranks a stub and a passthrough rule, which would hide the call.

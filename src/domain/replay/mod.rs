@@ -34,7 +34,7 @@ pub use excerpts::Excerpts;
 pub use file_criteria::start_key;
 pub use journal::{CallRecord, Counter, Entry, EntryId, Fact, MemoryProgress, Outcome, Progress};
 pub use layout::{Layout, MemoryPlan};
-pub use matcher::{Decision, Matcher};
+pub use matcher::{Decision, Matcher, Rival};
 pub use mismatch::{Difference, Mismatch, Near, Reason};
 pub use plan::{Placement, Plan, PlannedStep};
 pub use results::{CallOutcome, CallResult, StepResult};

@@ -1,0 +1,191 @@
+//! Tells apart scripts whose criteria all fit a call, by the input that each awaits.
+//!
+//! Input is read only while the first of them awaits it, so nothing blocks that otherwise would not.
+
+use std::cell::RefCell;
+use std::mem;
+
+use super::context::CallContext;
+use super::error::{InputError, ReplyError};
+use super::listen::{Listener, Reach};
+use crate::domain::conversation::{Action, Dialogue};
+use crate::domain::pattern::{Scope, as_template};
+use crate::domain::replay::{Call, Rival};
+use crate::domain::scenario::{Stream, Template, Until};
+use crate::domain::text::Bytes;
+use crate::domain::validation::{Body, Reply, ValidScript};
+
+/// Where a script has got to with the input so far.
+#[derive(PartialEq)]
+enum Stop {
+    Refuses,
+    /// It has this to say before it awaits more.
+    Says(Stream, Bytes),
+    Other,
+}
+
+struct Contender<'a> {
+    language: Template,
+    dialogue: Dialogue<'a>,
+    listener: Listener<'a>,
+    scope: Scope<'a>,
+    writes: usize,
+}
+
+struct Audition<'a> {
+    context: &'a CallContext<'a>,
+    heard: RefCell<Vec<u8>>,
+    said: RefCell<Vec<(Stream, Bytes)>>,
+}
+
+/// Rules out rivals until one is favoured, or is no script.
+pub fn audition(context: &CallContext, call: &mut Call, rivals: &[Rival]) {
+    let audition = Audition {
+        context,
+        heard: RefCell::new(call.input_so_far().to_vec()),
+        said: RefCell::new(mem::take(&mut call.said)),
+    };
+    for (index, rival) in rivals.iter().enumerate() {
+        // A fault is left for the conversation itself to report.
+        if audition
+            .accepts(rival, &rivals[index + 1..])
+            .unwrap_or(true)
+        {
+            call.favoured = Some(rival.step);
+            break;
+        }
+        call.ruled_out.push(rival.step);
+    }
+    call.heard = audition.heard.into_inner();
+    call.said = audition.said.into_inner();
+    call.has_drained_pipe = true;
+}
+
+fn script_of(reply: &Reply) -> Option<&ValidScript> {
+    match &reply.body {
+        Body::Script(script) => Some(script),
+        Body::Streams { .. } => None,
+    }
+}
+
+impl Audition<'_> {
+    fn accepts(&self, rival: &Rival, others: &[Rival]) -> Result<bool, ReplyError> {
+        let state = self.context.ports.session.state();
+        let lookup = |name: &str| state.captured(name);
+        let enter =
+            |rival, reach| self.enter(rival, reach, Scope::new(&self.context.variables, &lookup));
+        let Some(mut first) = enter(rival, Reach::Keeping)? else {
+            return Ok(true);
+        };
+        let mut stop = self.advance(&mut first)?;
+        if !matches!(stop, Stop::Says(..)) {
+            return Ok(stop != Stop::Refuses);
+        }
+        let mut contenders = Vec::new();
+        for other in others {
+            if !self.are_alike(&rival.reply, &other.reply)? {
+                contenders.extend(enter(other, Reach::HeardOnly)?);
+            }
+        }
+        // Output may come before the choice only if nothing of any reply comes before it.
+        let begins_with_script = |rival: &Rival| {
+            let Reply { files, delay, .. } = &rival.reply;
+            script_of(&rival.reply).is_some() && files.is_empty() && delay.is_none()
+        };
+        let may_speak = others.iter().chain([rival]).all(begins_with_script);
+        while may_speak && self.all_agree(&mut contenders, &stop)? {
+            let Stop::Says(stream, text) = stop else {
+                break;
+            };
+            self.context.ports.caller.write(stream, &text)?;
+            self.said.borrow_mut().push((stream, text));
+            stop = self.advance(&mut first)?;
+        }
+        Ok(stop != Stop::Refuses)
+    }
+
+    fn enter<'a>(
+        &'a self,
+        rival: &'a Rival,
+        reach: Reach,
+        mut scope: Scope<'a>,
+    ) -> Result<Option<Contender<'a>>, ReplyError> {
+        let Some(script) = script_of(&rival.reply) else {
+            return Ok(None);
+        };
+        let CallContext {
+            ports, redactor, ..
+        } = self.context;
+        scope.bound = rival.bound.clone();
+        Ok(Some(Contender {
+            language: rival.reply.language,
+            dialogue: Dialogue::new(script, script.events.read(ports.fixtures)?, redactor),
+            listener: Listener::new(ports.caller, script, redactor, &self.heard, reach),
+            scope,
+            writes: 0,
+        }))
+    }
+
+    /// No input could tell such scripts apart.
+    fn are_alike(&self, one: &Reply, other: &Reply) -> Result<bool, ReplyError> {
+        let (Some(one), Some(other)) = (script_of(one), script_of(other)) else {
+            return Ok(false);
+        };
+        let fixtures = self.context.ports.fixtures;
+        let one = one.events.read(fixtures)?.map_while(Result::ok);
+        let other = other.events.read(fixtures)?.map_while(Result::ok);
+        Ok(one.map(|next| next.event).eq(other.map(|next| next.event)))
+    }
+
+    /// Drops the contenders that refuse the input, and tells whether some are left that all stop here.
+    fn all_agree(&self, contenders: &mut Vec<Contender>, stop: &Stop) -> Result<bool, ReplyError> {
+        for mut contender in mem::take(contenders) {
+            match self.advance(&mut contender)? {
+                Stop::Refuses => {}
+                own if own == *stop => contenders.push(contender),
+                _ => return Ok(false),
+            }
+        }
+        Ok(!contenders.is_empty())
+    }
+
+    fn advance(&self, contender: &mut Contender) -> Result<Stop, ReplyError> {
+        let Contender {
+            language,
+            dialogue,
+            listener,
+            scope,
+            writes,
+        } = contender;
+        while let Some(action) = dialogue.next_action()? {
+            let received = match action {
+                Action::Receive => listener.receive(dialogue, scope),
+                Action::Wait(_, Until::Eof) => listener.wait(Until::Eof).map(drop),
+                Action::Write(stream, mut text)
+                    if *language == Template::None || as_template(&text).is_none() =>
+                {
+                    if stream == Stream::Stdout {
+                        text = dialogue.addressed(text);
+                    }
+                    *writes += 1;
+                    match self.said.borrow().get(*writes - 1) {
+                        Some(said) if (said.0, &said.1) == (stream, &text) => continue,
+                        Some(_) => return Ok(Stop::Refuses),
+                        // The caller may kill us after the last answer, so the choice must come before it.
+                        None if dialogue.is_settled() => break,
+                        None => return Ok(Stop::Says(stream, text)),
+                    }
+                }
+                _ => break,
+            };
+            match received {
+                Ok(()) => {}
+                Err(InputError::Wrong(_) | InputError::Ended | InputError::Extra(_)) => {
+                    return Ok(Stop::Refuses);
+                }
+                Err(_) => break,
+            }
+        }
+        Ok(Stop::Other)
+    }
+}
