@@ -45,3 +45,27 @@ fn conversations_that_begin_alike_are_told_apart_where_they_part() {
         .replay(script)
         .prints("hi name? bye c\nhi name? bye a\nhi name? bye b\n");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn jobs_that_begin_with_the_same_call_may_start_in_either_order() {
+    let script = |first: &str, calls: &str| {
+        format!(
+            "rm -f ~/go; job() {{ [ $1 = {first} ] || until [ -e ~/go ]; do sleep 0.01; done; {calls}; touch ~/go; }}
+            job a & job b & wait"
+        )
+    };
+    let sandbox = Sandbox::new();
+    // The first job stays at work until the second has begun, so that both are one group.
+    sandbox.tool("ship", "[ $1 = login ] || { touch ~/go; until [ -e ~/b -o $1 = b ]; do sleep 0.01; done; touch ~/$1; }");
+    sandbox
+        .record("-c ship", &script("a", "ship login; ship $1"))
+        .passes();
+    sandbox
+        .disarm()
+        .replay(&script("b", "ship login; ship $1"))
+        .passes();
+    sandbox
+        .replay(&script("b", "ship $1; ship login"))
+        .fails(&["must come first"]);
+}

@@ -147,7 +147,7 @@ fn write_steps(
         let block_steps = &mut steps[block];
         if block_calls.len() > 1 && order != Order::Any {
             group_count += 1;
-            make_group(block_steps, block_calls, group_count);
+            make_group(block_steps, chains(block_calls, writer.spool)?, group_count);
         }
         delay_companion_of_killed_call(block_steps, block_calls);
     }
@@ -157,11 +157,11 @@ fn write_steps(
     Ok((steps, stubs))
 }
 
-fn make_group(steps: &mut [Step], calls: &[RecordedCall], number: u32) {
+fn make_group(steps: &mut [Step], chains: Vec<Vec<usize>>, number: u32) {
     for step in steps.iter_mut() {
         step.expectation.group = Some(Group::unnamed(number));
     }
-    for (chain_number, chain) in (1..).zip(chains(calls)) {
+    for (chain_number, chain) in (1..).zip(chains) {
         for index in chain {
             steps[index]
                 .expectation

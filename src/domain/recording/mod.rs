@@ -26,6 +26,7 @@ mod messages;
 mod outline;
 mod pipelines;
 mod places;
+mod precedence;
 mod script;
 mod script_text;
 mod secret_ids;
