@@ -53,6 +53,16 @@ fn spellings(folder: Option<PathBuf>) -> Vec<Bytes> {
     spellings
 }
 
+/// macOS ends `TMPDIR` with a slash, which `$TMPDIR/name` then doubles.
+fn temporary_spellings(folder: PathBuf) -> Vec<Bytes> {
+    let as_given = Bytes::from_os(&folder);
+    let mut spellings = spellings(Some(folder));
+    if !spellings.is_empty() && as_given.ends_with(b"/") {
+        spellings.push(as_given);
+    }
+    spellings
+}
+
 pub fn places() -> Places {
     let temporary = if cfg!(unix) && setting("TMPDIR").is_none() {
         "/tmp".into()
@@ -66,6 +76,7 @@ pub fn places() -> Places {
                 .or_else(|| setting("USERPROFILE"))
                 .map(PathBuf::from),
         ),
-        tmpdir: spellings(Some(temporary)),
+        tmpdir: temporary_spellings(temporary),
+        ..Places::default()
     }
 }

@@ -18,7 +18,8 @@ use crate::domain::recording::{
 use crate::domain::replay::{CallRecord, CallResult, ChildResult, Outcome, StepResult, Verdict};
 use crate::domain::scenario::commands::{self, CommandNameError};
 use crate::domain::scenario::{
-    Allowlist, Location, Meta, NotAllowed, RecordedWith, SealMode, Step,
+    Allowlist, Location, Meta, NotAllowed, RecordedWith, SealMode, Step, repository_above,
+    with_dirs,
 };
 use crate::domain::system::{AdapterError, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
 use crate::ports::{Destination, Ended, Recording, RunError};
@@ -80,6 +81,7 @@ pub fn record(
     let started = services.programs.bare_name(&argv[0]);
     let mut facts = services.recordings.survey(argv);
     facts.environment = services.environment.vars().into_iter().collect();
+    name_folders(services, options, &mut facts, &mut rules.meta)?;
     let mut settings = RecordingSettings {
         watch: options.watch(),
         places: facts.places.clone(),
@@ -163,6 +165,30 @@ pub fn record(
         warnings,
         saved,
     })
+}
+
+/// The repository is named unasked, and stays in `meta.dirs` only if the scenario refers to it.
+fn name_folders(
+    services: &Services,
+    options: &RecordOptions,
+    facts: &mut RunFacts,
+    meta: &mut Meta,
+) -> Result<(), AdapterError> {
+    let mut folders = Vec::from_iter(repository_above(&facts.places, services.files));
+    folders.extend(options.dirs.iter().cloned());
+    for folder in &folders {
+        meta.dirs
+            .insert(folder.name.clone(), folder.portable_path());
+    }
+    facts.places = with_dirs(
+        &facts.places,
+        &meta.dirs,
+        &folders,
+        services.environment,
+        services.files,
+    )
+    .map_err(AdapterError::new)?;
+    Ok(())
 }
 
 /// Real tools may need rights that the seal withholds, so it is used only if it is asked for, now

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::domain::recording::{ComposeRules, StubPrefix, Watch};
 use crate::domain::redaction::{Redactor, secret_variables};
-use crate::domain::scenario::{Meta, Order, SealMode};
+use crate::domain::scenario::{Meta, NamedFolder, Order, SealMode};
 use crate::domain::system::Environment;
 use crate::domain::text::go_regex::{self, RegexError};
 use crate::domain::text::{Bytes, Glob};
@@ -32,6 +32,7 @@ pub struct RecordOptions {
     pub stubs: Vec<String>,
     pub allow_empty: bool,
     pub seal: Option<SealMode>,
+    pub dirs: Vec<NamedFolder>,
 }
 
 #[derive(Debug, thiserror::Error)]

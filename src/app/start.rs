@@ -8,9 +8,10 @@ use super::services::Services;
 use super::validate::{InvalidScenario, require_valid};
 use crate::domain::limits::DEFAULT_MAX_DELAY;
 use crate::domain::scenario::{
-    Allowlist, Fixtures, Meta, NotAllowed, ScriptFileError, SealMode, Selection,
+    Allowlist, Fixtures, Meta, NamedFolder, NotAllowed, ScriptFileError, SealMode, Selection,
+    with_dirs,
 };
-use crate::domain::system::AdapterError;
+use crate::domain::system::{AdapterError, Places};
 use crate::domain::text::{GoDuration, command_of};
 use crate::domain::validation::{Permissions, ValidScenario};
 use crate::ports::{NewSession, OpenSession, SessionInfo};
@@ -24,6 +25,7 @@ pub struct StartOptions {
     pub backend: String,
     /// This outranks `meta.seal`.
     pub seal: Option<SealMode>,
+    pub dirs: Vec<NamedFolder>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -42,6 +44,8 @@ pub enum StartError {
         "the seal is required, but only a command that cli-replay itself starts can be sealed; use exec, or --seal off"
     )]
     SealRequired,
+    #[error("the session was not started with that --dir {0}")]
+    OtherFolder(String),
 }
 
 impl StartOptions {
@@ -59,6 +63,9 @@ pub fn load(services: &Services, options: &StartOptions) -> Result<ValidScenario
         .iter()
         .filter(|name| !meta.absent.contains(name));
     meta.intercept.extend(installed.cloned());
+    for NamedFolder { name, .. } in &options.dirs {
+        meta.dirs.entry(name.clone()).or_default();
+    }
     let permissions = Permissions {
         allowed_commands: options.allowed_commands.clone(),
         max_delay: Some(options.max_delay.unwrap_or(GoDuration(DEFAULT_MAX_DELAY))),
@@ -86,6 +93,7 @@ pub fn resume_or_start(services: &Services, options: &StartOptions) -> Result<En
         session.state().transact(&mut |_| None)?;
         refuse_required_seal(options, &session.info().meta)?;
         check_resumed(&*session, services.fixtures, options)?;
+        check_resumed_dirs(services, options, session.info())?;
         return Ok(Entered {
             session,
             is_resumed: true,
@@ -138,6 +146,20 @@ fn check_resumed(
     Ok(())
 }
 
+/// A session keeps the folders that it began with.
+fn check_resumed_dirs(
+    services: &Services,
+    options: &StartOptions,
+    info: &SessionInfo,
+) -> Result<(), StartError> {
+    for (name, spellings) in places_for(services, options, &Meta::default())?.named {
+        if info.places.named.get(&name) != Some(&spellings) {
+            return Err(StartError::OtherFolder(name));
+        }
+    }
+    Ok(())
+}
+
 /// The commands that a session intercepts. `started` is the command that `exec` runs.
 pub fn commands_of(
     services: &Services,
@@ -155,6 +177,21 @@ pub fn commands_of(
     services.intercepted(scenario.commands(), meta, started, &allowlist)
 }
 
+fn places_for(
+    services: &Services,
+    options: &StartOptions,
+    meta: &Meta,
+) -> Result<Places, AdapterError> {
+    with_dirs(
+        &services.places,
+        &meta.dirs,
+        &options.dirs,
+        services.environment,
+        services.files,
+    )
+    .map_err(AdapterError::new)
+}
+
 /// An `owned` session ends with this process.
 pub fn start(
     services: &Services,
@@ -163,19 +200,15 @@ pub fn start(
     commands: &[String],
     owned: bool,
 ) -> Result<Box<dyn OpenSession>, AdapterError> {
-    let baseline = take_baseline(
-        &mut scenario,
-        &services.places,
-        services.environment,
-        services.files,
-    );
+    let places = places_for(services, options, scenario.meta())?;
+    let baseline = take_baseline(&mut scenario, &places, services.environment, services.files);
     let info = SessionInfo {
         baseline,
         key: services.key.clone(),
         file: services.file.clone(),
         backend: options.backend.clone(),
         meta: scenario.meta().clone(),
-        places: services.places.clone(),
+        places,
     };
     clean::expire(services.sessions, &info, services.console);
     services.sessions.open_or_create(NewSession {

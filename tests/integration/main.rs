@@ -16,6 +16,7 @@ mod loading;
 mod matching;
 mod mistakes;
 mod mutation;
+mod named_folders;
 mod pluggable;
 mod publishing;
 mod real_programs;

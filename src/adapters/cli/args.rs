@@ -11,7 +11,7 @@ use super::recording_flags::RecordingFlags;
 use super::wiring::InstallerKind;
 use crate::adapters::shells::Shell;
 use crate::app::exec::RecordMode;
-use crate::domain::scenario::SealMode;
+use crate::domain::scenario::{NamedFolder, SealMode};
 use crate::domain::text::{GoDuration, Keyword};
 
 pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
@@ -93,6 +93,9 @@ pub struct InstallFlags {
     /// On Linux, intercept calls by path too; auto goes on where that is not possible [default: meta.seal, else off] [env: CLI_REPLAY_SEAL]
     #[arg(long, value_name = "WHEN", value_parser = keyword::<SealMode>())]
     pub seal: Option<SealMode>,
+    /// Name a folder as the variable NAME, since its path differs between machines; repeatable
+    #[arg(long = "dir", value_name = "NAME=PATH")]
+    pub dirs: Vec<NamedFolder>,
 }
 
 #[derive(Args)]

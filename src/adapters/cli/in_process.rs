@@ -23,7 +23,7 @@ use crate::app::intercept::{Answer, CallFailure, CallPorts, answer};
 use crate::app::validate::require_valid;
 use crate::app::verify::verify;
 use crate::domain::replay::{Call, Verdict, environment_for_script};
-use crate::domain::scenario::{Meta, ParsedScenario};
+use crate::domain::scenario::{Meta, ParsedScenario, with_dirs};
 use crate::domain::system::FAILURE;
 use crate::domain::text::Bytes;
 use crate::domain::validation::Permissions;
@@ -69,7 +69,15 @@ impl Replay {
         let fixtures = FixtureFolder::beside(&absolute);
         let mut scenario = require_valid(parsed, &Permissions::default(), &fixtures, RENDERERS)
             .map_err(Error::new)?;
-        let places = environment::places();
+        let dirs = &scenario.meta().dirs;
+        let places = with_dirs(
+            &environment::places(),
+            dirs,
+            &[],
+            &ProcessEnvironment,
+            &Disk,
+        )
+        .map_err(Error::new)?;
         let info = SessionInfo {
             baseline: take_baseline(&mut scenario, &places, &ProcessEnvironment, &Disk),
             key: SessionKey {

@@ -52,6 +52,7 @@ pub fn start_options(program: &Program, flags: &ReplayFlags) -> Result<StartOpti
     };
     options.seal = seal_mode(flags.install.seal)?;
     options.max_delay = flags.max_delay;
+    options.dirs = flags.install.dirs.clone();
     if let Some(names) = &flags.allowed_commands {
         let names = names
             .iter()
@@ -77,7 +78,7 @@ pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
         None => from_environment("CLI_REPLAY_RECORD", RecordMode::from_word)?.unwrap_or_default(),
     };
     let mut start = start_options(program, &args.replay)?;
-    let recording = record_options(&args.recording, start.seal)?;
+    let recording = record_options(&args.recording, &args.replay.install)?;
     start.also_intercepted = recording.commands.clone();
     Ok(ExecOptions {
         argv: args.argv.clone(),

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::address::{Address, new_session_id};
 use super::args::RecordArgs;
-use super::options::seal_mode;
+
 use super::recording_flags::record_options;
 use super::wiring::{Program, installer, own_executable};
 use crate::adapters::console::Terminal;
@@ -16,7 +16,7 @@ use crate::domain::system::SUCCESS;
 use crate::ports::Console;
 
 pub fn record(program: &Program, args: &RecordArgs) -> Result<i32> {
-    let options = record_options(&args.recording, seal_mode(args.install.seal)?)?;
+    let options = record_options(&args.recording, &args.install)?;
     let address = Address::new(
         &args.output,
         new_session_id(),

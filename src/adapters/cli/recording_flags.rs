@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::args::keyword;
-
+use super::args::{InstallFlags, keyword};
+use super::options::seal_mode;
 use crate::adapters::search_path::bare_name;
 use crate::app::record_options::RecordOptions;
-use crate::domain::scenario::{Order, SealMode, commands};
+use crate::domain::scenario::{Order, commands};
 use crate::domain::text::Glob;
 
 #[derive(Args)]
@@ -67,7 +67,7 @@ pub struct RecordingFlags {
     pub allow_empty: bool,
 }
 
-pub fn record_options(flags: &RecordingFlags, seal: Option<SealMode>) -> Result<RecordOptions> {
+pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<RecordOptions> {
     let mut names = BTreeSet::new();
     for name in &flags.commands {
         commands::check_entry(name).context("--command")?;
@@ -91,6 +91,7 @@ pub fn record_options(flags: &RecordingFlags, seal: Option<SealMode>) -> Result<
         timing: flags.timing,
         stubs: flags.stubs.clone(),
         allow_empty: flags.allow_empty,
-        seal,
+        seal: seal_mode(install.seal)?,
+        dirs: install.dirs.clone(),
     })
 }

@@ -93,6 +93,10 @@ impl Preview<'_> {
         self.field("order", meta.order.word());
         self.field("template", meta.template.word());
         self.pairs("var", &meta.vars);
+        for (name, path) in &meta.dirs {
+            let path = path.clone().unwrap_or("given by --dir".into());
+            self.field("dir", format!("{name} = {path}"));
+        }
         for (name, setting) in &meta.env {
             let shown = match setting {
                 EnvSetting::Value(value) => format!("{name} = {value}"),

@@ -84,6 +84,13 @@ impl YamlWriter {
         if meta.order != Order::Strict {
             self.text(2, "order", meta.order.word().as_bytes());
         }
+        if !meta.dirs.is_empty() {
+            self.line(2, "dirs:");
+        }
+        for (name, path) in &meta.dirs {
+            let path = path.as_ref().map_or("null".into(), |path| inline(path));
+            self.line(4, format_args!("{}: {path}", inline(name.as_bytes())));
+        }
         if let Some(cwd) = &meta.cwd {
             self.text(2, "cwd", cwd);
         }

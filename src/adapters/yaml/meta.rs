@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use super::criteria::{NULL_CRITERION, read_argv, read_command};
 use super::fields::Field;
-use crate::domain::scenario::{EnvSetting, Meta, Origin, REMOTE, RecordedWith, commands};
+use crate::domain::scenario::{
+    Dirs, EnvSetting, Meta, Origin, REMOTE, RecordedWith, check_dir_name, commands,
+};
 use crate::domain::text::{Glob, GoDuration};
 
 pub const META: &[&str] = &[
     "name",
     "description",
     "vars",
+    "dirs",
     "cwd",
     "env",
     "watch_env",
@@ -45,6 +48,7 @@ pub fn read_meta(field: Field, needs_name: bool, origin: &mut Origin) -> Option<
         name: name.and_then(read_name).unwrap_or_default(),
         description: fields.get("description").and_then(Field::text),
         vars: fields.dictionary("vars"),
+        dirs: fields.get("dirs").and_then(read_dirs).unwrap_or_default(),
         cwd: fields.get("cwd").and_then(Field::bytes),
         env: fields.get("env").and_then(read_env).unwrap_or_default(),
         watch_env: fields.list("watch_env", read_watch_entry),
@@ -104,6 +108,19 @@ fn read_recorded(field: Field) -> Option<RecordedWith> {
     Some(RecordedWith {
         seal: fields.get("seal").and_then(Field::keyword),
     })
+}
+
+fn read_dirs(field: Field) -> Option<Dirs> {
+    let mut dirs = Dirs::new();
+    for (name, path) in field.entries()? {
+        path.check(check_dir_name(&name));
+        if path.is_null() {
+            dirs.insert(name, None);
+        } else {
+            dirs.insert(name, path.bytes());
+        }
+    }
+    Some(dirs)
 }
 
 fn read_env(field: Field) -> Option<BTreeMap<String, EnvSetting>> {

@@ -89,6 +89,7 @@ impl<'a> Rendering<'a> {
             .variables
             .iter()
             .chain(variables.meta.vars.keys())
+            .chain(variables.meta.dirs.keys())
         {
             data.variables.insert(name.clone(), variables.value(name));
         }

@@ -137,14 +137,9 @@ impl InputSearch<'_> {
 
     /// What lies outside the places belongs to this machine, and a place itself holds too much.
     fn may_check(&self, real: &Path) -> bool {
-        let Places {
-            workdir,
-            home,
-            tmpdir,
-        } = self.places;
         let mut places = vec![PathBuf::from("/tmp"), PathBuf::from("/var/tmp")];
-        for folder in workdir.iter().chain(home).chain(tmpdir) {
-            places.push(folder.path().into_owned());
+        for (_, spellings) in self.places.folders() {
+            places.extend(spellings.iter().map(|folder| folder.path().into_owned()));
         }
         places.retain(|place| place.parent().is_some());
         let is_in_place = places.iter().any(|place| real.starts_with(place));

@@ -8,7 +8,9 @@ use crate::domain::system::{Environment, HOME, Places, TMPDIR, WORKDIR};
 use crate::domain::text::Bytes;
 
 pub fn is_declared(meta: &Meta, name: &str) -> bool {
-    meta.vars.contains_key(name) || [WORKDIR, HOME, TMPDIR].contains(&name)
+    meta.vars.contains_key(name)
+        || meta.dirs.contains_key(name)
+        || [WORKDIR, HOME, TMPDIR].contains(&name)
 }
 
 pub struct Variables<'a> {
@@ -37,6 +39,9 @@ impl<'a> Variables<'a> {
 
     /// Every text that a pattern accepts for the variable.
     pub fn spellings(&self, name: &str) -> Vec<Bytes> {
+        if let Some(spellings) = self.places.named.get(name) {
+            return spellings.clone();
+        }
         if let Some(value) = self.overridden(name) {
             return vec![value];
         }

@@ -19,7 +19,7 @@ use super::stubs::{StubPrefix, Stubs};
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Group, Meta, Order, Origin, Scenario, Step, Template};
-use crate::domain::system::WORKDIR;
+use crate::domain::system::{REPOSITORY, WORKDIR};
 use crate::domain::text::{Bytes, GoDuration};
 
 const COMPANION_DELAY: GoDuration = GoDuration(Duration::from_millis(200));
@@ -91,8 +91,11 @@ pub fn compose(
         generalised,
         redacted,
         secret_ids,
+        used_places,
         ..
     } = writer.generaliser;
+    meta.dirs
+        .retain(|name, _| name != REPOSITORY || used_places.contains(name));
     meta.env = variables.into_settings(&secret_ids.used);
     Ok(Composition {
         scenario: Scenario {

@@ -55,6 +55,7 @@ pub struct Generaliser<'a> {
     /// so it shares no capture with a step.
     stub_values: Option<Vec<Vec<u8>>>,
     pub secret_ids: SecretIds,
+    pub used_places: BTreeSet<String>,
     /// Each name with the value that it stands for, for the summary.
     pub generalised: BTreeMap<String, Bytes>,
     /// The origins of the secrets that were left out, for the summary.
@@ -92,6 +93,7 @@ impl<'a> Generaliser<'a> {
             counts: HashMap::new(),
             stub_values: None,
             secret_ids: SecretIds::default(),
+            used_places: BTreeSet::new(),
             generalised: BTreeMap::new(),
             redacted: BTreeSet::new(),
         }
@@ -125,9 +127,12 @@ impl<'a> Generaliser<'a> {
         self.vary.is_none()
     }
 
-    /// Whether a folder is the working folder, or lies in it or in a fresh temporary one.
+    /// Whether a folder is the working folder, a named one or a fresh temporary one, or lies in one.
     pub fn is_portable(&self, folder: &[u8]) -> bool {
-        let is_anchor = |kind: &Kind| matches!(kind, Kind::Temporary | Kind::Place(WORKDIR));
+        let is_anchor = |kind: &Kind| match kind {
+            Kind::Place(name) => name == WORKDIR || self.run.places.named.contains_key(name),
+            other => *other == Kind::Temporary,
+        };
         varying::find(folder, self.run)
             .iter()
             .any(|found| found.span.start == 0 && is_anchor(&found.kind))
@@ -173,10 +178,22 @@ impl<'a> Generaliser<'a> {
     }
 
     fn place(&mut self, name: &str, value: &[u8]) -> String {
+        self.used_places.insert(name.into());
         self.generalised
             .entry(name.into())
             .or_insert_with(|| value.into());
         places::place(name)
+    }
+
+    /// The path with a variable for the folder that it lies in, even in an exact recording.
+    pub fn under_place(&mut self, path: &Bytes) -> Option<Bytes> {
+        for (name, spellings) in self.run.places.folders() {
+            if let Some(pattern) = places::from_place(path, name, spellings) {
+                self.used_places.insert(name.into());
+                return Some(pattern);
+            }
+        }
+        None
     }
 
     /// A pattern for an argument, a folder or input.
@@ -246,7 +263,7 @@ impl<'a> Generaliser<'a> {
             };
         }
         match kind {
-            Kind::Place(name) => self.place(name, value),
+            Kind::Place(name) => self.place(&name, value),
             Kind::Temporary => self.new_capture("tmp", value, None),
             Kind::Timestamp { .. } => {
                 self.new_capture("time", value, Some(&timestamps::shape(value)))
@@ -335,7 +352,7 @@ impl<'a> Generaliser<'a> {
             if let Some(text) = self.reference(value) {
                 fills.push(Fill { span, text });
             } else if let Kind::Place(name) = kind {
-                let text = self.place(name, value);
+                let text = self.place(&name, value);
                 fills.push(Fill { span, text });
             }
         }

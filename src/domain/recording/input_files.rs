@@ -10,13 +10,12 @@ use super::call::{FixtureSink, InputFile, RecordedCall, RunFacts, Spool, Written
 use super::content::{store_fixture, suits_inline_stdin};
 use super::generalise::Generaliser;
 use super::made_folders::has_steady_names;
-use super::places::from_place;
 use super::script_text::runs_on;
 use crate::domain::files::MadeFolder;
 use crate::domain::pattern::{ANY, ESCAPED_BRACES, escaped};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{FileCheck, FileCriterion};
-use crate::domain::system::{AdapterError, HOME, TMPDIR, WORKDIR};
+use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, digest_of};
 
 /// A larger input is not copied, and only has to be there.
@@ -69,16 +68,14 @@ impl InputFiles<'_, '_> {
     }
 
     /// A session looks at the path before any call, so it can depend on none of them.
-    fn old(&self, path: &Bytes, is_folder: bool, cwd: &Bytes) -> Option<FileCriterion> {
+    fn old(&mut self, path: &Bytes, is_folder: bool, cwd: &Bytes) -> Option<FileCriterion> {
         if self.may_be_made_elsewhere(path, is_folder) || !self.redactor.find(path).is_empty() {
             return None;
         }
         let places = &self.run.places;
         let path = match path.path().strip_prefix(cwd.path()) {
             Ok(inner) if places.workdir.contains(cwd) => Bytes(escaped(&Bytes::from_os(inner))),
-            _ => from_place(path, WORKDIR, &places.workdir)
-                .or_else(|| from_place(path, TMPDIR, &places.tmpdir))
-                .or_else(|| from_place(path, HOME, &places.home))?,
+            _ => self.generaliser.under_place(path)?,
         };
         let check = FileCheck::Unchanged;
         Some(FileCriterion { path, check })

@@ -7,12 +7,12 @@ use bstr::ByteSlice;
 
 use super::call::RunFacts;
 use super::timestamps::{self, Timestamp};
-use crate::domain::system::{HOME, Places, TMPDIR, WORKDIR};
+use crate::domain::system::{TMPDIR, WORKDIR};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
-    /// One of the built-in variables.
-    Place(&'static str),
+    /// The folder that this variable names.
+    Place(String),
     Temporary,
     Timestamp {
         precise: bool,
@@ -57,33 +57,22 @@ fn temporary_paths(text: &[u8], run: &RunFacts) -> Vec<Varying> {
 }
 
 fn places(text: &[u8], run: &RunFacts) -> Vec<Varying> {
-    let Places {
-        workdir,
-        home,
-        tmpdir,
-    } = &run.places;
-    let place = |name, span| Varying {
-        span,
-        kind: Kind::Place(name),
-    };
     let mut found = Vec::new();
-    for folder in workdir {
-        for span in mentions(text, folder) {
-            // When the run began in the home folder, its dot files are still the user's own.
-            let is_dot_file = home.contains(folder) && text[span.end..].starts_with(b"/.");
-            if !is_dot_file {
-                found.push(place(WORKDIR, span));
+    for (name, spellings) in run.places.folders() {
+        for folder in spellings {
+            // Where nothing says otherwise, /tmp is a constant of the script.
+            let is_standard = name == TMPDIR && STANDARD_TEMPORARY_FOLDERS.contains(&&**folder);
+            if is_standard && !run.sources.contains_str("TMPDIR") {
+                continue;
             }
-        }
-    }
-    for folder in home {
-        found.extend(mentions(text, folder).map(|span| place(HOME, span)));
-    }
-    for folder in tmpdir {
-        // Where nothing says otherwise, /tmp is a constant of the script.
-        let is_standard = STANDARD_TEMPORARY_FOLDERS.contains(&&**folder);
-        if !is_standard || run.sources.contains_str("TMPDIR") {
-            found.extend(mentions(text, folder).map(|span| place(TMPDIR, span)));
+            // When the run began in the home folder, its dot files are still the user's own.
+            let skips_dot_files = name == WORKDIR && run.places.home.contains(folder);
+            for span in mentions(text, folder) {
+                if !(skips_dot_files && text[span.end..].starts_with(b"/.")) {
+                    let kind = Kind::Place(name.into());
+                    found.push(Varying { span, kind });
+                }
+            }
         }
     }
     found

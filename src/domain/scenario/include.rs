@@ -30,6 +30,10 @@ impl Scenario {
                 .entry(name.clone())
                 .or_insert_with(|| value.clone());
         }
+        for (name, path) in &included.dirs {
+            let own = self.meta.dirs.entry(name.clone());
+            own.or_insert_with(|| path.clone());
+        }
         add_new(&mut self.meta.redact_env, &included.redact_env);
         add_new(&mut self.meta.deny_env_vars, &included.deny_env_vars);
     }

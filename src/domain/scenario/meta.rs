@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::dirs::Dirs;
 use crate::domain::text::{Bytes, Glob, GoDuration, Keyword, is_identifier};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,6 +12,7 @@ pub struct Meta {
     pub name: String,
     pub description: Option<String>,
     pub vars: BTreeMap<String, Bytes>,
+    pub dirs: Dirs,
     /// This is the `cwd` of every step that has none.
     pub cwd: Option<Bytes>,
     /// The script starts with these variables.

@@ -1,5 +1,7 @@
 //! The variables and folders of the machine that a session runs on.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::domain::text::Bytes;
@@ -7,6 +9,8 @@ use crate::domain::text::Bytes;
 pub const WORKDIR: &str = "CLI_REPLAY_WORKDIR";
 pub const HOME: &str = "CLI_REPLAY_HOME";
 pub const TMPDIR: &str = "CLI_REPLAY_TMPDIR";
+/// The recorder names the repository around the working folder so.
+pub const REPOSITORY: &str = "CLI_REPLAY_REPO";
 
 /// Sessions are kept in a folder of this name beside the scenario, unless another is chosen.
 pub const DEFAULT_STATE_FOLDER: &str = ".cli-replay";
@@ -34,6 +38,28 @@ pub struct Places {
     pub workdir: Vec<Bytes>,
     pub home: Vec<Bytes>,
     pub tmpdir: Vec<Bytes>,
+    /// The folders of `meta.dirs` and `--dir`.
+    #[serde(default)]
+    pub named: BTreeMap<String, Vec<Bytes>>,
+}
+
+impl Places {
+    /// Each variable with the spellings of its folder, the more particular ones first.
+    pub fn folders(&self) -> Vec<(&str, &[Bytes])> {
+        let mut folders = Vec::new();
+        for (name, spellings) in &self.named {
+            if name != REPOSITORY {
+                folders.push((name.as_str(), &spellings[..]));
+            }
+        }
+        folders.push((WORKDIR, &self.workdir));
+        if let Some(spellings) = self.named.get(REPOSITORY) {
+            folders.push((REPOSITORY, spellings));
+        }
+        folders.push((TMPDIR, &self.tmpdir));
+        folders.push((HOME, &self.home));
+        folders
+    }
 }
 
 #[cfg(test)]

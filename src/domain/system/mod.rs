@@ -6,7 +6,7 @@ mod exit;
 mod stop;
 
 pub use environment::{
-    DEFAULT_STATE_FOLDER, Environment, HOME, Places, TMPDIR, WORKDIR, exported_function,
+    DEFAULT_STATE_FOLDER, Environment, HOME, Places, REPOSITORY, TMPDIR, WORKDIR, exported_function,
 };
 pub use error::AdapterError;
 pub use exit::{

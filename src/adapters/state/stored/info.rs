@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::replay::Baseline;
-use crate::domain::scenario::{EnvSetting, Meta, Order, SealMode, Template};
+use crate::domain::scenario::{Dirs, EnvSetting, Meta, Order, SealMode, Template};
 use crate::domain::system::Places;
 use crate::domain::text::{Bytes, Glob, GoDuration};
 use crate::ports::{SessionInfo, SessionKey};
@@ -56,6 +56,8 @@ struct StoredMeta {
     description: Option<String>,
     vars: BTreeMap<String, Bytes>,
     #[serde(default)]
+    dirs: Dirs,
+    #[serde(default)]
     env: BTreeMap<String, EnvSetting>,
     #[serde(default)]
     watch_env: Vec<String>,
@@ -83,6 +85,7 @@ impl From<Meta> for StoredMeta {
             name: meta.name,
             description: meta.description,
             vars: meta.vars,
+            dirs: meta.dirs,
             env: meta.env,
             watch_env: meta.watch_env,
             order: meta.order,
@@ -109,6 +112,7 @@ impl From<StoredMeta> for Meta {
             name: stored.name,
             description: stored.description,
             vars: stored.vars,
+            dirs: stored.dirs,
             env: stored.env,
             watch_env: stored.watch_env,
             order: stored.order,

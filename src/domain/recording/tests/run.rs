@@ -168,6 +168,7 @@ impl Run {
                     workdir: vec![PROJECT.into()],
                     home: vec!["/home/ada".into()],
                     tmpdir: vec!["/tmp".into()],
+                    ..Places::default()
                 },
                 began: BEGAN,
                 ended: BEGAN + Duration::from_secs(3600),
