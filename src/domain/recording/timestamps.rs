@@ -29,17 +29,28 @@ static FORMATS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
             r"(?<year>2\d{3})[-./_]?(?<month>[01]\d)[-./_]?(?<day>[0-3]\d)",
             r"(?:[-T_. ]?(?<hour>[0-2]\d)[-:._]?(?<minute>[0-5]\d)",
             r"(?:[-:._]?(?<second>[0-5]\d)(?<fraction>[.,]\d{3,9})?)?",
-            r"(?<zone>[+-]\d\d:[0-5]\d|\+\d{4})?)?"
+            r"(?<zone>[+-]\d\d:[0-5]\d|\+\d{4}|-(?:0\d|1[0-2])[03]0\b)?)?"
         )
         .to_owned(),
         // Mail and HTTP write this form, and `date` the next.
         format!(r"{weekday}, {day} {month} {year} {clock}(?: (?<zone>[+-]\d{{4}}))?"),
-        format!(r"{weekday} {month}  ?{day} {clock} (?:[AP]M )?[A-Z]{{3,5}} {year}"),
+        format!(
+            r"{weekday} {month}  ?{day} {clock} (?:[AP]M )?(?:[A-Z]{{3,5}}|[+-]\d{{2,4}}) {year}"
+        ),
     ];
     formats
         .iter()
         .filter_map(|format| Regex::new(&format!("(?-u){format}")).ok())
         .collect()
+});
+
+/// The zone of a timestamp, which another machine may write with the other sign, or as a name.
+static ZONE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let after_time = r"(?::\d\d|[T_-]\d{6}|\d\d[.,]\d{3,9}) ?(?:[AP]M )?";
+    Regex::new(&format!(
+        r"(?-u){after_time}([+-]\d\d:?\d\d|[+-]\d\d|[A-Z]{{3,5}})(?: \d{{4}})?$"
+    ))
+    .ok()
 });
 
 pub struct Timestamp {
@@ -189,6 +200,27 @@ pub fn shape(timestamp: &[u8]) -> String {
         return format!(r"\d{{{EPOCH_DIGITS}}}\.\d+");
     }
     let has_names = timestamp.iter().any(u8::is_ascii_lowercase);
+    let zone = ZONE.as_ref().and_then(|zone| zone.captures(timestamp));
+    let Some(zone) = zone.and_then(|groups| groups.get(1)) else {
+        return shape_of_runs(timestamp, has_names);
+    };
+    let (before, after) = (&timestamp[..zone.start()], &timestamp[zone.end()..]);
+    let any_zone = if !after.is_empty() {
+        r"[A-Za-z+-][A-Za-z\d]+"
+    } else if zone.as_bytes().contains(&b':') {
+        r"[+-]\d\d:\d\d"
+    } else {
+        r"[+-]\d{4}"
+    };
+    [
+        &shape_of_runs(before, has_names),
+        any_zone,
+        &shape_of_runs(after, has_names),
+    ]
+    .concat()
+}
+
+fn shape_of_runs(timestamp: &[u8], has_names: bool) -> String {
     let runs = timestamp.chunk_by(|a, b| match a {
         b'0'..=b'9' => b.is_ascii_digit(),
         b'A'..=b'Z' | b'a'..=b'z' => has_names && b.is_ascii_alphabetic(),
@@ -199,7 +231,6 @@ pub fn shape(timestamp: &[u8]) -> String {
         b'0'..=b'9' if has_names => r"\d+".into(),
         b'0'..=b'9' => format!(r"\d{{{}}}", run.len()),
         b' ' if has_names => " +".into(),
-        b'+' => "[+-]".into(),
         b'-' => "-".into(),
         letter if has_names && letter.is_ascii_alphabetic() => "[A-Za-z]+".into(),
         other => regex::escape(&char::from(other).to_string()),
@@ -259,6 +290,31 @@ mod tests {
         assert!(regex.is_match(b"1000000004.123456789"));
         assert!(!regex.is_match(b"1000000004."));
         assert_eq!(shape(b"20010909.014641"), r"\d{8}\.\d{6}");
+    }
+
+    #[test]
+    fn a_stamp_fits_the_same_format_in_any_zone() {
+        for (recorded, elsewhere) in [
+            (
+                "Sun Sep  9 01:46:44 UTC 2001",
+                "Sun Sep  9 09:46:44 +08 2001",
+            ),
+            (
+                "Sun Sep  9 03:46:44 +02 2001",
+                "Sat Sep  8 21:46:44 EDT 2001",
+            ),
+            ("2001-09-08T20:46:41-05:00", "2001-09-09T07:16:41+05:30"),
+            ("2001-09-08T22:46:41-0300", "2001-09-09T01:46:41+0000"),
+            (
+                "Sat, 08 Sep 2001 22:46:44 -0300",
+                "Sun, 09 Sep 2001 01:46:44 +0000",
+            ),
+        ] {
+            assert_eq!(found(recorded), Some(recorded));
+            let regex = compile_anchored(&shape(recorded.as_bytes())).unwrap();
+            assert!(regex.is_match(elsewhere.as_bytes()), "{regex}");
+        }
+        assert_eq!(shape(b"20010909-0146"), r"\d{8}-\d{4}");
     }
 
     #[test]
