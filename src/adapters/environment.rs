@@ -1,8 +1,10 @@
 //! This process's environment and folders.
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::os;
 use crate::domain::system::{Environment, Places};
 use crate::domain::text::Bytes;
 
@@ -25,7 +27,7 @@ impl Environment for ProcessEnvironment {
 }
 
 /// A variable that is empty counts as unset.
-pub fn setting(name: &str) -> Option<std::ffi::OsString> {
+pub fn setting(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
@@ -63,6 +65,26 @@ fn temporary_spellings(folder: PathBuf) -> Vec<Bytes> {
     spellings
 }
 
+fn distinct(names: impl IntoIterator<Item = Option<OsString>>) -> Vec<Bytes> {
+    let mut distinct = Vec::new();
+    for name in names.into_iter().flatten().map(Bytes::from_os) {
+        if !name.is_empty() && !distinct.contains(&name) {
+            distinct.push(name);
+        }
+    }
+    distinct
+}
+
+/// `hostname -s` leaves out the domain.
+fn host_names() -> Vec<Bytes> {
+    let full = os::host_name();
+    let text = full.as_ref().and_then(|name| name.to_str());
+    let short = text
+        .and_then(|name| name.split('.').next())
+        .map(OsString::from);
+    distinct([setting("HOSTNAME"), full, short])
+}
+
 pub fn places() -> Places {
     let temporary = if cfg!(unix) && setting("TMPDIR").is_none() {
         "/tmp".into()
@@ -77,6 +99,8 @@ pub fn places() -> Places {
                 .map(PathBuf::from),
         ),
         tmpdir: temporary_spellings(temporary),
+        user: distinct([setting("USER"), setting("LOGNAME"), os::user_name()]),
+        host: host_names(),
         ..Places::default()
     }
 }

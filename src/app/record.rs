@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
+use std::iter;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,6 +15,7 @@ use super::watched::{Watched, leave_unrecorded_alone, note_late_arrivals};
 use crate::domain::files::FileView;
 use crate::domain::recording::{
     ComposeError, ComposeRules, Composition, RecordedCall, RecordingSettings, RunFacts, compose,
+    note_temporary_entries,
 };
 use crate::domain::replay::{CallRecord, CallResult, ChildResult, Outcome, StepResult, Verdict};
 use crate::domain::scenario::commands::{self, CommandNameError};
@@ -107,7 +109,7 @@ pub fn record(
         let saved = save(
             &*recording,
             services.files,
-            &facts,
+            &mut facts,
             rules,
             &ended,
             None,
@@ -152,7 +154,7 @@ pub fn record(
     let saved = save(
         &*recording,
         services.files,
-        &facts,
+        &mut facts,
         rules,
         &ended,
         ended.interrupted_at,
@@ -210,7 +212,7 @@ fn take_up_seal(services: &Services, options: &RecordOptions, meta: &mut Meta) -
 fn save(
     recording: &dyn Recording,
     files: &dyn FileView,
-    facts: &RunFacts,
+    facts: &mut RunFacts,
     rules: ComposeRules,
     ended: &Ended,
     cut_off: Option<Duration>,
@@ -228,8 +230,11 @@ fn save(
         return Err(NotSaved::NoCalls);
     }
     note_leftovers(files, &mut calls);
+    note_temporary_entries(&calls, recording.spool(), facts).map_err(NotSaved::Incomplete)?;
     let mut draft = recording.draft();
-    let composition = compose(&calls, recording.spool(), facts, rules, &mut *draft)?;
+    let mut composition = compose(&calls, recording.spool(), facts, rules, &mut *draft)?;
+    let warning = composition.constant_paths.warning(facts, files);
+    composition.warnings.extend(warning);
     let destination = match ended.interrupted_at {
         Some(_) => Destination::INTERRUPTED,
         None => Destination::Replace,
@@ -272,7 +277,7 @@ impl Recorded {
         }
     }
 
-    /// The recording as `exec` reports it: each step had its one call.
+    /// The recording as `exec` reports it: each step had its calls.
     pub fn verdict(&self, file: &str, expected_exit: i32) -> Verdict {
         let mut verdict = Verdict::new(file);
         verdict.sealed = self.sealed;
@@ -311,12 +316,14 @@ impl Recorded {
                     awaits_input: false,
                 },
             };
-            verdict.calls.push(CallResult {
+            let call = CallResult {
                 record,
                 exit: Some(response.exit.into()),
                 failure: None,
-            });
-            let result = StepResult::new(Location::default(), expectation.clone(), 1);
+            };
+            let count = expectation.calls.min;
+            verdict.calls.extend(iter::repeat_n(call, count as usize));
+            let result = StepResult::new(Location::default(), expectation.clone(), count);
             verdict.steps.push(result);
         }
         verdict

@@ -11,7 +11,9 @@ use bstr::ByteSlice;
 use super::record_effects::EffectWatch;
 use super::record_inputs::{ended_pipes, keep_input_files, tap_pipes};
 use crate::domain::files::FileView;
-use crate::domain::recording::{CallEnd, CallStart, InputFile, RecordingSettings, Variables};
+use crate::domain::recording::{
+    CallEnd, CallStart, InputFile, RecordingSettings, Variables, look_at_temporary_entries,
+};
 use crate::domain::redaction::secret_variables;
 use crate::domain::system::{AdapterError, Environment, Exit};
 use crate::domain::text::Bytes;
@@ -44,6 +46,7 @@ pub fn record_call(
     argv: &[OsString],
 ) -> Result<Ended, RunError> {
     let mut start = observe_start(recorder, environment, name, argv)?;
+    start.temporary_entries = look_at_temporary_entries(&start, recorder.settings(), files);
     let watch = &recorder.settings().watch;
     let note_fault = |error: AdapterError| recorder.note_fault(&error.to_string());
     if watch.input_files {

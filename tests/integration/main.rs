@@ -18,6 +18,7 @@ mod mistakes;
 mod mutation;
 mod named_folders;
 mod pluggable;
+mod portable;
 mod publishing;
 mod real_programs;
 mod record;

@@ -8,11 +8,13 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use crate::adapters::disk::Disk;
 use crate::adapters::file_clock;
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
 use crate::adapters::{environment, process};
-use crate::domain::recording::RunFacts;
-use crate::domain::system::Places;
+use crate::domain::recording::{ProjectWords, RunFacts};
+use crate::domain::scenario::project_root;
+use crate::domain::system::{Places, temporary_folders};
 use crate::domain::text::Bytes;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
@@ -20,8 +22,8 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 pub fn survey(argv: &[OsString]) -> RunFacts {
     let places = environment::places();
     let offset = TimeZone::system().to_offset(Timestamp::now());
-    RunFacts {
-        old_temporary_names: temporary_names(&places),
+    let old_names = temporary_names(&places);
+    let mut facts = RunFacts {
         places,
         sources: script_texts(argv),
         command_line: bstr::join(" ", argv.iter().map(|word| word.as_encoded_bytes())),
@@ -30,19 +32,21 @@ pub fn survey(argv: &[OsString]) -> RunFacts {
         recorder: std::process::id(),
         file_time: file_clock::next_tick(),
         ..RunFacts::default()
+    };
+    facts.temporary.old_names = old_names;
+    if let Some(root) = project_root(&facts.places, &Disk) {
+        facts.project = ProjectWords::under(root, facts.file_time, Disk);
     }
+    facts
 }
 
 fn temporary_names(places: &Places) -> BTreeSet<Bytes> {
-    let mut folders = vec![PathBuf::from("/tmp"), PathBuf::from("/var/tmp")];
-    folders.extend(
-        places
-            .tmpdir
-            .iter()
-            .map(|folder| folder.path().into_owned()),
-    );
+    let folders = temporary_folders(&places.tmpdir);
     let mut names = BTreeSet::new();
-    for entries in folders.iter().flat_map(fs::read_dir) {
+    for entries in folders
+        .iter()
+        .flat_map(|folder| fs::read_dir(folder.path()))
+    {
         names.extend(
             entries
                 .flatten()

@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use super::scalar::{block, inline, json, list};
 use crate::domain::scenario::{
-    Content, Data, EnvSetting, Event, Events, Expectation, FileCheck, FileCriterion, FileEffect,
-    FileSource, Flag, Meta, Order, RecordedWith, Response, Scenario, Script, Step,
+    Bounds, Content, Data, EnvSetting, Event, Events, Expectation, FileCheck, FileCriterion,
+    FileEffect, FileSource, Flag, Meta, Order, RecordedWith, Response, Scenario, Script, Step,
 };
 use crate::domain::text::Keyword;
 
@@ -151,6 +151,16 @@ impl YamlWriter {
                 let names = list(several.iter().map(String::as_bytes));
                 self.line(indent + 2, format_args!("chain: {names}"));
             }
+        }
+        if let Bounds {
+            min: min @ 2..,
+            max: Some(max),
+        } = step.expectation.calls
+        {
+            self.line(
+                indent + 2,
+                format_args!("calls: {{min: {min}, max: {max}}}"),
+            );
         }
         self.line(indent + 2, "respond:");
         self.response(indent + 4, &step.response);

@@ -51,27 +51,31 @@ fn occurrences<'a>(needle: &'a [u8], text: &'a [u8], span: Range<usize>) -> Ends
 pub fn temporary_path_ends<'a>(text: &[u8], start: usize, folders: &[Bytes]) -> Ends<'a> {
     let mut ends = Vec::new();
     for folder in folders {
-        if let Some(folder_end) = after_prefix(text, start, folder)
-            && let Some(name) = longest_name(text, folder_end)
-        {
-            ends.extend((name.start + 1..=name.end).rev());
+        let Some(folder_end) = after_prefix(text, start, folder) else {
+            continue;
+        };
+        let rest = text[folder_end..].iter();
+        let separators = rest.take_while(|byte| b"/\\".contains(byte)).count();
+        if separators > 0 {
+            ends.extend(name_ends(text, folder_end + separators));
         }
     }
     Box::new(ends.into_iter())
 }
 
-fn longest_name(text: &[u8], folder_end: usize) -> Option<Range<usize>> {
-    let separators = text[folder_end..]
-        .iter()
-        .take_while(|byte| b"/\\".contains(byte))
-        .count();
-    let start = folder_end + separators;
-    let length = text[start..]
+/// The ends of a file name that begins at `start`, the farthest first.
+pub fn name_ends(text: &[u8], start: usize) -> impl Iterator<Item = usize> + use<> {
+    let mut length = text[start..]
         .iter()
         .take(LONGEST_FILE_NAME)
         .take_while(|byte| !b"/\\\0 \t\r\n\"'".contains(byte))
         .count();
-    let name = start..start + length;
-    let is_name = separators > 0 && text[name.clone()].iter().any(u8::is_ascii_alphanumeric);
-    is_name.then_some(name)
+    // Dots alone would lead out of the folder.
+    if !text[start..start + length]
+        .iter()
+        .any(u8::is_ascii_alphanumeric)
+    {
+        length = 0;
+    }
+    (start + 1..=start + length).rev()
 }

@@ -35,7 +35,9 @@ fn known_value(scope: &Scope, part: &Part) -> Result<Option<Bytes>, MatchError> 
         Part::Text(literal) => Some(literal.into()),
         Part::Braces(braces) => Some(braces.into()),
         Part::Variable(name) => Some(scope.variables.value(name)),
-        Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => scope.capture(id)?,
+        Part::Capture(id) | Part::Temp { id, .. } | Part::Fresh(id) | Part::Vary { id, .. } => {
+            scope.capture(id)?
+        }
         Part::Any | Part::Bind(_) | Part::Regex(_) | Part::Secret(_) => None,
     })
 }
@@ -45,7 +47,8 @@ fn description(part: &Part, is_alone: bool) -> String {
         Part::Regex(regex) if is_alone => regex.into(),
         Part::Regex(regex) | Part::Vary { regex, .. } => format!("<regex {regex}>"),
         Part::Capture(id) => format!("<capture {id}, not set yet>"),
-        Part::Temp(_) => "<a temporary path not seen before>".into(),
+        Part::Temp { .. } => "<a temporary path not seen before>".into(),
+        Part::Fresh(_) => "<a name not seen before>".into(),
         Part::Secret(id) => format!("<the secret {id}>"),
         _ => "<any>".into(),
     }

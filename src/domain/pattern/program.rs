@@ -20,8 +20,11 @@ pub enum Op {
     /// A fresh name in one of the folders.
     Temp {
         id: String,
+        name: Option<String>,
         folders: Vec<Bytes>,
     },
+    /// A file name that is not taken yet, and the capture that takes it.
+    Fresh(String),
     /// Any number of whole arguments.
     Rest,
 }

@@ -207,7 +207,7 @@ impl<'a> Scope<'a> {
             Part::Bind(id) => Op::Any(Some(id.into())),
             Part::Regex(regex) if is_alone => Op::Search(self.expression(regex)),
             Part::Regex(regex) => Op::Slot(self.expression(regex), None),
-            Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => {
+            Part::Capture(id) | Part::Temp { id, .. } | Part::Fresh(id) | Part::Vary { id, .. } => {
                 if earlier.binds.contains(id) {
                     Op::Repeat(id.into())
                 } else if let Some(value) = self.capture(id)? {
@@ -221,8 +221,10 @@ impl<'a> Scope<'a> {
 
     fn op_for_unset(&mut self, id: &str, part: &Part) -> Op {
         match part {
-            Part::Temp(_) => Op::Temp {
+            Part::Fresh(_) => Op::Fresh(id.into()),
+            Part::Temp { name, .. } => Op::Temp {
                 id: id.into(),
+                name: name.map(String::from),
                 folders: self.variables.temporary_folders(),
             },
             Part::Vary { regex, .. } => Op::Slot(self.expression(regex), Some(id.into())),

@@ -11,7 +11,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::ends::{Ends, after_prefix, at_most_one, places_before, temporary_path_ends};
+use super::ends::{Ends, after_prefix, at_most_one, name_ends, places_before, temporary_path_ends};
 use super::error::MatchError;
 use super::program::Op;
 use crate::domain::system::AdapterError;
@@ -183,6 +183,7 @@ impl<'a> Search<'a> {
             Op::Rest => self.rest_ends(op, start),
             Op::Any(id) => self.wildcard_ends(op, start, id.as_deref()),
             Op::Temp { folders, .. } => temporary_path_ends(text, start, folders),
+            Op::Fresh(_) => self.untried_ends(op, name_ends(text, start).collect()),
             Op::OneOf(prefixes) => {
                 let ends = prefixes.iter().filter_map(|prefix| after(prefix));
                 self.untried_ends(op, ends.collect())
@@ -247,7 +248,12 @@ impl<'a> Search<'a> {
                 self.bindings.push((id.clone(), span));
                 Ok(true)
             }
-            Op::Temp { id, .. } => self.claim_path(id, span),
+            Op::Temp { id, name: None, .. } | Op::Fresh(id) => self.claim(id, span),
+            Op::Temp {
+                id,
+                name: Some(name),
+                ..
+            } => Ok(self.tie_last_name(name, &span)? && self.claim(id, span)?),
             Op::Search(expression) if expression.may_name_groups() => {
                 Ok(self.bind_groups(expression.searching()?, span))
             }
@@ -263,8 +269,21 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Binds a temporary path, unless another `.temp` part has taken it.
-    fn claim_path(&mut self, id: &str, span: Range<usize>) -> Result<bool, MatchError> {
+    /// Binds the last name of a path, or checks it if an earlier call gave that name alone.
+    fn tie_last_name(&mut self, id: &str, path: &Range<usize>) -> Result<bool, MatchError> {
+        let separator = self.text[path.clone()].rfind_byteset("/\\");
+        let name = path.start + separator.map_or(0, |at| at + 1)..path.end;
+        if let Some(known) = self.bound(id) {
+            return Ok(*known == self.text[name]);
+        }
+        match (self.captured)(id)? {
+            Some(known) => Ok(*known == self.text[name]),
+            None => self.claim(id, name),
+        }
+    }
+
+    /// Binds a temporary path or name, unless another part has taken it.
+    fn claim(&mut self, id: &str, span: Range<usize>) -> Result<bool, MatchError> {
         let claim = claim_on(&self.text[span.clone()]);
         if self.bound(&claim).is_some() || (self.captured)(&claim)?.is_some() {
             return Ok(false);
@@ -288,7 +307,7 @@ impl<'a> Search<'a> {
     }
 }
 
-/// The hidden capture that marks a path as taken by a `.temp` part. No identifier starts with `=`.
+/// The hidden capture that marks a path or a name as taken. No identifier starts with `=`.
 fn claim_on(path: &[u8]) -> String {
     format!("={}", path.as_bstr())
 }

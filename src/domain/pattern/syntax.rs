@@ -18,8 +18,14 @@ pub enum Part<'a> {
     Regex(&'a str),
     /// Text that is not empty, the same wherever its id recurs, and never shown.
     Secret(&'a str),
-    /// A fresh temporary path the first time, and the same path after that.
-    Temp(&'a str),
+    /// A fresh temporary path the first time, and the same path after that. Its last name may be
+    /// a capture too.
+    Temp {
+        id: &'a str,
+        name: Option<&'a str>,
+    },
+    /// A file name that no other such part has taken the first time, and the same name after that.
+    Fresh(&'a str),
     /// Text that fits the regex the first time, and the same text after that.
     Vary {
         id: &'a str,
@@ -31,7 +37,13 @@ impl Part<'_> {
     /// The captures that the part can set.
     pub fn binds(&self) -> Vec<String> {
         match *self {
-            Part::Bind(id) | Part::Temp(id) | Part::Vary { id, .. } => vec![id.into()],
+            Part::Temp {
+                id,
+                name: Some(name),
+            } => vec![id.into(), name.into()],
+            Part::Bind(id) | Part::Temp { id, .. } | Part::Fresh(id) | Part::Vary { id, .. } => {
+                vec![id.into()]
+            }
             Part::Secret(id) => vec![secret_name(id)],
             Part::Regex(regex) if regex.contains('<') => go_regex::group_names(regex),
             _ => Vec::new(),
@@ -125,11 +137,10 @@ fn quoted_braces(text: &[u8]) -> Option<(Part<'_>, &[u8])> {
     Some((Part::Braces(braces.to_str().ok()?), rest))
 }
 
-/// The two arguments of `.vary`, which were read as one from the first quote to the last.
-fn vary_part(arguments: &str) -> Option<Part<'_>> {
-    let (id, rest) = arguments.split_once('"')?;
-    let regex = rest.trim_start().strip_prefix('"')?;
-    Some(Part::Vary { id, regex })
+/// Splits two arguments, which were read as one from the first quote to the last.
+fn two_arguments(arguments: &str) -> Option<(&str, &str)> {
+    let (first, rest) = arguments.split_once('"')?;
+    Some((first, rest.trim_start().strip_prefix('"')?))
 }
 
 struct Reader<'m> {
@@ -172,16 +183,29 @@ impl Reader<'_> {
         name: &str,
         text: &'a [u8],
     ) -> Option<(Part<'a>, &'a [u8])> {
-        if !["regex", "bind", "temp", "vary", "secret"].contains(&name) {
+        if !["regex", "bind", "temp", "fresh", "vary", "secret"].contains(&name) {
             return None;
         }
         let (quoted, rest) = self.quoted(text)?;
         let part = match name {
             "regex" => Part::Regex(quoted),
             "bind" => Part::Bind(quoted),
-            "temp" => Part::Temp(quoted),
+            "temp" => match two_arguments(quoted) {
+                Some((id, name)) => Part::Temp {
+                    id,
+                    name: Some(name),
+                },
+                None => Part::Temp {
+                    id: quoted,
+                    name: None,
+                },
+            },
+            "fresh" => Part::Fresh(quoted),
             "secret" => Part::Secret(quoted),
-            _ => vary_part(quoted)?,
+            _ => {
+                let (id, regex) = two_arguments(quoted)?;
+                Part::Vary { id, regex }
+            }
         };
         Some((part, rest))
     }

@@ -4,13 +4,15 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 use crate::domain::scenario::Meta;
-use crate::domain::system::{Environment, HOME, Places, TMPDIR, WORKDIR};
+use crate::domain::system::{
+    Environment, HOME, HOST, Places, TMPDIR, USER, WORKDIR, temporary_folders,
+};
 use crate::domain::text::Bytes;
 
 pub fn is_declared(meta: &Meta, name: &str) -> bool {
     meta.vars.contains_key(name)
         || meta.dirs.contains_key(name)
-        || [WORKDIR, HOME, TMPDIR].contains(&name)
+        || [WORKDIR, HOME, TMPDIR, USER, HOST].contains(&name)
 }
 
 pub struct Variables<'a> {
@@ -52,6 +54,8 @@ impl<'a> Variables<'a> {
             WORKDIR => self.places.workdir.clone(),
             HOME => self.places.home.clone(),
             TMPDIR => self.places.tmpdir.clone(),
+            USER => self.places.user.clone(),
+            HOST => self.places.host.clone(),
             _ => Vec::new(),
         }
     }
@@ -80,8 +84,7 @@ impl<'a> Variables<'a> {
         if let Some(own) = self.environment.var("TMPDIR") {
             folders.push(own.strip_suffix(b"/").unwrap_or(&own).into());
         }
-        folders.extend(["/tmp".into(), "/var/tmp".into()]);
-        folders
+        temporary_folders(&folders)
     }
 
     pub fn note_secret(&self, id: &str, value: &Bytes) {

@@ -5,10 +5,12 @@ use std::io::{self, Cursor, Read, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::effects::EffectNotes;
 use super::family::{Generation, ProcessId};
+use super::project_words::ProjectWords;
 use crate::domain::files::{FileIdentity, MadeFolder};
 use crate::domain::scenario::FileEffect;
 use crate::domain::system::{AdapterError, Exit, Places};
@@ -48,8 +50,8 @@ pub struct RunFacts {
     pub places: Places,
     /// The variables as the run began.
     pub environment: Variables,
-    /// The names in the temporary folders before the run.
-    pub old_temporary_names: BTreeSet<Bytes>,
+    pub temporary: TemporaryFacts,
+    pub project: ProjectWords,
     /// The text of the scripts that the command line names.
     pub sources: Vec<u8>,
     /// The arguments, which may be a script too. An outer shell may have put values into them.
@@ -62,6 +64,19 @@ pub struct RunFacts {
     pub recorder: u32,
     /// When the run began, by the clock that stamps files.
     pub file_time: Duration,
+}
+
+/// What the calls of a run have shown of the temporary folders.
+#[derive(Default)]
+pub struct TemporaryFacts {
+    /// The names directly in them before the run.
+    pub old_names: BTreeSet<Bytes>,
+    /// For each entry that a call saw, whether it was made during the run.
+    pub is_new: BTreeMap<PathBuf, bool>,
+    /// A recorded tool wrote these, so a replay gives what is under them the same names.
+    pub replayed: BTreeSet<PathBuf>,
+    /// The made-up names that also occur without their folder.
+    pub lone_names: Option<Regex>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -81,6 +96,8 @@ pub struct CallStart {
     pub changed_variables: BTreeMap<String, Option<Bytes>>,
     /// Values in the environment that mention a temporary folder.
     pub temporary_mentions: Vec<Bytes>,
+    /// The temporary entries that it mentions, each with whether the run made it.
+    pub temporary_entries: Vec<(Bytes, bool)>,
     pub inputs: Vec<InputFile>,
     /// When the tool began, by the clock that stamps files.
     pub file_time: Duration,

@@ -8,8 +8,10 @@ use regex::bytes::Regex;
 use super::attribution::attribute;
 use super::call::{FixtureSink, RecordedCall, RunFacts, Spool};
 use super::chains::chains;
+use super::constant_paths::ConstantPaths;
 use super::environment::{WatchedVariables, watched_entries};
 use super::error::ComposeError;
+use super::folding::fold;
 use super::generalise::Generaliser;
 use super::groups;
 use super::learn::{learn_secrets, learn_variables};
@@ -40,6 +42,7 @@ pub struct Composition {
     pub generalised: BTreeMap<String, Bytes>,
     pub redacted: BTreeSet<String>,
     pub warnings: Vec<String>,
+    pub constant_paths: ConstantPaths,
 }
 
 pub fn compose(
@@ -87,11 +90,17 @@ pub fn compose(
     let (steps, stubs) = write_steps(&mut writer, &step_calls, &stub_calls, meta.order)?;
     let mut warnings = stubs.warnings(&stub_prefixes, &stub_calls);
     warnings.extend(left_out.warnings(&redactor));
+    for regex in writer.generaliser.idle_regexes() {
+        warnings.push(format!(
+            "--vary {regex} matched nothing that the script gave to a call"
+        ));
+    }
     let Generaliser {
         generalised,
         redacted,
         secret_ids,
         used_places,
+        constant_paths,
         ..
     } = writer.generaliser;
     meta.dirs
@@ -107,6 +116,7 @@ pub fn compose(
         generalised,
         redacted,
         warnings,
+        constant_paths,
     })
 }
 
@@ -157,7 +167,7 @@ fn write_steps(
     for call in stub_calls {
         stubs.add(writer.stub(call)?);
     }
-    Ok((steps, stubs))
+    Ok((fold(steps), stubs))
 }
 
 fn make_group(steps: &mut [Step], chains: Vec<Vec<usize>>, number: u32) {

@@ -8,11 +8,14 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::call::RunFacts;
+use super::constant_paths::ConstantPaths;
 use super::places;
 use super::secret_ids::SecretIds;
 use super::splice::{Fill, masked, spliced, touching};
+use super::temporary::last_name;
 use super::timestamps;
-use super::varying::{self, Kind, Varying};
+use super::value::{Kind, Varying};
+use super::varying::{self, UUID_SHAPE};
 use crate::domain::pattern::{ANY, is_literal, is_rest};
 use crate::domain::redaction::Secret;
 use crate::domain::scenario::{Meta, Order};
@@ -50,12 +53,14 @@ pub struct Generaliser<'a> {
     constants: HashSet<Vec<u8>>,
     /// Values that the script handed over in the environment, and so did not get from a tool.
     handed_over: HashSet<Vec<u8>>,
+    matched_regexes: HashSet<String>,
     counts: HashMap<&'static str, usize>,
     /// The values that the stub being written has bound. A stub may be called at any time or never,
     /// so it shares no capture with a step.
     stub_values: Option<Vec<Vec<u8>>>,
     pub secret_ids: SecretIds,
     pub used_places: BTreeSet<String>,
+    pub constant_paths: ConstantPaths,
     /// Each name with the value that it stands for, for the summary.
     pub generalised: BTreeMap<String, Bytes>,
     /// The origins of the secrets that were left out, for the summary.
@@ -90,10 +95,12 @@ impl<'a> Generaliser<'a> {
             asked_values: Vec::new(),
             constants: HashSet::new(),
             handed_over: HashSet::new(),
+            matched_regexes: HashSet::new(),
             counts: HashMap::new(),
             stub_values: None,
             secret_ids: SecretIds::default(),
             used_places: BTreeSet::new(),
+            constant_paths: ConstantPaths::default(),
             generalised: BTreeMap::new(),
             redacted: BTreeSet::new(),
         }
@@ -206,6 +213,7 @@ impl<'a> Generaliser<'a> {
         self.fill_secrets(&mut fills, secrets, |this, Secret { span, origin, .. }| {
             this.secret_ids.part(&text[span.clone()], origin, this.run)
         });
+        self.constant_paths.note_given(text, &fills);
         if fills.is_empty() && is_literal(text, self.meta) && !is_rest(text) {
             return text.into();
         }
@@ -219,8 +227,14 @@ impl<'a> Generaliser<'a> {
     /// A path that replay can fill in, unless a part of it varies and nothing has bound that.
     pub fn known_path(&mut self, path: &[u8]) -> Option<Bytes> {
         let fills = self.references(path, &[]);
-        let is_known = fills.len() == self.values(path, &[]).len();
-        is_known.then(|| spliced(path, &fills))
+        // A name that no call was given only looks made up, like many a file of a build.
+        let is_known = |value: &Varying| {
+            value.kind == Kind::Name || fills.iter().any(|fill| fill.span == value.span)
+        };
+        self.values(path, &[])
+            .iter()
+            .all(is_known)
+            .then(|| spliced(path, &fills))
     }
 
     /// Adds a fill for each secret, and puts all the fills in order.
@@ -242,8 +256,11 @@ impl<'a> Generaliser<'a> {
 
     /// The part of a pattern that stands for a value.
     fn bind(&mut self, value: &[u8], kind: Kind) -> String {
+        if let Kind::Asked(regex) = &kind {
+            self.matched_regexes.insert(regex.clone());
+        }
         if let Some(bound) = &mut self.stub_values
-            && !matches!(kind, Kind::Place(_))
+            && !matches!(kind, Kind::Place(_) | Kind::Identity { .. })
         {
             self.handed_over.insert(value.into());
             if bound.iter().any(|known| known == value) {
@@ -264,26 +281,55 @@ impl<'a> Generaliser<'a> {
         }
         match kind {
             Kind::Place(name) => self.place(&name, value),
-            Kind::Temporary => self.new_capture("tmp", value, None),
-            Kind::Timestamp { .. } => {
-                self.new_capture("time", value, Some(&timestamps::shape(value)))
-            }
+            Kind::Identity { variable, .. } => self.place(variable, value),
+            Kind::Temporary => self.new_temporary(value),
+            Kind::Name => self.new_name(value),
+            Kind::Timestamp { .. } => self.new_shape("time", value, &timestamps::shape(value)),
+            Kind::Uuid => self.new_shape("uuid", value, UUID_SHAPE),
             Kind::Asked(regex) => {
                 self.asked_values.push((value.into(), regex.clone()));
-                self.new_capture("value", value, Some(&regex))
+                self.new_shape("value", value, &regex)
             }
         }
     }
 
-    /// Gives the part that binds the capture. Without a regex it takes a temporary path.
-    fn new_capture(&mut self, prefix: &'static str, value: &[u8], regex: Option<&str>) -> String {
+    /// A name that also occurs alone is tied to its path, whichever of the two comes first.
+    fn new_temporary(&mut self, path: &[u8]) -> String {
+        let name = last_name(path);
+        let lone_names = self.run.temporary.lone_names.as_ref();
+        if !lone_names.is_some_and(|names| names.is_match(name)) {
+            return self.new_capture("tmp", path, |id| format!("{{{{ .temp \"{id}\" }}}}"));
+        }
+        if !self.captures.contains_key(name) {
+            self.new_name(name);
+        }
+        let name_id = self.captures[name].id.clone();
+        self.new_capture("tmp", path, |id| {
+            format!("{{{{ .temp \"{id}\" \"{name_id}\" }}}}")
+        })
+    }
+
+    fn new_name(&mut self, name: &[u8]) -> String {
+        self.new_capture("name", name, |id| format!("{{{{ .fresh \"{id}\" }}}}"))
+    }
+
+    fn new_shape(&mut self, prefix: &'static str, value: &[u8], regex: &str) -> String {
+        self.new_capture(prefix, value, |id| {
+            format!("{{{{ .vary \"{id}\" \"{regex}\" }}}}")
+        })
+    }
+
+    /// Gives the part that binds the capture, which `binder` makes from its id.
+    fn new_capture(
+        &mut self,
+        prefix: &'static str,
+        value: &[u8],
+        binder: impl Fn(&str) -> String,
+    ) -> String {
         let count = self.counts.entry(prefix).or_default();
         *count += 1;
         let id = format!("{prefix}{count}");
-        let binder = match regex {
-            Some(regex) => format!("{{{{ .vary \"{id}\" \"{regex}\" }}}}"),
-            None => format!("{{{{ .temp \"{id}\" }}}}"),
-        };
+        let binder = binder(&id);
         self.generalised.insert(id.clone(), value.into());
         let capture = Capture {
             id,
@@ -294,11 +340,27 @@ impl<'a> Generaliser<'a> {
         binder
     }
 
+    /// The `--vary` regexes that have matched nothing that the script gave to a call.
+    pub fn idle_regexes(&self) -> Vec<&str> {
+        let sources = self
+            .vary
+            .into_iter()
+            .flatten()
+            .map(|(source, _)| source.as_str());
+        sources
+            .filter(|source| !self.matched_regexes.contains(*source))
+            .collect()
+    }
+
     fn note_constants(&mut self, output: &[u8], secrets: &[Secret]) {
         for Varying { span, kind } in self.values(output, secrets) {
             let value = &output[span];
             let is_made_up = match kind {
                 Kind::Place(_) => false,
+                Kind::Identity {
+                    variable,
+                    is_asked_for,
+                } => !is_asked_for && !self.used_places.contains(variable),
                 // The script's own clock may well show the same second as some line of a log.
                 Kind::Timestamp { precise: false } => value == output.trim_ascii(),
                 _ => true,
@@ -307,6 +369,11 @@ impl<'a> Generaliser<'a> {
                 self.captures.contains_key(value) || self.handed_over.contains(value);
             if is_made_up && !is_from_script {
                 self.constants.insert(value.into());
+                // A script may change the case of an id before it passes it back.
+                if kind == Kind::Uuid {
+                    self.constants
+                        .extend([value.to_ascii_lowercase(), value.to_ascii_uppercase()]);
+                }
             }
         }
     }
@@ -314,6 +381,7 @@ impl<'a> Generaliser<'a> {
     /// `same_length` masks secrets in place, for content whose framing counts its bytes.
     pub fn output(&mut self, text: &[u8], secrets: &[Secret], same_length: bool) -> Output {
         self.note_constants(text, secrets);
+        self.constant_paths.note_printed(text);
         self.secret_ids.note_printed(secrets);
         let plain = masked(text, secrets, same_length);
         // Only UTF-8 can be a template.
@@ -353,6 +421,12 @@ impl<'a> Generaliser<'a> {
                 fills.push(Fill { span, text });
             } else if let Kind::Place(name) = kind {
                 let text = self.place(&name, value);
+                fills.push(Fill { span, text });
+            } else if let Kind::Identity { variable, .. } = kind
+                && self.used_places.contains(variable)
+            {
+                // Until the script has passed the name, a word like it in output is mere text.
+                let text = places::place(variable);
                 fills.push(Fill { span, text });
             }
         }

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use super::authorship::is_there_in_replay;
 use super::call::{InputFile, RecordedCall, RunFacts, WrittenFile};
 use super::script_text::runs_on;
-use super::varying::{self, Kind};
+use super::value::Kind;
+use super::varying;
 use crate::domain::files::{FolderEntry, MadeFolder};
 use crate::domain::text::Bytes;
 

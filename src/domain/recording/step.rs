@@ -26,7 +26,7 @@ use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
 
 /// Larger content is streamed, and so keeps its values exact.
-const LARGEST_GENERALISED: usize = 2 << 20;
+pub const LARGEST_GENERALISED: usize = 2 << 20;
 const KILLED: Exit = Exit::Signal(9);
 
 pub struct StepWriter<'a, 'g> {

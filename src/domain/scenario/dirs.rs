@@ -118,6 +118,17 @@ pub fn repository_above(places: &Places, view: &dyn FileView) -> Option<NamedFol
     None
 }
 
+/// The repository around the working folder, or else that folder, with links resolved.
+pub fn project_root(places: &Places, view: &dyn FileView) -> Option<Bytes> {
+    let workdir = places.workdir.last()?;
+    let Some(repository) = repository_above(places, view) else {
+        return Some(workdir.clone());
+    };
+    Some(Bytes::from_os(without_dots(
+        &workdir.path().join(repository.path.path()),
+    )))
+}
+
 fn spellings(places: &Places, path: &Bytes, view: &dyn FileView) -> Vec<Bytes> {
     let mut spellings = Vec::new();
     for workdir in &places.workdir {

@@ -21,7 +21,7 @@ mod watch;
 
 pub use allowlist::{Allowlist, NotAllowed};
 pub use criteria::{Data, DataFormat, FileCheck, FileCriterion, Flag};
-pub use dirs::{Dirs, NamedFolder, check_dir_name, repository_above, with_dirs};
+pub use dirs::{Dirs, NamedFolder, check_dir_name, project_root, repository_above, with_dirs};
 pub use document::{ParsedScenario, Scenario, Step};
 pub use event::{Event, NumberedEvent, Until};
 pub use expectation::{Bounds, Expectation, Group};

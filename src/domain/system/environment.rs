@@ -9,8 +9,13 @@ use crate::domain::text::Bytes;
 pub const WORKDIR: &str = "CLI_REPLAY_WORKDIR";
 pub const HOME: &str = "CLI_REPLAY_HOME";
 pub const TMPDIR: &str = "CLI_REPLAY_TMPDIR";
+pub const USER: &str = "CLI_REPLAY_USER";
+pub const HOST: &str = "CLI_REPLAY_HOST";
 /// The recorder names the repository around the working folder so.
 pub const REPOSITORY: &str = "CLI_REPLAY_REPO";
+
+/// Temporary files may be here whatever `TMPDIR` says.
+pub const STANDARD_TEMPORARY_FOLDERS: [&str; 2] = ["/tmp", "/var/tmp"];
 
 /// Sessions are kept in a folder of this name beside the scenario, unless another is chosen.
 pub const DEFAULT_STATE_FOLDER: &str = ".cli-replay";
@@ -31,7 +36,7 @@ pub fn exported_function(variable: &str) -> Option<&str> {
     name.strip_suffix("%%").or_else(|| name.strip_suffix("()"))
 }
 
-/// The folders that differ between machines, as they were when a session began.
+/// The folders and names that differ between machines, as they were when a session began.
 /// Links give a folder several spellings; the one that a shell would print comes first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Places {
@@ -41,6 +46,29 @@ pub struct Places {
     /// The folders of `meta.dirs` and `--dir`.
     #[serde(default)]
     pub named: BTreeMap<String, Vec<Bytes>>,
+    #[serde(default)]
+    pub user: Vec<Bytes>,
+    #[serde(default)]
+    pub host: Vec<Bytes>,
+}
+
+/// These folders and the standard ones, also as macOS spells them once their links are resolved.
+pub fn temporary_folders(own: &[Bytes]) -> Vec<Bytes> {
+    let mut folders = Vec::new();
+    for folder in own
+        .iter()
+        .cloned()
+        .chain(STANDARD_TEMPORARY_FOLDERS.map(Bytes::from))
+    {
+        let is_linked_on_macos = *folder == *b"/tmp" || folder.starts_with(b"/var/");
+        let resolved = is_linked_on_macos.then(|| Bytes([b"/private", &*folder].concat()));
+        for spelling in resolved.into_iter().chain([folder]) {
+            if !folders.contains(&spelling) {
+                folders.push(spelling);
+            }
+        }
+    }
+    folders
 }
 
 impl Places {

@@ -6,7 +6,8 @@ mod exit;
 mod stop;
 
 pub use environment::{
-    DEFAULT_STATE_FOLDER, Environment, HOME, Places, REPOSITORY, TMPDIR, WORKDIR, exported_function,
+    DEFAULT_STATE_FOLDER, Environment, HOME, HOST, Places, REPOSITORY, STANDARD_TEMPORARY_FOLDERS,
+    TMPDIR, USER, WORKDIR, exported_function, temporary_folders,
 };
 pub use error::AdapterError;
 pub use exit::{

@@ -101,9 +101,10 @@ impl<'a> CriteriaChecker<'a> {
         }
         for part in parts {
             match part {
-                Part::Capture(id) | Part::Temp(id) | Part::Vary { id, .. } => {
-                    notes.read_capture(id)
-                }
+                Part::Capture(id)
+                | Part::Temp { id, .. }
+                | Part::Fresh(id)
+                | Part::Vary { id, .. } => notes.read_capture(id),
                 Part::Text(text) => warn_of_lookalike(notes, "files", text),
                 _ => {}
             }

@@ -3,6 +3,7 @@
 mod family;
 mod feed;
 mod files;
+mod identity;
 mod input;
 mod interpose;
 mod names;
@@ -15,6 +16,7 @@ mod supervise;
 pub use family::{company, family, files_open_elsewhere, lineage};
 pub use feed::Feed;
 pub use files::*;
+pub use identity::{host_name, user_name};
 pub use input::{Peeker, source_of_stdin, wait_for};
 pub use interpose::interpose_pipe;
 pub use names::{command_name, program_file_names};

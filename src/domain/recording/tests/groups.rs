@@ -7,7 +7,7 @@ use crate::domain::scenario::Order;
 const SHELL: u32 = 1;
 
 fn during(from_ms: u64, to_ms: u64) -> Invocation {
-    invoke("ship")
+    invoke(&format!("ship {from_ms}"))
         .starts_at_ms(from_ms)
         .waits_ms(to_ms - from_ms)
 }
@@ -85,9 +85,9 @@ fn the_two_ends_of_a_pipe_form_a_group_without_overlapping() {
 
 #[test]
 fn calls_that_only_share_an_output_keep_their_order() {
-    let writer = || invoke("ship").with(|start| start.output_pipes = vec![7]);
+    let writer = |line| invoke(line).with(|start| start.output_pipes = vec![7]);
     assert_eq!(
-        group_numbers(&Run::of([writer(), writer()]).record()),
+        group_numbers(&Run::of([writer("ship"), writer("dock")]).record()),
         [None, None]
     );
 }

@@ -42,7 +42,7 @@ fn every_step_of_a_group_can_bind_a_path() {
 fn a_temporary_path_that_is_old_plain_or_in_the_script_stays_exact() {
     let line = "ship /tmp/tmp.k7Qx91 /tmp/cargo /tmp/build123";
     let mut run = Run::of([invoke(line)]);
-    run.facts.old_temporary_names.insert("tmp.k7Qx91".into());
+    run.facts.temporary.old_names.insert("tmp.k7Qx91".into());
     run.facts.sources = b"ship $a $b /tmp/build123".into();
     assert_eq!(run.record().command_lines(), [line]);
 }

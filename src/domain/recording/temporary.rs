@@ -1,0 +1,167 @@
+//! Finds the entries under the temporary folders that were made for this run.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::call::RunFacts;
+use super::generated_names::{Circumstances, generated_length};
+use super::mentions::{is_name_byte, mentions, run_end};
+use super::value::{Kind, Varying};
+use crate::domain::system::{Places, temporary_folders};
+use crate::domain::text::{Bytes, stands_apart};
+
+/// A path in a text that leads into a temporary folder.
+pub struct TemporaryPath {
+    pub start: usize,
+    /// The names below that folder.
+    pub names: Vec<Range<usize>>,
+}
+
+impl TemporaryPath {
+    pub fn up_to(&self, name: &Range<usize>, text: &[u8]) -> PathBuf {
+        Bytes::from(&text[self.start..name.end]).path().into()
+    }
+}
+
+pub fn temporary_paths(text: &[u8], places: &Places) -> Vec<TemporaryPath> {
+    let mut paths = Vec::new();
+    for folder in temporary_folders(&places.tmpdir) {
+        for mention in mentions(text, &folder) {
+            if !is_in_inner_place(text, &mention, places) {
+                paths.push(TemporaryPath {
+                    start: mention.start,
+                    names: names_after(text, mention.end),
+                });
+            }
+        }
+    }
+    paths
+}
+
+/// The working folder, for one, may itself lie in a temporary folder.
+fn is_in_inner_place(text: &[u8], folder: &Range<usize>, places: &Places) -> bool {
+    let rest = &text[folder.start..];
+    let mut spellings = places.folders().into_iter().flat_map(|(_, all)| all);
+    spellings.any(|place| {
+        let is_longer = place.trim_end_with(|last| last == '/').len() > folder.len();
+        is_longer
+            && rest.starts_with(place)
+            && !rest
+                .get(place.len())
+                .is_some_and(|&next| is_name_byte(next))
+    })
+}
+
+fn names_after(text: &[u8], mut end: usize) -> Vec<Range<usize>> {
+    let mut names = Vec::new();
+    loop {
+        let start = run_end(text, end, |byte| b"/\\".contains(&byte));
+        let written = &text[start..run_end(text, start, is_name_byte)];
+        // A dot at the end is that of a sentence.
+        let name = written.trim_end_with(|last| last == '.');
+        if start == end || name.is_empty() {
+            return names;
+        }
+        end = start + name.len();
+        names.push(start..end);
+    }
+}
+
+/// An entry directly in a temporary folder is found as a whole path, and a deeper one as a name.
+pub fn made_up_entries(text: &[u8], run: &RunFacts) -> Vec<Varying> {
+    let mut found = Vec::new();
+    for path in temporary_paths(text, &run.places) {
+        let mut entries = made_up_along(&path, text, run);
+        // A folder that a library keeps for its runs, such as pytest-of-USER, differs too.
+        if let Some(first) = entries.first()
+            && first.kind == Kind::Name
+            && !is_spelled_out(&text[path.names[0].clone()], run)
+        {
+            let span = path.start..path.names[0].end;
+            entries.push(Varying {
+                span,
+                kind: Kind::Temporary,
+            });
+        }
+        found.extend(entries);
+    }
+    found
+}
+
+fn is_spelled_out(name: &[u8], run: &RunFacts) -> bool {
+    run.sources.contains_str(name) || run.command_line.contains_str([b"TMPDIR/", name].concat())
+}
+
+fn made_up_along(path: &TemporaryPath, text: &[u8], run: &RunFacts) -> Vec<Varying> {
+    let mut found = Vec::new();
+    let mut parent: &[u8] = b"";
+    let mut is_sheltered = false;
+    for span in &path.names {
+        let name = &text[span.clone()];
+        let whole = path.up_to(span, text);
+        let is_at_top = parent.is_empty();
+        let was_there = is_at_top && run.temporary.old_names.contains(&name.into());
+        let seen_as_new = run.temporary.is_new.get(&whole).copied();
+        let is_old = was_there || seen_as_new == Some(false);
+        let entry = Circumstances {
+            is_new: !is_old && seen_as_new.is_some(),
+            is_at_top,
+            is_sheltered,
+        };
+        let length = if is_pytest_run(parent, name) {
+            Some(name.len())
+        } else if !is_old || was_handed_in(&whole, run) {
+            generated_length(name, entry, run)
+        } else {
+            None
+        };
+        if let Some(length) = length {
+            let end = span.start + length;
+            found.push(if is_at_top {
+                Varying {
+                    span: path.start..end,
+                    kind: Kind::Temporary,
+                }
+            } else {
+                Varying {
+                    span: span.start..end,
+                    kind: Kind::Name,
+                }
+            });
+        }
+        if run.temporary.replayed.contains(&whole) {
+            break;
+        }
+        is_sheltered |= length.is_some() || entry.is_new;
+        parent = name;
+    }
+    found
+}
+
+/// pytest counts its runs from 0, so nothing in the name shows that it varies.
+fn is_pytest_run(parent: &[u8], name: &[u8]) -> bool {
+    parent.starts_with(b"pytest-of-") && name.starts_with(b"pytest-")
+}
+
+/// A test runner makes a test's folder just before the run, and passes it on.
+fn was_handed_in(path: &Path, run: &RunFacts) -> bool {
+    let path = Bytes::from_os(path);
+    let is_in = |text: &[u8]| mentions(text, &path).next().is_some();
+    is_in(&run.command_line) || run.environment.values().any(|value| is_in(value))
+}
+
+/// Each place where one of these names stands by itself.
+pub fn names_alone<'a>(
+    text: &'a [u8],
+    names: &'a Regex,
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let spans = names.find_iter(text).map(|found| found.range());
+    spans.filter(|span| stands_apart(text, span, u8::is_ascii_alphanumeric))
+}
+
+pub fn last_name(path: &[u8]) -> &[u8] {
+    &path[path.rfind_byteset("/\\").map_or(0, |at| at + 1)..]
+}

@@ -1,0 +1,30 @@
+//! A part of a text that would differ in another run, and why.
+
+use std::ops::Range;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    /// The folder that this variable names.
+    Place(String),
+    /// The name of the user or of the machine.
+    Identity {
+        variable: &'static str,
+        /// The script has a word that looks it up.
+        is_asked_for: bool,
+    },
+    /// The path of a made-up entry directly in a temporary folder.
+    Temporary,
+    /// The made-up name of a temporary entry.
+    Name,
+    Timestamp {
+        precise: bool,
+    },
+    Uuid,
+    /// A match of this `--vary` regex.
+    Asked(String),
+}
+
+pub struct Varying {
+    pub span: Range<usize>,
+    pub kind: Kind,
+}
