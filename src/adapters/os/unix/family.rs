@@ -68,7 +68,6 @@ pub fn lineage(outsider: u32) -> Vec<ProcessId> {
 pub fn family(outsider: u32) -> Vec<Generation> {
     let ancestry = ancestry(outsider);
     let mut family = Vec::new();
-    let mut may_be_awaited = true;
     for (child, parent) in ancestry.iter().zip(ancestry.iter().skip(1)) {
         let mut generation = Generation {
             parent: describe(parent),
@@ -78,10 +77,8 @@ pub fn family(outsider: u32) -> Vec<Generation> {
             output_files: Vec::from_iter(output_file(child.id)),
         };
         if generation.parent.is_shell {
-            may_be_awaited &= !generation.is_background_job();
-            if may_be_awaited {
-                generation.parent_is_asleep = falls_asleep(parent.id.number);
-            }
+            // A shell that has just started this call as a job may be about to start more.
+            generation.parent_is_asleep = falls_asleep(parent.id.number);
             generation.siblings = siblings(parent.id.number, child.id.number);
         }
         for sibling in &generation.siblings {
