@@ -4,11 +4,13 @@
 //! of arrival, so after one twin a job can rely only on the first of those steps having been taken.
 
 use std::collections::HashMap;
+use std::io::Read;
 
-use super::call::{Channel, RecordedCall, Spool};
+use super::call::{Channel, InputFile, RecordedCall, Spool};
 use super::family;
+use super::outline::Outline;
 use crate::domain::system::AdapterError;
-use crate::domain::text::digest_of_stream;
+use crate::domain::text::{Bytes, digest_of_stream};
 
 /// This bounds the search in a group of thousands of parallel calls.
 pub const MOST_LOOKED_BACK: usize = 64;
@@ -28,13 +30,16 @@ impl<'a> Precedence<'a> {
             if equal.windows(2).all(|pair| was_awaited(pair[0], pair[1])) {
                 continue;
             }
+            // A variable may or may not be a criterion, so the first step might not fit the others.
             let first = equal[0];
+            let is_like_first = |twin: usize| variables(&group[twin]).eq(variables(&group[first]));
             let mut before_first: Vec<usize> = (0..first).collect();
             before_first.retain(|&earlier| was_awaited(earlier, first));
             let finds_first_released = |&twin: &usize| {
-                before_first
-                    .iter()
-                    .all(|&earlier| was_awaited(earlier, twin))
+                is_like_first(twin)
+                    && before_first
+                        .iter()
+                        .all(|&earlier| was_awaited(earlier, twin))
             };
             stands_for.extend(equal.iter().map(|&twin| (twin, Vec::new())));
             let nearest = equal.into_iter().take(MOST_LOOKED_BACK);
@@ -65,17 +70,28 @@ fn equal_calls(group: &[RecordedCall], spool: &dyn Spool) -> Result<Vec<Vec<usiz
     for indices in namesakes.into_values().filter(|indices| indices.len() > 1) {
         let mut by_input = HashMap::<_, Vec<usize>>::new();
         for index in indices {
-            let call = &group[index];
-            let mut digest = String::new();
-            // Input that was offered but left is no part of the step.
-            if call.end.as_ref().is_some_and(|end| end.unread == 0) {
-                digest = digest_of_stream(spool.stream(&call.start.id, Channel::Stdin)?)?;
-            }
-            by_input.entry(digest).or_default().push(index);
+            let digests = input_digests(&group[index], spool)?;
+            by_input.entry(digests).or_default().push(index);
         }
         sets.extend(by_input.into_values());
     }
     Ok(sets)
+}
+
+/// Shells set these two for themselves.
+fn variables(call: &RecordedCall) -> impl Iterator<Item = (&String, &Option<Bytes>)> {
+    let changed = call.start.changed_variables.iter();
+    changed.filter(|(name, _)| !matches!(name.as_str(), "_" | "SHLVL"))
+}
+
+fn input_digests(call: &RecordedCall, spool: &dyn Spool) -> Result<Vec<String>, AdapterError> {
+    let consumed = Outline::of(call, spool)?.consumed as u64;
+    let stdin = spool.stream(&call.start.id, Channel::Stdin)?.take(consumed);
+    let mut digests = vec![digest_of_stream(stdin)?];
+    for blob in call.inputs().filter_map(InputFile::blob) {
+        digests.push(digest_of_stream(spool.blob(blob)?)?);
+    }
+    Ok(digests)
 }
 
 fn was_awaited(call: &RecordedCall, next: &RecordedCall) -> bool {
