@@ -11,6 +11,7 @@ mod faults;
 mod files;
 mod forks;
 mod generalising;
+mod generated_scripts;
 mod library;
 mod loading;
 mod matching;
