@@ -1,5 +1,6 @@
 //! The use cases, one to a module, and the ports that they share.
 
+pub mod audit;
 pub mod baseline;
 pub mod clean;
 pub mod exec;

@@ -31,12 +31,12 @@ pub fn verify(
 
     let redactor = Redactor::for_replay(&info.meta.redact_env, environment);
     for step in &mut verdict.steps {
-        step.expectation.argv = redactor.mask_all(&step.expectation.argv);
+        step.expectation.argv = redactor.mask_arguments(&step.expectation.argv);
         for flag in &mut step.expectation.flags {
             flag.values = redactor.mask_all(&flag.values);
         }
     }
-    // A call made under a scrubbed environment did not know the secrets that we know.
+    // The session may have begun before a variable had the value that it has here.
     if !info.meta.redact_env.is_empty() {
         for call in &mut verdict.calls {
             call.mask(&redactor);

@@ -35,6 +35,7 @@ mod reuse;
 mod rivals;
 mod sandbox;
 mod seal;
+mod secrets;
 mod sessions;
 mod shells;
 mod signals;

@@ -27,7 +27,7 @@ fn a_secret_is_left_out_of_arguments_streams_and_files() {
             .any(|piece| sandbox.stored().contains(piece))
     );
     let sandbox = sandbox.moved().env("DB_PASS", "another one");
-    sandbox.replay(script).prints("REDACTED\n".repeat(3));
+    sandbox.replay(script).prints("REDACTED0001\n".repeat(3));
     sandbox
         .replay(&script.replace("--password", "--user"))
         .fails(&["received value:   --user=REDACTED"]);
@@ -113,7 +113,7 @@ fn replay_masks_diagnostics_the_journal_and_reports() {
 }
 
 #[test]
-fn a_call_with_an_empty_environment_is_masked_only_in_reports() {
+fn a_call_with_an_empty_environment_is_masked_too() {
     let script = format!(r#"env -i PATH="$PATH" use "$PASS" 2> diagnostic; {COPY_STATE}"#);
     for backend in BACKENDS {
         let sandbox = masking_sandbox().env("CLI_REPLAY_STATE_BACKEND", backend);
@@ -122,11 +122,8 @@ fn a_call_with_an_empty_environment_is_masked_only_in_reports() {
             outcome.fails(&["1 unexpected call"]).printed("");
             assert_masked(&outcome.stderr);
             assert_masked(&sandbox.read(report));
-
-            // This is a known fault: an intercept learns the secrets from its own environment.
-            // Once it is mended, these two become `assert_masked`.
-            assert!(sandbox.read("diagnostic").contains(SECRET));
-            assert!(sandbox.read("state").contains(SECRET));
+            assert_masked(&sandbox.read("diagnostic"));
+            assert_masked(&sandbox.read("state"));
         }
     }
 }

@@ -240,4 +240,7 @@ pub struct ValidateArgs {
     /// Text goes to stderr, JSON to stdout
     #[arg(long, default_value = "text", ignore_case = true)]
     pub format: ValidateFormat,
+    /// Also fail if a scenario, its includes or its fixtures hold a secret
+    #[arg(long)]
+    pub secrets: bool,
 }

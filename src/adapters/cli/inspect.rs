@@ -6,6 +6,7 @@ use super::address::Address;
 use super::args::{ValidateArgs, ValidateFormat, VerifyArgs};
 use super::wiring::{DEFAULT_FORMAT, Program};
 use crate::adapters::console::{stderr_palette, stderr_style, to_stderr, to_stdout};
+use crate::adapters::disk::Disk;
 use crate::adapters::environment::ProcessEnvironment;
 use crate::adapters::fixtures::FixtureFolder;
 use crate::adapters::reporters::{CheckedFile, validation_json, validation_text};
@@ -51,7 +52,12 @@ pub fn validate(args: &ValidateArgs) -> Result<i32> {
     let mut files = Vec::new();
     for path in &args.files {
         let fixtures = FixtureFolder::beside(&std::path::absolute(path)?);
-        let findings = app::validate::check(&YamlFile(path.clone()), &fixtures, RENDERERS);
+        let source = YamlFile(path.clone());
+        let findings = if args.secrets {
+            app::audit::check_with_secrets(&source, &fixtures, &Disk, RENDERERS)
+        } else {
+            app::validate::check(&source, &fixtures, RENDERERS)
+        };
         files.push(CheckedFile {
             name: path.display().to_string(),
             findings,

@@ -12,7 +12,7 @@ use crate::adapters::disk::Disk;
 use crate::adapters::file_clock;
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
 use crate::adapters::{environment, process};
-use crate::domain::recording::{ProjectWords, RunFacts};
+use crate::domain::recording::{ProjectWords, RunFacts, sourced_paths};
 use crate::domain::scenario::project_root;
 use crate::domain::system::{Places, temporary_folders};
 use crate::domain::text::Bytes;
@@ -22,11 +22,14 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 pub fn survey(argv: &[OsString]) -> RunFacts {
     let places = environment::places();
     let offset = TimeZone::system().to_offset(Timestamp::now());
+    let sources = script_texts(argv);
+    let command_line = bstr::join(" ", argv.iter().map(|word| word.as_encoded_bytes()));
     let old_names = temporary_names(&places);
     let mut facts = RunFacts {
+        sourced: sourced_texts(argv, &[&sources, &command_line], &places),
         places,
-        sources: script_texts(argv),
-        command_line: bstr::join(" ", argv.iter().map(|word| word.as_encoded_bytes())),
+        sources,
+        command_line,
         began: process::now(),
         utc_offset: offset.seconds().into(),
         recorder: std::process::id(),
@@ -62,6 +65,20 @@ fn script_texts(argv: &[OsString]) -> Vec<u8> {
     files.extend(argv[1..].iter().map(PathBuf::from));
     if bare_name(&argv[0]).ends_with("make") {
         files.extend(["GNUmakefile", "makefile", "Makefile"].map(PathBuf::from));
+    }
+    bstr::join("\n", files.iter().filter_map(|file| script_text(file)))
+}
+
+fn sourced_texts(argv: &[OsString], scripts: &[&[u8]], places: &Places) -> Vec<u8> {
+    let mut folders = BTreeSet::from([PathBuf::new()]);
+    folders.extend(places.home.iter().map(|home| home.path().into_owned()));
+    folders.extend(
+        argv.iter()
+            .filter_map(|word| Path::new(word).parent().map(PathBuf::from)),
+    );
+    let mut files = BTreeSet::new();
+    for path in scripts.iter().flat_map(|script| sourced_paths(script)) {
+        files.extend(folders.iter().map(|folder| folder.join(path.path())));
     }
     bstr::join("\n", files.iter().filter_map(|file| script_text(file)))
 }

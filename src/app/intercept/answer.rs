@@ -84,7 +84,7 @@ fn play(
 
 fn trace(context: &CallContext, call: &Call, outcome: &dyn Display) {
     context.ports.console.trace(&|| {
-        let line = command_line(&context.redactor.mask_all(&call.argv));
+        let line = command_line(&context.redactor.mask_arguments(&call.argv));
         vec![context.masked(&format!("{line}: {outcome}"))]
     });
 }

@@ -4,7 +4,7 @@ use super::audition::audition;
 use super::context::CallContext;
 use super::look::look;
 use crate::domain::pattern::{Captures, MatchError};
-use crate::domain::redaction::Redactor;
+use crate::domain::redaction::{CallTexts, Redactor};
 use crate::domain::replay::{
     Call, CallRecord, Criteria, Decision, Entry, EntryId, Fact, Matcher, Need, Outcome, Plan,
     Progress, Rival, diagnose,
@@ -70,7 +70,7 @@ pub fn choose(context: &CallContext, call: &mut Call) -> Result<(EntryId, Choice
 
 fn masked_record(call: &Call, redactor: &Redactor) -> CallRecord {
     CallRecord {
-        argv: redactor.mask_all(&call.argv),
+        argv: redactor.mask_arguments(&call.argv),
         cwd: redactor.mask(&call.cwd),
         stdin: call
             .stdin
@@ -106,9 +106,21 @@ fn decide(
         record.outcome = Outcome::Unexpected(diagnose(&matcher, &context.redactor)?.into());
     }
     // What `.secret` stands for is known only once the patterns have been tried.
-    if let Some(redactor) = context.redactor_with_secrets(matches!(decision, Decision::Mismatch)) {
+    let has_failed = matches!(decision, Decision::Mismatch);
+    if let Some(mut redactor) = context.redactor_with_secrets(has_failed) {
+        if has_failed {
+            redactor.learn_call(&CallTexts {
+                argv: &call.argv,
+                stdin: call
+                    .stdin
+                    .as_deref()
+                    .filter(|stdin| stdin.len() <= STDIN_KEPT)
+                    .unwrap_or_default(),
+                stdout: b"",
+            });
+        }
         record = masked_record(call, &redactor);
-        if let Decision::Mismatch = decision {
+        if has_failed {
             record.outcome = Outcome::Unexpected(diagnose(&matcher, &redactor)?.into());
         }
     }

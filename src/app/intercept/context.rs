@@ -28,10 +28,12 @@ pub struct CallContext<'a> {
 impl<'a> CallContext<'a> {
     pub fn new(ports: CallPorts<'a>) -> Self {
         let info = ports.session.info();
+        let missing = info.baseline.secrets.missing_from(ports.caller, false);
         Self {
             ports,
             variables: Variables::new(&info.meta, &info.places, ports.caller),
-            redactor: Redactor::for_replay(&info.meta.redact_env, ports.caller),
+            redactor: Redactor::for_replay(&info.meta.redact_env, ports.caller)
+                .with_fingerprints(missing),
             changed_variables: info.baseline.changed_variables(&info.meta, ports.caller),
         }
     }
@@ -45,10 +47,13 @@ impl<'a> CallContext<'a> {
             let variables = self.ports.caller.vars().into_iter();
             secrets.extend(variables.filter(|(name, value)| is_sought_everywhere(name, value)));
         }
-        if secrets.is_empty() {
+        if secrets.is_empty() && !has_failed {
             return None;
         }
-        let mut redactor = Redactor::for_replay(&self.variables.meta.redact_env, self.ports.caller);
+        let fingerprints = &self.ports.session.info().baseline.secrets;
+        let missing = fingerprints.missing_from(self.ports.caller, has_failed);
+        let mut redactor = Redactor::for_replay(&self.variables.meta.redact_env, self.ports.caller)
+            .with_fingerprints(missing);
         redactor.add_variables(&secrets);
         Some(redactor)
     }

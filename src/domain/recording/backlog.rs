@@ -56,7 +56,11 @@ impl Backlog {
         while !rest.is_empty() {
             let (piece, later) = rest.split_at(event_length(rest));
             let secrets = clipped(&self.secrets, self.offset..self.offset + piece.len());
-            pieces.push(generaliser.output(piece, &secrets, same_length));
+            let output = generaliser.output(piece, &secrets, same_length);
+            // Nothing is left of a piece that is only the end of a secret.
+            if !output.plain.is_empty() {
+                pieces.push(output);
+            }
             self.offset += piece.len();
             rest = later;
         }

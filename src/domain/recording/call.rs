@@ -54,6 +54,8 @@ pub struct RunFacts {
     pub project: ProjectWords,
     /// The text of the scripts that the command line names.
     pub sources: Vec<u8>,
+    /// The text of the files that those scripts read variables from.
+    pub sourced: Vec<u8>,
     /// The arguments, which may be a script too. An outer shell may have put values into them.
     pub command_line: Vec<u8>,
     pub began: Duration,

@@ -16,8 +16,10 @@ use super::generalise::Generaliser;
 use super::groups;
 use super::learn::{learn_secrets, learn_variables};
 use super::places::place;
+use super::secret_ids::SecretIds;
 use super::step::StepWriter;
 use super::stubs::{StubPrefix, Stubs};
+use super::unsearched::unsearched_warnings;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Group, Meta, Order, Origin, Scenario, Step, Template};
@@ -64,7 +66,7 @@ pub fn compose(
     }
     let (calls, left_out) = attribute(calls, run);
     let calls = &*calls;
-    learn_variables(calls, run, &mut redactor);
+    learn_variables(calls, run, &mut redactor)?;
     let found_by_context = learn_secrets(calls, spool, &mut redactor)?;
     let known_values = if found_by_context {
         None
@@ -85,6 +87,7 @@ pub fn compose(
         run,
         variables: &variables,
     };
+    writer.generaliser.secret_ids = SecretIds::new(redactor.clone());
     let is_stub = |call: &RecordedCall| stub_prefixes.iter().any(|prefix| prefix.takes(call));
     let (stub_calls, step_calls): (Vec<_>, Vec<_>) = calls.iter().cloned().partition(is_stub);
     let (steps, stubs) = write_steps(&mut writer, &step_calls, &stub_calls, meta.order)?;
@@ -95,6 +98,7 @@ pub fn compose(
             "--vary {regex} matched nothing that the script gave to a call"
         ));
     }
+    warnings.extend(unsearched_warnings(calls, spool, &redactor)?);
     let Generaliser {
         generalised,
         redacted,
@@ -150,6 +154,7 @@ fn write_steps(
     for block in groups::blocks(calls, writer.run.ended) {
         let block_calls = &calls[block.clone()];
         writer.generaliser.begin_block();
+        writer.note_piped_secrets(block_calls)?;
         for call in block_calls {
             // Whoever had a value first decides whether it varies, so stubs keep their place in time.
             while let Some(earlier) = stub_calls.next_if(|stub| stub.start.at < call.start.at) {

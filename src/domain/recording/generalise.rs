@@ -205,14 +205,15 @@ impl<'a> Generaliser<'a> {
 
     /// A pattern for an argument, a folder or input.
     pub fn pattern(&mut self, text: &[u8], secrets: &[Secret]) -> Bytes {
+        let secrets = &self.secret_ids.with_short_values(text, secrets);
         let mut fills = Vec::new();
         for Varying { span, kind } in self.values(text, secrets) {
             let text = self.bind(&text[span.clone()], kind);
             fills.push(Fill { span, text });
         }
-        self.fill_secrets(&mut fills, secrets, |this, Secret { span, origin, .. }| {
-            this.secret_ids.part(&text[span.clone()], origin, this.run)
-        });
+        self.note_redacted(secrets);
+        fills.extend(self.secret_ids.parts(text, secrets, self.run));
+        fills.sort_by_key(|fill| fill.span.start);
         self.constant_paths.note_given(text, &fills);
         if fills.is_empty() && is_literal(text, self.meta) && !is_rest(text) {
             return text.into();
@@ -235,23 +236,6 @@ impl<'a> Generaliser<'a> {
             .iter()
             .all(is_known)
             .then(|| spliced(path, &fills))
-    }
-
-    /// Adds a fill for each secret, and puts all the fills in order.
-    fn fill_secrets(
-        &mut self,
-        fills: &mut Vec<Fill>,
-        secrets: &[Secret],
-        text: impl Fn(&mut Self, &Secret) -> String,
-    ) {
-        self.note_redacted(secrets);
-        for secret in secrets {
-            fills.push(Fill {
-                span: secret.span.clone(),
-                text: text(self, secret),
-            });
-        }
-        fills.sort_by_key(|fill| fill.span.start);
     }
 
     /// The part of a pattern that stands for a value.
@@ -382,8 +366,9 @@ impl<'a> Generaliser<'a> {
     pub fn output(&mut self, text: &[u8], secrets: &[Secret], same_length: bool) -> Output {
         self.note_constants(text, secrets);
         self.constant_paths.note_printed(text);
-        self.secret_ids.note_printed(secrets);
-        let plain = masked(text, secrets, same_length);
+        self.note_redacted(secrets);
+        let placeholders = self.secret_ids.placeholders(secrets, same_length);
+        let plain = masked(text, &placeholders);
         // Only UTF-8 can be a template.
         let is_text = plain.text().is_some();
         let mut fills = Vec::new();
@@ -391,7 +376,8 @@ impl<'a> Generaliser<'a> {
             fills = self.references(text, secrets);
         }
         let has_values = !fills.is_empty();
-        self.fill_secrets(&mut fills, secrets, |_, secret| secret.mask(same_length));
+        fills.extend(placeholders);
+        fills.sort_by_key(|fill| fill.span.start);
         let template = if is_text {
             spliced(text, &fills)
         } else {

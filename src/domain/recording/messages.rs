@@ -38,6 +38,14 @@ impl Message<'_, '_> {
         let text = raw.get();
         let start = text.as_ptr().addr() - self.line.as_ptr().addr();
         let secrets = clipped(self.secrets, start..start + text.len());
+        // Without escapes, the places of the secrets in a string are those in the line.
+        let is_plain_string = text.starts_with('"') && !text.contains('\\');
+        if is_plain_string && !secrets.is_empty() {
+            let inside = start + 1..start + text.len() - 1;
+            let secrets = clipped(self.secrets, inside.clone());
+            let pattern = self.generaliser.pattern(&self.line[inside], &secrets);
+            return Some(pattern.to_str_lossy().into());
+        }
         if self.must_hide_whole(text, &secrets) {
             self.generaliser.note_redacted(&secrets);
             return Some(ANY.into());

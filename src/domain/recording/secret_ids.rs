@@ -1,57 +1,140 @@
-//! What stands for a secret in a criterion.
+//! What stands for a secret in output, and in a criterion.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use bstr::ByteSlice;
 
 use super::call::RunFacts;
+use super::splice::{Fill, touching};
 use crate::domain::pattern::ANY;
-use crate::domain::redaction::{Secret, SecretOrigin};
-use crate::domain::text::is_identifier;
+use crate::domain::redaction::{Redactor, SHORTEST_LEARNT, Secret, SecretOrigin, Shape, merged};
+use crate::domain::text::{is_identifier, stands_apart};
 
 #[derive(Default)]
 pub struct SecretIds {
-    by_value: HashMap<Vec<u8>, usize>,
+    redactor: Redactor,
+    /// The ids of the texts that calls were given.
+    by_text: HashMap<Vec<u8>, usize>,
     count: usize,
-    /// The variables whose values a tool has printed.
-    printed: BTreeSet<String>,
+    /// The numbers of the placeholders of the values that tools have printed.
+    printed: HashMap<Vec<u8>, usize>,
+    /// The printed values that are too short for the redactor to look for.
+    short_values: Vec<(Vec<u8>, SecretOrigin)>,
+    /// A replay need not have these values as their placeholders: the script had them before any
+    /// tool printed them, or they were printed as stars or as a number.
+    untied: HashSet<Vec<u8>>,
     /// The variables whose values a call was given.
     pub used: BTreeSet<String>,
 }
 
 impl SecretIds {
-    pub fn note_printed(&mut self, secrets: &[Secret]) {
-        for secret in secrets {
-            if let SecretOrigin::SecretName(name) = &secret.origin {
-                self.printed.insert(name.clone());
-            }
+    pub fn new(redactor: Redactor) -> Self {
+        Self {
+            redactor,
+            ..Self::default()
         }
     }
 
-    pub fn part(&mut self, value: &[u8], origin: &SecretOrigin, run: &RunFacts) -> String {
-        let SecretOrigin::SecretName(name) = origin else {
-            return ANY.into();
+    /// Fills for output. `same_length` is for content whose framing counts its bytes.
+    pub fn placeholders(&mut self, secrets: &[Secret], same_length: bool) -> Vec<Fill> {
+        let fill = |secret: &Secret| Fill {
+            span: secret.span.clone(),
+            text: self.placeholder(secret, same_length),
         };
-        self.used.insert(name.clone());
+        secrets.iter().map(fill).collect()
+    }
+
+    fn placeholder(&mut self, secret: &Secret, same_length: bool) -> String {
+        let is_numbered = !same_length && secret.shape == Shape::Text;
+        let placeholder = self.redactor.placeholder(&secret.text, &mut |value| {
+            if !is_numbered && secret.shape != Shape::Remainder {
+                self.untied.insert(value.into());
+            }
+            let next = self.printed.len() + 1;
+            let number = *self.printed.entry(value.into()).or_insert(next);
+            if number == next && value.len() < SHORTEST_LEARNT && !value.is_empty() {
+                self.short_values
+                    .push((value.into(), secret.origin.clone()));
+            }
+            Some(number)
+        });
+        match placeholder {
+            Some(text) if is_numbered => text.to_str_lossy().into(),
+            _ => secret.mask(same_length),
+        }
+    }
+
+    /// A script may pass on a short secret, which in a replay is its placeholder.
+    pub fn with_short_values(&self, text: &[u8], secrets: &[Secret]) -> Vec<Secret> {
+        let mut all = secrets.to_vec();
+        for (value, origin) in &self.short_values {
+            for start in text.find_iter(value) {
+                let span = start..start + value.len();
+                if stands_apart(text, &span, u8::is_ascii_alphanumeric)
+                    && touching(secrets, &span).is_empty()
+                {
+                    all.push(Secret {
+                        text: value.clone(),
+                        ..Secret::new(span, origin.clone())
+                    });
+                }
+            }
+        }
+        merged(all)
+    }
+
+    /// Fills for a criterion.
+    pub fn parts(&mut self, text: &[u8], secrets: &[Secret], run: &RunFacts) -> Vec<Fill> {
+        let fill = |secret: &Secret| Fill {
+            span: secret.span.clone(),
+            text: self.part(&text[secret.span.clone()], secret, run),
+        };
+        secrets.iter().map(fill).collect()
+    }
+
+    fn part(&mut self, text: &[u8], secret: &Secret, run: &RunFacts) -> String {
+        if let SecretOrigin::SecretName(name) = &secret.origin {
+            self.used.insert(name.clone());
+        }
+        let (mut is_printed, mut is_tied) =
+            (false, secret.shape == Shape::Text && text == secret.text);
+        let placeholder = self.redactor.placeholder(&secret.text, &mut |value| {
+            let number = self.printed.get(value).copied();
+            if number.is_none() {
+                self.untied.insert(value.into());
+            }
+            is_printed |= number.is_some();
+            is_tied &= !self.untied.contains(value) && !may_have_other_source(value, run);
+            Some(number.unwrap_or_default())
+        });
+        if is_tied && let Some(placeholder) = placeholder {
+            return placeholder.to_str_lossy().into();
+        }
         // Amid other text `.secret` takes one line, and base64 wraps a long value.
-        if value.trim_ascii_end().contains(&b'\n') && !value.starts_with(b"-----BEGIN ") {
+        let has_lines = text.trim_ascii_end().contains(&b'\n');
+        if has_lines && !text.starts_with(b"-----BEGIN ") {
             return ANY.into();
         }
         // A value with two sources may be two values in a replay, so its uses cannot be tied.
-        let holders = run.environment.values().filter(|held| ***held == *value);
-        let has_other_source =
-            self.printed.contains(name) || run.sources.contains_str(value) || holders.count() > 1;
-        if has_other_source {
+        let holders = run
+            .environment
+            .values()
+            .filter(|held| ***held == *text)
+            .count();
+        if is_printed || holders + usize::from(run.sources.contains_str(text)) > 1 {
             return self.unrelated();
         }
-        let is_machines = run
-            .environment
-            .get(name)
-            .is_some_and(|held| **held == *value);
-        if is_machines && is_identifier(name) && !run.sources.contains_str(format!("{name}=")) {
+        if let SecretOrigin::SecretName(name) = &secret.origin
+            && run
+                .environment
+                .get(name)
+                .is_some_and(|held| **held == *text)
+            && is_identifier(name)
+            && !run.sources.contains_str(format!("{name}="))
+        {
             return format!("{{{{ .secret \"{name}\" }}}}");
         }
-        let number = *self.by_value.entry(value.into()).or_insert_with(|| {
+        let number = *self.by_text.entry(text.into()).or_insert_with(|| {
             self.count += 1;
             self.count
         });
@@ -63,6 +146,18 @@ impl SecretIds {
         self.count += 1;
         part_numbered(self.count)
     }
+}
+
+/// Whether the script can have this value from elsewhere than a tool's output.
+fn may_have_other_source(value: &[u8], run: &RunFacts) -> bool {
+    let is_word = value.len() < SHORTEST_LEARNT && value.iter().all(u8::is_ascii_alphabetic);
+    let scripts = [&run.sources, &run.sourced, &run.command_line];
+    is_word
+        || scripts.iter().any(|script| script.contains_str(value))
+        || run
+            .environment
+            .values()
+            .any(|held| held.contains_str(value))
 }
 
 fn part_numbered(number: usize) -> String {

@@ -4,7 +4,7 @@ use std::io::{self, Read, Write};
 use std::ops::Range;
 
 use crate::domain::pattern::escaped;
-use crate::domain::redaction::Secret;
+use crate::domain::redaction::{Secret, Shape};
 use crate::domain::text::Bytes;
 
 pub struct Fill {
@@ -30,14 +30,14 @@ pub fn spliced(text: &[u8], fills: &[Fill]) -> Bytes {
     Bytes(out)
 }
 
-/// The text with a placeholder for each secret.
-pub fn masked(text: &[u8], secrets: &[Secret], same_length: bool) -> Bytes {
+/// The text with each fill in its span, and nothing escaped.
+pub fn masked(text: &[u8], fills: &[Fill]) -> Bytes {
     let mut out = Vec::with_capacity(text.len());
     let mut copied = 0;
-    for secret in secrets {
-        out.extend(&text[copied..secret.span.start]);
-        out.extend(secret.mask(same_length).bytes());
-        copied = secret.span.end;
+    for fill in fills {
+        out.extend(&text[copied..fill.span.start]);
+        out.extend(fill.text.bytes());
+        copied = fill.span.end;
     }
     out.extend(&text[copied..]);
     Bytes(out)
@@ -47,16 +47,15 @@ pub fn masked(text: &[u8], secrets: &[Secret], same_length: bool) -> Bytes {
 pub fn copy_masked(
     source: &mut dyn Read,
     destination: &mut dyn Write,
-    secrets: &[Secret],
-    same_length: bool,
+    fills: &[Fill],
 ) -> io::Result<()> {
     let mut copied = 0;
-    for secret in secrets {
-        let before = (secret.span.start - copied) as u64;
+    for Fill { span, text } in fills {
+        let before = (span.start - copied) as u64;
         io::copy(&mut source.take(before), destination)?;
-        io::copy(&mut source.take(secret.span.len() as u64), &mut io::sink())?;
-        destination.write_all(secret.mask(same_length).as_bytes())?;
-        copied = secret.span.end;
+        io::copy(&mut source.take(span.len() as u64), &mut io::sink())?;
+        destination.write_all(text.as_bytes())?;
+        copied = span.end;
     }
     io::copy(source, destination)?;
     Ok(())
@@ -74,6 +73,9 @@ pub fn clipped(secrets: &[Secret], piece: Range<usize>) -> Vec<Secret> {
     let relative = |at: usize| at.clamp(piece.start, piece.end) - piece.start;
     let mut clipped = touching(secrets, &piece).to_vec();
     for secret in &mut clipped {
+        if secret.span.start < piece.start {
+            secret.shape = Shape::Remainder;
+        }
         secret.span = relative(secret.span.start)..relative(secret.span.end);
     }
     clipped

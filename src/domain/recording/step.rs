@@ -12,6 +12,7 @@ use super::folders::cwd_criterion;
 use super::framing::Framing;
 use super::generalise::Generaliser;
 use super::input_files::InputFiles;
+use super::learn::small_stream;
 use super::outline::Outline;
 use super::script::{Exchange, Written, write_script};
 use super::splice::copy_masked;
@@ -52,6 +53,35 @@ impl StepWriter<'_, '_> {
             .add_criteria(start, generaliser, &mut expectation);
         expectation.files = self.input_files(call)?;
         self.complete(call, expectation)
+    }
+
+    /// The end of a pipeline may start before the call that prints a secret into it.
+    pub fn note_piped_secrets(&mut self, calls: &[RecordedCall]) -> Result<(), ComposeError> {
+        if calls.len() < 2 {
+            return Ok(());
+        }
+        for call in calls
+            .iter()
+            .filter(|call| !call.start.output_pipes.is_empty())
+        {
+            let start = &call.start;
+            let stdin = small_stream(self.spool, &start.id, Channel::Stdin)?;
+            let has_secret = |text: &Bytes| !self.redactor.find(text).is_empty();
+            // A call that was given something may only be repeating it.
+            if !stdin.is_empty()
+                || call.inputs().next().is_some()
+                || start.argv.iter().any(has_secret)
+                || start.changed_variables.values().flatten().any(has_secret)
+            {
+                continue;
+            }
+            let stdout = small_stream(self.spool, &start.id, Channel::Stdout)?;
+            let secrets = self.redactor.find(&stdout);
+            self.generaliser
+                .secret_ids
+                .placeholders(&secrets, is_binary(&stdout));
+        }
+        Ok(())
     }
 
     /// A stub asks only for its arguments and its stdin.
@@ -209,10 +239,13 @@ impl StepWriter<'_, '_> {
         drop(head);
         let secrets = self.bulk_redactor.find_in_stream(open(self.spool)?)?;
         self.generaliser.note_redacted(&secrets);
-        self.generaliser.secret_ids.note_printed(&secrets);
+        let fills = self
+            .generaliser
+            .secret_ids
+            .placeholders(&secrets, same_length);
         let mut source = open(self.spool)?;
         let path = self.sink.store(extension, &mut |file| {
-            Ok(copy_masked(&mut source, file, &secrets, same_length)?)
+            Ok(copy_masked(&mut source, file, &fills)?)
         })?;
         Ok(Prepared::Large(path))
     }

@@ -1,132 +1,86 @@
-//! How well-known credentials look.
+//! How the tokens of well-known vendors look.
 
 /// A credential that begins with a text of its own.
 pub struct Token {
     pub description: &'static str,
     pub prefixes: &'static [&'static str],
-    pub body: Body,
-}
-
-/// What follows the prefix of a token.
-#[derive(Clone, Copy)]
-pub enum Body {
-    /// Letters, digits and the characters in `also`.
-    AtLeast { length: usize, also: &'static str },
-    /// Exactly this many capitals and digits.
-    Capitals { length: usize },
-}
-
-/// A credential that only the text before it gives away.
-pub struct Labelled {
-    pub description: &'static str,
-    pub labels: &'static [&'static str],
+    /// The body after the prefix is at least this long.
     pub least_length: usize,
+    /// The characters that the body may have besides letters and digits.
+    pub also: &'static str,
 }
+
+const fn token(
+    description: &'static str,
+    prefixes: &'static [&'static str],
+    least_length: usize,
+    also: &'static str,
+) -> Token {
+    Token {
+        description,
+        prefixes,
+        least_length,
+        also,
+    }
+}
+
+const GITHUB: &str = "a GitHub token";
+const GITLAB: &str = "a GitLab token";
+const SLACK: &str = "a Slack token";
+const GOOGLE: &str = "a Google credential";
+const BEDROCK: &str = "an Amazon Bedrock key";
+const API_KEY: &str = "an API key";
+
+const GITLAB_PREFIXES: &[&str] = &[
+    "glpat-", "gldt-", "glrt-", "glrtr-", "glcbt-", "glptt-", "gloas-", "glagent-", "glft-",
+    "glffct-", "glimt-", "glsoat-", "glwt-",
+];
+const SLACK_PREFIXES: &[&str] = &[
+    "xoxa-",
+    "xoxb-",
+    "xoxe-",
+    "xoxo-",
+    "xoxp-",
+    "xoxr-",
+    "xoxs-",
+    "xoxe.xoxb-",
+    "xoxe.xoxp-",
+];
+const MODEL_PREFIXES: &[&str] = &["sk-ant-", "sk-proj-", "sk-svcacct-", "sk-admin-"];
+const STRIPE_PREFIXES: &[&str] = &[
+    "sk_live_", "sk_test_", "sk_prod_", "rk_live_", "rk_test_", "rk_prod_",
+];
+const SLACK_HOOKS: &[&str] = &[
+    "hooks.slack.com/services/",
+    "hooks.slack.com/workflows/",
+    "hooks.slack.com/triggers/",
+];
 
 pub const TOKENS: &[Token] = &[
-    Token {
-        description: "a GitHub token",
-        prefixes: &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
-        body: Body::AtLeast {
-            length: 30,
-            also: "_",
-        },
-    },
-    Token {
-        description: "a GitLab token",
-        prefixes: &["glpat-"],
-        body: Body::AtLeast {
-            length: 20,
-            also: "_-",
-        },
-    },
-    Token {
-        description: "an AWS access key",
-        prefixes: &["AKIA", "ASIA"],
-        body: Body::Capitals { length: 16 },
-    },
-    Token {
-        description: "a Slack token",
-        prefixes: &["xoxa-", "xoxb-", "xoxp-", "xoxr-", "xoxs-", "xapp-"],
-        body: Body::AtLeast {
-            length: 10,
-            also: "-",
-        },
-    },
-    Token {
-        description: "an API key",
-        prefixes: &["sk-ant-", "sk-proj-", "sk_live_", "rk_live_"],
-        body: Body::AtLeast {
-            length: 20,
-            also: "_-",
-        },
-    },
-    Token {
-        description: "an API key",
-        prefixes: &["sk-", "hf_", "npm_"],
-        body: Body::AtLeast {
-            length: 32,
-            also: "",
-        },
-    },
-    Token {
-        description: "a Google credential",
-        prefixes: &["AIza", "ya29."],
-        body: Body::AtLeast {
-            length: 35,
-            also: "_-",
-        },
-    },
-    Token {
-        description: "a PyPI token",
-        prefixes: &["pypi-AgE"],
-        body: Body::AtLeast {
-            length: 40,
-            also: "_-",
-        },
-    },
-    Token {
-        description: "a Vault token",
-        prefixes: &["hvs."],
-        body: Body::AtLeast {
-            length: 24,
-            also: "_-",
-        },
-    },
-];
-
-pub const LABELLED: &[Labelled] = &[
-    Labelled {
-        description: "a bearer token",
-        labels: &["Bearer ", "bearer "],
-        least_length: 8,
-    },
-    Labelled {
-        description: "an Authorization header",
-        labels: &["ation: Basic ", "ation: basic ", "ation: token "],
-        least_length: 8,
-    },
-    Labelled {
-        description: "an Azure storage key",
-        labels: &["AccountKey=", "SharedAccessKey="],
-        least_length: 20,
-    },
-    Labelled {
-        description: "an AWS secret key",
-        labels: &[
-            "SECRET_ACCESS_KEY=",
-            "secret_access_key=",
-            "secret_access_key = ",
-        ],
-        least_length: 20,
-    },
-];
-
-pub const JSON_FIELDS: [&str; 6] = [
-    "SecretAccessKey",
-    "SessionToken",
-    "accessToken",
-    "access_token",
-    "refresh_token",
-    "client_secret",
+    token(GITHUB, &["ghp_", "gho_", "ghu_", "ghr_"], 30, "_"),
+    // An installation token may be an app's number and a web token.
+    token(GITHUB, &["ghs_"], 30, "_-."),
+    token(GITHUB, &["github_pat_"], 30, "_"),
+    token(GITLAB, GITLAB_PREFIXES, 20, "_-."),
+    token(GITLAB, &["GR1348941"], 20, "_-"),
+    token(BEDROCK, &["ABSK"], 100, "+/="),
+    token(BEDROCK, &["bedrock-api-key-"], 40, "+/="),
+    token("an EKS token", &["k8s-aws-v1."], 40, "_-"),
+    token(SLACK, SLACK_PREFIXES, 10, "-"),
+    token(SLACK, &["xapp-"], 30, "-"),
+    token("a Slack webhook", SLACK_HOOKS, 40, "/"),
+    token(API_KEY, MODEL_PREFIXES, 20, "_-"),
+    token(API_KEY, STRIPE_PREFIXES, 20, ""),
+    token(API_KEY, &["whsec_"], 24, "+/="),
+    token(API_KEY, &["sk-"], 32, ""),
+    token(API_KEY, &["hf_"], 32, ""),
+    token(API_KEY, &["api_org_"], 32, ""),
+    token(API_KEY, &["npm_"], 32, ""),
+    token(GOOGLE, &["AIza"], 35, "_-"),
+    token(GOOGLE, &["ya29."], 35, "_-."),
+    token(GOOGLE, &["GOCSPX-"], 24, "_-"),
+    token(GOOGLE, &["1//0"], 40, "_-"),
+    token("a PyPI token", &["pypi-AgE"], 40, "_-"),
+    token("a Vault token", &["hvs.", "hvb.", "hvr."], 24, "_-"),
+    token("a Docker token", &["dckr_pat_", "dckr_oat_"], 24, "_-"),
 ];

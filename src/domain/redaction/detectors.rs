@@ -1,175 +1,150 @@
-//! Finds well-known credentials. Every intercepted call runs this, so it reads tables rather than
-//! regexes, which would take longer to compile than the whole call takes.
+//! The default rules: runs each detector at the places where its anchor is.
 
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use super::credentials::{Body, JSON_FIELDS, LABELLED, Labelled, TOKENS, Token};
-use super::json_fields;
-use super::secret::{Secret, SecretOrigin, Shape};
+use super::anchors::{self, Anchor, Mark};
+use super::credentials::TOKENS;
+use super::secret::{Secret, SecretOrigin, is_placeholder};
+use super::tokens::{self, run_end, run_start};
+use super::{assignments, base64_text, documents, tables};
 
 /// No credential, with what gives it away, fits in a shorter text.
 const SHORTEST_TEXT: usize = 8;
-const SHORTEST_FIELD_VALUE: usize = 16;
-const LONGEST_TOKEN_BODY: usize = 4096;
-const LONGEST_PRIVATE_KEY: usize = 32 << 10;
+/// The value of a pair such as `{name: DB_PASSWORD, value: …}` is at most this far from its name.
+const PAIR_REACH: usize = 48;
 
-/// A credential whose form needs code to recognise.
-struct Structured {
-    description: &'static str,
-    marker: &'static str,
-    /// Gives the secret, if there is one where the marker was found.
-    span: fn(&[u8], usize) -> Option<Range<usize>>,
-}
-
-const STRUCTURED: &[Structured] = &[
-    Structured {
-        description: "a JSON Web Token",
-        marker: "eyJ",
-        span: web_token,
-    },
-    Structured {
-        description: "a private key",
-        marker: "-----BEGIN ",
-        span: private_key,
-    },
-    Structured {
-        description: "a password in a URL",
-        marker: "://",
-        span: url_password,
-    },
-];
-
+/// The secrets are in no order, and may overlap.
 pub fn find(text: &[u8]) -> Vec<Secret> {
-    let mut secrets = Vec::new();
     if text.len() < SHORTEST_TEXT {
-        return secrets;
+        return Vec::new();
     }
-    for token in TOKENS {
-        find_tokens(text, token, &mut secrets);
+    let mut search = Search {
+        text,
+        ..Search::default()
+    };
+    anchors::scan(text, &mut |anchor, at| search.look_at(anchor, at));
+    for span in tokens::entra_secrets(text) {
+        search.add(Some(span), "an Entra client secret");
     }
-    for labelled in LABELLED {
-        find_labelled(text, labelled, &mut secrets);
+    let mut secrets = search.secrets;
+    if search.has_document {
+        secrets.extend(documents::find(text));
     }
-    for structured in STRUCTURED {
-        for at in text.find_iter(structured.marker) {
-            if let Some(span) = (structured.span)(text, at) {
-                secrets.push(credential(span, structured.description));
-            }
-        }
-    }
-    for field in JSON_FIELDS {
-        for secret in json_fields::find(text, field) {
-            if secret.shape == Shape::Text && secret.span.len() >= SHORTEST_FIELD_VALUE {
-                secrets.push(secret);
-            }
-        }
-    }
+    secrets.retain(|secret| !is_placeholder(&text[secret.span.clone()]));
+    secrets.extend(search.encoded);
     secrets
 }
 
-fn credential(span: Range<usize>, description: &'static str) -> Secret {
-    Secret::new(span, SecretOrigin::Credential(description))
+#[derive(Default)]
+struct Search<'a> {
+    text: &'a [u8],
+    secrets: Vec<Secret>,
+    /// Base64 that holds a secret, which a placeholder beside that does not excuse.
+    encoded: Vec<Secret>,
+    /// Outlining is slow, so it is done only for a text with a sign that it may be of use.
+    has_document: bool,
+    /// One name may hold several anchors, and wrapped base64 has one on each line.
+    name_end: usize,
+    base64_end: usize,
 }
 
-fn find_tokens(text: &[u8], token: &Token, secrets: &mut Vec<Secret>) {
-    for prefix in token.prefixes {
-        for start in text.find_iter(prefix) {
-            let body_start = start + prefix.len();
-            if starts_word(text, start)
-                && let Some(length) = body_length(&text[body_start..], token.body)
-            {
-                secrets.push(credential(start..body_start + length, token.description));
+impl Search<'_> {
+    fn add(&mut self, span: Option<Range<usize>>, description: &'static str) {
+        if let Some(span) = span {
+            self.secrets
+                .push(Secret::new(span, SecretOrigin::Credential(description)));
+        }
+    }
+
+    fn look_at(&mut self, anchor: Anchor, at: usize) {
+        match anchor {
+            Anchor::Token(index) => {
+                let token = &TOKENS[index];
+                self.add(tokens::prefixed(self.text, at, token), token.description);
+            }
+            Anchor::Mark(mark) => self.mark(mark, at),
+            Anchor::Base64 => {
+                self.add(tokens::legacy_vault_token(self.text, at), "a Vault token");
+                self.base64(at);
             }
         }
     }
-}
 
-/// The length of the body that the text begins with, if it is of the right kind.
-fn body_length(text: &[u8], body: Body) -> Option<usize> {
-    let text = &text[..text.len().min(LONGEST_TOKEN_BODY)];
-    match body {
-        Body::AtLeast { length, also } => {
-            let found = run_length(text, also);
-            (found >= length).then_some(found)
-        }
-        Body::Capitals { length } => {
-            let word = &text[..run_length(text, "")];
-            let fits = word.len() == length && !word.iter().any(u8::is_ascii_lowercase);
-            fits.then_some(length)
-        }
-    }
-}
-
-fn find_labelled(text: &[u8], labelled: &Labelled, secrets: &mut Vec<Secret>) {
-    for label in labelled.labels {
-        for at in text.find_iter(label) {
-            let start = at + label.len();
-            let span = start..start + run_length(&text[start..], "._~+/=-");
-            if span.len() >= labelled.least_length && !is_prose(&text[span.clone()]) {
-                secrets.push(credential(span, labelled.description));
+    fn mark(&mut self, mark: Mark, at: usize) {
+        let text = self.text;
+        match mark {
+            Mark::Label => self.label(at),
+            Mark::Document if text[at..].starts_with(b"= Data =") => {
+                self.secrets.extend(tables::vault_rows(text, at));
+            }
+            Mark::Document => {
+                self.has_document = true;
+                self.secrets.extend(tables::parameter_value(text, at));
+            }
+            Mark::Bearer => self.add(tokens::bearer(text, at), "a bearer token"),
+            Mark::WebToken => self.add(tokens::web_token(text, at), "a JSON Web Token"),
+            Mark::PrivateKey => self.add(tokens::private_key(text, at), "a private key"),
+            Mark::Url => self.add(tokens::url_password(text, at), "a password in a URL"),
+            Mark::AzureKey => self.add(tokens::azure_key(text, at), "an Azure key"),
+            Mark::TerraformToken => {
+                self.add(tokens::terraform_token(text, at), "a Terraform token")
+            }
+            Mark::AwsKey => {
+                let Some(id) = tokens::aws_key_id(text, at) else {
+                    return;
+                };
+                for key in tokens::aws_keys_after(text, id.end) {
+                    self.add(Some(key), "an AWS secret key");
+                }
+                self.add(Some(id), "an AWS access key");
             }
         }
     }
-}
 
-/// A label may be followed by an ordinary word, as in "Bearer authentication failed".
-fn is_prose(value: &[u8]) -> bool {
-    let continues_word = |byte: &u8| byte.is_ascii_lowercase() || *byte == b'.';
-    value.len() < 20 && value.iter().skip(1).all(continues_word)
-}
+    fn label(&mut self, at: usize) {
+        if at < self.name_end {
+            return;
+        }
+        let text = self.text;
+        let name = run_start(text, at, "_-.")..run_end(text, at, "_-.");
+        self.name_end = name.end;
+        self.has_document = self.has_document || suggests_document(text, &name);
+        self.secrets
+            .extend(assignments::find(text, name.clone()).unwrap_or_default());
+        self.secrets.extend(tables::column(text, name));
+    }
 
-fn run_length(text: &[u8], also: &str) -> usize {
-    text.iter()
-        .take_while(|byte| byte.is_ascii_alphanumeric() || also.as_bytes().contains(byte))
-        .count()
-}
-
-/// An escape such as `\n` or `%3D` before a token does not make it the middle of a word.
-fn starts_word(text: &[u8], at: usize) -> bool {
-    match text[..at] {
-        [.., b'\\', _] | [.., b'%', _, _] | [] => true,
-        [.., last] => !last.is_ascii_alphanumeric(),
+    fn base64(&mut self, start: usize) {
+        if start < self.base64_end {
+            return;
+        }
+        let start = run_start(self.text, start + 1, "+/");
+        let Some(end) = base64_text::end_of_encoded_text(self.text, start) else {
+            return;
+        };
+        self.base64_end = end;
+        let content = base64_text::decoded_text(&self.text[start..end]).unwrap_or_default();
+        if let Some(inner) = find(&content).into_iter().next() {
+            self.encoded.push(Secret::new(start..end, inner.origin));
+        }
     }
 }
 
-/// Three parts joined by dots, of which the first two are JSON objects in base64.
-fn web_token(text: &[u8], start: usize) -> Option<Range<usize>> {
-    if !starts_word(text, start) {
-        return None;
+fn suggests_document(text: &[u8], name: &Range<usize>) -> bool {
+    let before = &text[name.start.saturating_sub(PAIR_REACH)..name.start];
+    let after = &text[name.end..text.len().min(name.end + PAIR_REACH)];
+    match &text[name.clone()] {
+        b"Secret" | b"SecretList" if before.contains_str("kind") => true,
+        b"secrets" => before.ends_with(b"/") && after.starts_with(b"/"),
+        b"keyName" | b"KeyId" => true,
+        _ => {
+            let ends_value = matches!(
+                after,
+                [b'\r' | b'\n', ..] | [b'"', b',', ..] | [b'\\', b'"', b',', ..]
+            );
+            ends_value && after.contains_str("alue")
+        }
     }
-    let header_end = web_token_part_end(text, start)?;
-    if !text[header_end..].starts_with(b".eyJ") {
-        return None;
-    }
-    let payload_end = web_token_part_end(text, header_end + 1)?;
-    if !text[payload_end..].starts_with(b".") {
-        return None;
-    }
-    Some(start..web_token_part_end(text, payload_end + 1)?)
-}
-
-fn web_token_part_end(text: &[u8], start: usize) -> Option<usize> {
-    let length = run_length(&text[start..], "_-");
-    (length >= 8).then_some(start + length)
-}
-
-fn private_key(text: &[u8], start: usize) -> Option<Range<usize>> {
-    let block = &text[start..text.len().min(start + LONGEST_PRIVATE_KEY)];
-    let header = &block[..block.len().min(50)];
-    if !header.contains_str("PRIVATE KEY") {
-        return None;
-    }
-    let footer_label = block.find("-----END ")? + "-----END ".len();
-    let length = footer_label + block[footer_label..].find("-----")? + "-----".len();
-    Some(start..start + length)
-}
-
-fn url_password(text: &[u8], at: usize) -> Option<Range<usize>> {
-    let start = at + "://".len();
-    let end = start + run_length(&text[start..], "-._~%!$&*+=:");
-    let password_start = start + text[start..end].find_byte(b':')? + 1;
-    let is_password = password_start < end && text.get(end) == Some(&b'@');
-    is_password.then_some(password_start..end)
 }

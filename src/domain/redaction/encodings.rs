@@ -6,6 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 
+use super::base64_text::LINE_WIDTHS;
+
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Form {
     pub bytes: Vec<u8>,
@@ -43,8 +45,7 @@ pub fn wrapped_base64(text: &[u8]) -> Vec<WrappedBase64> {
     let mut blocks: Vec<WrappedBase64> = Vec::new();
     let mut is_open = false;
     for line in text.lines().map(<[u8]>::trim_ascii) {
-        // PEM wraps at the first of these widths, and MIME at the second.
-        let is_full = [64, 76].contains(&line.len());
+        let is_full = LINE_WIDTHS.contains(&line.len());
         if !((is_open || is_full) && is_base64(line)) {
             is_open = false;
             continue;
@@ -87,11 +88,24 @@ const URL_STYLES: [&AsciiSet; 4] = [
         .remove(b')'),
 ];
 
+/// The forms that escape or quote a value.
+pub fn spellings(value: &[u8]) -> Vec<Vec<u8>> {
+    let mut spellings = vec![value.to_vec(), value.trim_ascii().to_vec()];
+    if value.iter().all(u8::is_ascii_alphanumeric) {
+        return spellings;
+    }
+    spellings.extend(url_forms(value));
+    spellings.extend(shell_forms(value));
+    for form in json_forms(value) {
+        // JSON inside a JSON string is escaped twice.
+        spellings.extend(json_forms(&form).pop());
+        spellings.push(form);
+    }
+    spellings
+}
+
 pub fn forms(value: &[u8]) -> Vec<Form> {
-    let mut whole = vec![value.to_vec(), value.trim_ascii().to_vec()];
-    whole.extend(url_forms(value));
-    whole.extend(json_forms(value));
-    whole.extend(shell_forms(value));
+    let mut whole = spellings(value);
     whole.extend(line_forms(value));
     whole.extend(whole_base64_forms(value));
 
@@ -148,6 +162,7 @@ fn shell_forms(value: &[u8]) -> Vec<Vec<u8>> {
     vec![
         with_backslashes(b" !\"$&'()*,;<>?[\\]^`{|}"),
         with_backslashes(b"\"$\\`"),
+        value.replace("'", "''"),
         value.replace("'", r"'\''"),
         value.replace("'", r#"'"'"'"#),
     ]
@@ -183,7 +198,7 @@ fn with_unicode_escapes(text: &str, is_escaped: fn(char) -> bool) -> String {
 fn line_forms(value: &[u8]) -> Vec<Vec<u8>> {
     let lines = value.lines().map(<[u8]>::trim_ascii);
     lines
-        .filter(|line| line.len() >= 8)
+        .filter(|line| line.len() >= 8 && !line.starts_with(b"-----"))
         .map(Vec::from)
         .collect()
 }

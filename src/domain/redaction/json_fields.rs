@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::leaves;
 use super::secret::{Secret, SecretOrigin, Shape};
 
 const QUOTE: &[u8] = b"\"";
@@ -20,11 +21,14 @@ pub fn find(text: &[u8], field: &str) -> Vec<Secret> {
             && !span.is_empty()
         {
             let origin = SecretOrigin::JsonField(field.into());
-            secrets.push(Secret {
-                span,
-                origin,
-                shape,
-            });
+            if shape == Shape::Text {
+                secrets.extend(leaves::within(text, span, &origin));
+            } else {
+                secrets.push(Secret {
+                    shape,
+                    ..Secret::new(span, origin)
+                });
+            }
         }
     }
     secrets

@@ -1,8 +1,10 @@
 //! Values that are known to be secret, and so are found without any context.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
+use aho_corasick::AhoCorasick;
 use bstr::ByteSlice;
 
 use super::encodings::{self, Form};
@@ -13,24 +15,71 @@ use crate::domain::text::stands_apart;
 pub const SHORTEST_ANYWHERE: usize = 4;
 /// Digits turn up by chance more often than letters do.
 const SHORTEST_NUMBER_ANYWHERE: usize = 8;
+/// Up to this many forms, a search for each is faster than one automaton for all.
+const MOST_SEARCHED_SINGLY: usize = 100;
+/// The automaton knows only this much of each form, which keeps it small.
+const INDEXED_LENGTH: usize = 24;
 
 /// Every form of every known value, with its origin.
 #[derive(Clone, Default)]
-pub struct KnownValues(BTreeMap<Form, SecretOrigin>);
+pub struct KnownValues {
+    forms: BTreeMap<Form, SecretOrigin>,
+    /// The value that each escaped or quoted form spells.
+    values: HashMap<Vec<u8>, Arc<[u8]>>,
+    index: OnceLock<Option<Index>>,
+}
+
+#[derive(Clone)]
+struct Index {
+    automaton: AhoCorasick,
+    /// The forms that begin with each of the automaton's patterns.
+    groups: Vec<Vec<Form>>,
+}
 
 impl KnownValues {
     pub fn add(&mut self, value: &[u8], origin: &SecretOrigin) {
+        let shared: Arc<[u8]> = value.trim_ascii().into();
+        for spelling in encodings::spellings(value) {
+            self.values
+                .entry(spelling)
+                .or_insert_with(|| shared.clone());
+        }
         for form in encodings::forms(value) {
-            self.0.entry(form).or_insert_with(|| origin.clone());
+            self.insert(form, origin);
         }
     }
 
+    /// Adds a text without its other forms.
+    pub fn add_exactly(&mut self, text: &[u8], origin: &SecretOrigin) {
+        let form = Form {
+            bytes: text.into(),
+            inside_base64: false,
+        };
+        self.insert(form, origin);
+    }
+
+    pub fn add_spelling(&mut self, spelling: &[u8], value: &[u8], origin: &SecretOrigin) {
+        self.values
+            .entry(spelling.into())
+            .or_insert_with(|| value.trim_ascii().into());
+        self.add_exactly(spelling, origin);
+    }
+
+    fn insert(&mut self, form: Form, origin: &SecretOrigin) {
+        self.forms.entry(form).or_insert_with(|| origin.clone());
+        self.index.take();
+    }
+
+    pub fn value_of(&self, spelling: &[u8]) -> Option<&[u8]> {
+        self.values.get(spelling).map(|value| &**value)
+    }
+
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.forms.is_empty()
     }
 
     pub fn longest_form(&self) -> usize {
-        let lengths = self.0.keys().map(|form| form.bytes.len());
+        let lengths = self.forms.keys().map(|form| form.bytes.len());
         lengths.max().unwrap_or(0)
     }
 
@@ -40,38 +89,56 @@ impl KnownValues {
         if self.is_empty() {
             return secrets;
         }
-        for (form, origin) in &self.0 {
-            for start in text.find_iter(&form.bytes) {
-                let span = start..start + form.bytes.len();
-                if let Some(shape) = shape_of(text, &span) {
-                    secrets.push(Secret {
-                        span: form.widened(text, span),
-                        origin: origin.clone(),
-                        shape,
-                    });
-                }
+        for (start, form) in self.occurrences(text) {
+            let span = start..start + form.bytes.len();
+            if let Some(shape) = shape_of(text, &span) {
+                let secret = Secret::new(form.widened(text, span), self.forms[form].clone());
+                secrets.push(Secret { shape, ..secret });
             }
         }
         for block in encodings::wrapped_base64(text) {
-            if let Some(origin) = self.origin_in_base64(&block.joined) {
-                secrets.push(Secret::new(block.span, origin.clone()));
+            let mut inside = self.occurrences(&block.joined).into_iter();
+            if let Some((_, form)) = inside.find(|(_, form)| form.inside_base64) {
+                secrets.push(Secret::new(block.span, self.forms[form].clone()));
             }
         }
         secrets
     }
 
-    fn origin_in_base64(&self, text: &[u8]) -> Option<&SecretOrigin> {
-        for (form, origin) in &self.0 {
-            if form.inside_base64 && text.contains_str(&form.bytes) {
-                return Some(origin);
+    fn occurrences(&self, text: &[u8]) -> Vec<(usize, &Form)> {
+        let mut found = Vec::new();
+        let Some(index) = self.index.get_or_init(|| self.make_index()) else {
+            for form in self.forms.keys() {
+                found.extend(text.find_iter(&form.bytes).map(|start| (start, form)));
             }
+            return found;
+        };
+        for hit in index.automaton.find_overlapping_iter(text) {
+            let group = index.groups[hit.pattern()].iter();
+            let whole = group.filter(|form| text[hit.start()..].starts_with(&form.bytes));
+            found.extend(whole.map(|form| (hit.start(), form)));
         }
-        None
+        found
+    }
+
+    fn make_index(&self) -> Option<Index> {
+        if self.forms.len() <= MOST_SEARCHED_SINGLY {
+            return None;
+        }
+        let mut groups: BTreeMap<&[u8], Vec<Form>> = BTreeMap::new();
+        for form in self.forms.keys() {
+            let start = &form.bytes[..form.bytes.len().min(INDEXED_LENGTH)];
+            groups.entry(start).or_default().push(form.clone());
+        }
+        Some(Index {
+            automaton: AhoCorasick::new(groups.keys()).ok()?,
+            groups: groups.into_values().collect(),
+        })
     }
 }
 
 /// How to mask a known value at this place, or `None` if it is there by chance.
-fn shape_of(text: &[u8], span: &Range<usize>) -> Option<Shape> {
+pub fn shape_of(text: &[u8], span: &Range<usize>) -> Option<Shape> {
     let is_number = text[span.clone()].iter().all(u8::is_ascii_digit);
     let shortest = if is_number {
         SHORTEST_NUMBER_ANYWHERE

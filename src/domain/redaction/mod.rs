@@ -1,18 +1,40 @@
 //! Finds secrets, for the recorder to leave out and for diagnostics to mask.
 
+mod anchors;
+mod arguments;
+mod assignments;
+mod base64_text;
+mod credential_commands;
 mod credentials;
 mod detectors;
+mod documents;
 mod encodings;
+mod fingerprints;
 mod json_fields;
 mod known;
+mod labels;
+mod learning;
+mod leaves;
 mod names;
+mod opaque;
+mod outline;
+mod placeholders;
 mod redactor;
+#[cfg(test)]
+mod rule_tests;
 mod secret;
+mod simplified;
+mod tables;
 #[cfg(test)]
 mod tests;
+mod tokens;
+mod values;
 mod variables;
 
+pub use fingerprints::Fingerprints;
+pub use learning::CallTexts;
 pub use names::{is_named_like_secret, is_sought_everywhere};
-pub use redactor::Redactor;
-pub use secret::{PLACEHOLDER, Secret, SecretOrigin};
+pub use opaque::unsearchable_kind;
+pub use redactor::{LARGEST_CREDENTIAL, Redactor, SHORTEST_LEARNT};
+pub use secret::{PLACEHOLDER, Secret, SecretOrigin, Shape, merged};
 pub use variables::secret_variables;

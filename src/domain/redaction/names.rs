@@ -27,7 +27,7 @@ pub fn is_sought_everywhere(name: &str, value: &[u8]) -> bool {
     value.len() >= SHORTEST_SOUGHT && is_named_like_secret(name, value)
 }
 
-fn is_path(value: &[u8]) -> bool {
+pub fn is_path(value: &[u8]) -> bool {
     match value {
         [b'/', ..] => !is_base64_key(value),
         [b'.' | b'~', b'/', ..] | [b'.', b'.', b'/', ..] | [_, b':', b'\\', ..] => true,

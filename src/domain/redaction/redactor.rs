@@ -1,30 +1,36 @@
 //! Puts the ways of finding a secret together, for texts and for streams.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io::{self, Read};
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
-use serde_json::Value;
 
-use super::known::{KnownValues, SHORTEST_ANYWHERE};
+use super::fingerprints::Fingerprints;
+use super::known::KnownValues;
 use super::names::is_sought_everywhere;
 use super::secret::{Secret, SecretOrigin, merged};
-use super::variables::{is_switch, secret_variables};
-use super::{detectors, json_fields};
+use super::simplified::Simplified;
+use super::variables::secret_variables;
+use super::{arguments, detectors, json_fields};
 use crate::domain::system::Environment;
 use crate::domain::text::{Bytes, Glob};
 
-/// A shorter value is not looked for outside the context that gave it away.
-const SHORTEST_LEARNT: usize = 8;
+/// A shorter value turns up by chance, so it is not looked for outside its context.
+pub const SHORTEST_LEARNT: usize = 8;
+/// Larger input or output is not taken for a secret as a whole.
+pub const LARGEST_CREDENTIAL: usize = 64 << 10;
 const LEAST_OVERLAP: usize = 64 << 10;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Redactor {
     pub detectors: bool,
     pub regexes: Vec<Regex>,
     pub json_fields: Vec<String>,
     pub(super) known: KnownValues,
+    /// Whole texts, without white space at their end, and the secrets that they are known to hold.
+    pub(super) pinned: HashMap<Vec<u8>, Vec<Secret>>,
+    pub(super) fingerprints: Fingerprints,
 }
 
 impl Redactor {
@@ -43,6 +49,13 @@ impl Redactor {
         redactor
     }
 
+    pub fn with_fingerprints(self, fingerprints: Fingerprints) -> Self {
+        Self {
+            fingerprints,
+            ..self
+        }
+    }
+
     pub fn add_variables(&mut self, variables: &[(String, Bytes)]) {
         for (name, value) in variables {
             self.known.add(value, &SecretOrigin::Variable(name.clone()));
@@ -57,51 +70,11 @@ impl Redactor {
         }
     }
 
-    /// Remembers the secrets that a context gives away in this text, to find them elsewhere without
-    /// it. Returns whether there were any.
-    pub fn learn(&mut self, text: impl Read) -> io::Result<bool> {
-        let mut learnt = BTreeMap::new();
-        let mut found_any = false;
-        self.in_windows(text, |window, _| {
-            for secret in self.by_context(window) {
-                found_any = true;
-                for value in self.values_to_learn(window, &secret) {
-                    learnt.insert(value, secret.origin.clone());
-                }
-            }
-        })?;
-        for (value, origin) in &learnt {
-            self.known.add(value, origin);
-        }
-        Ok(found_any)
-    }
-
-    fn values_to_learn(&self, window: &[u8], secret: &Secret) -> Vec<Vec<u8>> {
-        // The end of a window may have cut the value short, and the next window has all of it.
-        if secret.span.end == window.len() && window.len() >= Self::WINDOW {
-            return Vec::new();
-        }
-        let value = &window[secret.span.clone()];
-        let mut values = match serde_json::from_slice(value) {
-            Ok(nested @ (Value::Object(_) | Value::Array(_))) => json_fields::strings_in(&nested),
-            _ => vec![value.into()],
+    pub(super) fn by_context(&self, text: &[u8]) -> Vec<Secret> {
+        let mut secrets = match Simplified::without_colours(text) {
+            Some(plain) => plain.restored(self.by_rules(&plain.text)),
+            None => self.by_rules(text),
         };
-        let shortest = match &secret.origin {
-            SecretOrigin::JsonField(name) if self.json_fields.contains(name) => SHORTEST_ANYWHERE,
-            _ => SHORTEST_LEARNT,
-        };
-        values.retain(|value| value.len() >= shortest && !is_switch(value));
-        values
-    }
-
-    fn by_context(&self, text: &[u8]) -> Vec<Secret> {
-        let mut secrets = Vec::new();
-        if self.detectors {
-            secrets = detectors::find(text);
-        }
-        for field in &self.json_fields {
-            secrets.extend(json_fields::find(text, field));
-        }
         for regex in &self.regexes {
             for found in regex.find_iter(text).filter(|found| !found.is_empty()) {
                 secrets.push(Secret::new(found.range(), SecretOrigin::Pattern));
@@ -110,11 +83,48 @@ impl Redactor {
         secrets
     }
 
+    fn by_rules(&self, text: &[u8]) -> Vec<Secret> {
+        let mut secrets = Vec::new();
+        for field in &self.json_fields {
+            secrets.extend(json_fields::find(text, field));
+        }
+        if self.detectors {
+            secrets.extend(detectors::find(text));
+        }
+        secrets
+    }
+
+    fn by_value(&self, text: &[u8]) -> Vec<Secret> {
+        let mut secrets = self.known.find(text);
+        secrets.extend(self.fingerprints.find(text));
+        // A match that is highlighted may have a colour code in its middle.
+        if !self.known.is_empty()
+            && let Some(plain) = Simplified::without_colours(text)
+        {
+            secrets.extend(plain.restored(self.known.find(&plain.text)));
+        }
+        if text.len() <= LARGEST_CREDENTIAL
+            && let Some(pinned) = self.pinned.get(text.trim_ascii_end())
+        {
+            secrets.extend(
+                pinned
+                    .iter()
+                    .filter(|secret| secret.span.end <= text.len())
+                    .cloned(),
+            );
+        }
+        secrets
+    }
+
     /// The secrets in order, those that overlap merged.
     pub fn find(&self, text: &[u8]) -> Vec<Secret> {
         let mut secrets = self.by_context(text);
-        secrets.extend(self.known.find(text));
-        merged(secrets)
+        secrets.extend(self.by_value(text));
+        let mut secrets = merged(secrets);
+        for secret in &mut secrets {
+            secret.text = secret.text_in(text);
+        }
+        secrets
     }
 
     /// Like [`Self::find`], for text of any size.
@@ -124,22 +134,23 @@ impl Redactor {
             return Ok(secrets);
         }
         self.in_windows(text, |window, offset| {
-            for mut secret in self.find(window) {
-                secret.span = secret.span.start + offset..secret.span.end + offset;
-                secrets.push(secret);
-            }
+            secrets.extend(
+                self.find(window)
+                    .into_iter()
+                    .map(|secret| secret.moved(offset)),
+            );
         })?;
         Ok(merged(secrets))
     }
 
-    fn looks_for_nothing(&self) -> bool {
+    pub fn looks_for_nothing(&self) -> bool {
         self.known.is_empty()
             && !self.detectors
             && self.regexes.is_empty()
             && self.json_fields.is_empty()
     }
 
-    /// A cheaper redactor for text in which [`Self::learn`] found no secret by its context.
+    /// A cheaper redactor for text in which [`Self::learn`] found no secret that needs its context.
     pub fn known_values_only(&self) -> Self {
         Self {
             known: self.known.clone(),
@@ -150,7 +161,7 @@ impl Redactor {
     pub(super) const WINDOW: usize = 1 << 20;
 
     /// Windows overlap, so that a secret that straddles two of them lies whole in one.
-    fn in_windows(
+    pub(super) fn in_windows(
         &self,
         mut text: impl Read,
         mut visit: impl FnMut(&[u8], usize),
@@ -174,9 +185,13 @@ impl Redactor {
     }
 
     pub fn mask(&self, text: &[u8]) -> Bytes {
+        Self::masked(text, self.find(text))
+    }
+
+    fn masked(text: &[u8], secrets: Vec<Secret>) -> Bytes {
         let mut masked = Vec::with_capacity(text.len());
         let mut copied = 0;
-        for secret in self.find(text) {
+        for secret in secrets {
             masked.extend(&text[copied..secret.span.start]);
             masked.extend(secret.mask(false).bytes());
             copied = secret.span.end;
@@ -187,6 +202,19 @@ impl Redactor {
 
     pub fn mask_all(&self, texts: &[Bytes]) -> Vec<Bytes> {
         texts.iter().map(|text| self.mask(text)).collect()
+    }
+
+    /// Like [`Self::mask_all`], but a flag also gives away the argument after it.
+    pub fn mask_arguments(&self, argv: &[Bytes]) -> Vec<Bytes> {
+        let mut masked = Vec::with_capacity(argv.len());
+        for (index, argument) in argv.iter().enumerate() {
+            let mut secrets = self.find(argument);
+            secrets.extend(
+                arguments::find(argv, index).filter(|secret| secret.span.len() >= SHORTEST_LEARNT),
+            );
+            masked.push(Self::masked(argument, merged(secrets)));
+        }
+        masked
     }
 
     pub fn mask_text(&self, text: &str) -> String {

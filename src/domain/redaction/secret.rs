@@ -4,6 +4,11 @@ use std::cmp::Reverse;
 use std::fmt;
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
+use super::base64_text::decoded;
+use super::values::words;
+
 pub const PLACEHOLDER: &str = "REDACTED";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -11,6 +16,8 @@ pub struct Secret {
     pub span: Range<usize>,
     pub origin: SecretOrigin,
     pub shape: Shape,
+    /// What the span holds, without colour codes. A redactor fills it in as it hands the secret out.
+    pub text: Vec<u8>,
 }
 
 /// What gave a secret away. It prints as the summary of a recording names it.
@@ -22,10 +29,18 @@ pub enum SecretOrigin {
     SecretName(String),
     /// A well-known credential, in words such as "a GitHub token".
     Credential(&'static str),
+    /// The field, header or flag of this name.
+    Named(String),
     /// The JSON field of this name.
     JsonField(String),
     /// A `--redact` regex.
     Pattern,
+}
+
+impl SecretOrigin {
+    pub(super) fn named(name: &[u8]) -> Self {
+        Self::Named(String::from_utf8_lossy(name).into())
+    }
 }
 
 impl fmt::Display for SecretOrigin {
@@ -33,6 +48,7 @@ impl fmt::Display for SecretOrigin {
         match self {
             Self::Variable(name) | Self::SecretName(name) => write!(out, "${name}"),
             Self::Credential(description) => out.write_str(description),
+            Self::Named(name) => write!(out, "the value of {name}"),
             Self::JsonField(name) => write!(out, "the JSON field {name}"),
             Self::Pattern => out.write_str("a --redact pattern"),
         }
@@ -47,6 +63,8 @@ pub enum Shape {
     Number,
     /// A JSON value other than a string.
     BareJson,
+    /// The later part of a secret that was cut in two. The first part has the whole placeholder.
+    Remainder,
 }
 
 impl Secret {
@@ -55,7 +73,13 @@ impl Secret {
             span,
             origin,
             shape: Shape::Text,
+            text: Vec::new(),
         }
+    }
+
+    pub(super) fn moved(mut self, offset: usize) -> Self {
+        self.span = self.span.start + offset..self.span.end + offset;
+        self
     }
 
     /// What stands in its place. `same_length` is for content whose framing counts its bytes.
@@ -66,12 +90,13 @@ impl Secret {
                 Shape::BareJson | Shape::Number => {
                     format!("0{}", " ".repeat(length.saturating_sub(1)))
                 }
-                Shape::Text => "*".repeat(length),
+                Shape::Text | Shape::Remainder => "*".repeat(length),
             };
         }
         match self.shape {
             Shape::Number => "0".into(),
             Shape::BareJson => format!("\"{PLACEHOLDER}\""),
+            Shape::Remainder => String::new(),
             Shape::Text => PLACEHOLDER.into(),
         }
     }
@@ -93,11 +118,23 @@ pub fn merged(mut secrets: Vec<Secret>) -> Vec<Secret> {
     secrets
 }
 
-/// A replay can be given a variable's value, so that origin says more than a detector's.
+/// A replay can be given a variable's value, and a vendor's name says more than a field's.
 fn outranks(origin: &SecretOrigin, other: &SecretOrigin) -> bool {
-    let is_detected = matches!(
-        other,
-        SecretOrigin::Credential(_) | SecretOrigin::JsonField(_)
-    );
-    is_detected && matches!(origin, SecretOrigin::SecretName(_))
+    use SecretOrigin::{Credential, JsonField, Named, SecretName};
+    matches!(
+        (origin, other),
+        (SecretName(_), Credential(_) | JsonField(_) | Named(_)) | (Credential(_), Named(_))
+    )
+}
+
+/// Whether a recording wrote this in the place of a secret.
+pub(super) fn is_placeholder(value: &[u8]) -> bool {
+    value.contains_str(PLACEHOLDER)
+        || value.starts_with(b"placeholder-for-")
+        || decoded(value).is_some_and(|content| holds_placeholder(&content))
+}
+
+/// A registry's login is base64 inside a document that is base64 itself.
+fn holds_placeholder(document: &[u8]) -> bool {
+    words(document).any(|word| is_placeholder(&document[word]))
 }

@@ -146,9 +146,12 @@ fn a_secret_that_straddles_two_windows_is_found_once() {
         .unwrap();
     assert_eq!(
         found,
-        [Secret::new(
-            text.len() - 10..text.len() - 1,
-            SecretOrigin::Variable("PASSWORD".into())
-        )]
+        [Secret {
+            text: "tr0ub4dor".into(),
+            ..Secret::new(
+                text.len() - 10..text.len() - 1,
+                SecretOrigin::Variable("PASSWORD".into())
+            )
+        }]
     );
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::domain::redaction::Fingerprints;
 use crate::domain::scenario::{Meta, Watch};
 use crate::domain::system::Environment;
 use crate::domain::text::{Bytes, digest_of};
@@ -17,6 +18,8 @@ pub struct Baseline {
     watched: BTreeMap<String, String>,
     /// What each variable of `meta.vars` stood for.
     declared: BTreeMap<String, String>,
+    #[serde(default)]
+    pub(crate) secrets: Fingerprints,
 }
 
 impl Baseline {
@@ -27,6 +30,8 @@ impl Baseline {
             ..Self::default()
         };
         let given = environment_for_script(meta, environment);
+        let salt = began.as_nanos().to_string();
+        baseline.secrets = Fingerprints::of(&meta.redact_env, environment, salt);
         let watch = Watch::new(&meta.watch_env);
         for (name, value) in given.iter().filter(|(name, _)| watch.covers(name)) {
             baseline.watched.insert(name.clone(), digest_of(value));

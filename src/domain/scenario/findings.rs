@@ -20,6 +20,17 @@ pub struct Problem {
 }
 
 impl Problem {
+    /// A problem whose line must not be shown.
+    pub(crate) fn unquoted(file: &str, line: Option<u32>, message: String) -> Self {
+        Self {
+            file: file.into(),
+            line,
+            message,
+            is_urgent: false,
+            source_line: None,
+        }
+    }
+
     /// The problem, and under it the line that it is about.
     pub fn with_source(&self, indent: &str) -> String {
         match self.line.zip(self.source_line.as_ref()) {

@@ -109,6 +109,10 @@ impl Sources {
         }
     }
 
+    pub fn files(&self) -> &[SourceFile] {
+        &self.0
+    }
+
     pub fn get(&self, file: FileId) -> Option<&SourceFile> {
         self.0.get(file.0 as usize)
     }

@@ -73,7 +73,10 @@ fn a_secret_that_a_file_gives_away_is_left_out_of_it_and_of_the_arguments() {
         .record();
     assert_eq!(
         *only_source(&recorded),
-        FileSource::Content("Bearer REDACTED".into())
+        FileSource::Content("Bearer REDACTED0001".into())
     );
-    assert_eq!(recorded.command_lines(), ["ship {{ .any }}"]);
+    assert_eq!(
+        recorded.command_lines(),
+        [r#"ship {{ .secret "secret1" }}"#]
+    );
 }

@@ -27,7 +27,7 @@ fn text_that_the_script_wrote_is_generalised_and_redacted() {
     let token = format!("ghp_{}", "a1".repeat(18));
     assert_eq!(
         check_of(format!("{token} /srv/project")),
-        "f content: {{ .any }} {{ .CLI_REPLAY_WORKDIR }}"
+        r#"f content: {{ .secret "secret1" }} {{ .CLI_REPLAY_WORKDIR }}"#
     );
 }
 

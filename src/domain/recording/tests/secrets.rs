@@ -9,21 +9,24 @@ fn with_password(call: Invocation) -> Invocation {
 }
 
 #[test]
-fn a_credential_is_a_wildcard_in_criteria_and_a_placeholder_in_output() {
+fn a_credential_has_an_id_in_criteria_and_a_placeholder_in_output() {
     let token = format!("ghp_{}", "a1".repeat(18));
     let recorded = invoke(&format!("ship --token={token}"))
         .stdin(&token)
         .stdin_ends()
         .stdout(format!("using {token}"))
         .record();
-    assert_eq!(recorded.command_lines(), ["ship --token={{ .any }}"]);
+    assert_eq!(
+        recorded.command_lines(),
+        [r#"ship --token={{ .secret "secret1" }}"#]
+    );
     assert_eq!(
         recorded.only_step().expectation.stdin,
-        inline_content("{{ .any }}")
+        inline_content(r#"{{ .secret "secret1" }}"#)
     );
     assert_eq!(
         recorded.only_step().response.stdout,
-        inline_content("using REDACTED")
+        inline_content("using REDACTED0001")
     );
     assert_eq!(recorded.redacted(), ["a GitHub token"]);
 }
@@ -36,10 +39,13 @@ fn a_secret_that_a_later_call_gives_away_is_left_out_of_earlier_steps() {
         invoke("ship show").stdout(format!("Bearer {value}")),
     ])
     .record();
-    assert_eq!(recorded.command_lines()[0], "ship login {{ .any }}");
+    assert_eq!(
+        recorded.command_lines()[0],
+        r#"ship login {{ .secret "secret1" }}"#
+    );
     assert_eq!(
         recorded.steps()[0].response.stdout,
-        inline_content("REDACTED")
+        inline_content("REDACTED0001")
     );
     assert_eq!(recorded.redacted(), ["a bearer token"]);
 }
@@ -54,7 +60,7 @@ fn a_variable_of_a_later_call_is_left_out_of_earlier_steps_and_of_meta() {
     let recorded = run.record();
     assert_eq!(
         recorded.steps()[0].response.stdout,
-        inline_content("REDACTED")
+        inline_content("REDACTED0001")
     );
     assert_eq!(
         recorded.composition.scenario.meta.description.as_deref(),
@@ -71,7 +77,10 @@ fn a_short_value_of_a_named_json_field_is_left_out_elsewhere() {
     ]);
     run.rules.redactor.json_fields = vec!["pin".into()];
     let recorded = run.record();
-    assert_eq!(recorded.command_lines()[0], "ship {{ .any }}");
+    assert_eq!(
+        recorded.command_lines()[0],
+        r#"ship {{ .secret "secret1" }}"#
+    );
     assert_eq!(recorded.redacted(), ["the JSON field pin"]);
 }
 
@@ -91,7 +100,7 @@ fn a_secret_that_two_events_split_is_left_out_of_both() {
     let call = invoke("ship").stdout(head).stdin("go\n").stdout(tail);
     assert_eq!(
         with_password(call).record().events(),
-        ["stdout: REDACTED", "expect: go", "stdout: REDACTED"]
+        ["stdout: REDACTED0001", "expect: go"]
     );
 }
 
@@ -122,7 +131,10 @@ fn a_secret_is_left_out_of_output_that_is_streamed() {
     )]);
     run.rules.redactor.detectors = false;
     let recorded = run.record();
-    assert_eq!(&recorded.fixture("1.stdout")[padding.len()..], b"REDACTED.");
+    assert_eq!(
+        &recorded.fixture("1.stdout")[padding.len()..],
+        b"REDACTED0001."
+    );
     assert_eq!(recorded.redacted(), ["$PASSWORD"]);
 }
 

@@ -1,0 +1,245 @@
+//! Searches a scenario, its includes and its fixtures for what a recording would leave out.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, Read};
+
+use bstr::ByteSlice;
+
+use crate::domain::files::{FileKind, FileView};
+use crate::domain::redaction::{
+    CallTexts, LARGEST_CREDENTIAL, Redactor, Secret, unsearchable_kind,
+};
+use crate::domain::scenario::{
+    Content, Event, Events, FileCheck, FileSource, Findings, Fixtures, Problem, Step,
+};
+use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
+use crate::domain::validation::{Permissions, validate};
+use crate::ports::{Renderers, ScenarioSource};
+
+/// Finds every error and warning. Each secret is an error, which does not show it.
+pub fn check_with_secrets(
+    source: &dyn ScenarioSource,
+    fixtures: &dyn Fixtures,
+    files: &dyn FileView,
+    renderers: Renderers,
+) -> Findings {
+    let parsed = source.read();
+    let mut scenario = parsed.scenario.clone();
+    let findings = validate(parsed, &Permissions::default(), fixtures, &renderers).findings;
+    let mut paths = BTreeSet::new();
+    for path in scenario.fixture_paths() {
+        add_files(path, fixtures, files, &mut paths);
+    }
+    let steps: Vec<_> = scenario.steps.iter().chain(&scenario.stubs).collect();
+    let mut audit = Audit {
+        redactor: Redactor::for_credentials(),
+        fixtures,
+        findings,
+        reported: BTreeSet::new(),
+    };
+    for step in &steps {
+        audit.learn(step);
+    }
+    audit.search_sources();
+    for step in &steps {
+        audit.search_step(step);
+    }
+    for path in paths {
+        if let Err(error) = audit.search_fixture(&path) {
+            let message = format!("cannot be searched for secrets: {error}");
+            audit
+                .findings
+                .errors
+                .push(Problem::unquoted(&path.to_string(), None, message));
+        }
+    }
+    audit.findings.tidy();
+    audit.findings
+}
+
+/// A fixture may be a folder. One that is missing is an error already.
+fn add_files(
+    path: &Bytes,
+    fixtures: &dyn Fixtures,
+    files: &dyn FileView,
+    paths: &mut BTreeSet<Bytes>,
+) {
+    let resolved = fixtures.resolve(path);
+    if files
+        .state(&resolved)
+        .is_some_and(|state| state.kind == FileKind::Folder)
+    {
+        for (file, state) in files.walk(&resolved, &|_| true).entries {
+            if state.kind == FileKind::File
+                && let Ok(inner) = file.strip_prefix(&resolved)
+            {
+                paths.insert(Bytes::from_os(path.path().join(inner)));
+            }
+        }
+    } else if fixtures.open(path).is_ok() {
+        paths.insert(path.clone());
+    }
+}
+
+struct Audit<'a> {
+    redactor: Redactor,
+    fixtures: &'a dyn Fixtures,
+    findings: Findings,
+    /// The secrets that were found in the text of the scenario's files.
+    reported: BTreeSet<Vec<u8>>,
+}
+
+impl Audit<'_> {
+    fn learn(&mut self, step: &Step) {
+        let stdin = self.small(step.expectation.stdin.as_ref());
+        let stdout = self.small(
+            step.response
+                .stdout
+                .as_ref()
+                .filter(|_| step.response.exit == 0),
+        );
+        self.redactor.learn_call(&CallTexts {
+            argv: &words_of(step),
+            stdin: &stdin,
+            stdout: &stdout,
+        });
+    }
+
+    /// Content that is too large to be one secret comes back empty.
+    fn small(&self, content: Option<&Content>) -> Vec<u8> {
+        let mut text = Vec::new();
+        match content {
+            Some(Content::Inline(inline)) => text.extend(&**inline),
+            // A fixture that cannot be read is reported when it is searched.
+            Some(Content::File(path)) => {
+                if let Ok(file) = self.fixtures.open(path) {
+                    let _ = file
+                        .take(LARGEST_CREDENTIAL as u64 + 1)
+                        .read_to_end(&mut text);
+                }
+            }
+            None => {}
+        }
+        if text.len() > LARGEST_CREDENTIAL {
+            text.clear();
+        }
+        text
+    }
+
+    fn search_sources(&mut self) {
+        for file in self.findings.sources.files() {
+            let text = file.text.as_bytes();
+            let (mut line, mut counted) = (1, 0);
+            for secret in self.redactor.find(text) {
+                line += text[counted..secret.span.start].find_iter("\n").count() as u32;
+                counted = secret.span.start;
+                self.findings
+                    .errors
+                    .push(problem(&file.name, Some(line), &secret));
+                self.reported.insert(secret.text);
+            }
+        }
+    }
+
+    /// YAML's escapes and folding can hide a secret in the text of the file.
+    fn search_step(&mut self, step: &Step) {
+        let sources = &self.findings.sources;
+        let span = step.origin.span;
+        let file = sources.get(span.map(|span| span.file).unwrap_or_default());
+        let name = file.map_or("", |file| &file.name);
+        for text in texts_of(step) {
+            for secret in self.redactor.find(&text) {
+                if !self.reported.contains(&secret.text) {
+                    self.findings
+                        .errors
+                        .push(problem(name, span.map(|span| span.line), &secret));
+                }
+            }
+        }
+    }
+
+    fn search_fixture(&mut self, path: &Bytes) -> Result<(), AdapterError> {
+        let name = path.to_string();
+        if let Some(kind) = unsearchable_kind(self.fixtures.open(path)?)? {
+            let message = format!("not searched for secrets: it holds {kind}");
+            self.findings
+                .warnings
+                .push(Problem::unquoted(&name, None, message));
+        }
+        let mut content = self.fixtures.open(path)?;
+        let (mut line, mut counted) = (1, 0);
+        for secret in self.redactor.find_in_stream(self.fixtures.open(path)?)? {
+            line += count_lines((&mut content).take((secret.span.start - counted) as u64))?;
+            counted = secret.span.start;
+            self.findings
+                .errors
+                .push(problem(&name, Some(line), &secret));
+        }
+        Ok(())
+    }
+}
+
+fn problem(file: &str, line: Option<u32>, secret: &Secret) -> Problem {
+    Problem::unquoted(file, line, format!("holds a secret: {}", secret.origin))
+}
+
+fn count_lines(mut text: impl BufRead) -> io::Result<u32> {
+    let mut count = 0;
+    loop {
+        let chunk = text.fill_buf()?;
+        if chunk.is_empty() {
+            return Ok(count);
+        }
+        count += chunk.find_iter("\n").count() as u32;
+        let length = chunk.len();
+        text.consume(length);
+    }
+}
+
+fn words_of(step: &Step) -> Vec<Bytes> {
+    let mut words = step.expectation.argv.clone();
+    for flag in &step.expectation.flags {
+        for name in &flag.names {
+            words.push(name.as_str().into());
+            words.extend(flag.values.iter().cloned());
+        }
+    }
+    words
+}
+
+fn texts_of(step: &Step) -> Vec<Bytes> {
+    let Step {
+        expectation,
+        response,
+        ..
+    } = step;
+    let mut texts = words_of(step);
+    for content in [&expectation.stdin, &response.stdout, &response.stderr] {
+        if let Some(Content::Inline(text)) = content {
+            texts.push(text.clone());
+        }
+    }
+    for file in &expectation.files {
+        if let FileCheck::Content(text) = &file.check {
+            texts.push(text.clone());
+        }
+    }
+    for file in &response.files {
+        if let FileSource::Content(text) = &file.source {
+            texts.push(text.clone());
+        }
+    }
+    if let Some(Events::Inline(events)) = response.script.as_ref().map(|script| &script.events) {
+        for event in events {
+            if let Event::Stdout(text)
+            | Event::Stderr(text)
+            | Event::Expect(text)
+            | Event::ExpectExact(text) = event
+            {
+                texts.push(text.clone());
+            }
+        }
+    }
+    texts
+}

@@ -1,0 +1,141 @@
+//! Secrets that only the arguments around them give away.
+
+use bstr::ByteSlice;
+
+use super::labels::{Label, is_descriptive, label_of};
+use super::secret::{Secret, SecretOrigin, is_placeholder};
+use super::values::{fits, is_wordy, span_of};
+use crate::domain::text::Bytes;
+
+/// These take `USER:PASSWORD`.
+const USER_FLAGS: [&[u8]; 7] = [
+    b"-u",
+    b"-U",
+    b"--user",
+    b"--proxy-user",
+    b"--creds",
+    b"--src-creds",
+    b"--dest-creds",
+];
+/// With these commands, `-pWORD` is a password.
+const MYSQL_CLIENTS: [&[u8]; 2] = [b"mysql", b"mariadb"];
+
+pub fn has_word(argv: &[Bytes], word: &str) -> bool {
+    argv.iter().any(|argument| **argument == *word.as_bytes())
+}
+
+/// Whether these words come one after the other.
+pub fn has_phrase(argv: &[Bytes], phrase: &str) -> bool {
+    let words = || phrase.split(' ').map(str::as_bytes);
+    argv.windows(words().count())
+        .any(|run| run.iter().map(|word| &**word).eq(words()))
+}
+
+/// The secret in the argument at this index, with its span in that argument.
+pub fn find(argv: &[Bytes], index: usize) -> Option<Secret> {
+    let argument = &*argv[index];
+    let previous = &*argv[index.checked_sub(1)?];
+    let (name, value) = match argument {
+        [b'-', b'-', ..] => argument.split_once_str("=")?,
+        [b'-', _, _, ..] if has_joined_value(argv, argument) => argument.split_at(2),
+        [b'-', ..] => argument.split_once_str("=").unwrap_or((previous, argument)),
+        _ => (previous, argument),
+    };
+    let (name, value) = secret_part(argv, index, name, value)?;
+    let secret = Secret::new(span_of(argument, value), SecretOrigin::named(name));
+    (!is_placeholder(value)).then_some(secret)
+}
+
+fn has_joined_value(argv: &[Bytes], argument: &[u8]) -> bool {
+    let is_mysql = MYSQL_CLIENTS
+        .iter()
+        .any(|client| argv[0].starts_with(client));
+    argument.starts_with(b"-u") || (is_mysql && argument.starts_with(b"-p"))
+}
+
+/// The part of a value that is secret, and the name that says so.
+fn secret_part<'a>(
+    argv: &[Bytes],
+    index: usize,
+    name: &'a [u8],
+    value: &'a [u8],
+) -> Option<(&'a [u8], &'a [u8])> {
+    if USER_FLAGS.contains(&name) {
+        let (_, password) = value.split_once_str(":")?;
+        // `docker run -u` takes a user and a group.
+        let is_group = has_word(argv, "run")
+            || has_word(argv, "exec")
+            || password.iter().all(u8::is_ascii_digit);
+        return (!is_group && fits(Label::Password, password)).then_some((name, password));
+    }
+    // A whole argument needs no quotes, so the value of a pair in it may hold any character.
+    if let Some((key, inner)) = value.split_once_str("=")
+        && key
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(byte))
+    {
+        let is_literal = name == b"--from-literal" && has_word(argv, "secret");
+        let is_entry = (is_literal || has_phrase(argv, "kv put")) && !is_descriptive(key);
+        let label = if is_entry {
+            Some(Label::Password)
+        } else {
+            label_of(key)
+        };
+        let is_list = inner.contains(&b'=') && inner.find_byteset(",;&").is_some();
+        if label.is_some_and(|label| fits(label, inner)) && !is_list && !inner.starts_with(b"@") {
+            return Some((key, inner));
+        }
+    }
+    let is_flag = value.starts_with(b"-") && (value.starts_with(b"--") || is_wordy(value));
+    let is_file = value.starts_with(b"@") || value.starts_with(b"file://");
+    let label = label_of_argument(argv, index, name)?;
+    (!is_flag && !is_file && fits(label, value)).then_some((name, value))
+}
+
+fn label_of_argument(argv: &[Bytes], index: usize, name: &[u8]) -> Option<Label> {
+    let is_stored = || has_phrase(argv, "secret set") || has_word(argv, "SecureString");
+    match name {
+        b"-p" => {
+            let is_mysql = argv[index].starts_with(b"-p");
+            let logs_in = has_word(argv, "login") || *argv[0] == *b"sshpass";
+            (is_mysql || logs_in).then_some(Label::Password)
+        }
+        b"--secret-string" => Some(Label::Store),
+        b"--value" | b"--body" if is_stored() => Some(Label::Store),
+        // These are switches, or take the name of a secret.
+        b"--secret" => Some(Label::Remote),
+        _ if name.starts_with(b"--no-")
+            || name.starts_with(b"--ask-")
+            || name.starts_with(b"--with-") =>
+        {
+            None
+        }
+        [b'-', flag @ ..] if !flag.contains(&b'=') => {
+            label_of(flag.trim_start_with(|first| first == '-'))
+        }
+        _ if index >= 3
+            && *argv[index - 2] == *b"set"
+            && argv[index - 3].starts_with(b"config") =>
+        {
+            label_of(name)
+        }
+        _ => None,
+    }
+}
+
+/// Whether the call's input is a secret as a whole.
+pub fn reads_secret(argv: &[Bytes]) -> bool {
+    let names_stdin = |argument: &Bytes| {
+        let name = argument
+            .strip_suffix(b"-stdin")
+            .or(argument.strip_suffix(b"=-"));
+        name.is_some_and(|name| label_of(name).is_some())
+    };
+    let stores_stdin = has_word(argv, "secrets")
+        && (has_word(argv, "--data-file=-") || has_phrase(argv, "--data-file -"));
+    argv.iter().any(names_stdin)
+        || stores_stdin
+        || ["--with-token", "login -", "secret set", "secret create"]
+            .iter()
+            .any(|phrase| has_phrase(argv, phrase))
+}

@@ -1,0 +1,225 @@
+//! Output that only a call's arguments show to be secret. The tool's own name does not count,
+//! since wrappers and forks take the same arguments.
+
+use bstr::ByteSlice;
+
+use super::arguments::{has_phrase, has_word};
+use super::labels::{Label, is_descriptive, label_of};
+use super::outline::Outline;
+use super::secret::{Secret, SecretOrigin};
+use super::values::{is_random, span_of, unquoted, words};
+use super::{leaves, tables};
+use crate::domain::text::Bytes;
+
+const ORIGIN: SecretOrigin = SecretOrigin::Credential("a credential that a tool printed");
+
+/// These print a secret and nothing else.
+const BARE: [&str; 9] = [
+    "get-login-password",
+    "print-access-token",
+    "print-identity-token",
+    "print-refresh-token",
+    "auth token",
+    "create token",
+    "print token",
+    "versions access",
+    "get-random-password",
+];
+/// These print a secret, most often under the name `value`, among other fields.
+const READERS: [&str; 20] = [
+    "assume-role",
+    "assume-role-with-saml",
+    "assume-role-with-web-identity",
+    "get-session-token",
+    "get-federation-token",
+    "get-role-credentials",
+    "create-access-key",
+    "get-authorization-token",
+    "get-secret-value",
+    "--with-decryption",
+    "get-access-token",
+    "create-for-rbac",
+    "credential reset",
+    "credential show",
+    "keys list",
+    "keys renew",
+    "list-keys",
+    "secret show",
+    "secret set",
+    "operator init",
+];
+/// These pick fields of the output.
+const SELECTORS: [&str; 8] = [
+    "--query",
+    "-field",
+    "--field",
+    "--format",
+    "-o",
+    "--output",
+    "--template",
+    "-f",
+];
+
+pub fn find(argv: &[Bytes], output: &[u8]) -> Vec<Secret> {
+    let is_among = |phrases: &[&str]| phrases.iter().any(|phrase| has_phrase(argv, phrase));
+    if is_among(&["--help", "-h", "help"]) {
+        return Vec::new();
+    }
+    let selection = selection(argv);
+    if selection.is_some_and(|selection| selects_secret(argv, selection, is_among(&READERS))) {
+        return selected(argv, output);
+    }
+    let is_document = leaves::is_json(output) || output.lines().next().is_some_and(is_yaml_start);
+    if is_among(&BARE) && selection.is_none() && !is_document {
+        return whole(output);
+    }
+    if has_phrase(argv, "versions access") && !output.contains_str("/secrets/") {
+        return whole(output);
+    }
+    if has_phrase(argv, "kv get") && selection.is_none() {
+        return key_value_entries(output);
+    }
+    if !is_among(&READERS) || (is_document && selection.is_none()) {
+        return Vec::new();
+    }
+    unnamed_fields(argv, output)
+}
+
+fn is_yaml_start(line: &[u8]) -> bool {
+    line.contains_str(": ") && !line.starts_with(b"Unseal") && !line.starts_with(b"Recovery")
+        || line.ends_with(b":")
+}
+
+/// The expression or the name by which the call picks a part of the output.
+fn selection(argv: &[Bytes]) -> Option<&[u8]> {
+    for (index, argument) in argv.iter().enumerate() {
+        let next = argv.get(index + 1).map_or(&b""[..], |next| next);
+        let (flag, value) = argument.split_once_str("=").unwrap_or((argument, next));
+        let is_format = value.iter().all(u8::is_ascii_alphabetic)
+            && !flag.ends_with(b"query")
+            && !flag.ends_with(b"field");
+        let is_selector = SELECTORS.iter().any(|name| name.as_bytes() == flag);
+        let is_file = flag.len() == 2 && value.find_byteset("{=").is_none();
+        if (is_selector && !is_format && !is_file) || flag == b"-ojsonpath" {
+            return Some(value);
+        }
+    }
+    let takes_name = has_word(argv, "output")
+        || has_phrase(argv, "configure get")
+        || has_phrase(argv, "config get");
+    let mut operands = argv
+        .iter()
+        .skip_while(|word| ***word != *b"output" && ***word != *b"get")
+        .skip(1);
+    operands
+        .find(|word| !word.starts_with(b"-"))
+        .filter(|_| takes_name)
+        .map(|name| &**name)
+}
+
+fn selects_secret(argv: &[Bytes], selection: &[u8], is_reader: bool) -> bool {
+    // Several fields are told apart by their looks.
+    if selection.contains(&b',') {
+        return false;
+    }
+    let names = selection.split(|byte| !byte.is_ascii_alphanumeric() && !b"_-".contains(byte));
+    let mut names =
+        names.filter(|name| !matches!(*name, b"" | b"base64decode" | b"end" | b"n" | b"0"));
+    let last = names.next_back().unwrap_or_default();
+    let is_secret_kind =
+        |word: &Bytes| matches!(word.split_str("/").next(), Some(b"secret" | b"secrets"));
+    if has_word(argv, "get") && argv.iter().any(is_secret_kind) {
+        return selection.contains_str(".data") && !is_descriptive(last);
+    }
+    let is_entry = has_phrase(argv, "kv get") && !is_descriptive(last);
+    let is_value = (is_reader && last.eq_ignore_ascii_case(b"value"))
+        || last == b"Plaintext"
+        || selection.contains_str("payload.data");
+    let names_secret = label_of(last).is_some_and(|label| is_reader || label != Label::Remote);
+    is_entry || is_value || names_secret
+}
+
+/// The values of a selection, which come as JSON, as one text, or apart at tabs.
+fn selected(argv: &[Bytes], output: &[u8]) -> Vec<Secret> {
+    if let Some(secrets) = leaves::of_document(output, &ORIGIN) {
+        return secrets;
+    }
+    // Azure gives a lone value the heading `Result`.
+    let mut values = output;
+    if has_word(argv, "table")
+        && let Some(rule_end) = output.rfind("--\n")
+    {
+        values = &output[rule_end + "--\n".len()..];
+    }
+    let values = values.strip_suffix(b"...\n").unwrap_or(values);
+    let mut secrets = Vec::new();
+    for value in values.split_str("\t") {
+        secrets.extend(leaves::within(
+            output,
+            span_of(output, unquoted(value.trim_ascii())),
+            &ORIGIN,
+        ));
+    }
+    secrets
+}
+
+fn whole(output: &[u8]) -> Vec<Secret> {
+    leaves::within(
+        output,
+        span_of(output, unquoted(output.trim_ascii())),
+        &ORIGIN,
+    )
+}
+
+/// Version 1 of Vault's store prints its entries with nothing that marks them.
+fn key_value_entries(output: &[u8]) -> Vec<Secret> {
+    if output.starts_with(b"Key ") {
+        return tables::vault_rows(output, 0);
+    }
+    let outline = if leaves::is_json(output) {
+        Outline::of_json(output)
+    } else {
+        Outline::of_yaml(output)
+    };
+    let mut secrets = Vec::new();
+    for node in &outline.nodes {
+        if let Some(value) = node.value
+            && outline.nodes[node.parent].name == b"data"
+            && !is_descriptive(node.name)
+        {
+            secrets.extend(leaves::within(output, span_of(output, value), &ORIGIN));
+        }
+    }
+    secrets
+}
+
+/// Text and tables have no names, or only `Value`, so a field is known by its place or its looks.
+fn unnamed_fields(argv: &[Bytes], output: &[u8]) -> Vec<Secret> {
+    let mut values = Vec::new();
+    let fields: Vec<_> = output
+        .lines()
+        .next()
+        .unwrap_or_default()
+        .split_str("\t")
+        .collect();
+    if has_word(argv, "get-secret-value") && output.starts_with(b"arn:") {
+        // The fields are the ARN, the date, the name and the value.
+        values.extend(fields.get(3).copied());
+    } else if has_word(argv, "keyvault") && has_word(argv, "secret") && fields.len() > 2 {
+        values.extend(fields.last().copied());
+    }
+    for span in words(output) {
+        let word = &output[span.clone()];
+        if word == b"Value" {
+            values.extend(tables::cells_below(output, &span).unwrap_or_default());
+        } else if is_random(word)
+            && fields.get(2) != Some(&word).filter(|_| output.starts_with(b"arn:"))
+        {
+            values.push(word);
+        }
+    }
+    let secrets = values
+        .into_iter()
+        .flat_map(|value| leaves::within(output, span_of(output, value), &ORIGIN));
+    secrets.collect()
+}
