@@ -14,10 +14,11 @@ use tokio::runtime::{Builder, Runtime};
 
 use super::alarm::Alarm;
 use super::os::{Role, Supervisor};
-use super::search_path::{SearchPath, locate};
-use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND, Stop, StopRules, exported_function};
+use super::script_streams::ScriptStreams;
+use super::search_path::{SearchPath, is_path, locate};
+use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND, Stop, exported_function};
 use crate::domain::text::GoDuration;
-use crate::ports::{Ended, NotStarted, ProcessRunner, RunError, SessionEnvironment};
+use crate::ports::{Ended, Launch, NotStarted, ProcessRunner, RunError, SessionEnvironment};
 
 pub fn runtime() -> Result<Runtime> {
     Builder::new_current_thread()
@@ -82,18 +83,32 @@ impl ProcessRunner for Processes {
         &self,
         argv: &[OsString],
         inside: &SessionEnvironment,
-        stop: StopRules,
+        launch: &Launch,
     ) -> Result<Ended, RunError> {
-        let command = script_command(argv, inside).map_err(run_error)?;
-        run_script(command, &argv[0], inside, stop).map_err(run_error)
+        let command = script_command(argv, inside, launch).map_err(run_error)?;
+        run_script(command, &argv[0], inside, launch).map_err(run_error)
     }
 }
 
 /// The command of `exec` or `record`, set up to run inside its session.
-pub fn script_command(argv: &[OsString], inside: &SessionEnvironment) -> Result<Command> {
+pub fn script_command(
+    argv: &[OsString],
+    inside: &SessionEnvironment,
+    launch: &Launch,
+) -> Result<Command> {
     let path = SearchPath::inside(inside);
-    let program = locate(&argv[0], &path).ok_or_else(|| not_found(&argv[0]))?;
-    let mut command = command_for(&program, &argv[1..], &path)?;
+    let name = &argv[0];
+    let program = match &launch.folder {
+        Some(folder) if is_path(name) => locate(folder.join(name).as_os_str(), &path),
+        _ => locate(name, &path),
+    };
+    let mut command = command_for(&program.ok_or_else(|| not_found(name))?, &argv[1..], &path)?;
+    if let Some(folder) = &launch.folder {
+        command.current_dir(folder);
+    }
+    for (name, value) in &launch.variables {
+        command.env(name, &*value.path());
+    }
     apply_variables(&mut command, inside);
     Ok(command)
 }
@@ -116,11 +131,12 @@ pub fn apply_variables(command: &mut Command, inside: &SessionEnvironment) {
 }
 
 pub fn run_script(
-    command: Command,
+    mut command: Command,
     name: &OsStr,
     inside: &SessionEnvironment,
-    stop: StopRules,
+    launch: &Launch,
 ) -> Result<Ended> {
+    let stop = launch.stop;
     let mut alarm = None;
     if stop.fail_fast {
         alarm = Some(Alarm::set(&inside.intercepts).context("cannot set up --fail-fast")?);
@@ -129,8 +145,10 @@ pub fn run_script(
     let on_stop = || {
         interrupted_at.get_or_init(now);
     };
-    runtime()?.block_on(async {
+    let runtime = runtime()?;
+    let ended = runtime.block_on(async {
         let mut supervisor = Supervisor::new(Role::Script)?;
+        let streams = ScriptStreams::attach(&mut command, launch)?;
         let child = supervisor
             .spawn(command, name)
             .map_err(|error| not_started(name, &error))?;
@@ -142,6 +160,7 @@ pub fn run_script(
         };
         let leftovers = supervisor.finish(&inside.intercepts);
         let mut ended = ended?;
+        ended.streams = streams.finish().await?;
         ended.interrupted_at = interrupted_at.get().copied();
         if ended.stopped.is_none() {
             ended.leftovers = leftovers;
@@ -151,7 +170,10 @@ pub fn run_script(
             }
         }
         Ok(ended)
-    })
+    });
+    // The thread that feeds stdin may be waiting for input that never comes.
+    runtime.shutdown_background();
+    ended
 }
 
 async fn alarm_rung(alarm: Option<&Alarm>) -> Stop {

@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 
 use crate::domain::seal::SealRules;
-use crate::domain::system::{AdapterError, StopRules};
-use crate::ports::{Ended, RunError, Seal, SessionEnvironment};
+use crate::domain::system::AdapterError;
+use crate::ports::{Ended, Launch, RunError, Seal, SessionEnvironment};
 
 pub struct SystemSeal;
 
@@ -24,14 +24,14 @@ cfg_select! {
                 &self,
                 argv: &[OsString],
                 inside: &SessionEnvironment,
-                stop: StopRules,
+                launch: &Launch,
                 rules: &SealRules,
             ) -> Result<Ended, RunError> {
-                let mut command = script_command(argv, inside).map_err(run_error)?;
+                let mut command = script_command(argv, inside, launch).map_err(run_error)?;
                 let sealing = Sealing::begin(&mut command, inside, rules)
                     .context("cannot set up the seal")
                     .map_err(run_error)?;
-                let ended = run_script(command, &argv[0], inside, stop);
+                let ended = run_script(command, &argv[0], inside, launch);
                 let findings = sealing.end();
                 Ok(Ended {
                     refused: findings.refused,
@@ -53,7 +53,7 @@ cfg_select! {
                 &self,
                 _: &[OsString],
                 _: &SessionEnvironment,
-                _: StopRules,
+                _: &Launch,
                 _: &SealRules,
             ) -> Result<Ended, RunError> {
                 Err(AdapterError::new(UNSUPPORTED).into())

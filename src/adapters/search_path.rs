@@ -163,12 +163,15 @@ pub fn bare_name(command: &OsStr) -> String {
     os::command_name(Path::new(command).file_name().unwrap_or(command))
 }
 
+pub fn is_path(command: &OsStr) -> bool {
+    Path::new(command).file_name() != Some(command)
+}
+
 /// The file that a path or a name means. On Windows a name may also be in the working folder.
 pub fn locate(command: &OsStr, path: &SearchPath) -> Option<PathBuf> {
-    let is_path = Path::new(command).file_name() != Some(command);
     let names = os::program_file_names(command);
     let mut files = Vec::new();
-    if is_path {
+    if is_path(command) {
         files.extend(names.iter().map(PathBuf::from));
     } else {
         files.extend(path.candidates(command));

@@ -1,36 +1,33 @@
 //! Runs a command for real and stores its calls as a scenario.
 
+use crate::domain::limits::KEPT_STREAM_BYTES;
 use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::iter;
-use std::path::PathBuf;
-use std::time::Duration;
+use std::io::Read;
 
+use super::record_again::{EarlierRules, take_up_settings};
 use super::record_call::record_call;
-use super::record_inputs::note_leftovers;
+use super::record_check::Rehearsal;
 use super::record_options::{BadOption, RecordOptions};
+use super::record_save::FinishedRun;
+use super::recorded::Recorded;
 use super::services::Services;
+use super::start::StartOptions;
 use super::supervise::{CannotSeal, Supervision};
 use super::watched::{Watched, leave_unrecorded_alone, note_late_arrivals};
-use crate::domain::files::FileView;
-use crate::domain::recording::{
-    ComposeError, ComposeRules, Composition, RecordedCall, RecordingSettings, RunFacts, compose,
-    note_temporary_entries,
-};
-use crate::domain::replay::{CallRecord, CallResult, ChildResult, Outcome, StepResult, Verdict};
+use crate::domain::recording::{Channel, RecordingSettings, RunFacts};
 use crate::domain::scenario::commands::{self, CommandNameError};
-use crate::domain::scenario::{
-    Allowlist, Location, Meta, NotAllowed, RecordedWith, SealMode, Step, repository_above,
-    with_dirs,
-};
-use crate::domain::system::{AdapterError, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
-use crate::ports::{Destination, Ended, Recording, RunError};
+use crate::domain::scenario::{Allowlist, Meta, NotAllowed, SealMode, repository_above, with_dirs};
+use crate::domain::system::{AdapterError, KeptStream};
+use crate::ports::{Ended, Recording, RunError, ScriptInput};
 
 /// Why the command did not run.
 #[derive(Debug, thiserror::Error)]
 pub enum RecordError {
     #[error(transparent)]
     Option(#[from] BadOption),
+    #[error(transparent)]
+    Earlier(#[from] EarlierRules),
     #[error(transparent)]
     Name(#[from] CommandNameError),
     #[error(transparent)]
@@ -43,127 +40,86 @@ pub enum RecordError {
     Seal(#[from] CannotSeal),
 }
 
-/// Why no scenario was written, although the command ran.
-#[derive(Debug, thiserror::Error)]
-pub enum NotSaved {
-    #[error("the recording is incomplete: {0}")]
-    Incomplete(AdapterError),
-    #[error(
-        "no call was recorded; a command is seen only when -c names it and it is found on PATH"
-    )]
-    NoCalls,
-    #[error(transparent)]
-    Compose(#[from] ComposeError),
-    #[error(transparent)]
-    Publish(#[from] AdapterError),
+/// A recording that has not begun.
+struct Recorder<'a> {
+    services: &'a Services<'a>,
+    argv: &'a [OsString],
+    options: &'a RecordOptions,
+    allowlist: Allowlist,
+    meta: Meta,
+    facts: RunFacts,
+    warnings: Vec<String>,
 }
 
-pub struct Recorded {
-    pub ended: Ended,
-    pub sealed: bool,
-    pub warnings: Vec<String>,
-    pub saved: Result<Saved, NotSaved>,
+struct Ran {
+    recording: Box<dyn Recording>,
+    ended: Ended,
+    sealed: bool,
 }
 
-pub struct Saved {
-    pub path: PathBuf,
-    pub composition: Composition,
-    /// A signal came after the command had ended, so no file was replaced.
-    pub was_interrupted: bool,
-}
-
+/// `start` is for the replays of a check, and bounds the commands that may be recorded.
 pub fn record(
     services: &Services,
     argv: &[OsString],
-    options: &RecordOptions,
-    allowed_commands: Option<&[String]>,
+    asked: &RecordOptions,
+    start: &StartOptions,
 ) -> Result<Recorded, RecordError> {
-    let mut rules = options.rules(&services.file, services.environment)?;
-    let allowlist = Allowlist::new(&rules.meta, allowed_commands);
     let started = services.programs.bare_name(&argv[0]);
+    let options = &take_up_settings(services, asked, &started)?;
+    let mut meta = options.meta(&services.file)?;
+    // A bad rule is refused before anything runs for real.
+    options.rules(meta.clone(), services.environment)?;
     let mut facts = services.recordings.survey(argv);
     facts.environment = services.environment.vars().into_iter().collect();
-    name_folders(services, options, &mut facts, &mut rules.meta)?;
-    let mut settings = RecordingSettings {
-        watch: options.watch(),
-        places: facts.places.clone(),
-        environment: facts.environment.clone(),
-        unrecorded: BTreeSet::new(),
-        scenario: Default::default(),
-        recorder: facts.recorder,
-        file_time: facts.file_time,
-    };
-    if options.commands.is_empty() {
-        commands::check_name(started.as_bytes())?;
-        allowlist.check(&started)?;
-        let recording = services.recordings.begin(settings)?;
-        let ended = record_call(
-            recording.recorder(),
-            services.files,
-            services.environment,
-            &started,
-            argv,
-        )?;
-        facts.ended = recording.recorder().now();
-        // A tool that is recorded directly may be meant to run until it is interrupted.
-        let saved = save(
-            &*recording,
-            services.files,
-            &mut facts,
-            rules,
-            &ended,
-            None,
-            options,
-        );
-        return Ok(Recorded {
-            ended,
-            sealed: false,
-            warnings: composition_warnings(&saved),
-            saved,
-        });
+    name_folders(services, options, &mut facts, &mut meta)?;
+    let mut rehearsal = None;
+    if options.check {
+        rehearsal = Some(Rehearsal::prepare(services, argv, start, &facts)?);
     }
 
-    let seal = take_up_seal(services, options, &mut rules.meta);
-    let mut warnings = Vec::new();
-    let watched = Watched::choose(
+    let mut recorder = Recorder {
         services,
-        &mut rules.meta,
-        &started,
-        &allowlist,
-        &mut warnings,
-    )?;
-    let supervision = Supervision::choose(services, seal, &rules.meta, &watched.all)?;
-    settings.unrecorded = watched.unrecorded;
-    let recording = services.recordings.begin(settings)?;
-    let intercepts = recording.intercepts();
-    services.installer.install(&intercepts, &watched.all)?;
-    let inside = services.behind(intercepts, recording.make_guard(&watched.all), &[])?;
-    let ended = supervision.run(
-        services,
-        &supervision.intercepted_argv(services, argv, None),
-        &inside,
-    )?;
-    facts.ended = recording.recorder().now();
-
-    warnings.extend(supervision.warnings(&ended));
-    warnings.extend(leave_unrecorded_alone(
-        &mut rules.meta,
-        recording.unrecorded(),
-    ));
-    warnings.extend(note_late_arrivals(services, &mut rules.meta));
-    let saved = save(
-        &*recording,
-        services.files,
-        &mut facts,
-        rules,
-        &ended,
-        ended.interrupted_at,
+        argv,
         options,
-    );
-    warnings.extend(composition_warnings(&saved));
+        allowlist: Allowlist::new(&meta, start.allowed_commands.as_deref()),
+        meta,
+        facts,
+        warnings: Vec::new(),
+    };
+    let Ran {
+        recording,
+        ended,
+        sealed,
+    } = if options.commands.is_empty() {
+        recorder.run_tool(&started)?
+    } else {
+        recorder.run_script(&started)?
+    };
+    let Recorder {
+        meta,
+        mut facts,
+        mut warnings,
+        ..
+    } = recorder;
+    facts.ended = recording.recorder().now();
+    if let Some(rehearsal) = &mut rehearsal {
+        rehearsal.note_run(&ended, &facts, recording.unrecorded());
+    }
+    let finished = FinishedRun {
+        services,
+        options,
+        recording: &*recording,
+        ended: &ended,
+        meta,
+        facts,
+    };
+    let saved = finished.save(rehearsal);
+    if let Ok(saved) = &saved {
+        warnings.extend(saved.composition.warnings.iter().cloned());
+    }
     Ok(Recorded {
         ended,
-        sealed: supervision.sealed,
+        sealed,
         warnings,
         saved,
     })
@@ -193,139 +149,88 @@ fn name_folders(
     Ok(())
 }
 
-/// Real tools may need rights that the seal withholds, so it is used only if it is asked for, now
-/// or by the recording that this one replaces.
-fn take_up_seal(services: &Services, options: &RecordOptions, meta: &mut Meta) -> SealMode {
-    let earlier = services.source.read().scenario.meta;
-    meta.seal_except = earlier.seal_except;
-    let seal = options
-        .seal
-        .or(earlier.recorded.and_then(|recorded| recorded.seal))
-        .unwrap_or(SealMode::Off);
-    if seal != SealMode::Off {
-        meta.recorded = Some(RecordedWith { seal: Some(seal) });
-    }
-    seal
-}
-
-/// Calls that were still running at `cut_off` are left out.
-fn save(
-    recording: &dyn Recording,
-    files: &dyn FileView,
-    facts: &mut RunFacts,
-    rules: ComposeRules,
-    ended: &Ended,
-    cut_off: Option<Duration>,
-    options: &RecordOptions,
-) -> Result<Saved, NotSaved> {
-    if let Some(reason) = &ended.refused {
-        return Err(NotSaved::Incomplete(AdapterError::new(reason)));
-    }
-    let mut calls = recording.calls().map_err(NotSaved::Incomplete)?;
-    if let Some(interrupted_at) = cut_off {
-        calls.retain(|call| had_finished(call, interrupted_at));
-    }
-    let may_be_empty = options.allow_empty && ended.interrupted_at.is_none();
-    if calls.is_empty() && !may_be_empty {
-        return Err(NotSaved::NoCalls);
-    }
-    note_leftovers(files, &mut calls);
-    note_temporary_entries(&calls, recording.spool(), facts).map_err(NotSaved::Incomplete)?;
-    let mut draft = recording.draft();
-    let mut composition = compose(&calls, recording.spool(), facts, rules, &mut *draft)?;
-    let warning = composition.constant_paths.warning(facts, files);
-    composition.warnings.extend(warning);
-    let destination = match ended.interrupted_at {
-        Some(_) => Destination::INTERRUPTED,
-        None => Destination::Replace,
-    };
-    let published = draft.publish(&composition.scenario, destination)?;
-    Ok(Saved {
-        path: published.path,
-        composition,
-        was_interrupted: published.was_interrupted,
-    })
-}
-
-fn composition_warnings(saved: &Result<Saved, NotSaved>) -> Vec<String> {
-    match saved {
-        Ok(saved) => saved.composition.warnings.clone(),
-        Err(_) => Vec::new(),
-    }
-}
-
-/// A call that the script itself had signalled before the interruption is part of the recording.
-fn had_finished(call: &RecordedCall, interrupted_at: Duration) -> bool {
-    call.end
-        .as_ref()
-        .is_some_and(|end| !end.signalled || end.at < interrupted_at)
-}
-
-impl Recorded {
-    pub fn is_interrupted(&self) -> bool {
-        let while_saving = self.saved.as_ref().is_ok_and(|saved| saved.was_interrupted);
-        self.ended.interrupted_at.is_some() || while_saving
+impl Recorder<'_> {
+    fn begin(&self, unrecorded: BTreeSet<String>) -> Result<Box<dyn Recording>, AdapterError> {
+        self.services.recordings.begin(RecordingSettings {
+            watch: self.options.watch(),
+            places: self.facts.places.clone(),
+            environment: self.facts.environment.clone(),
+            unrecorded,
+            scenario: Default::default(),
+            recorder: self.facts.recorder,
+            file_time: self.facts.file_time,
+        })
     }
 
-    pub fn exit_code(&self) -> i32 {
-        if self.saved.is_err() {
-            NOTHING_RECORDED
-        } else if self.is_interrupted() || self.ended.exit.code() != SUCCESS {
-            RECORDED_COMMAND_FAILED
-        } else {
-            SUCCESS
+    /// The command is itself the one step.
+    fn run_tool(&self, name: &str) -> Result<Ran, RecordError> {
+        let Services {
+            files, environment, ..
+        } = *self.services;
+        commands::check_name(name.as_bytes())?;
+        self.allowlist.check(name)?;
+        let recording = self.begin(BTreeSet::new())?;
+        let mut ended = record_call(recording.recorder(), files, environment, name, self.argv)?;
+        if self.options.check {
+            ended.streams.stdin = input_of_only_call(&*recording).unwrap_or_default();
         }
+        Ok(Ran {
+            recording,
+            ended,
+            sealed: false,
+        })
     }
 
-    /// The recording as `exec` reports it: each step had its calls.
-    pub fn verdict(&self, file: &str, expected_exit: i32) -> Verdict {
-        let mut verdict = Verdict::new(file);
-        verdict.sealed = self.sealed;
-        verdict.warnings = self.warnings.clone();
-        verdict.child = Some(ChildResult {
-            exit: self.ended.exit.code(),
-            expected: expected_exit,
-        });
-        let scenario = match &self.saved {
-            Ok(saved) => &saved.composition.scenario,
-            Err(error) => {
-                verdict.fault = Some(error.to_string());
-                return verdict;
-            }
-        };
-        verdict.scenario = scenario.meta.name.clone();
-        if self.is_interrupted() {
-            verdict.fault = Some("the recording was interrupted".into());
+    fn run_script(&mut self, started: &str) -> Result<Ran, RecordError> {
+        let services = self.services;
+        let watched = Watched::choose(
+            services,
+            &mut self.meta,
+            started,
+            &self.allowlist,
+            &mut self.warnings,
+        )?;
+        // Real tools may need rights that the seal withholds, so it is used only if it is asked for.
+        let seal = self.options.seal.unwrap_or(SealMode::Off);
+        let mut supervision = Supervision::choose(services, seal, &self.meta, &watched.all)?;
+        if self.options.check {
+            supervision.launch.input = ScriptInput::Kept;
         }
-        for (
-            step,
-            Step {
-                expectation,
-                response,
-                ..
-            },
-        ) in (0..).zip(&scenario.steps)
-        {
-            let record = CallRecord {
-                argv: expectation.argv.clone(),
-                cwd: expectation.cwd.clone().unwrap_or_default(),
-                stdin: None,
-                outcome: Outcome::Matched {
-                    step,
-                    exit: response.exit,
-                    awaits_input: false,
-                },
-            };
-            let call = CallResult {
-                record,
-                exit: Some(response.exit.into()),
-                failure: None,
-            };
-            let count = expectation.calls.min;
-            verdict.calls.extend(iter::repeat_n(call, count as usize));
-            let result = StepResult::new(Location::default(), expectation.clone(), count);
-            verdict.steps.push(result);
-        }
-        verdict
+        let recording = self.begin(watched.unrecorded)?;
+        let intercepts = recording.intercepts();
+        services.installer.install(&intercepts, &watched.all)?;
+        let inside = services.behind(intercepts, recording.make_guard(&watched.all), &[])?;
+        let argv = supervision.intercepted_argv(services, self.argv, None);
+        let ended = supervision.run(services, &argv, &inside)?;
+
+        self.warnings.extend(supervision.warnings(&ended));
+        self.warnings.extend(leave_unrecorded_alone(
+            &mut self.meta,
+            recording.unrecorded(),
+        ));
+        self.warnings
+            .extend(note_late_arrivals(services, &mut self.meta));
+        Ok(Ran {
+            recording,
+            ended,
+            sealed: supervision.sealed,
+        })
     }
+}
+
+/// A log that cannot be read is reported when the recording is saved.
+fn input_of_only_call(recording: &dyn Recording) -> Option<KeptStream> {
+    let call = recording.calls().ok()?.pop()?;
+    let offered = recording
+        .spool()
+        .stream(&call.start.id, Channel::Stdin)
+        .ok()?;
+    let mut input = Vec::new();
+    offered
+        .take(KEPT_STREAM_BYTES as u64 + 1)
+        .read_to_end(&mut input)
+        .ok()?;
+    let mut kept = KeptStream::default();
+    kept.append(&input);
+    Some(kept)
 }

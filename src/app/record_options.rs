@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::domain::recording::{ComposeRules, StubPrefix, Watch};
 use crate::domain::redaction::{Redactor, secret_variables};
-use crate::domain::scenario::{Meta, NamedFolder, Order, SealMode};
+use crate::domain::scenario::{Dirs, Meta, NamedFolder, Order, RecordedWith, SealMode};
 use crate::domain::system::Environment;
 use crate::domain::text::go_regex::{self, RegexError};
 use crate::domain::text::{Bytes, Glob};
@@ -14,7 +14,7 @@ pub struct RecordOptions {
     /// The default is the name of the scenario's file.
     pub name: Option<String>,
     pub description: Option<String>,
-    pub order: Order,
+    pub order: Option<Order>,
     /// With no commands, the command that is run is itself the one step.
     pub commands: Vec<String>,
     pub redact_env: Vec<Glob>,
@@ -33,6 +33,12 @@ pub struct RecordOptions {
     pub allow_empty: bool,
     pub seal: Option<SealMode>,
     pub dirs: Vec<NamedFolder>,
+    pub check: bool,
+    /// A run that ends otherwise replaces no recording.
+    pub required_exit: Option<i32>,
+    /// These two have no flag. They come from the scenario that is recorded over.
+    pub seal_except: Vec<Glob>,
+    pub earlier_dirs: Dirs,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -55,11 +61,7 @@ impl RecordOptions {
         }
     }
 
-    pub fn rules(
-        &self,
-        file: &str,
-        environment: &dyn Environment,
-    ) -> Result<ComposeRules, BadOption> {
+    pub fn meta(&self, file: &str) -> Result<Meta, BadOption> {
         let name = match &self.name {
             Some(name) => name.clone(),
             None => Path::new(file)
@@ -74,10 +76,13 @@ impl RecordOptions {
         if self.allow_empty && self.commands.is_empty() {
             return Err(BadOption::NeverEmpty);
         }
-        let meta = Meta {
+        Ok(Meta {
             name,
             description: self.description.clone(),
-            order: self.order,
+            order: self.order.unwrap_or_default(),
+            dirs: self.earlier_dirs.clone(),
+            seal_except: self.seal_except.clone(),
+            recorded: Some(self.settings()),
             intercept: self.commands.clone(),
             watch_env: self
                 .watch_env
@@ -87,7 +92,35 @@ impl RecordOptions {
             seal: Some(SealMode::Auto),
             redact_env: self.redact_env.clone(),
             ..Meta::default()
-        };
+        })
+    }
+
+    /// What `meta` does not say by itself.
+    fn settings(&self) -> RecordedWith {
+        RecordedWith {
+            commands: Some(self.commands.clone()),
+            redact_patterns: self.redact.len(),
+            redact_json: self.redact_json.clone(),
+            no_default_redaction: self.no_default_redaction,
+            capture_files: self.capture_files.clone(),
+            no_files: self.no_files,
+            no_input_files: self.no_input_files,
+            watch_env: self.watch_env.clone(),
+            vary: self.vary.clone(),
+            exact: self.exact,
+            timing: self.timing,
+            stubs: self.stubs.clone(),
+            allow_empty: self.allow_empty,
+            check: self.check,
+            seal: self.seal.filter(|seal| *seal != SealMode::Off),
+        }
+    }
+
+    pub fn rules(
+        &self,
+        meta: Meta,
+        environment: &dyn Environment,
+    ) -> Result<ComposeRules, BadOption> {
         let redactor = self.redactor(environment)?;
         let mut vary = Vec::new();
         for source in &self.vary {

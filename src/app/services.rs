@@ -7,13 +7,14 @@ use crate::domain::files::FileView;
 use crate::domain::scenario::{Allowlist, Fixtures, Meta, Selection, commands};
 use crate::domain::system::{AdapterError, Environment, Places, exported_function};
 use crate::ports::{
-    Console, Installer, OpenSession, ProcessRunner, Programs, Recordings, Renderers,
-    ScenarioSource, Seal, SessionEnvironment, SessionKey, Sessions,
+    Console, Copier, Installer, OpenSession, ProcessRunner, Programs, Recordings, Renderers,
+    ScenarioFiles, ScenarioSource, Seal, SessionEnvironment, SessionKey, Sessions,
 };
 
 pub const SCENARIO_VARIABLE: &str = "CLI_REPLAY_SCENARIO";
 pub const SESSION_VARIABLE: &str = "CLI_REPLAY_SESSION";
 
+#[derive(Clone)]
 pub struct Services<'a> {
     pub key: SessionKey,
     /// The scenario file, as the user named it.
@@ -25,6 +26,8 @@ pub struct Services<'a> {
     pub source: &'a dyn ScenarioSource,
     pub fixtures: &'a dyn Fixtures,
     pub renderers: Renderers<'a>,
+    pub scenario_files: &'a dyn ScenarioFiles,
+    pub copier: &'a dyn Copier,
     pub sessions: &'a dyn Sessions,
     pub recordings: &'a dyn Recordings,
     pub installer: &'a dyn Installer,

@@ -6,8 +6,8 @@ use super::services::Services;
 use crate::domain::files::resolve_parent;
 use crate::domain::scenario::{Meta, SealMode};
 use crate::domain::seal::SealRules;
-use crate::domain::system::{AdapterError, StopRules};
-use crate::ports::{Ended, RunError, SessionEnvironment};
+use crate::domain::system::AdapterError;
+use crate::ports::{Ended, Launch, RunError, SessionEnvironment};
 
 #[derive(Debug, thiserror::Error)]
 #[error("the seal is required, but {0}")]
@@ -16,7 +16,7 @@ pub struct CannotSeal(pub AdapterError);
 pub struct Supervision {
     rules: SealRules,
     pub sealed: bool,
-    pub stop: StopRules,
+    pub launch: Launch,
     /// Why `auto` goes on without the seal.
     unavailable: Option<AdapterError>,
 }
@@ -33,7 +33,7 @@ impl Supervision {
         let mut supervision = Self {
             rules,
             sealed: false,
-            stop: StopRules::default(),
+            launch: Launch::default(),
             unavailable: None,
         };
         if mode == SealMode::Off {
@@ -83,9 +83,9 @@ impl Supervision {
         if self.sealed {
             services
                 .seal
-                .supervise(argv, inside, self.stop, &self.rules)
+                .supervise(argv, inside, &self.launch, &self.rules)
         } else {
-            services.runner.supervise(argv, inside, self.stop)
+            services.runner.supervise(argv, inside, &self.launch)
         }
     }
 

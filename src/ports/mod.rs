@@ -1,6 +1,7 @@
 //! What the use cases need from the outside world.
 
 mod caller;
+mod elsewhere;
 mod loading;
 mod processes;
 mod recording;
@@ -9,9 +10,11 @@ mod sessions;
 mod state;
 
 pub use caller::{Caller, Delivery, FileContent, Input, Want, Workspace};
+pub use elsewhere::{Copier, FolderCopy, ScenarioFiles};
 pub use loading::{Renderer, Renderers, ScenarioSource, TemplateData};
 pub use processes::{
-    Ended, Installer, NotStarted, ProcessRunner, Programs, RunError, Seal, SessionEnvironment,
+    Ended, Installer, Launch, NotStarted, ProcessRunner, Programs, RunError, ScriptInput,
+    ScriptOutput, Seal, SessionEnvironment,
 };
 pub use recording::{
     CallRecorder, Destination, Draft, PipeTap, Published, Recording, Recordings, ToolRun,

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use crate::domain::scenario::Installed;
 use crate::domain::seal::SealRules;
-use crate::domain::system::{AdapterError, Exit, Stop, StopRules};
+use crate::domain::system::{AdapterError, Exit, Stop, StopRules, Streams};
+use crate::domain::text::Bytes;
 
 pub trait Installer {
     /// Makes each command in `folder` start this program. Fails if the intercepts could not run.
@@ -37,6 +38,34 @@ impl SessionEnvironment {
     }
 }
 
+/// How a command is run, besides being inside a session.
+#[derive(Clone, Default)]
+pub struct Launch {
+    pub stop: StopRules,
+    /// The default is our own working folder.
+    pub folder: Option<PathBuf>,
+    pub variables: Vec<(String, Bytes)>,
+    pub input: ScriptInput,
+    pub output: ScriptOutput,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub enum ScriptInput {
+    #[default]
+    Ours,
+    /// It is ours, and what the command reads of it is kept. A terminal's is not.
+    Kept,
+    Given(Bytes),
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum ScriptOutput {
+    #[default]
+    Ours,
+    /// It is kept, and not passed on.
+    Hidden,
+}
+
 #[derive(Clone)]
 pub struct Ended {
     pub exit: Exit,
@@ -50,6 +79,7 @@ pub struct Ended {
     pub refused: Option<String>,
     /// The set-user-id programs that were started under the seal, and so without their rights.
     pub without_rights: Vec<String>,
+    pub streams: Streams,
 }
 
 impl Ended {
@@ -61,6 +91,7 @@ impl Ended {
             leftovers: Vec::new(),
             refused: None,
             without_rights: Vec::new(),
+            streams: Streams::default(),
         }
     }
 
@@ -94,7 +125,7 @@ pub trait ProcessRunner {
         &self,
         argv: &[OsString],
         inside: &SessionEnvironment,
-        stop: StopRules,
+        launch: &Launch,
     ) -> Result<Ended, RunError>;
 }
 
@@ -108,7 +139,7 @@ pub trait Seal {
         &self,
         argv: &[OsString],
         inside: &SessionEnvironment,
-        stop: StopRules,
+        launch: &Launch,
         rules: &SealRules,
     ) -> Result<Ended, RunError>;
 }

@@ -36,6 +36,8 @@ pub trait Recording {
     fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError>;
     fn spool(&self) -> &dyn Spool;
     fn draft(&self) -> Box<dyn Draft>;
+    /// A draft of another file than the one that is being recorded.
+    fn draft_of(&self, file: &Path) -> Box<dyn Draft>;
 }
 
 /// Stands between a caller and a real tool, and logs what passes.

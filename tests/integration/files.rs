@@ -88,7 +88,7 @@ fn only_files_that_the_call_changed_are_captured() {
     sandbox
         .record("-c edit --no-files --no-input-files", script)
         .passes();
-    assert!(!sandbox.stored().contains("files:"));
+    assert!(!sandbox.stored().contains(" files:"));
     sandbox.round_trip(
         "-c edit --no-input-files --capture-files '**/*.log'",
         script,

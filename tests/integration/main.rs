@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod architecture;
+mod checked;
 mod conversation;
 mod criteria;
 mod diagnostics;
@@ -23,6 +24,7 @@ mod portable;
 mod publishing;
 mod real_programs;
 mod record;
+mod recorded_again;
 mod recorded_effects;
 mod recorded_environment;
 mod recorded_inputs;

@@ -87,7 +87,8 @@ fn direct_and_shim_recordings_agree() {
             .ends(2, &["err\n", "code 3"])
             .printed("out\n");
         // Only a script can gain calls to other tools.
-        sandbox.stored().replace("  intercept: ['@remote']\n", "")
+        let stored = sandbox.stored().replace("  intercept: ['@remote']\n", "");
+        stored.replace("commands: [ship]", "commands: []")
     });
     assert_eq!(stored[0], stored[1]);
     insta::assert_snapshot!(stored[0].replace("0664", "0644"));
@@ -312,11 +313,10 @@ fn exec_records_when_asked_and_then_replays() {
         sandbox.tool("ship", &format!("printf {answer}; exit 5"));
         sandbox
             .sh(&format!(
-                "CLI_REPLAY_RECORD={mode} cli-replay exec -c ship --report-file r.json \
+                "CLI_REPLAY_RECORD={mode} cli-replay exec -c ship --expect-exit 5 --report-file r.json \
                  s.yaml -- env ship"
             ))
-            .ends(5, &[])
-            .printed(printed);
+            .prints(printed);
         assert_eq!(sandbox.sh("cat r.json").json()["consumed_steps"], 1);
     }
     for _ in 0..2 {

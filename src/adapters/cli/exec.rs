@@ -85,7 +85,7 @@ fn run_or_preview(program: &Program, args: &ExecArgs) -> Result<Option<Execution
                 services.file
             ))?;
         } else {
-            to_stdout(dry_run(services, &options.start)?.join("\n") + "\n")?;
+            to_stdout(dry_run(services, &options.replay.start)?.join("\n") + "\n")?;
         }
         Ok(None)
     })

@@ -10,10 +10,12 @@ use super::wiring::{DEFAULT_BACKEND, Program};
 use crate::adapters::environment::setting;
 use crate::adapters::search_path::bare_name;
 use crate::app::exec::{ExecOptions, RecordMode};
+use crate::app::replay::ReplayOptions;
 use crate::app::start::StartOptions;
 use crate::domain::scenario::SealMode;
 use crate::domain::system::StopRules;
 use crate::domain::text::Keyword;
+use crate::ports::Launch;
 
 /// Reads a variable that stands in for a flag.
 fn from_environment<T, E: Display>(
@@ -80,16 +82,22 @@ pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
     let mut start = start_options(program, &args.replay)?;
     let recording = record_options(&args.recording, &args.replay.install)?;
     start.also_intercepted = recording.commands.clone();
+    let stop = StopRules {
+        fail_fast: args.fail_fast,
+        timeout: args.timeout,
+    };
     Ok(ExecOptions {
-        argv: args.argv.clone(),
-        start,
+        replay: ReplayOptions {
+            argv: args.argv.clone(),
+            start,
+            launch: Launch {
+                stop,
+                ..Launch::default()
+            },
+            expect_exit: args.expect_exit.map(i32::from),
+            allow_unexpected: args.allow_unexpected,
+        },
         mode,
         recording,
-        expect_exit: args.expect_exit.map(i32::from),
-        allow_unexpected: args.allow_unexpected,
-        stop: StopRules {
-            fail_fast: args.fail_fast,
-            timeout: args.timeout,
-        },
     })
 }

@@ -23,9 +23,12 @@ pub struct RecordingFlags {
     /// The scenario's description
     #[arg(short, long, value_name = "TEXT")]
     pub description: Option<String>,
-    /// The order that replay demands
-    #[arg(long, default_value = "strict", value_parser = keyword::<Order>())]
-    pub order: Order,
+    /// The order that replay demands [default: strict]
+    #[arg(long, value_parser = keyword::<Order>())]
+    pub order: Option<Order>,
+    /// Replay the recording in a copy of the working folder, learn what varies, and fail if it does not replay
+    #[arg(long)]
+    pub check: bool,
     /// Leave out the values of the variables with such names; repeatable
     #[arg(long, value_name = "GLOB")]
     pub redact_env: Vec<Glob>,
@@ -93,5 +96,7 @@ pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<
         allow_empty: flags.allow_empty,
         seal: seal_mode(install.seal)?,
         dirs: install.dirs.clone(),
+        check: flags.check,
+        ..RecordOptions::default()
     })
 }

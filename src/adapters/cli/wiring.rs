@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::address::Address;
 use crate::adapters::console::Terminal;
+use crate::adapters::copies::TemporaryCopies;
 use crate::adapters::disk::Disk;
 use crate::adapters::environment::{self, ProcessEnvironment};
 use crate::adapters::fixtures::FixtureFolder;
@@ -19,7 +20,7 @@ use crate::adapters::seal::SystemSeal;
 use crate::adapters::search_path::InstalledPrograms;
 use crate::adapters::state::{Backends, Executable, FileBackend, SqliteBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml::YamlFile;
+use crate::adapters::yaml::{YamlFile, YamlFiles};
 use crate::app::services::Services;
 use crate::domain::text::{Keyword, UnknownWord};
 use crate::ports::{Backend, Installer, Reporter};
@@ -143,6 +144,8 @@ impl Program {
             source: &YamlFile(address.file.clone()),
             fixtures: &FixtureFolder::beside(&address.key.scenario.path()),
             renderers: RENDERERS,
+            scenario_files: &YamlFiles,
+            copier: &TemporaryCopies,
             sessions: &state,
             recordings: &DiskRecordings {
                 state: &state,

@@ -10,16 +10,19 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
 
-use super::log::Log;
-use super::tape::{self, Tape};
 use crate::adapters::os::{self, Feed, Interest, Peeker, Source, Standard};
 use crate::domain::recording::Channel;
 
 const PIECE: usize = 4096;
 
+/// Where the input goes that was offered.
+pub trait InputLog: Send + Sync {
+    fn append(&self, channel: Channel, data: &[u8]);
+}
+
 pub enum InputTap {
     Device,
-    File { from: u64, tape: Tape },
+    File { from: u64, tape: Arc<dyn InputLog> },
     Stream(Arc<Mutex<Offer>>),
 }
 
@@ -37,13 +40,18 @@ fn lock(offer: &Mutex<Offer>) -> MutexGuard<'_, Offer> {
 }
 
 impl InputTap {
-    /// Must be called inside a runtime.
-    pub fn attach(command: &mut Command, log: &Log, call: &str, tape: &Arc<Tape>) -> Result<Self> {
+    /// Must be called inside a runtime. What was read from a file is known only at the end, and goes
+    /// to `file_tape`.
+    pub fn attach(
+        command: &mut Command,
+        tape: Arc<dyn InputLog>,
+        file_tape: Arc<dyn InputLog>,
+    ) -> Result<Self> {
         Ok(match os::source_of_stdin() {
             Source::Device => Self::Device,
             Source::File => Self::File {
                 from: os::standard(Standard::Input).stream_position()?,
-                tape: Tape::new(log.clone(), tape::early_name(call)),
+                tape: file_tape,
             },
             Source::Stream => {
                 let (feed, reader) = Feed::new()?;
@@ -54,10 +62,9 @@ impl InputTap {
                     length: 0,
                 }));
                 let shared = offer.clone();
-                let tape = tape.clone();
                 tokio::task::spawn_blocking(move || {
                     // The tool sees a stdin that fails as one that ends.
-                    if feed_tool(&shared, &tape).is_err() {
+                    if feed_tool(&shared, &*tape).is_err() {
                         lock(&shared).feed = None;
                     }
                 });
@@ -71,7 +78,7 @@ impl InputTap {
         match self {
             Self::Device => Ok(0),
             Self::File { from, tape } => {
-                copy_consumed(from, &tape).context("cannot read stdin")?;
+                copy_consumed(from, &*tape).context("cannot read stdin")?;
                 Ok(0)
             }
             Self::Stream(offer) => {
@@ -91,7 +98,7 @@ impl InputTap {
     }
 }
 
-fn copy_consumed(mut from: u64, tape: &Tape) -> io::Result<()> {
+fn copy_consumed(mut from: u64, tape: &dyn InputLog) -> io::Result<()> {
     let mut stdin = os::standard(Standard::Input);
     let length = stdin.metadata()?.len();
     let reached = stdin.stream_position()?.min(length);
@@ -107,7 +114,7 @@ fn copy_consumed(mut from: u64, tape: &Tape) -> io::Result<()> {
     Ok(())
 }
 
-fn feed_tool(shared: &Mutex<Offer>, tape: &Tape) -> io::Result<()> {
+fn feed_tool(shared: &Mutex<Offer>, tape: &dyn InputLog) -> io::Result<()> {
     let mut piece = [0; PIECE];
     let mut end_is_logged = false;
     loop {

@@ -13,5 +13,6 @@ mod recordings;
 mod tap;
 mod tape;
 
+pub use input::{InputLog, InputTap};
 pub use recordings::DiskRecordings;
 pub use tap::Tap;

@@ -80,8 +80,12 @@ impl Recording for DiskRecording {
     }
 
     fn draft(&self) -> Box<dyn Draft> {
+        self.draft_of(&self.output)
+    }
+
+    fn draft_of(&self, file: &Path) -> Box<dyn Draft> {
         Box::new(ScenarioDraft {
-            output: self.output.clone(),
+            output: file.into(),
             scratch: self.scratch.folder.clone(),
             stop_requests: self.stop_requests,
         })

@@ -17,7 +17,7 @@ use super::argument_pipe::ArgumentPipe;
 use super::input::InputTap;
 use super::log::{Log, Record};
 use super::output::OutputTap;
-use super::tape::Tape;
+use super::tape::{Tape, early_name};
 use crate::adapters::console::to_stderr;
 use crate::adapters::file_clock;
 use crate::adapters::os::{self, Role, Standard, Supervisor};
@@ -98,7 +98,8 @@ impl Tap {
         // What is typed at a terminal is recorded for scripts, which will tell the streams apart.
         let keeps_streams_apart = self.mode == Mode::Direct && io::stdout().is_terminal();
         let mut supervisor = Supervisor::new(Role::Tool)?;
-        let input = InputTap::attach(&mut command, &self.log, &start.id, tape)?;
+        let early_tape = Arc::new(Tape::new(self.log.clone(), early_name(&start.id)));
+        let input = InputTap::attach(&mut command, tape.clone(), early_tape)?;
         let output = OutputTap::attach(&mut command, start.merged && !keeps_streams_apart)?;
         let child = supervisor
             .spawn(command, name)

@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use super::input::InputLog;
 use super::log::Log;
 use crate::domain::recording::{Channel, Frame, Frames};
 
@@ -29,6 +30,12 @@ pub struct Tape {
     began: Instant,
     /// Made at the first frame, since many calls have none.
     file: Mutex<Option<io::Result<File>>>,
+}
+
+impl InputLog for Tape {
+    fn append(&self, channel: Channel, data: &[u8]) {
+        Tape::append(self, channel, data);
+    }
 }
 
 impl Tape {

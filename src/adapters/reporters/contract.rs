@@ -63,6 +63,7 @@ fn with_call(outcome: Outcome, failure: Option<&str>) -> Verdict {
         },
         exit: None,
         failure: failure.map(String::from),
+        wrong_input: None,
     };
     Verdict {
         calls: vec![call],

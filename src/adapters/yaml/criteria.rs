@@ -181,3 +181,8 @@ pub fn read_command(field: Field) -> Option<String> {
     field.check(commands::check_name(&name))?;
     Some(os::command_name(&name.to_os_str_lossy()))
 }
+
+pub fn read_intercept_entry(field: Field) -> Option<String> {
+    field.check(commands::check_entry(&field.text()?))?;
+    read_command(field)
+}

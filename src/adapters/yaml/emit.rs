@@ -3,10 +3,11 @@
 
 use std::fmt::Display;
 
+use super::recorded::write_recorded;
 use super::scalar::{block, inline, json, list};
 use crate::domain::scenario::{
     Bounds, Content, Data, EnvSetting, Event, Events, Expectation, FileCheck, FileCriterion,
-    FileEffect, FileSource, Flag, Meta, Order, RecordedWith, Response, Scenario, Script, Step,
+    FileEffect, FileSource, Flag, Meta, Order, Response, Scenario, Script, Step,
 };
 use crate::domain::text::Keyword;
 
@@ -110,8 +111,8 @@ impl YamlWriter {
             let globs = list(meta.seal_except.iter().map(|glob| glob.as_str().as_bytes()));
             self.line(2, format_args!("seal_except: {globs}"));
         }
-        if let Some(RecordedWith { seal: Some(seal) }) = meta.recorded {
-            self.line(2, format_args!("recorded: {{seal: {}}}", seal.word()));
+        if let Some(settings) = &meta.recorded {
+            self.line(2, format_args!("recorded: {}", write_recorded(settings)));
         }
         if !meta.redact_env.is_empty() {
             let globs = list(meta.redact_env.iter().map(|glob| glob.as_str().as_bytes()));

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use super::fields::Field;
 use super::scenario::{self, Role};
 use super::tree::{self, Node, Refusal};
+use crate::adapters::fixtures::FixtureFolder;
 use crate::domain::limits;
-use crate::domain::scenario::{Findings, ParsedScenario, Scenario, Span};
-use crate::ports::ScenarioSource;
+use crate::domain::scenario::{Findings, Fixtures, ParsedScenario, Scenario, Span};
+use crate::ports::{ScenarioFiles, ScenarioSource};
 
 pub struct YamlFile(pub PathBuf);
 
@@ -33,6 +34,18 @@ impl ScenarioSource for YamlFile {
             Ok(_) => false,
             Err(error) => error.kind() == ErrorKind::NotFound,
         }
+    }
+}
+
+pub struct YamlFiles;
+
+impl ScenarioFiles for YamlFiles {
+    fn source(&self, file: &Path) -> Box<dyn ScenarioSource> {
+        Box::new(YamlFile(file.into()))
+    }
+
+    fn fixtures(&self, file: &Path) -> Box<dyn Fixtures> {
+        Box::new(FixtureFolder::beside(file))
     }
 }
 

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::criteria::{NULL_CRITERION, read_argv, read_command};
+use super::criteria::{NULL_CRITERION, read_argv, read_command, read_intercept_entry};
 use super::fields::Field;
-use crate::domain::scenario::{
-    Dirs, EnvSetting, Meta, Origin, REMOTE, RecordedWith, check_dir_name, commands,
-};
+use super::recorded::read_recorded;
+use crate::domain::scenario::{Dirs, EnvSetting, Meta, Origin, REMOTE, check_dir_name};
 use crate::domain::text::{Glob, GoDuration};
 
 pub const META: &[&str] = &[
@@ -29,7 +28,6 @@ pub const META: &[&str] = &[
     "session",
 ];
 pub const SECURITY: &[&str] = &["allowed_commands", "deny_env_vars", "redact_env"];
-pub const RECORDED: &[&str] = &["seal"];
 pub const SESSION: &[&str] = &["ttl"];
 
 pub fn read_meta(field: Field, needs_name: bool, origin: &mut Origin) -> Option<Meta> {
@@ -94,20 +92,8 @@ fn read_name(field: Field) -> Option<String> {
     Some(name)
 }
 
-fn read_intercept_entry(field: Field) -> Option<String> {
-    field.check(commands::check_entry(&field.text()?))?;
-    read_command(field)
-}
-
 fn read_ttl(session: Field) -> Option<GoDuration> {
     session.fields(SESSION)?.get("ttl")?.positive_duration()
-}
-
-fn read_recorded(field: Field) -> Option<RecordedWith> {
-    let fields = field.fields(RECORDED)?;
-    Some(RecordedWith {
-        seal: fields.get("seal").and_then(Field::keyword),
-    })
 }
 
 fn read_dirs(field: Field) -> Option<Dirs> {

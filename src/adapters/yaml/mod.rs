@@ -9,6 +9,7 @@ mod fields;
 mod load;
 mod meta;
 mod padding;
+mod recorded;
 mod response;
 mod scalar;
 mod scenario;
@@ -17,7 +18,7 @@ mod schema_test;
 mod tree;
 
 pub use emit::{emit, step_to_paste};
-pub use load::{YamlFile, parse_scenario};
+pub use load::{YamlFile, YamlFiles, parse_scenario};
 
 pub const SCHEMA: &str = include_str!("../../../schema/scenario.schema.json");
 pub use data::YamlData;

@@ -16,7 +16,7 @@ fn the_schema_lists_and_describes_exactly_the_loaders_fields() {
         (&definitions["meta"], meta::META),
         (&definitions["security"], meta::SECURITY),
         (&definitions["session"], meta::SESSION),
-        (&definitions["recorded"], meta::RECORDED),
+        (&definitions["recorded"], super::recorded::RECORDED),
         (&definitions["step"], scenario::STEP),
         (&definitions["stub"], scenario::STUB),
         (&definitions["input_file"], criteria::FILE),

@@ -8,11 +8,25 @@ use super::error::CallFailure;
 use super::respond::respond;
 use crate::domain::replay::{Call, CallRecord, Entry, EntryId, Fact};
 use crate::domain::system::{AdapterError, Exit};
-use crate::domain::text::command_line;
+use crate::domain::text::{Bytes, command_line};
 
 pub enum Answer {
     Given(Exit),
     Unexpected(CallRecord),
+}
+
+struct Fault {
+    reason: String,
+    wrong_input: Option<(Bytes, Bytes)>,
+}
+
+impl From<AdapterError> for Fault {
+    fn from(error: AdapterError) -> Self {
+        Self {
+            reason: error.to_string(),
+            wrong_input: None,
+        }
+    }
 }
 
 pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
@@ -27,17 +41,21 @@ pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
     };
     let exit = match choice {
         Choice::Unexpected(record) => return Ok(Answer::Unexpected(record)),
-        Choice::Passthrough => pass_through(&context, &call, id).map_err(|error| error.to_string()),
+        Choice::Passthrough => pass_through(&context, &call, id).map_err(Fault::from),
         Choice::Matched(matched) => play(&context, &call, id, &matched),
     };
     match exit {
         Ok(exit) => Ok(Answer::Given(exit)),
-        Err(reason) => {
+        Err(Fault {
+            reason,
+            wrong_input,
+        }) => {
             let reason = context.masked(&reason);
             // If this fails too, `append` has marked the session.
             let _ = context.append(&Entry::of(Fact::Failed {
                 call: id,
                 reason: reason.clone(),
+                wrong_input,
             }));
             Err(CallFailure(reason))
         }
@@ -54,21 +72,14 @@ fn pass_through(context: &CallContext, call: &Call, id: EntryId) -> Result<Exit,
     Ok(exit)
 }
 
-fn play(
-    context: &CallContext,
-    call: &Call,
-    id: EntryId,
-    matched: &Matched,
-) -> Result<Exit, String> {
+fn play(context: &CallContext, call: &Call, id: EntryId, matched: &Matched) -> Result<Exit, Fault> {
     let place = matched.location.shown(&context.ports.session.info().file);
     let title = &matched.title;
     for name in &matched.moved_variables {
         let warning = format!(
             "the script itself set {name}, and a criterion fitted only with that value; to hold it to meta.vars, add {name} to meta.security.deny_env_vars"
         );
-        context
-            .append(&Entry::of(Fact::Warned { warning }))
-            .map_err(|error| error.to_string())?;
+        context.append(&Entry::of(Fact::Warned { warning }))?;
     }
     trace(context, call, &format_args!("matched {title} ({place})"));
     let exit = respond(context, call, id, matched);
@@ -79,7 +90,10 @@ fn play(
             .map(|name| format!("denied env var {name}"))
             .collect()
     });
-    exit.map_err(|error| format!("{place}: {title}: {error}"))
+    exit.map_err(|error| Fault {
+        reason: format!("{place}: {title}: {error}"),
+        wrong_input: error.wrong_input(),
+    })
 }
 
 fn trace(context: &CallContext, call: &Call, outcome: &dyn Display) {

@@ -109,6 +109,10 @@ impl Recording for FakeRecorder {
         self
     }
 
+    fn draft_of(&self, _: &Path) -> Box<dyn Draft> {
+        self.draft()
+    }
+
     fn draft(&self) -> Box<dyn Draft> {
         Box::new(self.clone())
     }

@@ -6,8 +6,11 @@ use std::time::Duration;
 use super::fake_recorder::Published;
 use super::world::World;
 use crate::app::exec::{ExecOptions, Execution, RecordMode, exec};
-use crate::app::record::{RecordError, Recorded, record};
+use crate::app::record::{RecordError, record};
 use crate::app::record_options::RecordOptions;
+use crate::app::recorded::Recorded;
+use crate::app::replay::ReplayOptions;
+use crate::app::start::StartOptions;
 use crate::domain::scenario::{Content, SealMode};
 use crate::domain::system::{NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
 
@@ -25,7 +28,11 @@ fn try_record(
     allowed: Option<&[String]>,
 ) -> Result<Recorded, RecordError> {
     let argv: Vec<OsString> = argv.iter().map(Into::into).collect();
-    record(&world.services("r"), &argv, &options(commands), allowed)
+    let start = StartOptions {
+        allowed_commands: allowed.map(Vec::from),
+        ..StartOptions::default()
+    };
+    record(&world.services("r"), &argv, &options(commands), &start)
 }
 
 fn labels(world: &World) -> Vec<String> {
@@ -129,10 +136,12 @@ fn exec_records_only_when_its_mode_says_so() {
         let mut world = World::default();
         world.scenario = scenario.into();
         let options = ExecOptions {
-            argv: vec!["script".into(), "ship".into()],
+            replay: ReplayOptions {
+                argv: vec!["script".into(), "ship".into()],
+                ..ReplayOptions::default()
+            },
             mode,
             recording: options(&["ship"]),
-            ..ExecOptions::default()
         };
         let execution = exec(&world.services("a"), &options);
         assert_eq!(
@@ -181,6 +190,8 @@ fn a_recording_is_sealed_only_if_the_one_that_it_replaces_was_made_so() {
                 .scenario
                 .meta
                 .recorded
+                .unwrap()
+                .seal
                 .is_some(),
             sealed
         );

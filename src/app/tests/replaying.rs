@@ -3,6 +3,7 @@
 use super::world::World;
 use crate::app::exec::{ExecOptions, exec, exit_code};
 use crate::app::intercept::Answer;
+use crate::app::replay::ReplayOptions;
 use crate::app::start::{StartOptions, load, resume_or_start, start};
 use crate::app::verify::verify;
 use crate::domain::replay::{ChildResult, Failure, Verdict};
@@ -11,7 +12,10 @@ use crate::ports::Sessions;
 
 fn judge(world: &World, argv: &[&str]) -> Verdict {
     let options = ExecOptions {
-        argv: argv.iter().map(Into::into).collect(),
+        replay: ReplayOptions {
+            argv: argv.iter().map(Into::into).collect(),
+            ..ReplayOptions::default()
+        },
         ..ExecOptions::default()
     };
     exec(&world.services("a"), &options).into_verdict("s.yaml", None)

@@ -1,5 +1,6 @@
 //! Every port in memory, with a transcript of what the use cases asked of them.
 
+use crate::adapters::{copies::TemporaryCopies, yaml::YamlFiles};
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::io::Read;
@@ -19,12 +20,12 @@ use crate::domain::files::{FileState, FileView};
 use crate::domain::replay::Call;
 use crate::domain::scenario::{Installed, ParsedScenario, Stream};
 use crate::domain::seal::SealRules;
-use crate::domain::system::{AdapterError, Environment, Exit, Places, StopRules};
+use crate::domain::system::{AdapterError, Environment, Exit, Places};
 use crate::domain::text::Bytes;
 use crate::ports::{
-    Caller, Console, Delivery, Ended, FileContent, Input, Installer, OpenSession, ProcessRunner,
-    Programs, RunError, ScenarioSource, Seal, SessionEnvironment, SessionKey, Sessions, Want,
-    Workspace,
+    Caller, Console, Delivery, Ended, FileContent, Input, Installer, Launch, OpenSession,
+    ProcessRunner, Programs, RunError, ScenarioSource, Seal, SessionEnvironment, SessionKey,
+    Sessions, Want, Workspace,
 };
 
 const VARIABLES: [(&str, &str); 1] = [("who", "Env")];
@@ -71,6 +72,8 @@ impl World {
             source: self,
             fixtures: &[("greeting", "hi {{ .who }}")],
             renderers: RENDERERS,
+            scenario_files: &YamlFiles,
+            copier: &TemporaryCopies,
             sessions: &self.sessions,
             recordings: &self.recorder,
             installer: self,
@@ -162,11 +165,11 @@ impl Seal for World {
         &self,
         argv: &[OsString],
         inside: &SessionEnvironment,
-        stop: StopRules,
+        launch: &Launch,
         _: &SealRules,
     ) -> Result<Ended, RunError> {
         self.log("seal", ())?;
-        ProcessRunner::supervise(self, argv, inside, stop)
+        ProcessRunner::supervise(self, argv, inside, launch)
     }
 }
 
@@ -194,7 +197,7 @@ impl ProcessRunner for World {
         &self,
         argv: &[OsString],
         inside: &SessionEnvironment,
-        _: StopRules,
+        _: &Launch,
     ) -> Result<Ended, RunError> {
         self.log(format!("run {}", argv[0].display()), ())?;
         let key = self.services(inside.intercepts.to_str().unwrap()).key;

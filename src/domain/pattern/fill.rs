@@ -1,9 +1,13 @@
 //! Shows a pattern as it stood when a call was compared with it.
 
+use std::sync::LazyLock;
+
 use super::error::MatchError;
 use super::scope::Scope;
 use super::syntax::{Part, parse};
 use crate::domain::text::Bytes;
+use bstr::ByteSlice;
+use regex::bytes::Regex;
 
 /// A pattern with its known values filled in, and the others described.
 pub struct Filled {
@@ -52,4 +56,42 @@ fn description(part: &Part, is_alone: bool) -> String {
         Part::Secret(id) => format!("<the secret {id}>"),
         _ => "<any>".into(),
     }
+}
+
+/// What [`description`] writes, and a part of a pattern that was quoted as it is.
+static UNKNOWN_PART: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"(?-u)<(?:any|(?:regex|capture|the secret) [^>]*|a [a-z ]+ not seen before)>|\{\{ \..*? \}\}").ok()
+});
+
+/// The texts between the parts of a filled pattern that have no known value.
+pub fn known_pieces(filled: &[u8]) -> Vec<&[u8]> {
+    UNKNOWN_PART
+        .iter()
+        .flat_map(|part| part.split(filled))
+        .collect()
+}
+
+/// Like [`filled_in`], but the lines before the first that `received` does not fit are as received.
+/// The two texts then first differ where the fault is.
+pub fn filled_along(
+    scope: &mut Scope,
+    source: &[u8],
+    received: &[u8],
+) -> Result<Bytes, MatchError> {
+    let bound = scope.bound.clone();
+    let mut text = Vec::new();
+    let mut rest = source;
+    for (pattern, line) in source
+        .lines_with_terminator()
+        .zip(received.lines_with_terminator())
+    {
+        if !scope.matches(pattern, line).unwrap_or(false) {
+            break;
+        }
+        text.extend(line);
+        rest = &rest[pattern.len()..];
+    }
+    text.extend(filled_in(scope, rest)?.text.0);
+    scope.bound = bound;
+    Ok(Bytes(text))
 }

@@ -14,10 +14,11 @@ mod template;
 #[cfg(test)]
 mod tests;
 mod variables;
+mod words;
 
 pub use data::{DataDifference, YamlReader, data_difference};
 pub use error::MatchError;
-pub use fill::filled_in;
+pub use fill::{filled_along, filled_in};
 pub use json::{JsonDifference, JsonPath, compare, patterns_in};
 pub use scope::{Scope, without_line_end_differences};
 pub use search::Captures;
@@ -26,3 +27,4 @@ pub use syntax::{
 };
 pub use template::{Piece, References, TemplateSyntax, as_template, simple_pieces};
 pub use variables::{Variables, is_declared};
+pub use words::{DifferingWord, differing_words};

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::effects::EffectNotes;
 use super::family::{Generation, ProcessId};
+use super::lessons::Lesson;
 use super::project_words::ProjectWords;
 use crate::domain::files::{FileIdentity, MadeFolder};
 use crate::domain::scenario::FileEffect;
@@ -52,6 +53,7 @@ pub struct RunFacts {
     pub environment: Variables,
     pub temporary: TemporaryFacts,
     pub project: ProjectWords,
+    pub lessons: Vec<Lesson>,
     /// The text of the scripts that the command line names.
     pub sources: Vec<u8>,
     /// The text of the files that those scripts read variables from.

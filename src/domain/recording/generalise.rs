@@ -269,6 +269,7 @@ impl<'a> Generaliser<'a> {
             Kind::Temporary => self.new_temporary(value),
             Kind::Name => self.new_name(value),
             Kind::Timestamp { .. } => self.new_shape("time", value, &timestamps::shape(value)),
+            Kind::Learned(regex) => self.new_shape("learned", value, regex),
             Kind::Uuid => self.new_shape("uuid", value, UUID_SHAPE),
             Kind::Asked(regex) => {
                 self.asked_values.push((value.into(), regex.clone()));
@@ -340,7 +341,7 @@ impl<'a> Generaliser<'a> {
         for Varying { span, kind } in self.values(output, secrets) {
             let value = &output[span];
             let is_made_up = match kind {
-                Kind::Place(_) => false,
+                Kind::Place(_) | Kind::Learned(_) => false,
                 Kind::Identity {
                     variable,
                     is_asked_for,

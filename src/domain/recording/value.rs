@@ -22,6 +22,8 @@ pub enum Kind {
     Uuid,
     /// A match of this `--vary` regex.
     Asked(String),
+    /// It differed in a second run, and fits this regex.
+    Learned(&'static str),
 }
 
 pub struct Varying {

@@ -7,11 +7,11 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::call::RunFacts;
-use super::identities;
 use super::mentions::{is_name_byte, mentions, run_end};
 use super::temporary::{made_up_entries, names_alone};
 use super::timestamps::{self, Timestamp};
 use super::value::{Kind, Varying};
+use super::{identities, lessons};
 use crate::domain::system::{STANDARD_TEMPORARY_FOLDERS, TMPDIR, WORKDIR};
 use crate::domain::text::stands_apart;
 
@@ -39,6 +39,7 @@ pub fn find(text: &[u8], run: &RunFacts) -> Vec<Varying> {
     }
     found.retain(|varying| !is_in_script(text, varying, &run.sources));
     found.extend(identities::find(text, run));
+    found.extend(lessons::find(text, &run.lessons));
     found
 }
 

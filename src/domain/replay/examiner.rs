@@ -6,8 +6,8 @@ use super::excerpts::Excerpts;
 use super::file_criteria::FileJudgement;
 use super::mismatch::{Difference, Reason};
 use crate::domain::pattern::{
-    ANY, DataDifference, MatchError, REST, Scope, data_difference, filled_in, is_rest,
-    without_line_end_differences,
+    ANY, DataDifference, MatchError, REST, Scope, data_difference, filled_along, filled_in,
+    is_rest, without_line_end_differences,
 };
 use crate::domain::redaction::{PLACEHOLDER, Redactor, is_named_like_secret};
 use crate::domain::scenario::{Content, Data, DataFormat, Expectation, FileCheck, FileCriterion};
@@ -243,16 +243,16 @@ impl Examiner<'_> {
         }
     }
 
-    fn excerpts(&self, wanted: &Content, received: &[u8]) -> Result<Excerpts, MatchError> {
+    fn excerpts(&mut self, wanted: &Content, received: &[u8]) -> Result<Excerpts, MatchError> {
         match wanted {
             Content::File(path) => {
                 let expected = self.criteria.fixtures.read(path)?;
                 Ok(Excerpts::of(&expected, received, self.redactor))
             }
             Content::Inline(pattern) => {
-                let filled = filled_in(&self.scope, pattern)?;
-                let expected = without_line_end_differences(&filled.text);
+                let pattern = without_line_end_differences(pattern);
                 let received = without_line_end_differences(received);
+                let expected = filled_along(&mut self.scope, &pattern, &received)?;
                 Ok(Excerpts::of(&expected, &received, self.redactor))
             }
         }

@@ -125,6 +125,9 @@ pub enum Fact {
     Failed {
         call: EntryId,
         reason: String,
+        /// What a conversation expected, and what it received instead.
+        #[serde(default, skip_serializing_if = "is_default")]
+        wrong_input: Option<(Bytes, Bytes)>,
     },
     /// The real tool behind a passthrough call ended.
     Exited {

@@ -84,6 +84,23 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// The expected and the received text, where the fault lies in a text.
+    pub fn compared(&self) -> Option<(&Bytes, &Bytes)> {
+        match self {
+            Self::Argument { difference, .. }
+            | Self::Cwd(difference)
+            | Self::Env { difference, .. }
+            | Self::Data { difference, .. } => difference
+                .expected
+                .as_ref()
+                .zip(difference.received.as_ref()),
+            Self::Stdin(excerpts) | Self::FileContent { excerpts, .. } => {
+                Some((&excerpts.expected, &excerpts.received))
+            }
+            _ => None,
+        }
+    }
+
     fn received(&mut self) -> Vec<&mut Bytes> {
         match self {
             Self::Argument { difference, .. }

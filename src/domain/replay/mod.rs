@@ -39,4 +39,4 @@ pub use mismatch::{Difference, Mismatch, Near, Reason};
 pub use plan::{Placement, Plan, PlannedStep};
 pub use results::{CallOutcome, CallResult, StepResult};
 pub use tally::Tally;
-pub use verdict::{ChildResult, Failure, Verdict};
+pub use verdict::{ChildResult, Failure, Printed, Verdict};

@@ -1,5 +1,6 @@
 //! How each step and each call of a session fared.
 
+use crate::domain::text::Bytes;
 use bstr::ByteSlice;
 
 use super::journal::{CallRecord, Outcome};
@@ -88,6 +89,8 @@ pub struct CallResult {
     pub(crate) record: CallRecord,
     pub(crate) exit: Option<i32>,
     pub(crate) failure: Option<String>,
+    /// What a conversation expected, and what it received instead.
+    pub(crate) wrong_input: Option<(Bytes, Bytes)>,
 }
 
 impl CallResult {

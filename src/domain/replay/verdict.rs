@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::alignment::{Alignment, MistakeKind};
 use super::results::{CallResult, StepResult};
 use crate::domain::system::{SUCCESS, Stop};
-use crate::domain::text::plural;
+use crate::domain::text::{Bytes, plural};
 
 /// Whether a session passed, and all that it was judged on.
 #[derive(Clone, Debug)]
@@ -24,6 +24,14 @@ pub struct Verdict {
     pub(crate) sealed: bool,
     pub(crate) warnings: Vec<String>,
     pub(crate) alignment: Option<Alignment>,
+    /// It is there if the output was kept, and has its secrets masked.
+    pub(crate) printed: Option<Printed>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Printed {
+    pub stdout: Bytes,
+    pub stderr: Bytes,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +79,7 @@ impl Verdict {
             sealed: false,
             warnings: Vec::new(),
             alignment: None,
+            printed: None,
         }
     }
 

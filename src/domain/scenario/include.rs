@@ -61,7 +61,7 @@ impl Scenario {
     }
 }
 
-fn add_new<T: Clone + PartialEq>(own: &mut Vec<T>, included: &[T]) {
+pub fn add_new<T: Clone + PartialEq>(own: &mut Vec<T>, included: &[T]) {
     for item in included {
         if !own.contains(item) {
             own.push(item.clone());

@@ -87,6 +87,22 @@ impl EnvSetting {
 /// The recorder's settings, which a recording over the same file takes up again.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RecordedWith {
+    /// It is empty for a command that was recorded directly, and `None` where the file does not say.
+    pub commands: Option<Vec<String>>,
+    /// A `--redact` pattern may itself be a secret, so they are only counted.
+    pub redact_patterns: usize,
+    pub redact_json: Vec<String>,
+    pub no_default_redaction: bool,
+    pub capture_files: Vec<Glob>,
+    pub no_files: bool,
+    pub no_input_files: bool,
+    pub watch_env: Vec<Glob>,
+    pub vary: Vec<String>,
+    pub exact: bool,
+    pub timing: bool,
+    pub stubs: Vec<String>,
+    pub allow_empty: bool,
+    pub check: bool,
     pub seal: Option<SealMode>,
 }
 

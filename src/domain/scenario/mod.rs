@@ -27,6 +27,7 @@ pub use event::{Event, NumberedEvent, Until};
 pub use expectation::{Bounds, Expectation, Group};
 pub use findings::{Findings, Problem};
 pub use fixtures::Fixtures;
+pub use include::add_new;
 pub use meta::{EnvSetting, Meta, Order, RecordedWith, SealMode, Template};
 pub use response::{Content, Events, FileEffect, FileSource, Response, Script, Stream};
 pub use script_file::{ScriptFile, ScriptFileError};

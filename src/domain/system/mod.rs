@@ -3,7 +3,9 @@
 mod environment;
 mod error;
 mod exit;
+mod relocation;
 mod stop;
+mod streams;
 
 pub use environment::{
     DEFAULT_STATE_FOLDER, Environment, HOME, HOST, Places, REPOSITORY, STANDARD_TEMPORARY_FOLDERS,
@@ -11,6 +13,9 @@ pub use environment::{
 };
 pub use error::AdapterError;
 pub use exit::{
-    Exit, FAILURE, NOT_EXECUTABLE, NOT_FOUND, NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS,
+    DOES_NOT_REPLAY, Exit, FAILURE, NOT_EXECUTABLE, NOT_FOUND, NOTHING_RECORDED,
+    RECORDED_COMMAND_FAILED, SUCCESS,
 };
+pub use relocation::{Overlay, Relocation};
 pub use stop::{Stop, StopRules};
+pub use streams::{KeptStream, Streams};

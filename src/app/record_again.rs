@@ -1,0 +1,163 @@
+//! What a recording takes over from the scenario that it replaces.
+
+use crate::domain::scenario::add_new;
+use std::collections::BTreeSet;
+
+use bstr::ByteSlice;
+
+use super::record_options::RecordOptions;
+use super::services::Services;
+use crate::domain::scenario::{ParsedScenario, REMOTE, Scenario};
+use crate::domain::system::REPOSITORY;
+use crate::domain::text::plural;
+
+/// Why recording now could store a secret that the earlier recording left out.
+#[derive(Debug, thiserror::Error)]
+pub enum EarlierRules {
+    #[error(
+        "{file} was recorded with {}, which it does not keep since one may be a secret; pass them again, or remove meta.recorded.redact_patterns",
+        plural(*count, "--redact pattern")
+    )]
+    PatternsMissing { file: String, count: usize },
+    #[error(
+        "{file} has redaction rules that cannot be read ({problem}); mend the file or remove it"
+    )]
+    Unreadable { file: String, problem: String },
+}
+
+/// A flag outranks the earlier setting of its kind, but redaction rules only add up. `started` is the
+/// name of the command that is run.
+pub fn take_up_settings(
+    services: &Services,
+    asked: &RecordOptions,
+    started: &str,
+) -> Result<RecordOptions, EarlierRules> {
+    if services.source.is_blank() {
+        return Ok(asked.clone());
+    }
+    let parsed = services.source.read();
+    require_readable_rules(&parsed, &services.file)?;
+    let meta = parsed.scenario.meta.clone();
+    let earlier = meta.recorded.unwrap_or_default();
+    if asked.redact.len() < earlier.redact_patterns {
+        return Err(EarlierRules::PatternsMissing {
+            file: services.file.clone(),
+            count: earlier.redact_patterns,
+        });
+    }
+    let earlier_commands = earlier
+        .commands
+        .unwrap_or_else(|| commands_in(&parsed.scenario, started));
+    if asked.commands.is_empty() && !earlier_commands.is_empty() {
+        let note = format!(
+            "recording the calls to {}, as {} has them",
+            earlier_commands.join(", "),
+            services.file
+        );
+        services.console.note(&note);
+    }
+    let commands = given_or(&asked.commands, earlier_commands);
+    let has_name = !meta.name.is_empty();
+    let mut earlier_dirs = meta.dirs;
+    earlier_dirs.remove(REPOSITORY);
+    Ok(RecordOptions {
+        name: asked.name.clone().or(has_name.then_some(meta.name)),
+        description: asked.description.clone().or(meta.description),
+        order: asked.order.or(Some(meta.order)),
+        redact_env: joined(meta.redact_env, &asked.redact_env),
+        redact: asked.redact.clone(),
+        redact_json: joined(earlier.redact_json, &asked.redact_json),
+        no_default_redaction: asked.no_default_redaction || earlier.no_default_redaction,
+        capture_files: if asked.no_files {
+            Vec::new()
+        } else {
+            given_or(&asked.capture_files, earlier.capture_files)
+        },
+        no_files: asked.no_files || (earlier.no_files && asked.capture_files.is_empty()),
+        no_input_files: asked.no_input_files || earlier.no_input_files,
+        watch_env: given_or(&asked.watch_env, earlier.watch_env),
+        vary: if asked.exact {
+            Vec::new()
+        } else {
+            given_or(&asked.vary, earlier.vary)
+        },
+        exact: asked.exact || (earlier.exact && asked.vary.is_empty()),
+        timing: asked.timing || earlier.timing,
+        stubs: given_or(&asked.stubs, earlier.stubs),
+        allow_empty: asked.allow_empty || (earlier.allow_empty && !commands.is_empty()),
+        commands,
+        seal: asked.seal.or(earlier.seal),
+        dirs: asked.dirs.clone(),
+        check: asked.check || earlier.check,
+        required_exit: asked.required_exit,
+        seal_except: meta.seal_except,
+        earlier_dirs,
+    })
+}
+
+/// Any other broken file may be recorded over.
+fn require_readable_rules(parsed: &ParsedScenario, file: &str) -> Result<(), EarlierRules> {
+    let Some(problem) = parsed.findings.errors.first() else {
+        return Ok(());
+    };
+    let meta = &parsed.scenario.meta;
+    let settings = meta.recorded.clone().unwrap_or_default();
+    let rules = [
+        ("redact_env", meta.redact_env.len()),
+        ("redact_json", settings.redact_json.len()),
+        ("redact_patterns", settings.redact_patterns),
+    ];
+    let is_written = |key| {
+        parsed
+            .findings
+            .sources
+            .files()
+            .iter()
+            .any(|file| file.text.contains(key))
+    };
+    let is_lost = |&(key, count): &(&'static str, usize)| count == 0 && is_written(key);
+    if rules.iter().any(is_lost) {
+        return Err(EarlierRules::Unreadable {
+            file: file.into(),
+            problem: problem.message.clone(),
+        });
+    }
+    Ok(())
+}
+
+/// The `-c` flags that would give a scenario which does not keep its own.
+fn commands_in(scenario: &Scenario, started: &str) -> Vec<String> {
+    let steps = scenario.steps.iter().chain(&scenario.stubs);
+    let mut names: BTreeSet<String> = steps
+        .map(|step| step.expectation.command().to_str_lossy().into())
+        .collect();
+    let meta = &scenario.meta;
+    let has_everything = meta.intercept.iter().any(|entry| entry == "*");
+    let is_recorded =
+        |entry: &&String| *entry != REMOTE && (has_everything || !entry.starts_with('!'));
+    names.extend(
+        meta.intercept
+            .iter()
+            .filter(is_recorded)
+            .chain(&meta.absent)
+            .cloned(),
+    );
+    names.remove("");
+    if names.iter().eq([started]) {
+        return Vec::new();
+    }
+    Vec::from_iter(names)
+}
+
+fn given_or<T: Clone>(given: &[T], earlier: Vec<T>) -> Vec<T> {
+    if given.is_empty() {
+        earlier
+    } else {
+        given.to_vec()
+    }
+}
+
+fn joined<T: Clone + PartialEq>(mut rules: Vec<T>, more: &[T]) -> Vec<T> {
+    add_new(&mut rules, more);
+    rules
+}

@@ -1,0 +1,133 @@
+//! `record --check`: replaying a recording at once, and learning what varies.
+
+use crate::sandbox::Sandbox;
+
+const NEW_ID: &str = r#"new() { od -An -N8 -tx8 /dev/urandom | tr -d ' '; }; "#;
+
+fn with_echo() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.tool("ship", r#"echo "$@""#).tool("copy", "cat");
+    sandbox
+}
+
+#[test]
+fn a_word_that_differs_becomes_one_capture_wherever_it_recurs() {
+    let script = format!(
+        r#"{NEW_ID} set -e; id=$(new); [ "$(ship open job-$id)" = "open job-$id" ]; ship close job-$id pid=$$"#
+    );
+    let sandbox = with_echo();
+    sandbox
+        .record("-c ship --check", &script)
+        .ends(0, &["as learned1", "as learned2", "the recording replays"]);
+    let sandbox = sandbox.moved();
+    sandbox.replay(&script).passes();
+    sandbox
+        .replay(&script.replace("close job-$id", "close job-$(new)"))
+        .fails(&["close"]);
+    sandbox
+        .replay(&script.replace("job-", "task-"))
+        .fails(&["task-"]);
+    sandbox
+        .replay(&script.replace("pid=$$", "pid=none"))
+        .fails(&["pid=none"]);
+}
+
+#[test]
+fn words_are_learned_from_input_files_variables_and_conversations() {
+    let script = format!(
+        r#"{NEW_ID} set -e
+        {{ date +%s; seq 3000; echo "id: $(new)"; }} | copy > /dev/null
+        echo "{{\"a\": \"$(new)\", \"b\": \"$(new)\"}}" > made.json; ship made.json
+        SHIP_TAG=v$(new) ship
+        {{ echo one; sleep 0.3; echo "two $(new)"; }} | copy > /dev/null"#
+    );
+    let sandbox = with_echo();
+    sandbox.record("-c ship,copy --check", &script).passes();
+    let sandbox = sandbox.moved();
+    sandbox.replay(&script).passes();
+    sandbox
+        .replay(&script.replace("id: ", "no: "))
+        .fails(&["no: "]);
+}
+
+#[test]
+fn a_short_word_varies_only_among_its_neighbours() {
+    let script = "echo >> $HOME/runs; ship --attempt=$(wc -l < $HOME/runs) --replicas 1";
+    let sandbox = with_echo();
+    sandbox.record("-c ship --check", script).passes();
+    sandbox.replay(script).prints("--attempt=4 --replicas 1\n");
+    sandbox.replay(&script.replace("s 1", "s 5")).fails(&["5"]);
+}
+
+#[test]
+fn the_replay_runs_in_a_copy_of_the_folder_as_it_was() {
+    let sandbox = with_echo().env("OUT", "");
+    sandbox
+        .write(
+            "script.sh",
+            r#"set -e; mkdir "$1"; echo ran >> "$OUT"; ship "$1" "$OUT"; ship "$(cat link)""#,
+        )
+        .write("file", "text");
+    sandbox
+        .sh(r#"ln -s "$PWD/file" link; OUT=$PWD/log cli-replay record -o s.yaml -c ship --check -- bash "$PWD/script.sh" "$PWD/made""#)
+        .passes();
+    assert_eq!(sandbox.read("log"), "ran\n");
+    sandbox.sh("ls $TMPDIR").prints("");
+    assert!(sandbox.leftovers().is_empty());
+}
+
+#[test]
+fn the_copy_holds_the_whole_repository() {
+    with_echo()
+        .write("deploy.sh", r#"cd "$(dirname "$0")"; ship "$PWD/app""#)
+        .sh("mkdir .git tests; cd tests; cli-replay record -o s.yaml -c ship --check -- sh ../deploy.sh")
+        .passes();
+}
+
+#[test]
+fn the_replay_gets_the_input_that_the_recording_read() {
+    let sandbox = with_echo();
+    sandbox.write("script.sh", "read answer; ship $answer");
+    for flags in ["-c ship -- bash script.sh", "-- copy"] {
+        sandbox
+            .sh(&format!(
+                "rm -f s.yaml; echo yes | cli-replay record --check -o s.yaml {flags}"
+            ))
+            .prints("yes\n");
+    }
+}
+
+#[test]
+fn a_script_that_takes_another_branch_does_not_replay() {
+    let script = "if [ -e $HOME/seen ]; then ship update; else ship create; fi; touch $HOME/seen";
+    let sandbox = with_echo();
+    sandbox
+        .record("-c ship --check", script)
+        .ends(4, &["does not replay", "update"]);
+    assert!(sandbox.read("s.yaml").contains("[ship, create]"));
+}
+
+#[test]
+fn a_recording_that_does_not_replay_replaces_nothing() {
+    let sandbox = with_echo();
+    sandbox.record("-c ship", "ship").passes();
+    let good = sandbox.read("s.yaml");
+    let script = "ship; mkdir $HOME/once";
+    sandbox
+        .record("--check", script)
+        .ends(4, &["exited with code 1", "s.failed-1.yaml"]);
+    sandbox
+        .exec("--record all --check", "ship; mkdir $HOME/twice")
+        .fails(&["does not replay"]);
+    assert_eq!(sandbox.read("s.yaml"), good);
+}
+
+#[test]
+fn a_remote_tool_that_was_not_recorded_is_not_run_again() {
+    let sandbox = with_echo();
+    sandbox.tool("helm", "echo ran >> $HOME/helm");
+    sandbox
+        .record("-c ship --check", "ship; helm")
+        .ends(4, &["add -c helm"]);
+    sandbox.sh("cat $HOME/helm").prints("ran\n");
+}
