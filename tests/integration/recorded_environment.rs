@@ -87,3 +87,18 @@ fn a_secret_that_passes_through_a_tool_replays() {
     sandbox.round_trip("-c ship", script, "");
     assert!(!sandbox.stored().contains(&session));
 }
+
+#[test]
+fn a_cleared_environment_replays_on_a_machine_with_more_variables() {
+    let script = r#"env -i PATH="$PATH" SHIP_STAGE=prod ship"#;
+    let sandbox = Sandbox::new().env("SHIP_USER", "here");
+    sandbox
+        .tool("ship", "true")
+        .record("-c ship", script)
+        .passes();
+    let sandbox = sandbox.moved().env("AWS_PROFILE", "there");
+    sandbox.replay(script).passes();
+    sandbox
+        .replay("SHIP_STAGE=prod ship")
+        .fails(&["AWS_PROFILE"]);
+}

@@ -12,7 +12,9 @@ use super::generalise::Generaliser;
 use super::script_text::{assigned_names, expands, has_word};
 use crate::domain::pattern::ANY;
 use crate::domain::redaction::{Redactor, is_named_like_secret};
-use crate::domain::scenario::{EnvSetting, Expectation, Meta, REMOTE, Selection, Watch};
+use crate::domain::scenario::{
+    EnvSetting, Expectation, Meta, OTHER_VARIABLES, REMOTE, Selection, Watch,
+};
 use crate::domain::text::Bytes;
 
 /// These pick what a tool acts on, and hold nothing private. The manual repeats the list.
@@ -168,6 +170,21 @@ impl<'a> WatchedVariables<'a> {
                 expectation.unset_env.insert(name.clone());
             }
         }
+        if self.was_cleared(start) {
+            expectation.unset_env = [OTHER_VARIABLES.into()].into();
+        }
+    }
+
+    /// After `env -i`, a call lacks the watched variables of any machine, not only of this one.
+    fn was_cleared(&self, start: &CallStart) -> bool {
+        let all = &self.run.environment;
+        let unset = start
+            .changed_variables
+            .values()
+            .filter(|value| value.is_none());
+        let is_inherited =
+            |name: &String| self.watch.covers(name) && !start.changed_variables.contains_key(name);
+        2 * unset.count() > all.len() && !all.keys().any(is_inherited)
     }
 
     fn pattern(&self, name: &str, value: &[u8], generaliser: &mut Generaliser) -> Bytes {

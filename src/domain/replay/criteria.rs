@@ -5,7 +5,7 @@ use super::baseline::Baseline;
 use super::call::{Call, Need};
 use super::file_criteria::{FileJudge, FileJudgement};
 use crate::domain::pattern::{MatchError, Scope, Variables, YamlReader, data_difference};
-use crate::domain::scenario::{Content, Expectation, Fixtures};
+use crate::domain::scenario::{Content, Expectation, Fixtures, OTHER_VARIABLES, Watch};
 
 /// The first criterion of a step that a call does not meet.
 pub enum Unmet {
@@ -115,6 +115,16 @@ impl<'a> Criteria<'a> {
         let is_named = |name: &String| {
             expectation.env.contains_key(name) || expectation.unset_env.contains(name)
         };
+        if expectation.unset_env.contains(OTHER_VARIABLES) {
+            let watch = Watch::new(&self.variables.meta.watch_env);
+            let mut names = self
+                .variables
+                .environment
+                .vars()
+                .into_iter()
+                .map(|(name, _)| name);
+            return names.find(|name| watch.covers(name) && !is_named(name));
+        }
         self.changed_variables
             .iter()
             .find(|name| !is_named(name))

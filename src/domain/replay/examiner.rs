@@ -10,7 +10,9 @@ use crate::domain::pattern::{
     is_rest, without_line_end_differences,
 };
 use crate::domain::redaction::{PLACEHOLDER, Redactor, is_named_like_secret};
-use crate::domain::scenario::{Content, Data, DataFormat, Expectation, FileCheck, FileCriterion};
+use crate::domain::scenario::{
+    Content, Data, DataFormat, Expectation, FileCheck, FileCriterion, OTHER_VARIABLES,
+};
 use crate::domain::text::Bytes;
 
 pub struct Examiner<'a> {
@@ -42,6 +44,10 @@ impl Examiner<'_> {
             Unmet::Env(name) => {
                 let received = self.shown_variable(&name);
                 let difference = self.difference(expectation.env.get(&name), received.as_ref())?;
+                Reason::Env { name, difference }
+            }
+            Unmet::Watched(name) if expectation.unset_env.contains(OTHER_VARIABLES) => {
+                let difference = self.difference(None, self.shown_variable(&name).as_ref())?;
                 Reason::Env { name, difference }
             }
             Unmet::Watched(name) => Reason::Watched {

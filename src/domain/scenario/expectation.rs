@@ -10,6 +10,9 @@ use super::meta::Meta;
 use super::response::Content;
 use crate::domain::text::{Bytes, command_line, command_of};
 
+/// In `unset_env`, this stands for each watched variable that the step does not name.
+pub const OTHER_VARIABLES: &str = "*";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Expectation {
     pub id: Option<String>,

@@ -24,7 +24,7 @@ pub use criteria::{Data, DataFormat, FileCheck, FileCriterion, Flag};
 pub use dirs::{Dirs, NamedFolder, check_dir_name, project_root, repository_above, with_dirs};
 pub use document::{ParsedScenario, Scenario, Step};
 pub use event::{Event, NumberedEvent, Until};
-pub use expectation::{Bounds, Expectation, Group};
+pub use expectation::{Bounds, Expectation, Group, OTHER_VARIABLES};
 pub use findings::{Findings, Problem};
 pub use fixtures::Fixtures;
 pub use include::add_new;
