@@ -177,14 +177,16 @@ impl<'a> WatchedVariables<'a> {
 
     /// After `env -i`, a call lacks the watched variables of any machine, not only of this one.
     fn was_cleared(&self, start: &CallStart) -> bool {
-        let all = &self.run.environment;
-        let unset = start
-            .changed_variables
-            .values()
-            .filter(|value| value.is_none());
-        let is_inherited =
-            |name: &String| self.watch.covers(name) && !start.changed_variables.contains_key(name);
-        2 * unset.count() > all.len() && !all.keys().any(is_inherited)
+        let (watched, others): (Vec<_>, Vec<_>) = self
+            .run
+            .environment
+            .keys()
+            .partition(|name| self.watch.covers(name));
+        let changes = &start.changed_variables;
+        let unset = others
+            .iter()
+            .filter(|name| changes.get(**name) == Some(&None));
+        2 * unset.count() > others.len() && watched.iter().all(|name| changes.contains_key(*name))
     }
 
     fn pattern(&self, name: &str, value: &[u8], generaliser: &mut Generaliser) -> Bytes {
