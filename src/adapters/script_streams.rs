@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::os;
+use super::os::{self, Standard};
 use super::recorders::{InputLog, InputTap};
 use crate::domain::recording::Channel;
 use crate::domain::system::{KeptStream, Streams};
@@ -61,14 +61,15 @@ impl ScriptStreams {
             }
         }
         if launch.output != ScriptOutput::Ours {
-            command.stdout(streams.keep(streams.stdout.clone())?);
-            command.stderr(streams.keep(streams.stderr.clone())?);
+            let shown_on = |stream| (launch.output == ScriptOutput::Shown).then_some(stream);
+            command.stdout(streams.keep(streams.stdout.clone(), shown_on(Standard::Output))?);
+            command.stderr(streams.keep(streams.stderr.clone(), shown_on(Standard::Error))?);
         }
         Ok(streams)
     }
 
     /// A file would not do, since `> /dev/stderr` empties it.
-    fn keep(&mut self, keeper: Arc<Keeper>) -> io::Result<PipeWriter> {
+    fn keep(&mut self, keeper: Arc<Keeper>, shown_on: Option<Standard>) -> io::Result<PipeWriter> {
         let (mut reader, writer) = os::output_pipe()?;
         self.pumps.push(spawn_blocking(move || {
             let mut buffer = vec![0; 64 << 10];
@@ -76,7 +77,13 @@ impl ScriptStreams {
                 match reader.read(&mut buffer) {
                     Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                     Ok(0) | Err(_) => return,
-                    Ok(length) => keeper.stream().append(&buffer[..length]),
+                    Ok(length) => {
+                        keeper.stream().append(&buffer[..length]);
+                        // A reader that has left must not change the verdict.
+                        if let Some(stream) = shown_on {
+                            let _ = os::write_standard(stream, &buffer[..length]);
+                        }
+                    }
                 }
             }
         }));

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::domain::files::{FileView, tree_digest};
 use crate::domain::pattern::{Scope, Variables, filled_in};
 use crate::domain::replay::{Baseline, start_key};
-use crate::domain::scenario::FileCheck;
+use crate::domain::scenario::{Expectation, FileCheck};
 use crate::domain::system::{Environment, Places, WORKDIR};
 use crate::domain::text::Bytes;
 use crate::domain::validation::ValidScenario;
@@ -20,11 +20,21 @@ pub fn take_baseline(
 ) -> Baseline {
     let meta = scenario.meta().clone();
     let variables = Variables::new(&meta, places, environment);
+    let relies_on_times = note_unchanged_files(scenario.expectations_mut(), &variables, files);
+    Baseline::of(&meta, environment, files.fence(relies_on_times))
+}
+
+/// Tells whether any of the paths will have to be judged by its times.
+pub fn note_unchanged_files<'a>(
+    expectations: impl Iterator<Item = &'a mut Expectation>,
+    variables: &Variables,
+    files: &dyn FileView,
+) -> bool {
     let no_captures = |_: &str| Ok(None);
-    let scope = Scope::new(&variables, &no_captures);
+    let scope = Scope::new(variables, &no_captures);
     let mut digests = HashMap::new();
     let mut relies_on_times = false;
-    for expectation in scenario.expectations_mut() {
+    for expectation in expectations {
         for criterion in &expectation.files {
             if criterion.check != FileCheck::Unchanged {
                 continue;
@@ -41,7 +51,7 @@ pub fn take_baseline(
             }
         }
     }
-    Baseline::of(&meta, environment, files.fence(relies_on_times))
+    relies_on_times
 }
 
 /// A call reports its folder with links resolved, and a pattern may spell it either way.

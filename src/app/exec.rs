@@ -4,6 +4,7 @@ use super::record::{RecordError, record};
 use super::record_options::RecordOptions;
 use super::recorded::Recorded;
 use super::replay::{ReplayOptions, ReplayRefused, replay};
+use super::run_test::{TestOptions, run_test};
 use super::services::Services;
 use crate::domain::replay::{ChildResult, Verdict};
 use crate::domain::system::{AdapterError, FAILURE, SUCCESS};
@@ -39,6 +40,7 @@ impl RecordMode {
 
 #[derive(Default)]
 pub struct ExecOptions {
+    /// With no command, the scenario's own `run` is meant.
     pub replay: ReplayOptions,
     pub mode: RecordMode,
     pub recording: RecordOptions,
@@ -47,7 +49,9 @@ pub struct ExecOptions {
 impl ExecOptions {
     /// A recording has no unexpected calls, and ending it could leave a real tool's work half done.
     pub fn check_for_recording(&self) -> Result<(), ExecError> {
-        if self.replay.launch.stop.fail_fast {
+        if self.replay.argv.is_empty() {
+            Err(ExecError::NothingToRecord)
+        } else if self.replay.launch.stop.fail_fast {
             Err(ExecError::OnlyForReplay("--fail-fast"))
         } else if self.replay.launch.stop.timeout.is_some() {
             Err(ExecError::OnlyForReplay("--timeout"))
@@ -67,6 +71,8 @@ pub enum ExecError {
     Adapter(#[from] AdapterError),
     #[error("{0} is only for a replay, and this run would record; record once without it")]
     OnlyForReplay(&'static str),
+    #[error("to record, give the command after --, or use cli-replay update --record all")]
+    NothingToRecord,
 }
 
 /// What came of a test.
@@ -97,9 +103,25 @@ pub fn exec(services: &Services, options: &ExecOptions) -> Execution {
             Err(error) => Execution::Refused(error.into()),
         };
     }
-    match replay(services, &options.replay) {
+    let replayed = if options.replay.argv.is_empty() {
+        run_test(services, &test_options(&options.replay))
+    } else {
+        replay(services, &options.replay)
+    };
+    match replayed {
         Ok(replayed) => Execution::Replayed(Box::new(replayed.verdict)),
         Err(error) => Execution::Refused(error.into()),
+    }
+}
+
+fn test_options(replay: &ReplayOptions) -> TestOptions {
+    TestOptions {
+        start: replay.start.clone(),
+        shows_output: true,
+        stop: replay.launch.stop,
+        expect_exit: replay.expect_exit,
+        allow_unexpected: replay.allow_unexpected,
+        ..TestOptions::default()
     }
 }
 
@@ -132,7 +154,11 @@ pub fn exit_code(verdict: &Verdict, expect_exit: Option<i32>) -> i32 {
         return stop.exit_code();
     }
     match verdict.child {
-        Some(child) if expect_exit.is_none() && child.exit != SUCCESS => child.exit,
+        Some(child)
+            if expect_exit.is_none() && child.expected == SUCCESS && child.exit != SUCCESS =>
+        {
+            child.exit
+        }
         _ => FAILURE,
     }
 }

@@ -15,7 +15,10 @@ pub mod record_options;
 mod record_save;
 pub mod recorded;
 pub mod replay;
+mod results;
+pub mod run_test;
 pub mod services;
+pub mod stage;
 pub mod start;
 pub mod supervise;
 #[cfg(test)]

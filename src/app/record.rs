@@ -19,7 +19,7 @@ use crate::domain::recording::{Channel, RecordingSettings, RunFacts};
 use crate::domain::scenario::commands::{self, CommandNameError};
 use crate::domain::scenario::{Allowlist, Meta, NotAllowed, SealMode, repository_above, with_dirs};
 use crate::domain::system::{AdapterError, KeptStream};
-use crate::ports::{Ended, Recording, RunError, ScriptInput};
+use crate::ports::{Ended, Recording, RunError, ScriptInput, ScriptOutput};
 
 /// Why the command did not run.
 #[derive(Debug, thiserror::Error)]
@@ -109,6 +109,7 @@ pub fn record(
         services,
         options,
         recording: &*recording,
+        argv,
         ended: &ended,
         meta,
         facts,
@@ -171,9 +172,7 @@ impl Recorder<'_> {
         self.allowlist.check(name)?;
         let recording = self.begin(BTreeSet::new())?;
         let mut ended = record_call(recording.recorder(), files, environment, name, self.argv)?;
-        if self.options.check {
-            ended.streams.stdin = input_of_only_call(&*recording).unwrap_or_default();
-        }
+        ended.streams.stdin = input_of_only_call(&*recording).unwrap_or_default();
         Ok(Ran {
             recording,
             ended,
@@ -193,8 +192,9 @@ impl Recorder<'_> {
         // Real tools may need rights that the seal withholds, so it is used only if it is asked for.
         let seal = self.options.seal.unwrap_or(SealMode::Off);
         let mut supervision = Supervision::choose(services, seal, &self.meta, &watched.all)?;
-        if self.options.check {
-            supervision.launch.input = ScriptInput::Kept;
+        supervision.launch.input = ScriptInput::Kept;
+        if self.options.expect_output {
+            supervision.launch.output = ScriptOutput::Shown;
         }
         let recording = self.begin(watched.unrecorded)?;
         let intercepts = recording.intercepts();

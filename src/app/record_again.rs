@@ -56,6 +56,9 @@ pub fn take_up_settings(
         );
         services.console.note(&note);
     }
+    if !parsed.scenario.branches.is_empty() {
+        services.console.note("warning: recording again drops the branches, which cli-replay update --record all would keep");
+    }
     let commands = given_or(&asked.commands, earlier_commands);
     let has_name = !meta.name.is_empty();
     let mut earlier_dirs = meta.dirs;
@@ -85,6 +88,7 @@ pub fn take_up_settings(
         timing: asked.timing || earlier.timing,
         stubs: given_or(&asked.stubs, earlier.stubs),
         allow_empty: asked.allow_empty || (earlier.allow_empty && !commands.is_empty()),
+        expect_output: asked.expect_output || (earlier.expect_output && !commands.is_empty()),
         commands,
         seal: asked.seal.or(earlier.seal),
         dirs: asked.dirs.clone(),
@@ -92,6 +96,7 @@ pub fn take_up_settings(
         required_exit: asked.required_exit,
         seal_except: meta.seal_except,
         earlier_dirs,
+        earlier_run: parsed.scenario.run.unwrap_or_default(),
     })
 }
 

@@ -128,7 +128,7 @@ impl<'a> Rehearsal<'a> {
             let Replayed {
                 verdict,
                 was_interrupted,
-            } = match self.replay_in(&relocation, &file) {
+            } = match self.replay_in(&relocation, &file, &scenario) {
                 Ok(replayed) => replayed,
                 Err(refusal) => return impossible(refusal.to_string()),
             };
@@ -157,10 +157,16 @@ impl<'a> Rehearsal<'a> {
         relocation.to.path().with_extension("scenario.yaml")
     }
 
-    fn replay_in(&self, relocation: &Relocation, file: &Path) -> Result<Replayed, ReplayRefused> {
+    fn replay_in(
+        &self,
+        relocation: &Relocation,
+        file: &Path,
+        scenario: &Scenario,
+    ) -> Result<Replayed, ReplayRefused> {
         let original = self.services;
         let workdir = relocation.apply(original.places.workdir.last().unwrap_or(&relocation.to));
         let mut options = self.options.clone();
+        options.expect = scenario.expect.clone();
         for argument in &mut options.argv {
             *argument = relocation
                 .apply(argument.as_encoded_bytes())
@@ -191,6 +197,7 @@ impl<'a> Rehearsal<'a> {
             ..original.clone()
         };
         services.key.scenario = Bytes::from_os(file);
+        services.scenario_folder = file.parent().unwrap_or(file).into();
         services.places.workdir = vec![workdir];
         replay(&services, &options)
     }

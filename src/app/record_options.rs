@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::domain::recording::{ComposeRules, StubPrefix, Watch};
 use crate::domain::redaction::{Redactor, secret_variables};
-use crate::domain::scenario::{Dirs, Meta, NamedFolder, Order, RecordedWith, SealMode};
+use crate::domain::scenario::{Dirs, Meta, NamedFolder, Order, RecordedWith, Run, SealMode};
 use crate::domain::system::Environment;
 use crate::domain::text::go_regex::{self, RegexError};
 use crate::domain::text::{Bytes, Glob};
@@ -34,11 +34,13 @@ pub struct RecordOptions {
     pub seal: Option<SealMode>,
     pub dirs: Vec<NamedFolder>,
     pub check: bool,
+    pub expect_output: bool,
     /// A run that ends otherwise replaces no recording.
     pub required_exit: Option<i32>,
-    /// These two have no flag. They come from the scenario that is recorded over.
+    /// These have no flag. They come from the scenario that is recorded over.
     pub seal_except: Vec<Glob>,
     pub earlier_dirs: Dirs,
+    pub earlier_run: Run,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -49,6 +51,8 @@ pub enum BadOption {
     Regex(&'static str, RegexError),
     #[error("--allow-empty needs -c, since without it the command itself is a step")]
     NeverEmpty,
+    #[error("--expect-output needs -c, since without it the output is that of the one step")]
+    NoOutputOfItsOwn,
 }
 
 impl RecordOptions {
@@ -75,6 +79,9 @@ impl RecordOptions {
         }
         if self.allow_empty && self.commands.is_empty() {
             return Err(BadOption::NeverEmpty);
+        }
+        if self.expect_output && self.commands.is_empty() {
+            return Err(BadOption::NoOutputOfItsOwn);
         }
         Ok(Meta {
             name,
@@ -112,6 +119,7 @@ impl RecordOptions {
             stubs: self.stubs.clone(),
             allow_empty: self.allow_empty,
             check: self.check,
+            expect_output: self.expect_output,
             seal: self.seal.filter(|seal| *seal != SealMode::Off),
         }
     }
@@ -135,6 +143,7 @@ impl RecordOptions {
             vary,
             timing: self.timing,
             stubs: self.stub_prefixes()?,
+            invocation: None,
         })
     }
 

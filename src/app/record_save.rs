@@ -1,5 +1,6 @@
 //! Turns a finished run into a scenario file.
 
+use std::ffi::OsString;
 use std::time::Duration;
 
 use super::record_check::{Checked, Rehearsal};
@@ -7,18 +8,23 @@ use super::record_inputs::note_leftovers;
 use super::record_options::RecordOptions;
 use super::recorded::{NotSaved, Saved};
 use super::services::Services;
+use crate::domain::files::way_between;
 use crate::domain::recording::{
-    Composition, RecordedCall, RunFacts, compose, note_temporary_entries,
+    Composition, Invocation, RecordedCall, RunFacts, compose, note_temporary_entries,
 };
-use crate::domain::scenario::Meta;
+use crate::domain::scenario::{Meta, Run};
 use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
 use crate::ports::{Destination, Draft, Ended, Recording};
+
+const LARGEST_REPEATED_INPUT: usize = 200;
 
 /// A run that has ended, and all that its scenario is made from.
 pub struct FinishedRun<'a> {
     pub services: &'a Services<'a>,
     pub options: &'a RecordOptions,
     pub recording: &'a dyn Recording,
+    pub argv: &'a [OsString],
     pub ended: &'a Ended,
     pub meta: Meta,
     pub facts: RunFacts,
@@ -89,15 +95,48 @@ impl FinishedRun<'_> {
         Ok(calls)
     }
 
+    /// A run that was cut short is no test. Nor is a direct recording with more than a line or two of
+    /// input, which would stand in the file twice.
+    fn invocation(&self) -> Option<Invocation> {
+        let streams = self.ended.streams.clone();
+        let is_direct = self.options.commands.is_empty();
+        if self.ended.interrupted_at.is_some()
+            || (is_direct && streams.stdin.bytes.len() > LARGEST_REPEATED_INPUT)
+        {
+            return None;
+        }
+        let mut command = Vec::from_iter(self.argv.iter().map(Bytes::from_os));
+        if is_direct {
+            command[0] = self.services.programs.bare_name(&self.argv[0]).into();
+        }
+        let workdir = self.facts.places.workdir.last()?;
+        let Run {
+            timeout, isolate, ..
+        } = self.options.earlier_run;
+        Some(Invocation {
+            run: Run {
+                command,
+                cwd: way_between(&self.services.scenario_folder, &workdir.path()),
+                timeout,
+                isolate,
+                ..Run::default()
+            },
+            exit: self.ended.exit.code(),
+            streams,
+            expects_output: self.options.expect_output,
+        })
+    }
+
     fn compose(
         &self,
         calls: &[RecordedCall],
         draft: &mut dyn Draft,
     ) -> Result<Composition, NotSaved> {
-        let rules = self
+        let mut rules = self
             .options
             .rules(self.meta.clone(), self.services.environment)
             .map_err(AdapterError::new)?;
+        rules.invocation = self.invocation();
         let mut composition = compose(calls, self.recording.spool(), &self.facts, rules, draft)?;
         let warning = composition
             .constant_paths

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 
+use super::results::Results;
 use super::services::Services;
 use super::start::{self, StartOptions};
 use super::supervise::{CannotSeal, Supervision};
@@ -9,8 +10,9 @@ use super::validate::InvalidScenario;
 use super::verify::verify;
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{ChildResult, Printed, Verdict};
-use crate::domain::scenario::SealMode;
+use crate::domain::scenario::{Expect, SealMode};
 use crate::domain::system::{AdapterError, Exit, SUCCESS};
+use crate::domain::validation::ValidScenario;
 use crate::ports::{Ended, Launch, OpenSession, RunError, ScriptOutput};
 
 #[derive(Clone, Default)]
@@ -20,6 +22,8 @@ pub struct ReplayOptions {
     pub start: StartOptions,
     pub launch: Launch,
     pub expect_exit: Option<i32>,
+    /// Its output and files are judged. The exit code is that above.
+    pub expect: Option<Expect>,
     pub allow_unexpected: bool,
 }
 
@@ -37,10 +41,21 @@ pub enum ReplayRefused {
     Adapter(#[from] AdapterError),
     #[error(transparent)]
     Seal(#[from] CannotSeal),
+    #[error("{0} has no run, so give the command after --")]
+    NoCommand(String),
+    #[error("{0} has no branch called {1:?}")]
+    NoBranch(String, String),
 }
 
 pub fn replay(services: &Services, options: &ReplayOptions) -> Result<Replayed, ReplayRefused> {
-    let scenario = start::load(services, &options.start)?;
+    replay_valid(services, options, start::load(services, &options.start)?)
+}
+
+pub fn replay_valid(
+    services: &Services,
+    options: &ReplayOptions,
+    scenario: ValidScenario,
+) -> Result<Replayed, ReplayRefused> {
     let name = services.programs.bare_name(&options.argv[0]);
     let commands = start::commands_of(services, &options.start, &scenario, Some(&name));
     let meta = scenario.meta();
@@ -69,6 +84,8 @@ fn run_and_judge(
     argv: &[OsString],
     session: &dyn OpenSession,
 ) -> Result<Replayed, AdapterError> {
+    let expect = options.expect.as_ref();
+    let results = expect.map(|expect| Results::await_from(services, session, expect));
     let ended = match supervision.run(services, argv, &services.inside(session)?) {
         Ok(ended) => ended,
         Err(RunError::NotStarted(refusal)) => {
@@ -87,6 +104,12 @@ fn run_and_judge(
     }
     if options.launch.output != ScriptOutput::Ours {
         let redactor = Redactor::for_replay(&session.info().meta.redact_env, services.environment);
+        if let Some(results) = results.filter(|_| ended.stopped.is_none()) {
+            match results.judge(&ended.streams, &redactor) {
+                Ok(wrong) => verdict.wrong_results = wrong,
+                Err(error) => verdict.fault = Some(format!("expect: {error}")),
+            }
+        }
         verdict.printed = Some(Printed {
             stdout: redactor.mask(&ended.streams.stdout.bytes),
             stderr: redactor.mask(&ended.streams.stderr.bytes),

@@ -1,5 +1,6 @@
 //! The ports that a use case works through, set up for one session of one scenario.
 
+use crate::domain::pattern::YamlReader;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
@@ -8,7 +9,7 @@ use crate::domain::scenario::{Allowlist, Fixtures, Meta, Selection, commands};
 use crate::domain::system::{AdapterError, Environment, Places, exported_function};
 use crate::ports::{
     Console, Copier, Installer, OpenSession, ProcessRunner, Programs, Recordings, Renderers,
-    ScenarioFiles, ScenarioSource, Seal, SessionEnvironment, SessionKey, Sessions,
+    ScenarioFiles, ScenarioSource, Seal, SessionEnvironment, SessionKey, Sessions, Workspace,
 };
 
 pub const SCENARIO_VARIABLE: &str = "CLI_REPLAY_SCENARIO";
@@ -20,6 +21,8 @@ pub struct Services<'a> {
     /// The scenario file, as the user named it.
     pub file: String,
     pub places: Places,
+    /// `seal_except` counts from here. It is the scenario's folder, or a copy of that.
+    pub scenario_folder: PathBuf,
     /// A later `verify` or `clean` needs these variables too, to find the session.
     pub state_variables: Vec<(&'static str, OsString)>,
 
@@ -35,6 +38,8 @@ pub struct Services<'a> {
     pub runner: &'a dyn ProcessRunner,
     pub seal: &'a dyn Seal,
     pub files: &'a dyn FileView,
+    pub workspace: &'a dyn Workspace,
+    pub yaml: &'a dyn YamlReader,
     pub environment: &'a dyn Environment,
     pub console: &'a dyn Console,
 }

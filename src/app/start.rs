@@ -8,8 +8,8 @@ use super::services::Services;
 use super::validate::{InvalidScenario, require_valid};
 use crate::domain::limits::DEFAULT_MAX_DELAY;
 use crate::domain::scenario::{
-    Allowlist, Fixtures, Meta, NamedFolder, NotAllowed, ScriptFileError, SealMode, Selection,
-    with_dirs,
+    Allowlist, Fixtures, Meta, NamedFolder, NotAllowed, ParsedScenario, ScriptFileError, SealMode,
+    Selection, with_dirs,
 };
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::text::{GoDuration, command_of};
@@ -56,7 +56,15 @@ impl StartOptions {
 
 /// Gives the scenario, if it is valid and within what the options allow.
 pub fn load(services: &Services, options: &StartOptions) -> Result<ValidScenario, InvalidScenario> {
-    let mut parsed = services.source.read();
+    admit(services, options, services.source.read())
+}
+
+/// Like [`load`], for a scenario that has been read.
+pub fn admit(
+    services: &Services,
+    options: &StartOptions,
+    mut parsed: ParsedScenario,
+) -> Result<ValidScenario, InvalidScenario> {
     let meta = &mut parsed.scenario.meta;
     let installed = options
         .also_intercepted
@@ -177,7 +185,7 @@ pub fn commands_of(
     services.intercepted(scenario.commands(), meta, started, &allowlist)
 }
 
-fn places_for(
+pub fn places_for(
     services: &Services,
     options: &StartOptions,
     meta: &Meta,

@@ -28,8 +28,7 @@ impl Supervision {
         meta: &Meta,
         intercepted: &[String],
     ) -> Result<Self, CannotSeal> {
-        let scenario = services.key.scenario.path();
-        let rules = SealRules::new(meta, intercepted, scenario.parent().unwrap_or(&scenario));
+        let rules = SealRules::new(meta, intercepted, &services.scenario_folder);
         let mut supervision = Self {
             rules,
             sealed: false,

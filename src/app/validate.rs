@@ -3,7 +3,9 @@
 use std::fmt::{self, Display};
 
 use crate::domain::scenario::{Findings, Fixtures, ParsedScenario, Problem};
-use crate::domain::validation::{Permissions, ValidScenario, Validation, validate};
+use crate::domain::validation::{
+    Permissions, ValidScenario, Validation, validate, validate_with_branches,
+};
 use crate::ports::{Renderers, ScenarioSource};
 
 /// The errors that keep a scenario from starting.
@@ -29,7 +31,7 @@ pub fn check(
     fixtures: &dyn Fixtures,
     renderers: Renderers,
 ) -> Findings {
-    validate(source.read(), &Permissions::default(), fixtures, &renderers).findings
+    validate_with_branches(source.read(), fixtures, &renderers)
 }
 
 pub fn require_valid(

@@ -62,6 +62,8 @@ pub enum ScriptInput {
 pub enum ScriptOutput {
     #[default]
     Ours,
+    /// It is kept, and passed on.
+    Shown,
     /// It is kept, and not passed on.
     Hidden,
 }

@@ -36,6 +36,7 @@ mod reports;
 mod reuse;
 mod rivals;
 mod sandbox;
+mod scenario_tests;
 mod seal;
 mod secrets;
 mod sessions;

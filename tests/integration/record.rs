@@ -88,7 +88,9 @@ fn direct_and_shim_recordings_agree() {
             .printed("out\n");
         // Only a script can gain calls to other tools.
         let stored = sandbox.stored().replace("  intercept: ['@remote']\n", "");
-        stored.replace("commands: [ship]", "commands: []")
+        stored
+            .replace("commands: [ship]", "commands: []")
+            .replace("[env, ", "[")
     });
     assert_eq!(stored[0], stored[1]);
     insta::assert_snapshot!(stored[0].replace("0664", "0644"));

@@ -137,12 +137,8 @@ pub struct RunArgs {
 pub struct ExecArgs {
     /// The scenario file
     pub scenario: PathBuf,
-    /// The command to run, after --
-    #[arg(
-        last = true,
-        value_name = "COMMAND",
-        required_unless_present = "dry_run"
-    )]
+    /// The command to run, after -- [default: the scenario's run, judged by its expect]
+    #[arg(last = true, value_name = "COMMAND")]
     pub argv: Vec<OsString>,
     /// The format of the report [default: by the report file's extension, else text]
     #[arg(long, ignore_case = true)]

@@ -95,6 +95,7 @@ pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
                 ..Launch::default()
             },
             expect_exit: args.expect_exit.map(i32::from),
+            expect: None,
             allow_unexpected: args.allow_unexpected,
         },
         mode,

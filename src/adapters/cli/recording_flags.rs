@@ -29,6 +29,9 @@ pub struct RecordingFlags {
     /// Replay the recording in a copy of the working folder, learn what varies, and fail if it does not replay
     #[arg(long)]
     pub check: bool,
+    /// Store what the command prints in expect
+    #[arg(long)]
+    pub expect_output: bool,
     /// Leave out the values of the variables with such names; repeatable
     #[arg(long, value_name = "GLOB")]
     pub redact_env: Vec<Glob>,
@@ -97,6 +100,7 @@ pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<
         seal: seal_mode(install.seal)?,
         dirs: install.dirs.clone(),
         check: flags.check,
+        expect_output: flags.expect_output,
         ..RecordOptions::default()
     })
 }

@@ -20,7 +20,7 @@ use crate::adapters::seal::SystemSeal;
 use crate::adapters::search_path::InstalledPrograms;
 use crate::adapters::state::{Backends, Executable, FileBackend, SqliteBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml::{YamlFile, YamlFiles};
+use crate::adapters::yaml::{YamlData, YamlFile, YamlFiles};
 use crate::app::services::Services;
 use crate::domain::text::{Keyword, UnknownWord};
 use crate::ports::{Backend, Installer, Reporter};
@@ -136,13 +136,15 @@ impl Program {
         work: impl FnOnce(&Services) -> T,
     ) -> T {
         let state = self.state_folder(&address.state_folder);
+        let scenario = address.key.scenario.path();
         work(&Services {
             key: address.key.clone(),
             file: address.file.display().to_string(),
             places: environment::places(),
+            scenario_folder: scenario.parent().unwrap_or(&scenario).into(),
             state_variables: address.variables(),
             source: &YamlFile(address.file.clone()),
-            fixtures: &FixtureFolder::beside(&address.key.scenario.path()),
+            fixtures: &FixtureFolder::beside(&scenario),
             renderers: RENDERERS,
             scenario_files: &YamlFiles,
             copier: &TemporaryCopies,
@@ -157,6 +159,8 @@ impl Program {
             runner: &Processes,
             seal: &SystemSeal,
             files: &Disk,
+            workspace: &Disk,
+            yaml: &YamlData,
             environment: &ProcessEnvironment,
             console: &Terminal,
         })

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::mismatch::describe_call;
 use super::mistakes::{kind_word, sentence};
 use super::palette::Palette;
+use super::reason::describe_result;
 use crate::domain::replay::{CallResult, Outcome, StepResult, Verdict};
 use crate::domain::system::AdapterError;
 use crate::ports::{Reporter, Style};
@@ -29,6 +30,8 @@ struct Report<'a> {
     warnings: &'a [String],
     #[serde(skip_serializing_if = "Vec::is_empty")]
     mistakes: Vec<Mistake>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    wrong_results: Vec<String>,
     steps: Vec<Step<'a>>,
     calls: Vec<Call<'a>>,
 }
@@ -151,6 +154,11 @@ impl<'a> Report<'a> {
             sealed: verdict.sealed,
             warnings: &verdict.warnings,
             mistakes,
+            wrong_results: verdict
+                .wrong_results
+                .iter()
+                .map(|result| describe_result(result, &verdict.file, Palette::PLAIN))
+                .collect(),
             steps: steps.map(|(index, step)| Step::of(index, step)).collect(),
             calls: verdict
                 .calls

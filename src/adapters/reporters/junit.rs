@@ -8,6 +8,7 @@ use junit_report::{Duration, Report, TestCase, TestCaseBuilder, TestSuite};
 use super::mismatch::describe_call;
 use super::mistakes::{details, sentence, the_rest};
 use super::palette::Palette;
+use super::reason::describe_result;
 use crate::domain::replay::{CallResult, Mistake, StepResult, Verdict};
 use crate::domain::system::{AdapterError, Stop};
 use crate::domain::text::{Bytes, command_line, plural};
@@ -142,6 +143,15 @@ fn cases(verdict: &Verdict) -> Vec<TestCase> {
             let message = stop.to_string();
             cases.push(failure("child process", "ChildStopped", &message, &message));
         }
+    }
+    for result in &verdict.wrong_results {
+        let details = describe_result(result, &verdict.file, Palette::PLAIN);
+        cases.push(failure(
+            &result.subject,
+            "WrongResult",
+            &result.summary(),
+            &details,
+        ));
     }
     if let Some(fault) = &verdict.fault {
         cases.push(failure("session", "SessionFailure", fault, fault));

@@ -8,6 +8,7 @@ mod mistakes;
 mod palette;
 mod preview;
 mod printed;
+mod reason;
 mod recording;
 mod step_list;
 mod suggestion;

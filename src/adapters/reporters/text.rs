@@ -3,6 +3,7 @@
 use super::mismatch::describe_call;
 use super::mistakes::{details, sentence, the_rest};
 use super::palette::Palette;
+use super::reason::describe_result;
 use super::step_list::step_lines;
 use crate::domain::replay::{Alignment, Mistake, MistakeKind, Verdict};
 use crate::domain::system::AdapterError;
@@ -38,6 +39,12 @@ pub fn text_report(verdict: &Verdict, palette: Palette) -> String {
     let diagnoses = mistakes.filter_map(|mistake| details(verdict, mistake, palette));
     lines.extend(diagnoses.take(MOST_CALLS).map(|text| format!("\n{text}")));
     lines.extend(call_lines(verdict, palette));
+    for result in &verdict.wrong_results {
+        lines.push(format!(
+            "\n{}",
+            describe_result(result, &verdict.file, palette)
+        ));
+    }
     lines.extend(
         verdict
             .warnings

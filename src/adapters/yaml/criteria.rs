@@ -129,7 +129,7 @@ fn read_env(field: Field, expectation: &mut Expectation) -> Option<()> {
     Some(())
 }
 
-fn read_file(field: Field) -> Option<FileCriterion> {
+pub fn read_file(field: Field) -> Option<FileCriterion> {
     let fields = field.fields(FILE)?;
     let path = fields.required("path")?.bytes()?;
     let Some(check) = fields.one_of(&FILE[1..]) else {

@@ -6,8 +6,9 @@ use std::fmt::Display;
 use super::recorded::write_recorded;
 use super::scalar::{block, inline, json, list};
 use crate::domain::scenario::{
-    Bounds, Content, Data, EnvSetting, Event, Events, Expectation, FileCheck, FileCriterion,
-    FileEffect, FileSource, Flag, Meta, Order, Response, Scenario, Script, Step,
+    Bounds, Content, Data, EnvSetting, Event, Events, Expect, Expectation, FileCheck,
+    FileCriterion, FileEffect, FileSource, Flag, Meta, Order, Response, Run, Scenario, Script,
+    Step,
 };
 use crate::domain::text::Keyword;
 
@@ -19,6 +20,12 @@ struct YamlWriter(String);
 pub fn emit(scenario: &Scenario) -> String {
     let mut writer = YamlWriter::default();
     writer.meta(&scenario.meta);
+    if let Some(run) = &scenario.run {
+        writer.run(run);
+    }
+    if let Some(expect) = &scenario.expect {
+        writer.expect(expect);
+    }
     if !scenario.stubs.is_empty() {
         writer.line(0, "stubs:");
         for stub in &scenario.stubs {
@@ -136,6 +143,34 @@ impl YamlWriter {
         if !meta.watch_env.is_empty() {
             let entries = list(meta.watch_env.iter().map(String::as_bytes));
             self.line(2, format_args!("watch_env: {entries}"));
+        }
+    }
+
+    fn run(&mut self, run: &Run) {
+        self.line(0, "run:");
+        let words = list(run.command.iter().map(|word| &**word));
+        self.line(2, format_args!("command: {words}"));
+        if let Some(cwd) = &run.cwd {
+            self.text(2, "cwd", cwd);
+        }
+        if !run.stdin.is_empty() {
+            self.text(2, "stdin", &run.stdin);
+        }
+        if let Some(timeout) = run.timeout {
+            self.line(2, format_args!("timeout: {timeout}"));
+        }
+        if run.isolate {
+            self.line(2, "isolate: true");
+        }
+    }
+
+    fn expect(&mut self, expect: &Expect) {
+        self.line(0, "expect:");
+        self.line(2, format_args!("exit: {}", expect.exit));
+        for (name, pattern) in [("stdout", &expect.stdout), ("stderr", &expect.stderr)] {
+            if let Some(pattern) = pattern {
+                self.text(2, name, pattern);
+            }
         }
     }
 

@@ -15,6 +15,7 @@ mod scalar;
 mod scenario;
 #[cfg(test)]
 mod schema_test;
+mod test;
 mod tree;
 
 pub use emit::{emit, step_to_paste};

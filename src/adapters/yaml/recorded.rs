@@ -21,6 +21,7 @@ pub const RECORDED: &[&str] = &[
     "stubs",
     "allow_empty",
     "check",
+    "expect_output",
     "seal",
 ];
 
@@ -47,6 +48,7 @@ pub fn read_recorded(field: Field) -> Option<RecordedWith> {
         stubs: fields.list("stubs", Field::text),
         allow_empty: is_on("allow_empty"),
         check: is_on("check"),
+        expect_output: is_on("expect_output"),
         seal: fields.get("seal").and_then(Field::keyword),
     })
 }
@@ -74,6 +76,7 @@ pub fn write_recorded(settings: &RecordedWith) -> String {
         ("timing", settings.timing),
         ("allow_empty", settings.allow_empty),
         ("check", settings.check),
+        ("expect_output", settings.expect_output),
     ];
 
     let mut entries = Vec::new();

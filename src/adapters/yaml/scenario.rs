@@ -1,18 +1,23 @@
 //! Reads the top of a scenario, and its steps and groups.
 
 use std::cell::RefCell;
+use std::mem;
 
 use super::criteria::read_criteria;
 use super::fields::{Field, Fields};
 use super::meta::read_meta;
 use super::response::read_response;
+use super::test::{read_expect, read_run};
 use super::tree::{Node, Value};
 use crate::domain::limits;
-use crate::domain::scenario::{Bounds, Findings, Group, Meta, Scenario, Step};
+use crate::domain::scenario::{Bounds, Branch, Findings, Group, Meta, Origin, Scenario, Step};
 
-pub const ROOT: &[&str] = &["meta", "include", "stubs", "steps"];
+pub const ROOT: &[&str] = &[
+    "meta", "run", "expect", "include", "stubs", "steps", "branches",
+];
+pub const BRANCH: &[&str] = &["name", "at", "respond", "steps", "expect"];
 pub const STEP: &[&str] = &[
-    "id", "match", "respond", "calls", "chain", "group", "include",
+    "id", "match", "respond", "calls", "chain", "may_fail", "group", "include",
 ];
 pub const STUB: &[&str] = &["id", "match", "respond"];
 pub const GROUP: &[&str] = &["mode", "name", "steps"];
@@ -73,7 +78,13 @@ pub fn read(node: &Node, findings: &RefCell<Findings>, role: Role, include: Incl
     if let Some(list) = steps {
         reader.steps(list, None);
     }
-    let scenario = reader.scenario;
+    let branches = fields.list("branches", |branch| reader.branch(branch));
+    let scenario = Scenario {
+        run: fields.get("run").and_then(read_run),
+        expect: fields.get("expect").and_then(read_expect),
+        branches,
+        ..reader.scenario
+    };
     let is_sound = findings.borrow().errors.is_empty();
     let has_items = steps
         .is_some_and(|list| !matches!(&list.node.value, Value::List(items) if items.is_empty()));
@@ -99,6 +110,37 @@ fn warn_of_lost_settings(include: Field, own: &Meta, included: &Meta) {
 }
 
 impl Reader<'_> {
+    fn branch(&mut self, item: Field) -> Option<Branch> {
+        let fields = Field {
+            name: "branch",
+            ..item
+        }
+        .fields(BRANCH)?;
+        let mut origin = Origin {
+            span: Some(item.span()),
+            ..Origin::default()
+        };
+        fields.note_spans(&["name", "at"], &mut origin);
+        let mut steps = Vec::new();
+        if let Some(list) = fields.get("steps") {
+            let main_steps = mem::take(&mut self.scenario.steps);
+            self.steps(list, None);
+            steps = mem::replace(&mut self.scenario.steps, main_steps);
+        }
+        let name = fields.required("name").and_then(Field::text);
+        let at = fields.required("at").and_then(Field::text);
+        Some(Branch {
+            response: fields
+                .get("respond")
+                .and_then(|field| read_response(field, &mut origin)),
+            expect: fields.get("expect").and_then(read_expect),
+            name: name?,
+            at: at?,
+            steps,
+            origin,
+        })
+    }
+
     fn steps(&mut self, list: Field, group: Option<&Group>) -> Option<()> {
         for item in list.items()? {
             let item = Field {
@@ -121,7 +163,7 @@ impl Reader<'_> {
             self.scenario.steps.push(read_step(fields, group));
             return Some(());
         };
-        for other in ["id", "match", "respond", "calls", "chain"] {
+        for other in ["id", "match", "respond", "calls", "chain", "may_fail"] {
             fields.one_of(&[special.name, other]);
         }
         if special.name == "include" {
@@ -202,6 +244,10 @@ fn read_step(fields: &Fields, group: Option<&Group>) -> Step {
         .and_then(read_bounds)
         .unwrap_or_default();
     step.expectation.id = fields.get("id").and_then(Field::text);
+    step.may_fail = fields
+        .get("may_fail")
+        .and_then(Field::flag)
+        .unwrap_or(false);
     fields.note_spans(&["id"], &mut step.origin);
     step.expectation.group = group.cloned();
     if let Some(chain) = fields.get("chain") {

@@ -16,3 +16,4 @@ mod writer;
 pub use answer::{Answer, answer};
 pub use context::CallPorts;
 pub use error::CallFailure;
+pub use look::look;

@@ -81,6 +81,9 @@ impl World {
             runner: self,
             seal: self,
             files: &self.files,
+            workspace: self,
+            yaml: &YamlData,
+            scenario_folder: "/".into(),
             environment: self,
             console: self,
         }

@@ -18,6 +18,6 @@ pub use candidates::{FileSearch, Sought};
 pub use changes::{Added, Change, FileWatch};
 pub use confinement::{Confinement, OutOfReach};
 pub use inputs::{FolderEntry, FoundInput, InputSearch, MadeFolder, descriptor_of, input_paths};
-pub use paths::{TooManyLinks, resolve, resolve_parent};
+pub use paths::{TooManyLinks, resolve, resolve_parent, way_between};
 pub use trees::{changed_after, name_within, names_under, tree_digest};
 pub use view::{FileIdentity, FileKind, FileState, FileView};

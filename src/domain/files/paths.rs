@@ -49,6 +49,20 @@ pub fn resolve_parent(view: &dyn FileView, path: &Path) -> Result<PathBuf, TooMa
     }
 }
 
+/// The relative path from one folder to another, with `/` on every system. It is `None` if they are
+/// the same. Neither may have a link or a `..` in it.
+pub fn way_between(from: &Path, to: &Path) -> Option<Bytes> {
+    let pairs = from.components().zip(to.components());
+    let shared = pairs.take_while(|(a, b)| a == b).count();
+    if shared == 0 {
+        return Some(Bytes::from_os(to));
+    }
+    let up = from.components().skip(shared).map(|_| Component::ParentDir);
+    let way = up.chain(to.components().skip(shared));
+    let names = Vec::from_iter(way.map(|part| part.as_os_str().as_encoded_bytes()));
+    (!names.is_empty()).then(|| Bytes(bstr::join("/", names)))
+}
+
 fn follow(
     view: &dyn FileView,
     mut at: PathBuf,

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use super::error::MatchError;
 use super::scope::Scope;
 use super::syntax::{Part, parse};
+use super::variables::Variables;
 use crate::domain::text::Bytes;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
@@ -94,4 +95,26 @@ pub fn filled_along(
     text.extend(filled_in(scope, rest)?.text.0);
     scope.bound = bound;
     Ok(Bytes(text))
+}
+
+/// The text that `run` gives a command. A secret is the variable of that name if the script gets
+/// one, and otherwise a stand-in, since the steps take any.
+pub fn given_text(source: &[u8], variables: &Variables) -> Bytes {
+    let mut text = Vec::new();
+    for part in parse(source, variables.meta) {
+        match part {
+            Part::Text(literal) => text.extend(literal),
+            Part::Braces(braces) => text.extend(braces.bytes()),
+            Part::Variable(name) => text.extend(variables.value(name).0),
+            Part::Secret(id) => {
+                let setting = variables.meta.env.get(id);
+                let value =
+                    setting.and_then(|setting| setting.applied_to(variables.environment.var(id)));
+                text.extend(value.unwrap_or_else(|| format!("REDACTED-{id}").into()).0);
+            }
+            // Validation refuses the others.
+            _ => {}
+        }
+    }
+    Bytes(text)
 }

@@ -18,7 +18,7 @@ mod words;
 
 pub use data::{DataDifference, YamlReader, data_difference};
 pub use error::MatchError;
-pub use fill::{filled_along, filled_in};
+pub use fill::{filled_along, filled_in, given_text};
 pub use json::{JsonDifference, JsonPath, compare, patterns_in};
 pub use scope::{Scope, without_line_end_differences};
 pub use search::Captures;

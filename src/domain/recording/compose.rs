@@ -1,6 +1,7 @@
 //! Assembles the steps of a recording into a scenario.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 use std::time::Duration;
 
 use regex::bytes::Regex;
@@ -14,6 +15,7 @@ use super::error::ComposeError;
 use super::folding::fold;
 use super::generalise::Generaliser;
 use super::groups;
+use super::invocation::Invocation;
 use super::learn::{learn_secrets, learn_variables};
 use super::places::place;
 use super::secret_ids::SecretIds;
@@ -22,7 +24,7 @@ use super::stubs::{StubPrefix, Stubs};
 use super::unsearched::unsearched_warnings;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Group, Meta, Order, Origin, Scenario, Step, Template};
+use crate::domain::scenario::{Group, Meta, Order, Scenario, Step, Template};
 use crate::domain::system::{REPOSITORY, WORKDIR};
 use crate::domain::text::{Bytes, GoDuration};
 
@@ -37,6 +39,8 @@ pub struct ComposeRules {
     pub vary: Option<Vec<(String, Regex)>>,
     pub timing: bool,
     pub stubs: Vec<StubPrefix>,
+    /// With this, the scenario becomes a test.
+    pub invocation: Option<Invocation>,
 }
 
 pub struct Composition {
@@ -60,6 +64,7 @@ pub fn compose(
         vary,
         timing,
         stubs: stub_prefixes,
+        invocation,
     } = rules;
     if calls.len() > limits::STEPS {
         return Err(ComposeError::TooManySteps);
@@ -67,6 +72,9 @@ pub fn compose(
     let (calls, left_out) = attribute(calls, run);
     let calls = &*calls;
     learn_variables(calls, run, &mut redactor)?;
+    if let Some(invocation) = &invocation {
+        invocation.learn_secrets(&mut redactor)?;
+    }
     let found_by_context = learn_secrets(calls, spool, &mut redactor)?;
     let known_values = if found_by_context {
         None
@@ -99,12 +107,16 @@ pub fn compose(
         ));
     }
     warnings.extend(unsearched_warnings(calls, spool, &redactor)?);
+    // What the command prints is no call's input, so its paths get no warning.
+    let constant_paths = mem::take(&mut writer.generaliser.constant_paths);
+    let test = invocation
+        .map(|invocation| invocation.write(&mut writer.generaliser, &redactor, &mut warnings));
+    let (test_run, expect) = test.unzip();
     let Generaliser {
         generalised,
         redacted,
         secret_ids,
         used_places,
-        constant_paths,
         ..
     } = writer.generaliser;
     meta.dirs
@@ -115,7 +127,9 @@ pub fn compose(
             stubs: stubs.kept,
             meta,
             steps,
-            origin: Origin::default(),
+            run: test_run,
+            expect,
+            ..Scenario::default()
         },
         generalised,
         redacted,

@@ -221,6 +221,31 @@ impl<'a> Generaliser<'a> {
         spliced(text, &fills)
     }
 
+    /// Text for a test to give its command. A value that varies stays as it was, and fits its pattern.
+    pub fn given_text(&mut self, text: &[u8], secrets: &[Secret]) -> Bytes {
+        let mut fills = self.secret_ids.parts(text, secrets, self.run);
+        for fill in fills.iter_mut().filter(|fill| fill.text == ANY) {
+            fill.text = self.secret_ids.unrelated();
+        }
+        self.note_redacted(secrets);
+        for Varying { span, kind } in self.values(text, secrets) {
+            let name = match &kind {
+                Kind::Place(name) => name,
+                Kind::Identity { variable, .. } if self.used_places.contains(*variable) => {
+                    *variable
+                }
+                _ => continue,
+            };
+            let text = self.place(name, &text[span.clone()]);
+            fills.push(Fill { span, text });
+        }
+        fills.sort_by_key(|fill| fill.span.start);
+        if fills.is_empty() && is_literal(text, self.meta) {
+            return text.into();
+        }
+        spliced(text, &fills)
+    }
+
     pub fn has_values(&self, text: &[u8]) -> bool {
         !self.values(text, &[]).is_empty()
     }

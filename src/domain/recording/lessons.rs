@@ -59,7 +59,10 @@ impl Lessons {
 }
 
 fn first_differences(verdict: &Verdict) -> Option<Vec<DifferingWord>> {
-    let call = verdict.calls.iter().find(|call| verdict.call_fails(call))?;
+    let Some(call) = verdict.calls.iter().find(|call| verdict.call_fails(call)) else {
+        let (expected, received) = verdict.wrong_results.first()?.reason.compared()?;
+        return differing_words(expected, received);
+    };
     let Outcome::Unexpected(mismatch) = &call.record.outcome else {
         let (expected, received) = call.wrong_input.as_ref()?;
         return differing_words(expected, received);

@@ -177,6 +177,10 @@ pub struct MemoryProgress {
 }
 
 impl MemoryProgress {
+    pub fn bind(&mut self, captures: Captures) {
+        self.captures.extend(captures);
+    }
+
     pub fn apply(&mut self, entry: &Entry) {
         self.counters.extend(entry.counters());
         self.captures.extend(entry.captures.clone());

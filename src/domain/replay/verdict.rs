@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use super::alignment::{Alignment, MistakeKind};
+use super::mismatch::Reason;
 use super::results::{CallResult, StepResult};
 use crate::domain::system::{SUCCESS, Stop};
 use crate::domain::text::{Bytes, plural};
@@ -26,6 +27,22 @@ pub struct Verdict {
     pub(crate) alignment: Option<Alignment>,
     /// It is there if the output was kept, and has its secrets masked.
     pub(crate) printed: Option<Printed>,
+    pub(crate) wrong_results: Vec<WrongResult>,
+}
+
+/// A part of `expect` that the command did not meet.
+#[derive(Clone, Debug)]
+pub struct WrongResult {
+    /// This is `stdout`, `stderr` or `the file PATH`.
+    pub subject: String,
+    pub line: u32,
+    pub reason: Reason,
+}
+
+impl WrongResult {
+    pub fn summary(&self) -> String {
+        format!("{} is not as expected", self.subject)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -61,6 +78,8 @@ pub enum Failure {
     },
     /// The command under test was ended by `--timeout` or `--fail-fast`. The text says which.
     Stopped(String),
+    /// The output or a file of the command is not as `expect` says. The text says which.
+    WrongResult(String),
 }
 
 impl Verdict {
@@ -80,6 +99,7 @@ impl Verdict {
             warnings: Vec::new(),
             alignment: None,
             printed: None,
+            wrong_results: Vec::new(),
         }
     }
 
@@ -155,6 +175,8 @@ impl Verdict {
         if let Some(stop) = self.stopped {
             failures.push(Failure::Stopped(stop.to_string()));
         }
+        let wrong_results = self.wrong_results.iter().map(WrongResult::summary);
+        failures.extend(wrong_results.map(Failure::WrongResult));
         failures
     }
 
@@ -184,6 +206,7 @@ impl Verdict {
         }
         reasons.extend(self.child_failure());
         reasons.extend(self.stopped.map(|stop| stop.to_string()));
+        reasons.extend(self.wrong_results.iter().map(WrongResult::summary));
         (!reasons.is_empty()).then(|| reasons.join("; "))
     }
 

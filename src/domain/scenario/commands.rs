@@ -74,6 +74,7 @@ pub fn named_in(scenario: &Scenario) -> Vec<(String, Option<Span>)> {
         steps,
         stubs,
         origin,
+        ..
     } = scenario;
     let mut mentions = Vec::new();
     for step in steps.iter().chain(stubs) {

@@ -6,6 +6,7 @@ use super::findings::Findings;
 use super::meta::Meta;
 use super::response::{Content, Events, FileSource, Response};
 use super::source::Origin;
+use super::test::{Expect, Run};
 use crate::domain::text::Bytes;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -14,6 +15,9 @@ pub struct Scenario {
     pub steps: Vec<Step>,
     /// These answer at any time and any number of times, when no step takes the call.
     pub stubs: Vec<Step>,
+    pub run: Option<Run>,
+    pub expect: Option<Expect>,
+    pub branches: Vec<Branch>,
     /// The place of `meta` and of its fields.
     pub origin: Origin,
 }
@@ -22,7 +26,23 @@ pub struct Scenario {
 pub struct Step {
     pub expectation: Expectation,
     pub response: Response,
+    /// The script is meant to go on when this call fails.
+    pub may_fail: bool,
     /// The place of the step, and of the fields of its `match` and `respond`.
+    pub origin: Origin,
+}
+
+/// The same test, going another way from one step on.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Branch {
+    pub name: String,
+    /// The id of that step.
+    pub at: String,
+    pub response: Option<Response>,
+    /// These come instead of the steps after it.
+    pub steps: Vec<Step>,
+    pub expect: Option<Expect>,
+    /// The place of the branch, and of its fields and those of its `respond`.
     pub origin: Origin,
 }
 
@@ -88,6 +108,20 @@ impl Scenario {
         self.origin = Origin::default();
         for step in self.steps.iter_mut().chain(&mut self.stubs) {
             step.origin = Origin::default();
+        }
+        if let Some(run) = &mut self.run {
+            run.origin = Origin::default();
+        }
+        let mut expects = Vec::from_iter(&mut self.expect);
+        for branch in &mut self.branches {
+            branch.origin = Origin::default();
+            expects.extend(&mut branch.expect);
+            for step in &mut branch.steps {
+                step.origin = Origin::default();
+            }
+        }
+        for expect in expects {
+            expect.origin = Origin::default();
         }
         self
     }

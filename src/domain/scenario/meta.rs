@@ -103,6 +103,7 @@ pub struct RecordedWith {
     pub stubs: Vec<String>,
     pub allow_empty: bool,
     pub check: bool,
+    pub expect_output: bool,
     pub seal: Option<SealMode>,
 }
 

@@ -1,6 +1,7 @@
 //! What a scenario file says, before anything has checked it.
 
 mod allowlist;
+mod branching;
 pub mod commands;
 mod criteria;
 mod dirs;
@@ -16,13 +17,14 @@ mod response;
 mod script_file;
 mod selection;
 mod source;
+mod test;
 mod tree_file;
 mod watch;
 
 pub use allowlist::{Allowlist, NotAllowed};
 pub use criteria::{Data, DataFormat, FileCheck, FileCriterion, Flag};
 pub use dirs::{Dirs, NamedFolder, check_dir_name, project_root, repository_above, with_dirs};
-pub use document::{ParsedScenario, Scenario, Step};
+pub use document::{Branch, ParsedScenario, Scenario, Step};
 pub use event::{Event, NumberedEvent, Until};
 pub use expectation::{Bounds, Expectation, Group, OTHER_VARIABLES};
 pub use findings::{Findings, Problem};
@@ -33,5 +35,6 @@ pub use response::{Content, Events, FileEffect, FileSource, Response, Script, St
 pub use script_file::{ScriptFile, ScriptFileError};
 pub use selection::{Installed, REMOTE, Selection, Selector};
 pub use source::{FileId, Location, Origin, Span};
+pub use test::{DEFAULT_TIMEOUT, Expect, Run};
 pub use tree_file::{TreeEntry, TreeFile, TreeKind, parse_mode};
 pub use watch::Watch;

@@ -86,7 +86,7 @@ impl<'a> CriteriaChecker<'a> {
         }
     }
 
-    fn file(&mut self, notes: &mut Notes, file: &FileCriterion) {
+    pub fn file(&mut self, notes: &mut Notes, file: &FileCriterion) {
         let is_known = |part: &Part| {
             !matches!(
                 part,

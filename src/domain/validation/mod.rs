@@ -5,9 +5,11 @@ mod notes;
 mod reply;
 mod responses;
 mod template_files;
+mod test;
 mod valid;
 mod validate;
 
 pub use reply::{Body, EventStream, Printed, Reply, ValidEvents, ValidScript};
+pub use test::check_branches;
 pub use valid::{ValidScenario, ValidStep};
-pub use validate::{Permissions, Validation, validate};
+pub use validate::{Permissions, Validation, validate, validate_with_branches};

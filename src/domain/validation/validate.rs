@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::notes::Notes;
 use super::responses::ResponseChecker;
+use super::test::{check_branches, check_expect, check_run};
 use super::valid::{ValidScenario, ValidStep};
 use crate::domain::pattern::TemplateSyntax;
 use crate::domain::scenario::{
@@ -35,11 +36,15 @@ pub fn validate(
         scenario,
         mut findings,
     } = parsed;
+    check_branches(&scenario, &mut findings);
     let named = commands::named_in(&scenario);
     let Scenario {
         meta,
         mut steps,
         stubs,
+        run,
+        expect,
+        branches: _,
         origin,
     } = scenario;
     check_ids(steps.iter().chain(&stubs), &mut findings);
@@ -83,6 +88,12 @@ pub fn validate(
         checker.criteria.argv(&mut checker.notes, rule);
         checker.notes.end_block(false);
     }
+    if let Some(run) = &run {
+        check_run(run, &mut checker.notes);
+    }
+    if let Some(expect) = &expect {
+        check_expect(expect, &mut checker);
+    }
     let most_captures = checker.notes.most_captures();
     let longest_delay = checker.longest_delay;
 
@@ -113,6 +124,27 @@ pub fn validate(
         most_captures,
     });
     Validation { scenario, findings }
+}
+
+/// Finds what is wrong with a scenario, and with each of its branches as a scenario of its own.
+pub fn validate_with_branches(
+    parsed: ParsedScenario,
+    fixtures: &dyn Fixtures,
+    templates: &dyn TemplateSyntax,
+) -> Findings {
+    let ParsedScenario {
+        scenario,
+        mut findings,
+    } = parsed;
+    let branches = scenario
+        .branches
+        .iter()
+        .map(|branch| scenario.for_test(Some(branch)));
+    for scenario in branches.chain([scenario.clone()]) {
+        let parsed = ParsedScenario { scenario, findings };
+        findings = validate(parsed, &Permissions::default(), fixtures, templates).findings;
+    }
+    findings
 }
 
 /// A step that is included twice has its id twice, and that is no mistake.
@@ -164,6 +196,7 @@ fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
         expectation,
         response,
         origin,
+        may_fail: _,
     } = step;
     checker
         .criteria

@@ -180,6 +180,7 @@ impl Run {
                 vary: Some(Vec::new()),
                 timing: false,
                 stubs: Vec::new(),
+                invocation: None,
             },
         };
         let mut now = BEGAN;

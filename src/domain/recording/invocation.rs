@@ -1,0 +1,81 @@
+//! Writes the `run` and `expect` that make a recording a test.
+
+use std::io;
+
+use super::generalise::Generaliser;
+use crate::domain::redaction::{CallTexts, Redactor};
+use crate::domain::scenario::{Expect, Run};
+use crate::domain::system::{KeptStream, Streams};
+use crate::domain::text::Bytes;
+
+/// A longer stream is nothing that a person would review.
+const LARGEST_INLINE_STREAM: usize = 1 << 20;
+
+/// The command of a recording, and how it went.
+pub struct Invocation {
+    /// Its `command` is as it was typed, and its `stdin` is not filled in.
+    pub run: Run,
+    pub exit: i32,
+    pub streams: Streams,
+    pub expects_output: bool,
+}
+
+impl Invocation {
+    pub fn learn_secrets(&self, redactor: &mut Redactor) -> io::Result<()> {
+        let Streams {
+            stdin,
+            stdout,
+            stderr,
+        } = &self.streams;
+        redactor.learn_call(&CallTexts {
+            argv: &self.run.command,
+            stdin: fitting(stdin).unwrap_or_default(),
+            stdout: b"",
+        });
+        for stream in [stdin, stdout, stderr].into_iter().filter_map(fitting) {
+            redactor.learn(stream)?;
+        }
+        Ok(())
+    }
+
+    /// This must come after the steps, since the output may hold what they bind.
+    pub fn write(
+        &self,
+        generaliser: &mut Generaliser,
+        redactor: &Redactor,
+        warnings: &mut Vec<String>,
+    ) -> (Run, Expect) {
+        let mut kept = |name: &str, stream| {
+            let text = fitting(stream);
+            if text.is_none() {
+                warnings.push(format!(
+                    "the command's {name} is larger than 1 MiB, so the test leaves it out"
+                ));
+            }
+            text
+        };
+        let mut run = self.run.clone();
+        for word in &mut run.command {
+            *word = generaliser.given_text(word, &redactor.find(word));
+        }
+        if let Some(stdin) = kept("stdin", &self.streams.stdin) {
+            run.stdin = generaliser.given_text(stdin, &redactor.find(stdin));
+        }
+        let mut expect = Expect {
+            exit: self.exit.try_into().unwrap_or(u8::MAX),
+            ..Expect::default()
+        };
+        if self.expects_output {
+            generaliser.begin_block();
+            let mut pattern =
+                |text: &[u8]| -> Bytes { generaliser.pattern(text, &redactor.find(text)) };
+            expect.stdout = kept("stdout", &self.streams.stdout).map(&mut pattern);
+            expect.stderr = kept("stderr", &self.streams.stderr).map(&mut pattern);
+        }
+        (run, expect)
+    }
+}
+
+fn fitting(stream: &KeptStream) -> Option<&[u8]> {
+    (stream.bytes.len() <= LARGEST_INLINE_STREAM).then_some(&stream.bytes)
+}
