@@ -81,8 +81,8 @@ fn no_report_of_a_pass_survives_a_failure() {
         .exec("--report-file r.json", "ship a; true")
         .passes();
     sandbox
-        .exec("--report-file missing/r.json", "ship a; true")
-        .fails(&["missing/r.json"]);
+        .exec("--report-file script.sh/r.json", "ship a; true")
+        .fails(&["script.sh/r.json"]);
     sandbox
         .exec("--report-file s.yaml", "ship a; true")
         .fails(&["overwrite"]);

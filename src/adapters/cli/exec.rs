@@ -57,7 +57,7 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
     Ok(exit_code(&verdict, expect_exit))
 }
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
     match (fs::canonicalize(a), fs::canonicalize(b)) {
         (Ok(a), Ok(b)) => a == b,
         _ => false,
@@ -107,5 +107,12 @@ fn deliver(
     let report = program
         .reporter(format)?
         .report(verdict, Style::default())?;
-    fs::write(path, report).with_context(|| format!("cannot write the report {}", path.display()))
+    write_report(path, &report)
+}
+
+/// Makes the file's folder if it is missing.
+pub fn write_report(path: &Path, report: &str) -> Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| fs::write(path, report))
+        .with_context(|| format!("cannot write the report {}", path.display()))
 }
