@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use anyhow::Result;
-use junit_report::{Duration, Report, TestCase, TestCaseBuilder, TestSuite};
+use junit_report::{Duration, TestCase, TestCaseBuilder, TestSuite};
 
 use super::mismatch::describe_call;
 use super::mistakes::{details, sentence, the_rest};
 use super::palette::Palette;
 use super::reason::describe_result;
+use super::xml::{cdata, document, printable};
 use crate::domain::replay::{CallResult, Mistake, StepResult, Verdict};
 use crate::domain::system::{AdapterError, Stop};
 use crate::domain::text::{Bytes, command_line, plural};
@@ -16,20 +17,7 @@ use crate::ports::{Reporter, Style};
 
 pub struct JunitReporter;
 
-/// XML 1.0 cannot hold control characters in any form.
-fn printable(text: &str) -> String {
-    text.split('\n')
-        .map(|line| Bytes::from(line).to_string())
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-/// Such text goes into a CDATA section as it is, so the section's terminator is split across two.
-fn cdata(text: &str) -> String {
-    printable(text).replace("]]>", "]]]]><![CDATA[>")
-}
-
-fn failure(name: &str, kind: &str, message: &str, details: &str) -> TestCase {
+pub fn failure(name: &str, kind: &str, message: &str, details: &str) -> TestCase {
     TestCaseBuilder::failure(&printable(name), Duration::ZERO, kind, &printable(message))
         .set_trace(&cdata(details))
         .build()
@@ -177,10 +165,6 @@ impl Reporter for JunitReporter {
         if !verdict.warnings.is_empty() {
             suite.set_system_err(&cdata(&verdict.warnings.join("\n")));
         }
-        let mut report = Report::new();
-        report.add_testsuite(suite);
-        let mut xml = Vec::new();
-        report.write_xml(&mut xml).map_err(AdapterError::new)?;
-        Ok(String::from_utf8_lossy(&xml).into_owned() + "\n")
+        document(suite, None)
     }
 }

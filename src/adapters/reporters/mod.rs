@@ -14,6 +14,7 @@ mod step_list;
 mod suggestion;
 mod text;
 mod validation;
+mod xml;
 
 pub use contract::check_reporter;
 pub use json::JsonReporter;
