@@ -140,6 +140,10 @@ impl Environment for ProcessCaller {
 }
 
 impl Caller for ProcessCaller {
+    fn now(&self) -> Duration {
+        super::process::now()
+    }
+
     fn read_all(&self) -> Result<Bytes, AdapterError> {
         let stdin = os::standard(Standard::Input);
         let mut bounded = (&*stdin).take(limits::INPUT_BYTES as u64 + 1);

@@ -47,6 +47,10 @@ impl Environment for MemoryCaller<'_> {
 }
 
 impl Caller for MemoryCaller<'_> {
+    fn now(&self) -> Duration {
+        super::process::now()
+    }
+
     fn read_all(&self) -> Result<Bytes, AdapterError> {
         Ok(self.unread.take().into())
     }

@@ -107,6 +107,7 @@ impl Recorded {
                 argv: expectation.argv.clone(),
                 cwd: expectation.cwd.clone().unwrap_or_default(),
                 stdin: None,
+                at: None,
                 outcome: Outcome::Matched {
                     step,
                     exit: response.exit,

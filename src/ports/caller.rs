@@ -35,6 +35,8 @@ pub enum Delivery {
 }
 
 pub trait Caller: Environment {
+    /// The time since the Unix epoch.
+    fn now(&self) -> Duration;
     fn read_all(&self) -> Result<Bytes, AdapterError>;
     /// Takes nothing from stdin beyond what it returns. Input that is ready wins over a signal.
     fn read(&self, want: Want, timeout: Duration) -> Result<Input, AdapterError>;

@@ -60,6 +60,7 @@ fn with_call(outcome: Outcome, failure: Option<&str>) -> Verdict {
             cwd: "/".into(),
             stdin: None,
             outcome,
+            at: None,
         },
         exit: None,
         failure: failure.map(String::from),

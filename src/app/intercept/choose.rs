@@ -77,6 +77,7 @@ fn masked_record(call: &Call, redactor: &Redactor) -> CallRecord {
             .as_ref()
             .map(|stdin| redactor.excerpt(stdin, STDIN_KEPT)),
         outcome: Outcome::Undecided,
+        at: None,
     }
 }
 
@@ -124,6 +125,7 @@ fn decide(
             record.outcome = Outcome::Unexpected(diagnose(&matcher, &redactor)?.into());
         }
     }
+    record.at = ports.caller.now().as_micros().try_into().ok();
     let fact = |record| match reading {
         Some(reading) => Fact::Decided { reading, record },
         None => Fact::Call(record),

@@ -291,6 +291,10 @@ impl Workspace for World {
 }
 
 impl Caller for World {
+    fn now(&self) -> Duration {
+        Duration::ZERO
+    }
+
     fn read_all(&self) -> Result<Bytes, AdapterError> {
         self.log("read all", "input".into())
     }

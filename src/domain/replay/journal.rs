@@ -144,6 +144,9 @@ pub struct CallRecord {
     #[serde(default, skip_serializing_if = "is_default")]
     pub stdin: Option<Bytes>,
     pub outcome: Outcome,
+    /// When the call came, in microseconds since the Unix epoch. Earlier releases did not note it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at: Option<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

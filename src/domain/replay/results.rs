@@ -152,6 +152,7 @@ impl CallResult {
             cwd,
             stdin,
             outcome,
+            ..
         } = &mut self.record;
         let mut texts = vec![cwd];
         texts.extend(argv);

@@ -90,6 +90,7 @@ fn aligned<T: AsRef<str>>(scenario: &Scenario, calls: impl IntoIterator<Item = T
             })),
         };
         entry.fact = Fact::Call(CallRecord {
+            at: None,
             argv: call.argv,
             cwd: call.cwd,
             stdin: call.stdin,
