@@ -34,12 +34,16 @@ impl FolderCopy for TemporaryCopy {
 }
 
 impl Drop for TemporaryCopy {
-    /// Nothing can be removed from a folder that is read-only.
     fn drop(&mut self) {
-        for entry in WalkDir::new(self.parent.path()).into_iter().flatten() {
-            if entry.file_type().is_dir() {
-                let _ = os::set_mode(entry.path(), 0o700);
-            }
+        make_removable(self.parent.path());
+    }
+}
+
+/// Nothing can be removed from a folder that is read-only.
+pub fn make_removable(folder: &Path) {
+    for entry in WalkDir::new(folder).into_iter().flatten() {
+        if entry.file_type().is_dir() {
+            let _ = os::set_mode(entry.path(), 0o700);
         }
     }
 }

@@ -11,6 +11,7 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 use tokio::runtime::{Builder, Runtime};
+use tokio::sync::Semaphore;
 
 use super::alarm::Alarm;
 use super::os::{Role, Supervisor};
@@ -156,6 +157,7 @@ pub fn run_script(
             biased;
             exit = supervisor.wait(child, &on_stop) => exit.map(Ended::with),
             reason = alarm_rung(alarm.as_ref()) => Ok(Ended::by(reason)),
+            reason = cancelled() => Ok(Ended::by(reason)),
             reason = time_up(stop.timeout) => Ok(Ended::by(reason)),
         };
         let leftovers = supervisor.finish(&inside.intercepts);
@@ -182,6 +184,19 @@ async fn alarm_rung(alarm: Option<&Alarm>) -> Stop {
     };
     alarm.rung().await;
     Stop::UnexpectedCall
+}
+
+/// This has no permits, so a wait for one lasts until it is closed.
+static UNTIL_CANCELLED: Semaphore = Semaphore::const_new(0);
+
+/// Ends the script that this process runs, and any that it starts later.
+pub fn cancel_scripts() {
+    UNTIL_CANCELLED.close();
+}
+
+async fn cancelled() -> Stop {
+    let _ = UNTIL_CANCELLED.acquire().await;
+    Stop::Interrupted
 }
 
 async fn time_up(timeout: Option<GoDuration>) -> Stop {

@@ -21,6 +21,7 @@ pub mod services;
 pub mod stage;
 pub mod start;
 pub mod supervise;
+pub mod test_plan;
 #[cfg(test)]
 mod tests;
 pub mod validate;

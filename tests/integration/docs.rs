@@ -140,6 +140,7 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
     for command in [
         "exec",
         "record",
+        "test",
         "run",
         "verify",
         "clean",

@@ -45,4 +45,7 @@ mod signals;
 mod stopping;
 mod stored;
 mod stress;
+mod suite_reports;
+mod suites;
 mod trees;
+mod workers;

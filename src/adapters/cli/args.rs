@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::address::Address;
 use super::recording_flags::RecordingFlags;
+use super::test::{TestArgs, WORKER_COMMAND};
 use super::wiring::InstallerKind;
 use crate::adapters::shells::Shell;
 use crate::app::exec::RecordMode;
@@ -16,7 +17,7 @@ use crate::domain::text::{GoDuration, Keyword};
 
 pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::WORDS.iter().map(|(word, _)| word))
-        .try_map(|word| T::from_word(&word))
+        .try_map(|word| T::from_word(&word.to_lowercase()))
 }
 
 /// Record the commands that a script runs, replay them without the real tools, and verify the calls
@@ -47,6 +48,11 @@ pub enum Action {
         after_help = "Example:\n  cli-replay record -o deploy.yaml -c git -c kubectl -- ./deploy.sh"
     )]
     Record(Box<RecordArgs>),
+    /// Run every scenario that has a run, and each of its branches, in parallel
+    #[command(after_help = "Example:\n  cli-replay test tests --report-file reports/tests.html")]
+    Test(Box<TestArgs>),
+    #[command(name = WORKER_COMMAND, hide = true)]
+    TestWorker(Box<TestArgs>),
     /// Start a session in the current shell
     #[command(after_help = "Example:\n  eval \"$(cli-replay run deploy.yaml)\"")]
     Run(RunArgs),

@@ -13,7 +13,7 @@ use crate::app::clean::{self, Target};
 use crate::domain::system::DEFAULT_STATE_FOLDER;
 use crate::domain::system::{FAILURE, SUCCESS};
 use crate::domain::text::{GoDuration, plural};
-use crate::ports::Console;
+use crate::ports::{Console, Fate, Sessions};
 
 const SKIPPED: [&str; 4] = [".git", "node_modules", "vendor", ".terraform"];
 
@@ -126,4 +126,20 @@ fn state_folders(root: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(folders)
+}
+
+/// Removes the session of a worker that died, even if it was only half made.
+pub fn remove_lost_session(program: &Program, address: &Address) {
+    let name = address.key.name();
+    let state = program.state_folder(&address.state_folder);
+    // What cannot be removed now is reclaimed by `clean`.
+    let _ = state.sweep(&|session| {
+        if session.name == name {
+            Fate::End
+        } else {
+            Fate::Keep
+        }
+    });
+    // The script may have deleted the state folder, which leaves the guard.
+    let _ = state.remove(&address.key);
 }

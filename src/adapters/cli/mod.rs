@@ -14,6 +14,7 @@ mod options;
 mod record;
 mod recording_flags;
 mod run;
+mod test;
 mod wiring;
 
 pub use wiring::Program;

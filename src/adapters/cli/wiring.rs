@@ -15,7 +15,7 @@ use crate::adapters::fixtures::FixtureFolder;
 use crate::adapters::installers::{CmdInstaller, CopyInstaller, SymlinkInstaller};
 use crate::adapters::process::Processes;
 use crate::adapters::recorders::DiskRecordings;
-use crate::adapters::reporters::{JsonReporter, JunitReporter, TextReporter};
+use crate::adapters::reporters::{HtmlReporter, JsonReporter, JunitReporter, TextReporter};
 use crate::adapters::seal::SystemSeal;
 use crate::adapters::search_path::InstalledPrograms;
 use crate::adapters::state::{Backends, Executable, FileBackend, SqliteBackend, StateFolder};
@@ -61,6 +61,7 @@ impl Program {
             .with_reporter(TextReporter)
             .with_reporter(JsonReporter)
             .with_reporter(JunitReporter)
+            .with_reporter(HtmlReporter)
     }
 
     /// Adds a choice for `--state-backend`, in place of any that has the same name.

@@ -152,6 +152,14 @@ mod tests {
     }
 
     #[test]
+    fn html() {
+        check_reporter(
+            &crate::adapters::reporters::HtmlReporter,
+            "class=\"test failed\"",
+        );
+    }
+
+    #[test]
     fn junit() {
         check_reporter(&JunitReporter, "<failure");
     }

@@ -1,10 +1,8 @@
 //! Reports as JSON. Field names are public: they may be added to, but never changed.
 
-use std::borrow::Cow;
-
 use anyhow::Result;
 use bstr::ByteSlice;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::mismatch::describe_call;
 use super::mistakes::{kind_word, sentence};
@@ -14,79 +12,82 @@ use crate::domain::replay::{CallResult, Outcome, StepResult, Verdict};
 use crate::domain::system::AdapterError;
 use crate::ports::{Reporter, Style};
 
-#[derive(Serialize)]
-struct Report<'a> {
-    scenario: &'a str,
-    session: &'a str,
-    passed: bool,
-    total_steps: usize,
-    consumed_steps: usize,
+#[derive(Serialize, Deserialize)]
+pub struct Report {
+    pub scenario: String,
+    pub session: String,
+    pub passed: bool,
+    pub total_steps: usize,
+    pub consumed_steps: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
+    pub error: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    child_exit: Option<i32>,
-    sealed: bool,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    warnings: &'a [String],
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    mistakes: Vec<Mistake>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    wrong_results: Vec<String>,
-    steps: Vec<Step<'a>>,
-    calls: Vec<Call<'a>>,
+    pub child_exit: Option<i32>,
+    pub sealed: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mistakes: Vec<Mistake>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wrong_results: Vec<String>,
+    pub steps: Vec<Step>,
+    pub calls: Vec<Call>,
 }
 
-#[derive(Serialize)]
-struct Mistake {
-    kind: &'static str,
-    call: usize,
-    steps: Vec<usize>,
-    message: String,
+#[derive(Serialize, Deserialize)]
+pub struct Mistake {
+    pub kind: String,
+    pub call: usize,
+    pub steps: Vec<usize>,
+    pub message: String,
 }
 
-#[derive(Serialize)]
-struct Step<'a> {
-    index: usize,
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    pub index: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    id: Option<&'a str>,
+    pub id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    file: Option<&'a str>,
-    label: String,
+    pub file: Option<String>,
+    pub label: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    group: Option<&'a str>,
-    call_count: u64,
-    min: u64,
-    max: Option<u64>,
-    passed: bool,
+    pub group: Option<String>,
+    pub call_count: u64,
+    pub min: u64,
+    pub max: Option<u64>,
+    pub passed: bool,
 }
 
-#[derive(Serialize)]
-struct Call<'a> {
-    argv: Vec<Cow<'a, str>>,
-    cwd: Cow<'a, str>,
-    outcome: &'static str,
+#[derive(Serialize, Deserialize)]
+pub struct Call {
+    pub argv: Vec<String>,
+    pub cwd: String,
+    pub outcome: String,
     #[serde(skip_serializing_if = "Option::is_none")]
-    step: Option<u32>,
+    pub step: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    stub: Option<u32>,
+    pub stub: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    exit: Option<i32>,
+    pub exit: Option<i32>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    stdin: Option<Cow<'a, str>>,
+    pub stdin: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
+    pub error: Option<String>,
+    /// How long after the start of its test the call came. Only the record of a test has it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seconds: Option<f64>,
 }
 
-impl<'a> Step<'a> {
-    fn of(index: usize, step: &'a StepResult) -> Self {
+impl Step {
+    fn of(index: usize, step: &StepResult) -> Self {
         let expectation = &step.expectation;
         let argv = bstr::join(" ", expectation.words().iter().map(|argument| &**argument));
         Self {
             index,
-            id: step.id(),
-            file: step.included_file(),
+            id: step.id().map(String::from),
+            file: step.included_file().map(String::from),
             label: expectation.group_prefix() + &argv.to_str_lossy(),
-            group: expectation.group.as_ref().map(|group| group.name.as_str()),
+            group: expectation.group.as_ref().map(|group| group.name.clone()),
             call_count: step.count,
             min: expectation.calls.min,
             max: expectation.calls.max,
@@ -95,8 +96,8 @@ impl<'a> Step<'a> {
     }
 }
 
-impl<'a> Call<'a> {
-    fn of(verdict: &Verdict, call: &'a CallResult) -> Self {
+impl Call {
+    fn of(verdict: &Verdict, call: &CallResult) -> Self {
         let record = &call.record;
         let (outcome, step, stub) = match record.outcome {
             Outcome::Matched { step, .. } => ("matched", Some(step), None),
@@ -118,41 +119,45 @@ impl<'a> Call<'a> {
             argv: record
                 .argv
                 .iter()
-                .map(|argument| argument.to_str_lossy())
+                .map(|argument| argument.to_str_lossy().into())
                 .collect(),
-            cwd: record.cwd.to_str_lossy(),
-            outcome,
+            cwd: record.cwd.to_str_lossy().into(),
+            outcome: outcome.into(),
             step,
             stub,
             exit: call.exit,
-            stdin: record.stdin.as_ref().map(|stdin| stdin.to_str_lossy()),
+            stdin: record
+                .stdin
+                .as_ref()
+                .map(|stdin| stdin.to_str_lossy().into()),
             error,
+            seconds: None,
         }
     }
 }
 
-impl<'a> Report<'a> {
-    fn of(verdict: &'a Verdict) -> Self {
+impl Report {
+    pub fn of(verdict: &Verdict) -> Self {
         let steps = verdict.steps.iter().enumerate();
         let mut mistakes = Vec::new();
         for mistake in &verdict.alignment().mistakes {
             mistakes.push(Mistake {
-                kind: kind_word(mistake),
+                kind: kind_word(mistake).into(),
                 call: mistake.call,
                 steps: mistake.steps().into(),
                 message: sentence(verdict, mistake),
             });
         }
         Self {
-            scenario: &verdict.scenario,
-            session: &verdict.session,
+            scenario: verdict.scenario.clone(),
+            session: verdict.session.clone(),
             passed: verdict.passed(),
             total_steps: verdict.steps.len(),
             consumed_steps: verdict.consumed_steps(),
             error: verdict.error(),
             child_exit: verdict.child.map(|child| child.exit),
             sealed: verdict.sealed,
-            warnings: &verdict.warnings,
+            warnings: verdict.warnings.clone(),
             mistakes,
             wrong_results: verdict
                 .wrong_results

@@ -12,6 +12,8 @@ pub struct Palette {
 impl Palette {
     pub const PLAIN: Self = Self { colour: false };
 
+    pub const COLOURED: Self = Self { colour: true };
+
     fn paint(self, style: Style, text: impl Display) -> String {
         if self.colour {
             format!("{style}{text}{style:#}")
@@ -26,6 +28,10 @@ impl Palette {
 
     pub fn bad(self, text: impl Display) -> String {
         self.paint(AnsiColor::Red.on_default(), text)
+    }
+
+    pub fn wary(self, text: impl Display) -> String {
+        self.paint(AnsiColor::Yellow.on_default(), text)
     }
 
     pub fn strong(self, text: impl Display) -> String {

@@ -28,3 +28,16 @@ pub fn printed_lines(verdict: &Verdict, palette: Palette) -> Vec<String> {
     }
     lines
 }
+
+/// The end of a stream, safe to show, after a line that says how much is left out.
+pub fn last_lines(stream: &str, most: usize) -> Vec<String> {
+    let left_out = stream.lines().count().saturating_sub(most);
+    let mut lines = Vec::new();
+    if left_out > 0 {
+        lines.push(format!("… {} left out", plural(left_out, "line")));
+    }
+    for line in stream.lines().skip(left_out) {
+        lines.push(Bytes::shortened(line.as_bytes(), LONGEST_LINE).to_string());
+    }
+    lines
+}

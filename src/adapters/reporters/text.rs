@@ -32,8 +32,17 @@ impl Reporter for TextReporter {
 
 pub fn text_report(verdict: &Verdict, palette: Palette) -> String {
     let mut lines = vec![headline(verdict, palette)];
+    lines.extend(diagnosis(verdict, palette));
+    for warning in &verdict.warnings {
+        lines.push(format!("warning: {}", Bytes::from(warning.as_str())));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// How the steps fared, and each mistake in full.
+pub fn diagnosis(verdict: &Verdict, palette: Palette) -> Vec<String> {
     let alignment = verdict.alignment();
-    lines.extend(step_lines(verdict, &alignment, palette));
+    let mut lines = step_lines(verdict, &alignment, palette);
     lines.extend(mistake_lines(verdict, &alignment, palette));
     let mistakes = alignment.mistakes.iter();
     let diagnoses = mistakes.filter_map(|mistake| details(verdict, mistake, palette));
@@ -45,13 +54,7 @@ pub fn text_report(verdict: &Verdict, palette: Palette) -> String {
             describe_result(result, &verdict.file, palette)
         ));
     }
-    lines.extend(
-        verdict
-            .warnings
-            .iter()
-            .map(|warning| format!("warning: {}", Bytes::from(warning.as_str()))),
-    );
-    lines.join("\n") + "\n"
+    lines
 }
 
 fn headline(verdict: &Verdict, palette: Palette) -> String {

@@ -49,7 +49,7 @@ impl ScenarioFiles for YamlFiles {
     }
 }
 
-fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?
         .take(limits::SCENARIO_BYTES as u64 + 1)

@@ -15,11 +15,13 @@ mod scalar;
 mod scenario;
 #[cfg(test)]
 mod schema_test;
+mod sniff;
 mod test;
 mod tree;
 
 pub use emit::{emit, step_to_paste};
 pub use load::{YamlFile, YamlFiles, parse_scenario};
+pub use sniff::is_test_file;
 
 pub const SCHEMA: &str = include_str!("../../../schema/scenario.schema.json");
 pub use data::YamlData;

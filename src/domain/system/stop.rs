@@ -16,12 +16,14 @@ pub struct StopRules {
 pub enum Stop {
     UnexpectedCall,
     TimedOut(GoDuration),
+    /// The run of many tests, of which this is one, was interrupted.
+    Interrupted,
 }
 
 impl Stop {
     pub fn exit_code(self) -> i32 {
         match self {
-            Self::UnexpectedCall => FAILURE,
+            Self::UnexpectedCall | Self::Interrupted => FAILURE,
             Self::TimedOut(_) => TIMED_OUT,
         }
     }
@@ -31,6 +33,7 @@ impl fmt::Display for Stop {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::UnexpectedCall => out.write_str("--fail-fast ended the command"),
+            Self::Interrupted => out.write_str("the command was interrupted"),
             Self::TimedOut(limit) => write!(out, "the command timed out after {limit}"),
         }
     }

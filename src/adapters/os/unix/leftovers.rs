@@ -37,7 +37,7 @@ pub fn reap_any() -> rustix::io::Result<Option<(Pid, WaitStatus)>> {
 }
 
 /// Reaps the children that have ended, and tells whether any are left.
-fn has_children() -> bool {
+pub fn has_children() -> bool {
     loop {
         match reap_any() {
             Ok(Some(_)) => {}

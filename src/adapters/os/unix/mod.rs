@@ -14,6 +14,7 @@ mod process;
 mod process_list;
 mod signals;
 mod supervise;
+mod workers;
 
 pub use company::{company, files_open_elsewhere};
 pub use family::{family, lineage};
@@ -26,7 +27,8 @@ pub use occupants::occupants;
 pub use output::{output_pipe, readable, relay, unread, write_standard};
 pub use process::*;
 pub use signals::{die_of, trap_signals, wait_for};
-pub use supervise::{Supervisor, stop_requests};
+pub use supervise::{Supervisor, catch_stop_requests, stop_requests};
+pub use workers::{Orphans, become_worker, detach_worker, is_suspended};
 
 cfg_select! {
     all(target_os = "linux", target_pointer_width = "64", any(target_arch = "x86_64", target_arch = "aarch64")) => {

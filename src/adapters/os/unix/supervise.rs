@@ -14,6 +14,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::leftovers::{Leftovers, reap_any};
 use super::signals::is_ignored;
+use super::workers::{give_own_session, is_worker};
 use crate::adapters::os::Role;
 use crate::domain::system::Exit;
 
@@ -25,6 +26,21 @@ static STOP_REQUESTS: AtomicUsize = AtomicUsize::new(0);
 /// This grows with each signal that asks us to stop, from the first supervised child on.
 pub fn stop_requests() -> usize {
     STOP_REQUESTS.load(SeqCst)
+}
+
+/// From now on, a request to stop is only counted. It is for a process that supervises no script.
+pub fn catch_stop_requests() -> io::Result<()> {
+    static IS_DONE: AtomicBool = AtomicBool::new(false);
+    if IS_DONE.swap(true, SeqCst) {
+        return Ok(());
+    }
+    for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM] {
+        if is_keyboard_signal(number) || !is_ignored(number) {
+            // SAFETY: the action only adds to an atomic.
+            unsafe { signal_hook_registry::register(number, note_stop_request) }?;
+        }
+    }
+    Ok(())
 }
 
 fn note_stop_request() {
@@ -56,6 +72,28 @@ fn die_with_parent() -> io::Result<()> {
     Ok(())
 }
 
+fn signals_to_forward(role: Role) -> io::Result<Vec<(i32, Signal)>> {
+    let mut forwarded = Vec::new();
+    for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2] {
+        // A shell ignores the keyboard's signals in a background job, but `kill` should still
+        // reach a script.
+        let is_always_forwarded = is_keyboard_signal(number) && role == Role::Script;
+        if is_ignored(number) && !is_always_forwarded {
+            continue;
+        }
+        if is_keyboard_signal(number) {
+            // SAFETY: the action only stores to an atomic.
+            unsafe { signal_hook_registry::register_sigaction(number, note_sender) }?;
+        }
+        if asks_to_stop(number) {
+            // SAFETY: the action only adds to an atomic.
+            unsafe { signal_hook_registry::register(number, note_stop_request) }?;
+        }
+        forwarded.push((number, signal(SignalKind::from_raw(number))?));
+    }
+    Ok(forwarded)
+}
+
 enum Event {
     Signal(i32),
     ChildChanged,
@@ -77,22 +115,8 @@ impl Supervisor {
     /// This must be called inside a runtime.
     pub fn new(role: Role) -> io::Result<Self> {
         let mut forwarded = Vec::new();
-        for number in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2] {
-            // A shell ignores the keyboard's signals in a background job, but `kill` should still
-            // reach a script.
-            let is_always_forwarded = is_keyboard_signal(number) && role == Role::Script;
-            if is_ignored(number) && !is_always_forwarded {
-                continue;
-            }
-            if is_keyboard_signal(number) {
-                // SAFETY: the action only stores to an atomic.
-                unsafe { signal_hook_registry::register_sigaction(number, note_sender) }?;
-            }
-            if asks_to_stop(number) {
-                // SAFETY: the action only adds to an atomic.
-                unsafe { signal_hook_registry::register(number, note_stop_request) }?;
-            }
-            forwarded.push((number, signal(SignalKind::from_raw(number))?));
+        if !is_worker() {
+            forwarded = signals_to_forward(role)?;
         }
         let leftovers = match role {
             Role::Script => Some(Leftovers::watch()),
@@ -111,6 +135,9 @@ impl Supervisor {
         #[cfg(target_os = "linux")]
         unsafe {
             command.pre_exec(die_with_parent);
+        }
+        if is_worker() {
+            give_own_session(&mut command);
         }
         let child = command.arg0(name).spawn()?;
         Ok(Child {

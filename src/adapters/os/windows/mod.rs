@@ -12,6 +12,7 @@ mod pipes;
 mod process;
 mod stop;
 mod supervise;
+mod workers;
 
 pub use family::{company, family, files_open_elsewhere, lineage};
 pub use feed::Feed;
@@ -23,5 +24,6 @@ pub use names::{command_name, program_file_names};
 pub use output::{output_pipe, relay, write_standard};
 pub use pipes::{readable, unread};
 pub use process::*;
-pub use stop::stop_requests;
+pub use stop::{catch_stop_requests, stop_requests};
 pub use supervise::Supervisor;
+pub use workers::{Orphans, become_worker, detach_worker, is_suspended};

@@ -21,6 +21,12 @@ pub fn count_stop_requests() {
     });
 }
 
+/// From now on, a request to stop is only counted.
+pub fn catch_stop_requests() -> std::io::Result<()> {
+    count_stop_requests();
+    Ok(())
+}
+
 unsafe extern "system" fn on_event(event: u32) -> i32 {
     let asks_to_stop = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
     if asks_to_stop {

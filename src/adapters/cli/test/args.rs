@@ -1,0 +1,44 @@
+//! The command line of `test`. The doc comments are the help text.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, value_parser};
+
+use crate::adapters::cli::args::{ReplayFlags, keyword};
+use crate::adapters::reporters::SuiteFormat;
+use crate::app::test_plan::Shard;
+
+#[derive(Args)]
+#[command(mut_arg("dry_run", |flag| flag.help("List the tests, and run nothing")))]
+#[command(mut_arg("seal", |flag| flag.help(
+    "On Linux, intercept calls by path too; auto goes on where that is not possible [default: meta.seal, else auto] [env: CLI_REPLAY_SEAL]"
+)))]
+pub struct TestArgs {
+    /// Scenario files, and folders to search for them
+    #[arg(value_name = "PATH", default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Run this many tests at once [default: the number of processors]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Run only the tests with this text in their file, scenario or branch name; repeatable
+    #[arg(long = "filter", value_name = "TEXT")]
+    pub filters: Vec<String>,
+    /// Start no more tests once one has failed
+    #[arg(long)]
+    pub fail_fast: bool,
+    /// Run each test this many times
+    #[arg(long, value_name = "N", default_value = "1", value_parser = value_parser!(u32).range(1..=100_000))]
+    pub repeat: u32,
+    /// Run only part I of N, counting from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// The format of the report; all but text go to stdout [default: by the report file's extension, else text]
+    #[arg(long, ignore_case = true, value_parser = keyword::<SuiteFormat>())]
+    pub format: Option<SuiteFormat>,
+    /// Write the report to this file
+    #[arg(long, value_name = "FILE")]
+    pub report_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub replay: ReplayFlags,
+}

@@ -1,0 +1,188 @@
+//! `test`: finds the tests, runs them in a pool of workers, and delivers one report.
+
+mod args;
+mod progress;
+mod worker;
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::thread::available_parallelism;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+
+pub use args::TestArgs;
+pub use worker::work;
+
+use self::progress::Progress;
+use self::worker::TestJob;
+use super::address::new_session_id;
+use super::clean::remove_lost_session;
+use super::exec::write_report;
+use super::options::start_options;
+use super::wiring::{Program, installer, own_executable};
+use crate::adapters::console::{Terminal, stderr_palette, to_stderr, to_stdout};
+use crate::adapters::discovery::discover;
+use crate::adapters::pool::{Ending, Event, Pool};
+use crate::adapters::reporters::{
+    Suite, SuiteFormat, TestName, TestRecord, starting_line, suite_ending, test_lines,
+};
+use crate::adapters::yaml::{YamlFiles, is_test_file};
+use crate::app::test_plan::{PlannedTest, plan};
+use crate::domain::system::{FAILURE, SUCCESS};
+use crate::domain::text::{Bytes, Keyword};
+use crate::ports::Console;
+
+/// The hidden command that makes this program a worker of `test`.
+pub const WORKER_COMMAND: &str = "test-worker";
+
+/// `arguments` are what `args` was parsed from. The workers parse them again.
+pub fn test(program: &Program, args: &TestArgs, arguments: &[OsString]) -> Result<i32> {
+    if args.replay.dry_run {
+        return list(args);
+    }
+    if let Some(path) = &args.report_file {
+        void_earlier_report(program, args, path)?;
+    }
+    let began = Instant::now();
+    let mut suite = Suite::default();
+    let outcome =
+        find(args, &mut suite).and_then(|jobs| run(program, args, arguments, &jobs, &mut suite));
+    suite.error = outcome.err().map(|error| format!("{error:#}"));
+    suite.seconds = began.elapsed().as_secs_f64();
+    to_stderr(&suite_ending(&suite, stderr_palette()));
+    deliver(program, args, &suite)?;
+    Ok(if suite.passed() { SUCCESS } else { FAILURE })
+}
+
+fn list(args: &TestArgs) -> Result<i32> {
+    let mut suite = Suite::default();
+    let jobs = find(args, &mut suite)?;
+    for warning in &suite.warnings {
+        Terminal.note(&format!("warning: {warning}"));
+    }
+    to_stdout(String::from_iter(
+        jobs.iter().map(|job| format!("{}\n", job.name)),
+    ))?;
+    Ok(if suite.passed() { SUCCESS } else { FAILURE })
+}
+
+/// If this run is killed, the report of one that passed must not stand.
+fn void_earlier_report(program: &Program, args: &TestArgs, path: &Path) -> Result<()> {
+    let is_scenario = path.is_file() && is_test_file(path).unwrap_or(false);
+    ensure!(
+        !is_scenario,
+        "--report-file would overwrite the scenario {}",
+        path.display()
+    );
+    if !path.is_file() || path.is_symlink() {
+        return Ok(());
+    }
+    let unfinished = Suite {
+        error: Some("the run has not finished".into()),
+        ..Suite::default()
+    };
+    deliver(program, args, &unfinished)
+}
+
+/// A path that cannot be run goes into `suite` as a test that failed, whatever is selected.
+fn find(args: &TestArgs, suite: &mut Suite) -> Result<Vec<TestJob>> {
+    let found = discover(&args.paths);
+    suite.warnings = found.warnings;
+    for (path, reason) in found.refused {
+        let name = TestName::of_file(path.display().to_string());
+        let record = TestRecord::of_fault(name, reason, Duration::ZERO);
+        to_stderr(&test_lines(&record, stderr_palette()));
+        suite.tests.push(record);
+    }
+    let tests = plan(&YamlFiles, &found.files, &args.filters, args.shard)?;
+    if tests.is_empty() {
+        suite
+            .warnings
+            .push("this shard is empty, since there are fewer tests than shards".into());
+    }
+    let mut jobs = Vec::new();
+    for round in 1..=args.repeat {
+        let repeat = (args.repeat > 1).then_some(round);
+        jobs.extend(tests.iter().map(|test| job_of(test, repeat)));
+    }
+    Ok(jobs)
+}
+
+fn job_of(test: &PlannedTest, repeat: Option<u32>) -> TestJob {
+    TestJob {
+        name: TestName {
+            file: test.file.display().to_string(),
+            branch: test.branch.clone(),
+            repeat,
+        },
+        file: Bytes::from_os(&test.file),
+        session: new_session_id(),
+        timeout: test.timeout,
+    }
+}
+
+fn pool(program: &Program, args: &TestArgs, arguments: &[OsString]) -> Result<Pool> {
+    // A bad setting is told once here, rather than by each worker as it dies.
+    start_options(program, &args.replay)?;
+    installer(args.replay.install.installer, own_executable(true)?)?;
+    let processors = available_parallelism().unwrap_or(NonZeroUsize::MIN);
+    Ok(Pool {
+        program: own_executable(true)?.path,
+        arguments: [&[WORKER_COMMAND.into()], arguments].concat(),
+        size: args.jobs.unwrap_or(processors),
+    })
+}
+
+fn run(
+    program: &Program,
+    args: &TestArgs,
+    arguments: &[OsString],
+    jobs: &[TestJob],
+    suite: &mut Suite,
+) -> Result<()> {
+    let pool = pool(program, args, arguments)?;
+    let mut progress = Progress::new(jobs.iter().map(|job| job.name.clone()).collect());
+    progress.show(&starting_line(
+        jobs.len(),
+        pool.size.get(),
+        stderr_palette(),
+    ));
+    let ending = pool.run(jobs, &mut |event| {
+        match event {
+            Event::Started(job) => progress.start(job),
+            Event::Tick => progress.show(""),
+            Event::Finished { job, took, result } => {
+                let record = result.unwrap_or_else(|lost| {
+                    if let Ok(address) = jobs[job].address(args) {
+                        remove_lost_session(program, &address);
+                    }
+                    TestRecord::of_fault(jobs[job].name.clone(), lost, took)
+                });
+                progress.finish(job, record);
+            }
+        }
+        if args.fail_fast && progress.has_failure() {
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    });
+    progress.end(suite);
+    ensure!(ending? == Ending::Complete, "the run was interrupted");
+    Ok(())
+}
+
+/// Text is on stderr already.
+fn deliver(program: &Program, args: &TestArgs, suite: &Suite) -> Result<()> {
+    match (&args.report_file, args.format) {
+        (None, None | Some(SuiteFormat::Text)) => Ok(()),
+        (None, Some(format)) => to_stdout(format.report(suite)?),
+        (Some(path), format) => {
+            let by_name = SuiteFormat::from_word(program.format_of(path));
+            let format = format.or(by_name.ok()).unwrap_or(SuiteFormat::Text);
+            write_report(path, &format.report(suite)?)
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Finds the files that are tests.
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::state::Folder;
+use super::yaml::is_test_file;
+use crate::domain::system::DEFAULT_STATE_FOLDER;
+
+const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
+const SKIPPED: [&str; 7] = [
+    ".git",
+    ".hg",
+    ".svn",
+    ".terraform",
+    "node_modules",
+    "vendor",
+    DEFAULT_STATE_FOLDER,
+];
+/// Build tools and Python put these files into the folders that they fill.
+const MARKS_OF_TOOLS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+
+#[derive(Default)]
+pub struct Discovery {
+    /// They are sorted, and none is there twice.
+    pub files: Vec<PathBuf>,
+    /// The paths that were asked for and cannot be run, each with the reason.
+    pub refused: Vec<(PathBuf, String)>,
+    pub warnings: Vec<String>,
+}
+
+pub fn discover(paths: &[PathBuf]) -> Discovery {
+    let mut found = Discovery::default();
+    for path in paths {
+        if path.is_dir() {
+            found.search(path);
+        } else if let Err(reason) = check_named(path) {
+            found.refused.push((path.clone(), reason));
+        } else {
+            found.files.push(tidy(path));
+        }
+    }
+    found.files.sort();
+    let mut seen = HashSet::new();
+    found.files.retain(|file| seen.insert(identity(file)));
+    found.warnings.sort();
+    found.warnings.dedup();
+    found
+}
+
+fn check_named(path: &Path) -> Result<(), String> {
+    let unreadable = |error| format!("cannot read {}: {error}", path.display());
+    if !fs::metadata(path).map_err(unreadable)?.is_file() {
+        return Err(format!("{} is not a regular file", path.display()));
+    }
+    if !is_test_file(path).map_err(unreadable)? {
+        return Err(format!(
+            "{} is not a test: it needs meta and run at its top level",
+            path.display()
+        ));
+    }
+    Ok(())
+}
+
+fn tidy(path: &Path) -> PathBuf {
+    path.strip_prefix(".").unwrap_or(path).into()
+}
+
+/// A link to a scenario is a test of its own, since `run.cwd` counts from where the link is.
+fn identity(file: &Path) -> PathBuf {
+    let resolved = dunce::canonicalize(file.with_file_name("."));
+    match (resolved, file.file_name()) {
+        (Ok(folder), Some(name)) => folder.join(name),
+        _ => file.into(),
+    }
+}
+
+impl Discovery {
+    /// Links to folders are not followed, since they lead in circles or out of the project.
+    fn search(&mut self, root: &Path) {
+        let mut entries = WalkDir::new(root).min_depth(1).into_iter();
+        while let Some(entry) = entries.next() {
+            match entry {
+                Ok(entry) if !entry.file_type().is_dir() => self.visit_file(&tidy(entry.path())),
+                Ok(entry) if self.passes_over(&entry) => entries.skip_current_dir(),
+                Ok(_) => {}
+                Err(error) if error.depth() == 0 => {
+                    self.refused.push((root.into(), error.to_string()))
+                }
+                Err(error) => self.warnings.push(format!("not searched: {error}")),
+            }
+        }
+    }
+
+    fn passes_over(&mut self, folder: &DirEntry) -> bool {
+        let path = tidy(folder.path());
+        let scenario = path.with_extension("");
+        if path.extension().is_some_and(|ending| ending == "fixtures") {
+            if has_scenario_extension(&scenario) && !scenario.exists() {
+                self.warnings.push(format!(
+                    "{} has no scenario, so it can be deleted unless another one refers to it",
+                    path.display()
+                ));
+            }
+            return true;
+        }
+        SKIPPED.iter().any(|name| folder.file_name() == *name)
+            || Folder::parse(&path).is_some()
+            || MARKS_OF_TOOLS.iter().any(|mark| path.join(mark).exists())
+    }
+
+    fn visit_file(&mut self, path: &Path) {
+        if !has_scenario_extension(path) || !path.is_file() {
+            return;
+        }
+        match is_test_file(path) {
+            Ok(false) => {}
+            Ok(true) if is_set_aside(path) => self.warnings.push(format!(
+                "{} was left by a recording that did not succeed, and is not run; rename or delete it",
+                path.display()
+            )),
+            Ok(true) => self.files.push(path.into()),
+            Err(error) => self.warnings.push(format!("cannot read {}: {error}", path.display())),
+        }
+    }
+}
+
+fn has_scenario_extension(path: &Path) -> bool {
+    let ending = path.extension().unwrap_or_default();
+    EXTENSIONS
+        .iter()
+        .any(|known| ending.eq_ignore_ascii_case(known))
+}
+
+/// Whether the name is like `NAME.failed-1.yaml`.
+fn is_set_aside(path: &Path) -> bool {
+    let stem = path.with_extension("");
+    let tag = stem.extension().unwrap_or_default().to_string_lossy();
+    match tag.split_once('-') {
+        Some(("failed" | "interrupted", number)) => number.parse::<u32>().is_ok(),
+        _ => false,
+    }
+}
