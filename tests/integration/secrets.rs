@@ -169,3 +169,34 @@ fn validate_names_the_place_of_each_secret_and_never_the_secret() {
         assert!(!secrets.iter().any(|secret| outcome.stderr.contains(secret)));
     }
 }
+
+#[test]
+fn a_secret_of_several_lines_must_not_be_empty() {
+    let (first, second) = (invented(12), invented(13));
+    for call in [
+        r#"use "$MY_SECRET""#,
+        r#"use "key=$MY_SECRET""#,
+        r#"printf 'a\n%s\nb\n' "$MY_SECRET" | use"#,
+    ] {
+        let sandbox = with_store("");
+        sandbox.tool("use", "cat > /dev/null");
+        sandbox.write("key", format!("{first}\n{second}"));
+        let script = format!("export MY_SECRET=$(cat key); {call}");
+        assert_left_out_and_replays(&sandbox, &script, &[&first, &second]);
+        sandbox.write("key", "1\n2\n3").replay(&script).passes();
+        sandbox.write("key", "").replay(&script).fails(&["use"]);
+    }
+}
+
+#[test]
+fn an_awaited_secret_that_only_its_field_marks_must_not_be_empty() {
+    let script = r#"{ echo '{"a": 1}'; sleep 0.3; cat login; } | use > /dev/null"#;
+    for secret in [r#""w\"yz""#, "73914628"] {
+        let sandbox = with_store("");
+        sandbox.tool("use", "while read -r line; do echo ok; done");
+        sandbox.write("login", format!("{{\"password\": {secret}}}\n"));
+        assert_left_out_and_replays(&sandbox, script, &[secret]);
+        sandbox.write("login", "{\"password\": \"\"}\n");
+        sandbox.replay(script).fails(&["password"]);
+    }
+}

@@ -8,7 +8,6 @@ use serde_json::{Map, Value};
 
 use super::generalise::Generaliser;
 use super::splice::clipped;
-use crate::domain::pattern::ANY;
 use crate::domain::redaction::{Redactor, Secret};
 
 pub struct Message<'a, 'g> {
@@ -48,7 +47,7 @@ impl Message<'_, '_> {
         }
         if self.must_hide_whole(text, &secrets) {
             self.generaliser.note_redacted(&secrets);
-            return Some(ANY.into());
+            return Some(self.generaliser.secret_ids.unrelated().into());
         }
         if text.starts_with('[') {
             self.array(text, is_envelope)

@@ -6,9 +6,10 @@ use bstr::ByteSlice;
 
 use super::call::RunFacts;
 use super::splice::{Fill, touching};
-use crate::domain::pattern::ANY;
 use crate::domain::redaction::{Redactor, SHORTEST_LEARNT, Secret, SecretOrigin, Shape, merged};
 use crate::domain::text::{is_identifier, stands_apart};
+
+const NOT_BLANK: &str = r#"{{ .regex "(?s)\s*\S.*" }}"#;
 
 #[derive(Default)]
 pub struct SecretIds {
@@ -87,12 +88,13 @@ impl SecretIds {
     pub fn parts(&mut self, text: &[u8], secrets: &[Secret], run: &RunFacts) -> Vec<Fill> {
         let fill = |secret: &Secret| Fill {
             span: secret.span.clone(),
-            text: self.part(&text[secret.span.clone()], secret, run),
+            text: self.part(text, secret, run),
         };
         secrets.iter().map(fill).collect()
     }
 
-    fn part(&mut self, text: &[u8], secret: &Secret, run: &RunFacts) -> String {
+    fn part(&mut self, whole: &[u8], secret: &Secret, run: &RunFacts) -> String {
+        let text = &whole[secret.span.clone()];
         if let SecretOrigin::SecretName(name) = &secret.origin {
             self.used.insert(name.clone());
         }
@@ -112,8 +114,8 @@ impl SecretIds {
         }
         // Amid other text `.secret` takes one line, and base64 wraps a long value.
         let has_lines = text.trim_ascii_end().contains(&b'\n');
-        if has_lines && !text.starts_with(b"-----BEGIN ") {
-            return ANY.into();
+        if has_lines && text != whole && !text.starts_with(b"-----BEGIN ") {
+            return NOT_BLANK.into();
         }
         // A value with two sources may be two values in a replay, so its uses cannot be tied.
         let holders = run

@@ -85,12 +85,12 @@ fn a_short_value_of_a_named_json_field_is_left_out_elsewhere() {
 }
 
 #[test]
-fn a_named_field_of_an_awaited_message_takes_any_value() {
+fn a_named_field_of_an_awaited_message_must_not_be_empty() {
     let mut run = Run::of([invoke("ship").stdin("{\"pin\": [1], \"port\": 2}\n")]);
     run.rules.redactor.json_fields = vec!["pin".into()];
     assert_eq!(
         run.record().events(),
-        [r#"expect_json: {"pin":"{{ .any }}","port":2}"#]
+        [r#"expect_json: {"pin":"{{ .secret \"secret1\" }}","port":2}"#]
     );
 }
 
