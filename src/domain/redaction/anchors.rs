@@ -28,6 +28,8 @@ pub enum Mark {
     AwsKey,
     AzureKey,
     TerraformToken,
+    IdentifiedBy,
+    DatabaseAddress,
 }
 
 /// The words are in lower case, and are found in any case.
@@ -57,6 +59,8 @@ const MARKS: &[(Mark, &[&str])] = &[
     (Mark::AzureKey, &["jqqj99"]),
     (Mark::AzureKey, &["+ast"]),
     (Mark::TerraformToken, &[".atlasv1."]),
+    (Mark::IdentifiedBy, &["y '"]),
+    (Mark::DatabaseAddress, &["@tcp("]),
 ];
 
 const SHORTEST_BASE64: u64 = 20;

@@ -8,7 +8,7 @@ use super::anchors::{self, Anchor, Mark};
 use super::credentials::TOKENS;
 use super::secret::{Secret, SecretOrigin, is_placeholder};
 use super::tokens::{self, run_end, run_start};
-use super::{assignments, base64_text, documents, tables};
+use super::{assignments, base64_text, documents, phrases, tables};
 
 /// No credential, with what gives it away, fits in a shorter text.
 const SHORTEST_TEXT: usize = 8;
@@ -91,6 +91,11 @@ impl Search<'_> {
             Mark::TerraformToken => {
                 self.add(tokens::terraform_token(text, at), "a Terraform token")
             }
+            Mark::IdentifiedBy => self.add(phrases::identified_by(text, at), "a password in SQL"),
+            Mark::DatabaseAddress => self.add(
+                phrases::database_address(text, at),
+                "a password in an address",
+            ),
             Mark::AwsKey => {
                 let Some(id) = tokens::aws_key_id(text, at) else {
                     return;
@@ -113,6 +118,10 @@ impl Search<'_> {
         self.has_document = self.has_document || suggests_document(text, &name);
         self.secrets
             .extend(assignments::find(text, name.clone()).unwrap_or_default());
+        if let Some(span) = phrases::after_name(text, &name) {
+            let origin = SecretOrigin::named(&text[name.clone()]);
+            self.secrets.push(Secret::new(span, origin));
+        }
         self.secrets.extend(tables::column(text, name));
     }
 

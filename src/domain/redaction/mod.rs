@@ -18,6 +18,7 @@ mod leaves;
 mod names;
 mod opaque;
 mod outline;
+mod phrases;
 mod placeholders;
 mod redactor;
 #[cfg(test)]

@@ -56,6 +56,27 @@ fn a_name_gives_its_value_away() {
 }
 
 #[test]
+fn a_phrase_gives_a_password_away() {
+    let samples = [
+        "<server><id>a</id><password>@@</password></server>",
+        "<apiKey>\n  @@\n</apiKey>",
+        "CREATE ROLE app WITH LOGIN PASSWORD '@@';",
+        "alter user 'app'@'%' identified with any_plugin by '@@';",
+        "machine host\n  login me\n  password @@\n",
+        "DSN=root:@@@tcp(db:3306)/app",
+    ];
+    assert_found(&samples, "plum7tart9");
+    let ordinary = [
+        "usage: login <user> <password> [host]",
+        "<password>${env.DB_PASSWORD}</password>",
+        "the build is identified by 'plum7tart9'",
+        "the login and password fields are empty",
+        "%s:%s@tcp(%s)/app",
+    ];
+    assert_found(&ordinary, "");
+}
+
+#[test]
 fn a_table_gives_a_cell_away() {
     let samples = [
         "Key      Value\n---      -----\ntoken    @@\n",
