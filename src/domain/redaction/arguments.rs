@@ -17,6 +17,15 @@ const USER_FLAGS: [&[u8]; 7] = [
     b"--src-creds",
     b"--dest-creds",
 ];
+/// With these commands, a flag of one letter takes a password.
+const PASSWORD_FLAGS: [(&str, &[u8]); 6] = [
+    ("sshpass", b"-p"),
+    ("ssh-keygen", b"-N"),
+    ("ssh-keygen", b"-P"),
+    ("redis-cli", b"-a"),
+    ("zip", b"-P"),
+    ("unzip", b"-P"),
+];
 /// With these commands, `-pWORD` is a password.
 const MYSQL_CLIENTS: [&[u8]; 2] = [b"mysql", b"mariadb"];
 
@@ -37,7 +46,7 @@ pub fn find(argv: &[Bytes], index: usize) -> Option<Secret> {
     let previous = &*argv[index.checked_sub(1)?];
     let (name, value) = match argument {
         [b'-', b'-', ..] => argument.split_once_str("=")?,
-        [b'-', _, _, ..] if has_joined_value(argv, argument) => argument.split_at(2),
+        [b'-', _, _, ..] if has_joined_value(&argv[..index], argument) => argument.split_at(2),
         [b'-', ..] => argument.split_once_str("=").unwrap_or((previous, argument)),
         _ => (previous, argument),
     };
@@ -46,11 +55,15 @@ pub fn find(argv: &[Bytes], index: usize) -> Option<Secret> {
     (!is_placeholder(value)).then_some(secret)
 }
 
-fn has_joined_value(argv: &[Bytes], argument: &[u8]) -> bool {
-    let is_mysql = MYSQL_CLIENTS
-        .iter()
-        .any(|client| argv[0].starts_with(client));
-    argument.starts_with(b"-u") || (is_mysql && argument.starts_with(b"-p"))
+/// The client may follow a wrapper, as in `docker exec db mysql`.
+fn has_joined_value(earlier: &[Bytes], argument: &[u8]) -> bool {
+    let is_mysql = |word: &Bytes| MYSQL_CLIENTS.iter().any(|client| word.starts_with(client));
+    let Some(value) = argument.strip_prefix(b"-p") else {
+        return argument.starts_with(b"-u");
+    };
+    // `docker run --name mysql -p3306:3306` publishes a port.
+    let is_port = value.iter().all(|byte| b"0123456789.:".contains(byte));
+    is_mysql(&earlier[0]) || (!is_port && earlier.iter().any(is_mysql))
 }
 
 /// The part of a value that is secret, and the name that says so.
@@ -67,6 +80,12 @@ fn secret_part<'a>(
             || has_word(argv, "exec")
             || password.iter().all(u8::is_ascii_digit);
         return (!is_group && fits(Label::Password, password)).then_some((name, password));
+    }
+    // OpenSSL's `-passin` and its kin begin with where the password is.
+    if name.starts_with(b"-pass")
+        && let Some(password) = value.strip_prefix(b"pass:")
+    {
+        return fits(Label::Password, password).then_some((name, password));
     }
     // A whole argument needs no quotes, so the value of a pair in it may hold any character.
     if let Some((key, inner)) = value.split_once_str("=")
@@ -94,11 +113,13 @@ fn secret_part<'a>(
 
 fn label_of_argument(argv: &[Bytes], index: usize, name: &[u8]) -> Option<Label> {
     let is_stored = || has_phrase(argv, "secret set") || has_word(argv, "SecureString");
+    let is_password_flag =
+        |&(command, flag): &(&str, &[u8])| name == flag && has_word(&argv[..index], command);
     match name {
+        _ if PASSWORD_FLAGS.iter().any(is_password_flag) => Some(Label::Password),
         b"-p" => {
             let is_mysql = argv[index].starts_with(b"-p");
-            let logs_in = has_word(argv, "login") || *argv[0] == *b"sshpass";
-            (is_mysql || logs_in).then_some(Label::Password)
+            (is_mysql || has_word(argv, "login")).then_some(Label::Password)
         }
         b"--secret-string" => Some(Label::Store),
         b"--value" | b"--body" if is_stored() => Some(Label::Store),

@@ -99,7 +99,7 @@ pub fn label_of(name: &[u8]) -> Option<Label> {
 }
 
 fn is_password(word: &str) -> bool {
-    ["password", "passwd", "passphrase"]
+    ["password", "passwd", "passphrase", "storepass", "keypass"]
         .iter()
         .any(|ending| word.ends_with(ending))
 }

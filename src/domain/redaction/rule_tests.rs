@@ -151,6 +151,11 @@ fn arguments_give_away_even_a_short_secret() {
         ("t --password @@", "", ""),
         ("t login -p @@", "", ""),
         ("t -u me:@@", "", ""),
+        ("t pkey -passout pass:@@", "", ""),
+        ("t -list -storepass @@", "", ""),
+        ("ssh-keygen -N @@", "", ""),
+        ("t exec cache redis-cli -a @@", "", ""),
+        ("t exec db mysql -p@@", "", ""),
         ("t create secret generic a --from-literal=any=@@", "", ""),
         ("t configure set db.password @@", "", ""),
         ("t login --password-stdin", "@@\n", ""),
@@ -179,6 +184,8 @@ fn other_arguments_give_nothing_away() {
         "t --secret db-login --secret-id prod-db-7 --password-file pw.txt",
         "t get secret db -o jsonpath={.metadata.name}",
         "t output -raw address",
+        "t run --name mysql -p3306:3306 image",
+        "t pkey -passin env:PW -N web-tls-7",
         "t keyvault secret show --query id",
     ] {
         assert_eq!(masked_call(line, "", "web-1\n"), format!("{line}web-1\n"));
