@@ -92,6 +92,7 @@ pub fn is_reference(value: &[u8]) -> bool {
     };
     match value {
         [b'$', b'{' | b'(', ..] | [b'%', b'(' | b'{', ..] | [b'%', b's'] => true,
+        [b'\\', b'"', inside @ .., b'\\', b'"'] => is_reference(inside),
         [b'$', name @ ..] | [b'%', name @ .., b'%'] => is_name(name),
         [b'<', .., b'>'] | [b'(', .., b')'] | [b'[', .., b']'] | [b'{', .., b'}'] => true,
         _ => {
