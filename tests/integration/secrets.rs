@@ -91,20 +91,6 @@ fn a_short_or_escaped_secret_that_is_passed_on_still_replays() {
 }
 
 #[test]
-fn the_placeholder_of_a_web_token_has_claims() {
-    let part = |json: &str| BASE64_STANDARD.encode(json).replace('=', "");
-    let signature = invented(5);
-    let token = format!(
-        "{}.{}.{signature}",
-        part(r#"{"alg":"none"}"#),
-        part(r#"{"exp":1}"#)
-    );
-    let script =
-        r#"set -e; t=$(store); echo "$t" | cut -d. -f2 | base64 -d | grep -q exp; use "$t""#;
-    assert_left_out_and_replays(&with_store(&token), script, &[&signature]);
-}
-
-#[test]
 fn a_secret_that_is_never_exported_is_left_out() {
     let (sourced, written) = (invented(6), invented(7));
     let sandbox = with_store("ok");
@@ -199,4 +185,19 @@ fn an_awaited_secret_that_only_its_field_marks_must_not_be_empty() {
         sandbox.write("login", "{\"password\": \"\"}\n");
         sandbox.replay(script).fails(&["password"]);
     }
+}
+
+#[test]
+fn the_placeholder_of_a_web_token_keeps_the_claims_that_are_no_secret() {
+    let part = |json: &str| BASE64_STANDARD.encode(json).replace('=', "");
+    let (signature, key) = (invented(5), invented(14));
+    let claims = format!(r#"{{"tid":"acme","exp":1,"api_key":"{key}"}}"#);
+    let token = [part(r#"{"alg":"none"}"#), part(&claims), signature.clone()].join(".");
+    let script = r#"t=$(store); claims=$(echo "$t" | cut -d. -f2 | base64 -d 2> /dev/null)
+        use "$t" "$(echo "$claims" | cut -d'"' -f4)"; echo $claims"#;
+    let sandbox = with_store(&token);
+    assert_left_out_and_replays(&sandbox, script, &[&signature, &key]);
+    sandbox
+        .replay(script)
+        .prints("{\"tid\":\"acme\",\"exp\":4102444800,\"api_key\":\"REDACTED0002\"}\n");
 }

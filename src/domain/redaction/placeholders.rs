@@ -3,16 +3,20 @@
 //! Whatever a script does to a secret, it does to the placeholder in a replay. So the placeholder
 //! of an encoded secret is the encoded placeholder, and an escaped one needs no escapes.
 
+use std::collections::HashMap;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use bstr::ByteSlice;
+use serde_json::value::RawValue;
 
 use super::base64_text::{decoded_text, encoded_like};
 use super::redactor::Redactor;
 use super::secret::{PLACEHOLDER, Shape};
 use super::tokens::web_token;
+use super::values::span_of;
 
 /// The first day of the year 2100, so that a script never finds the token expired.
-const FAR_EXPIRY: u64 = 4_102_444_800;
+const FAR_EXPIRY: &str = "4102444800";
 
 /// Gives the number of a secret's value, or `None` if it has none.
 type Numbering<'a> = &'a mut dyn FnMut(&[u8]) -> Option<usize>;
@@ -22,21 +26,23 @@ impl Redactor {
     pub fn placeholder(&self, text: &[u8], number_of: Numbering) -> Option<Vec<u8>> {
         let value = self.known.value_of(text).unwrap_or(text);
         if web_token(value, 0) == Some(0..value.len()) {
-            return Some(numbered_web_token(number_of(value)?).into());
+            return self.unsigned_web_token(value, number_of);
         }
         let Some(content) = decoded_text(value) else {
             return Some(numbered(number_of(&without_layout(value))?).into());
         };
-        let secrets = self.find(&content);
-        if secrets.is_empty() {
-            return Some(encoded_like(
-                value,
-                numbered(number_of(&content)?).as_bytes(),
-            ));
-        }
+        let hidden = if self.find(&content).is_empty() {
+            numbered(number_of(&content)?).into()
+        } else {
+            self.with_placeholders(&content, number_of)?
+        };
+        Some(encoded_like(value, &hidden))
+    }
+
+    fn with_placeholders(&self, content: &[u8], number_of: Numbering) -> Option<Vec<u8>> {
         let mut masked = Vec::new();
         let mut copied = 0;
-        for secret in secrets {
+        for secret in self.find(content) {
             masked.extend(&content[copied..secret.span.start]);
             match secret.shape {
                 Shape::Text => masked.extend(self.placeholder(&secret.text, number_of)?),
@@ -45,23 +51,38 @@ impl Redactor {
             copied = secret.span.end;
         }
         masked.extend(&content[copied..]);
-        Some(encoded_like(value, &masked))
+        Some(masked)
     }
+
+    /// A token is of no use without its signature, and scripts read its other two parts.
+    fn unsigned_web_token(&self, token: &[u8], number_of: Numbering) -> Option<Vec<u8>> {
+        let signature = numbered(number_of(token)?);
+        let mut parts = Vec::new();
+        for part in token.split_str(".").take(2) {
+            let json = decoded_text(part).unwrap_or_else(|| "{}".into());
+            let mut json = self.with_placeholders(&with_far_expiry(json), number_of)?;
+            // A part that needs no padding is read by `base64 -d` as it is.
+            json.resize(json.len().next_multiple_of(3), b' ');
+            parts.push(BASE64_URL_SAFE_NO_PAD.encode(json));
+        }
+        parts.push(signature);
+        Some(parts.join(".").into())
+    }
+}
+
+fn with_far_expiry(mut json: Vec<u8>) -> Vec<u8> {
+    let claims: HashMap<String, &RawValue> = serde_json::from_slice(&json).unwrap_or_default();
+    if let Some(expiry) = claims.get("exp") {
+        let span = span_of(&json, expiry.get().as_bytes());
+        json.splice(span, FAR_EXPIRY.bytes());
+    }
+    json
 }
 
 /// Its length is a multiple of four, which makes it valid base64 too.
 fn numbered(number: usize) -> String {
     let width = if number < 10_000 { 4 } else { 8 };
     format!("{PLACEHOLDER}{number:0width$}")
-}
-
-fn numbered_web_token(number: usize) -> String {
-    let name = numbered(number);
-    let mut claims = format!(r#"{{"sub":"{name}","exp":{FAR_EXPIRY}}}"#);
-    // Claims that need no padding are read by `base64 -d` as they are.
-    claims += &" ".repeat(claims.len().next_multiple_of(3) - claims.len());
-    let header = BASE64_URL_SAFE_NO_PAD.encode(r#"{"alg":"HS256","typ":"JWT"}"#);
-    format!("{header}.{}.{name}", BASE64_URL_SAFE_NO_PAD.encode(claims))
 }
 
 /// A value of several lines is the same however it is indented.
