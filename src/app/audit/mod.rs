@@ -1,19 +1,18 @@
 //! Searches a scenario, its includes and its fixtures for what a recording would leave out.
 
+mod fixtures;
+mod texts;
+
 use std::collections::BTreeSet;
-use std::io::{self, BufRead, Read};
+use std::io::Read;
 
 use bstr::ByteSlice;
 
-use crate::domain::files::{FileKind, FileView};
-use crate::domain::redaction::{
-    CallTexts, LARGEST_CREDENTIAL, Redactor, Secret, unsearchable_kind,
-};
-use crate::domain::scenario::{
-    Content, Event, Events, FileCheck, FileSource, Findings, Fixtures, Problem, Step,
-};
-use crate::domain::system::AdapterError;
-use crate::domain::text::Bytes;
+use self::fixtures::add_files;
+use self::texts::{texts_of, words_of};
+use crate::domain::files::FileView;
+use crate::domain::redaction::{CallTexts, LARGEST_CREDENTIAL, Redactor, Secret};
+use crate::domain::scenario::{Content, Findings, Fixtures, Problem, Step};
 use crate::domain::validation::{Permissions, validate};
 use crate::ports::{Renderers, ScenarioSource};
 
@@ -56,30 +55,6 @@ pub fn check_with_secrets(
     }
     audit.findings.tidy();
     audit.findings
-}
-
-/// A fixture may be a folder. One that is missing is an error already.
-fn add_files(
-    path: &Bytes,
-    fixtures: &dyn Fixtures,
-    files: &dyn FileView,
-    paths: &mut BTreeSet<Bytes>,
-) {
-    let resolved = fixtures.resolve(path);
-    if files
-        .state(&resolved)
-        .is_some_and(|state| state.kind == FileKind::Folder)
-    {
-        for (file, state) in files.walk(&resolved, &|_| true).entries {
-            if state.kind == FileKind::File
-                && let Ok(inner) = file.strip_prefix(&resolved)
-            {
-                paths.insert(Bytes::from_os(path.path().join(inner)));
-            }
-        }
-    } else if fixtures.open(path).is_ok() {
-        paths.insert(path.clone());
-    }
 }
 
 struct Audit<'a> {
@@ -158,88 +133,8 @@ impl Audit<'_> {
             }
         }
     }
-
-    fn search_fixture(&mut self, path: &Bytes) -> Result<(), AdapterError> {
-        let name = path.to_string();
-        if let Some(kind) = unsearchable_kind(self.fixtures.open(path)?)? {
-            let message = format!("not searched for secrets: it holds {kind}");
-            self.findings
-                .warnings
-                .push(Problem::unquoted(&name, None, message));
-        }
-        let mut content = self.fixtures.open(path)?;
-        let (mut line, mut counted) = (1, 0);
-        for secret in self.redactor.find_in_stream(self.fixtures.open(path)?)? {
-            line += count_lines((&mut content).take((secret.span.start - counted) as u64))?;
-            counted = secret.span.start;
-            self.findings
-                .errors
-                .push(problem(&name, Some(line), &secret));
-        }
-        Ok(())
-    }
 }
 
 fn problem(file: &str, line: Option<u32>, secret: &Secret) -> Problem {
     Problem::unquoted(file, line, format!("holds a secret: {}", secret.origin))
-}
-
-fn count_lines(mut text: impl BufRead) -> io::Result<u32> {
-    let mut count = 0;
-    loop {
-        let chunk = text.fill_buf()?;
-        if chunk.is_empty() {
-            return Ok(count);
-        }
-        count += chunk.find_iter("\n").count() as u32;
-        let length = chunk.len();
-        text.consume(length);
-    }
-}
-
-fn words_of(step: &Step) -> Vec<Bytes> {
-    let mut words = step.expectation.argv.clone();
-    for flag in &step.expectation.flags {
-        for name in &flag.names {
-            words.push(name.as_str().into());
-            words.extend(flag.values.iter().cloned());
-        }
-    }
-    words
-}
-
-fn texts_of(step: &Step) -> Vec<Bytes> {
-    let Step {
-        expectation,
-        response,
-        ..
-    } = step;
-    let mut texts = words_of(step);
-    for content in [&expectation.stdin, &response.stdout, &response.stderr] {
-        if let Some(Content::Inline(text)) = content {
-            texts.push(text.clone());
-        }
-    }
-    for file in &expectation.files {
-        if let FileCheck::Content(text) = &file.check {
-            texts.push(text.clone());
-        }
-    }
-    for file in &response.files {
-        if let FileSource::Content(text) = &file.source {
-            texts.push(text.clone());
-        }
-    }
-    if let Some(Events::Inline(events)) = response.script.as_ref().map(|script| &script.events) {
-        for event in events {
-            if let Event::Stdout(text)
-            | Event::Stderr(text)
-            | Event::Expect(text)
-            | Event::ExpectExact(text) = event
-            {
-                texts.push(text.clone());
-            }
-        }
-    }
-    texts
 }
