@@ -201,3 +201,27 @@ fn the_placeholder_of_a_web_token_keeps_the_claims_that_are_no_secret() {
         .replay(script)
         .prints("{\"tid\":\"acme\",\"exp\":4102444800,\"api_key\":\"REDACTED0002\"}\n");
 }
+
+#[test]
+fn validate_searches_the_entries_of_a_tree() {
+    let secret = invented(15);
+    let sandbox = Sandbox::new();
+    let body = format!(
+        r#"mkdir out; printf 'PK\003\004\0' > out/plan; printf '\0\npassword: {secret}\n' > out/binary
+        printf 'data:\n  any: {secret}\nkind: Secret\n' > out/text"#
+    );
+    sandbox.tool("make-all", &body);
+    sandbox
+        .record("-c make-all --no-default-redaction", "make-all out")
+        .passes();
+    let outcome = sandbox.sh("cli-replay validate --secrets s.yaml >&2");
+    outcome.ends(
+        1,
+        &[
+            "binary holds a secret",
+            "text holds a secret",
+            "plan was not searched",
+        ],
+    );
+    assert!(!outcome.stderr.contains(&secret));
+}

@@ -5,10 +5,10 @@ use std::io::{self, BufRead, Read};
 
 use bstr::ByteSlice;
 
-use super::{Audit, problem};
+use super::problem::problem;
 use crate::domain::files::{FileKind, FileView};
-use crate::domain::redaction::unsearchable_kind;
-use crate::domain::scenario::{Fixtures, Problem};
+use crate::domain::redaction::{Redactor, unsearchable_kind, up_to_repository};
+use crate::domain::scenario::{Findings, Fixtures, Problem, TreeFile, TreeKind};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
@@ -36,8 +36,14 @@ pub fn add_files(
     }
 }
 
-impl Audit<'_> {
-    pub(super) fn search_fixture(&mut self, path: &Bytes) -> Result<(), AdapterError> {
+pub struct FixtureSearch<'a> {
+    pub redactor: &'a Redactor,
+    pub fixtures: &'a dyn Fixtures,
+    pub findings: &'a mut Findings,
+}
+
+impl FixtureSearch<'_> {
+    pub fn file(&mut self, path: &Bytes) -> Result<(), AdapterError> {
         let name = path.to_string();
         if let Some(kind) = unsearchable_kind(self.fixtures.open(path)?)? {
             let message = format!("not searched for secrets: it holds {kind}");
@@ -53,6 +59,34 @@ impl Audit<'_> {
             self.findings
                 .errors
                 .push(problem(&name, Some(line), &secret));
+        }
+        Ok(())
+    }
+
+    /// A tree escapes its text and encodes the rest, so its entries are searched as a replay writes them.
+    pub fn tree(&mut self, path: &Bytes) -> Result<(), AdapterError> {
+        let name = path.to_string();
+        let mut tree = TreeFile::new(path, self.fixtures.open(path)?);
+        // This one reads the start of each entry, which tells an archive.
+        let mut starts = TreeFile::new(path, self.fixtures.open(path)?);
+        while let (Some(entry), Some(_)) = (tree.next_entry()?, starts.next_entry()?) {
+            let inner = self.redactor.mask(&entry.path).to_string();
+            if let Some(kind) = unsearchable_kind(&mut starts)? {
+                let inner = up_to_repository(&inner);
+                let message = format!("{inner} was not searched for secrets: it holds {kind}");
+                let warning = Problem::unquoted(&name, None, message);
+                self.findings.warnings.push(warning);
+            }
+            let mut secrets = self.redactor.find_in_stream(&mut tree)?;
+            secrets.extend(self.redactor.find(&entry.path));
+            if let TreeKind::Link(target) = &entry.kind {
+                secrets.extend(self.redactor.find(target));
+            }
+            for secret in secrets {
+                let message = format!("{inner} holds a secret: {}", secret.origin);
+                let error = Problem::unquoted(&name, None, message);
+                self.findings.errors.push(error);
+            }
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Searches a scenario, its includes and its fixtures for what a recording would leave out.
 
 mod fixtures;
+mod problem;
 mod texts;
 
 use std::collections::BTreeSet;
@@ -8,11 +9,12 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
-use self::fixtures::add_files;
+use self::fixtures::{FixtureSearch, add_files};
+use self::problem::problem;
 use self::texts::{texts_of, words_of};
 use crate::domain::files::FileView;
-use crate::domain::redaction::{CallTexts, LARGEST_CREDENTIAL, Redactor, Secret};
-use crate::domain::scenario::{Content, Findings, Fixtures, Problem, Step};
+use crate::domain::redaction::{CallTexts, LARGEST_CREDENTIAL, Redactor};
+use crate::domain::scenario::{Content, FileEffect, FileSource, Findings, Fixtures, Problem, Step};
 use crate::domain::validation::{Permissions, validate};
 use crate::ports::{Renderers, ScenarioSource};
 
@@ -44,10 +46,26 @@ pub fn check_with_secrets(
     for step in &steps {
         audit.search_step(step);
     }
+    let mut search = FixtureSearch {
+        redactor: &audit.redactor,
+        fixtures,
+        findings: &mut audit.findings,
+    };
     for path in paths {
-        if let Err(error) = audit.search_fixture(&path) {
+        let is_tree =
+            |file: &FileEffect| matches!(&file.source, FileSource::Tree(tree) if *tree == path);
+        let searched = if steps
+            .iter()
+            .flat_map(|step| &step.response.files)
+            .any(is_tree)
+        {
+            search.tree(&path)
+        } else {
+            search.file(&path)
+        };
+        if let Err(error) = searched {
             let message = format!("cannot be searched for secrets: {error}");
-            audit
+            search
                 .findings
                 .errors
                 .push(Problem::unquoted(&path.to_string(), None, message));
@@ -133,8 +151,4 @@ impl Audit<'_> {
             }
         }
     }
-}
-
-fn problem(file: &str, line: Option<u32>, secret: &Secret) -> Problem {
-    Problem::unquoted(file, line, format!("holds a secret: {}", secret.origin))
 }

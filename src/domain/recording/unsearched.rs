@@ -4,7 +4,7 @@ use std::io::Read;
 
 use super::call::{Channel, RecordedCall, Spool};
 use super::error::ComposeError;
-use crate::domain::redaction::{Redactor, unsearchable_kind};
+use crate::domain::redaction::{Redactor, unsearchable_kind, up_to_repository};
 use crate::domain::scenario::FileSource;
 
 const STREAMS: [(Channel, &str); 3] = [
@@ -39,12 +39,7 @@ pub fn unsearched_warnings(
         }
         for file in end.iter().flat_map(|end| &end.files) {
             if let FileSource::From(blob) = &file.source {
-                // A repository has a compressed file for each object, and one warning does for all.
-                let path = file.path.to_string();
-                let length = path
-                    .find(".git/")
-                    .map_or(path.len(), |start| start + ".git".len());
-                check(&path[..length], spool.blob(blob)?)?;
+                check(up_to_repository(&file.path.to_string()), spool.blob(blob)?)?;
             }
         }
     }

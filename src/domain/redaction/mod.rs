@@ -35,7 +35,7 @@ mod variables;
 pub use fingerprints::Fingerprints;
 pub use learning::CallTexts;
 pub use names::{is_named_like_secret, is_sought_everywhere};
-pub use opaque::unsearchable_kind;
+pub use opaque::{unsearchable_kind, up_to_repository};
 pub use redactor::{LARGEST_CREDENTIAL, Redactor, SHORTEST_LEARNT};
 pub use secret::{PLACEHOLDER, Secret, SecretOrigin, Shape, merged};
 pub use variables::secret_variables;

@@ -52,3 +52,11 @@ pub fn unsearchable_kind(content: impl Read) -> io::Result<Option<&'static str>>
         _ => None,
     })
 }
+
+/// A repository has a compressed file for each object, and one warning does for all.
+pub fn up_to_repository(path: &str) -> &str {
+    match path.find(".git/") {
+        Some(start) => &path[..start + ".git".len()],
+        None => path,
+    }
+}
