@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 use super::labels::{Label, label_of};
 use super::secret::{Secret, SecretOrigin, Shape};
 use super::tokens::run_end;
-use super::values::{fits, is_random, is_wordy, span_of};
+use super::values::{SHORTEST_PIN, fits, is_random, is_wordy, span_of};
 use super::{leaves, outline};
 
 const LONGEST_VALUE: usize = 32 << 10;
@@ -30,6 +30,11 @@ enum Joint {
 pub fn find(text: &[u8], name: Range<usize>) -> Option<Vec<Secret>> {
     let text = &text[..text.len().min(name.end + LONGEST_VALUE)];
     let (joint, rest) = joint(text, &name)?;
+    let is_json = text[name.end..].starts_with(b"\":") || text[name.end..].starts_with(b"\\\":");
+    // Some output has a count of tokens on every line, and reading a name is slow.
+    if is_json && !may_start_json_secret(rest) {
+        return None;
+    }
     let word = text[name.clone()].trim_start_with(|first| first == '-');
     let label = label_of(word)?;
     let origin = SecretOrigin::named(word);
@@ -47,7 +52,6 @@ pub fn find(text: &[u8], name: Range<usize>) -> Option<Vec<Secret>> {
         let is_secret = fits(label, value) && !value.starts_with(b"{\\");
         return is_secret.then(|| vec![Secret::new(span_of(text, value), origin)]);
     }
-    let is_json = text[name.end..].starts_with(b"\":") || text[name.end..].starts_with(b"\\\":");
     let rest = without_scheme(word, rest);
     let is_enclosed = !starts_line(text, name.start);
     let value = bare(rest, joint, is_enclosed);
@@ -66,6 +70,12 @@ pub fn find(text: &[u8], name: Range<usize>) -> Option<Vec<Secret>> {
         secret.shape = Shape::Number;
     }
     Some(vec![secret])
+}
+
+/// Only a string, a block of YAML or a long number can be one.
+fn may_start_json_secret(value: &[u8]) -> bool {
+    let digits = value.iter().take_while(|byte| byte.is_ascii_digit());
+    matches!(value, [b'"' | b'\'' | b'\\' | b'|' | b'>', ..]) || digits.count() >= SHORTEST_PIN
 }
 
 fn without_blanks(text: &[u8]) -> &[u8] {

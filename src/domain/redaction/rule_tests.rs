@@ -56,6 +56,13 @@ fn a_name_gives_its_value_away() {
 }
 
 #[test]
+fn only_a_long_number_under_a_password_is_a_secret() {
+    let text = r#"{"input_tokens": 1234567, "password": 12345, "db": {"password": 123456}}"#;
+    let masked = Redactor::for_credentials().mask_text(text);
+    assert_eq!(masked, text.replace("123456}", "0}"));
+}
+
+#[test]
 fn a_phrase_gives_a_password_away() {
     let samples = [
         "<server><id>a</id><password>@@</password></server>",

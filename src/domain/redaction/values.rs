@@ -11,7 +11,7 @@ use super::variables::is_switch;
 pub const SHORTEST_SECRET: usize = 4;
 const SHORTEST_TOKEN: usize = 8;
 const SHORTEST_RANDOM: usize = 16;
-const SHORTEST_PIN: usize = 6;
+pub const SHORTEST_PIN: usize = 6;
 
 /// Schemas, usage texts and status lines put these where a secret would be.
 const STAND_INS: [&str; 31] = [
