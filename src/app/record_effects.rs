@@ -142,10 +142,12 @@ impl<'a> EffectWatch<'a> {
             name,
             state,
             entries,
+            is_in_reach,
         } in added
         {
             let obstacle = match entries {
                 _ if self.is_written_by_other(&name, Some(&state)) => continue,
+                _ if !is_in_reach => Obstacle::OutOfReach,
                 _ if is_in_doubt => Obstacle::OtherAuthor,
                 None => Obstacle::TooLarge,
                 Some(entries) if entries.iter().any(is_unreadable) => Obstacle::Unreadable,

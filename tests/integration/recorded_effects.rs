@@ -146,3 +146,15 @@ fn the_scenario_and_the_state_folder_are_never_captured() {
         .passes();
     assert!(!sandbox.read("s.yaml").contains("path:"));
 }
+
+#[test]
+fn what_a_call_adds_beside_a_named_file_is_captured_or_named_in_a_warning() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("pack", r#"mv "$1" "$1.gz""#);
+    sandbox.tool("unpack", r#"mv "$1" "${1%.gz}""#);
+    sandbox
+        .record("-c pack", "echo a > ~/log; pack ~/log")
+        .ends(0, &["log.gz, since a replay writes only under"]);
+    let script = "mkdir d; echo a > d/log; pack d/log; ls d; unpack d/log.gz; cat d/*; rm -r d";
+    sandbox.round_trip("-c pack,unpack", script, "log.gz\na\n");
+}

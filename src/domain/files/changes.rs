@@ -1,12 +1,14 @@
 //! Decides which files a real call created, changed or removed, and so which a recording captures.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::additions::{Allowance, FolderMark};
 use super::candidates::{FileSearch, Sought};
+use super::companions::missing_companions;
 use super::confinement::Confinement;
 use super::paths::resolve_parent;
 use super::view::{FileKind, FileState};
@@ -26,12 +28,14 @@ pub struct Change {
     pub sought: Sought,
 }
 
-/// An entry that is new in the working folder, and was not looked for.
+/// An entry that is new in the working folder or beside a named file, and was not looked for.
 pub struct Added {
     pub name: PathBuf,
     pub state: FileState,
     /// It and its content, or `None` if the call has added too much.
     pub entries: Option<Vec<Change>>,
+    /// Whether a replay may write there.
+    pub is_in_reach: bool,
 }
 
 struct Before {
@@ -46,6 +50,7 @@ pub struct FileWatch<'a> {
     search: FileSearch<'a>,
     before: BTreeMap<PathBuf, Before>,
     folder: Option<FolderMark>,
+    companions: BTreeSet<PathBuf>,
 }
 
 impl<'a> FileWatch<'a> {
@@ -77,7 +82,13 @@ impl<'a> FileWatch<'a> {
         let folder = search
             .named
             .then(|| FolderMark::of(search.view, search.cwd));
+        let companions = if search.named {
+            missing_companions(&search)
+        } else {
+            BTreeSet::new()
+        };
         Self {
+            companions,
             search,
             before,
             folder,
@@ -181,9 +192,11 @@ impl<'a> FileWatch<'a> {
         changes
     }
 
-    /// What is new in the working folder, apart from the changes that are known.
+    /// What is new in the working folder or beside a named file, apart from the changes that are known.
     pub fn additions(&self, known: &[Change]) -> Vec<Added> {
-        let FileSearch { view, cwd, .. } = self.search;
+        let FileSearch {
+            view, argv, cwd, ..
+        } = self.search;
         let Some(folder) = &self.folder else {
             return Vec::new();
         };
@@ -200,7 +213,9 @@ impl<'a> FileWatch<'a> {
         };
         let mut allowance = Allowance::WHOLE;
         let mut added = Vec::new();
-        for name in folder.new_names(view, cwd).into_iter().map(PathBuf::from) {
+        let confinement = LazyCell::new(|| Confinement::of(view, argv, cwd));
+        let new_names = folder.new_names(view, cwd).into_iter().map(PathBuf::from);
+        for name in new_names.chain(self.companions.iter().cloned()) {
             if let Some(state) = self.search.state(&name)
                 && state.kind != FileKind::Special
                 && is_wanted(&name)
@@ -208,6 +223,7 @@ impl<'a> FileWatch<'a> {
                 let entries = allowance.take(view, &cwd.join(&name), &is_wanted);
                 let entries = entries.map(|entries| self.spelt_from(&name, entries));
                 added.push(Added {
+                    is_in_reach: confinement.entry(&name).is_ok(),
                     name,
                     state,
                     entries,

@@ -3,6 +3,7 @@
 mod additions;
 mod candidates;
 mod changes;
+mod companions;
 mod confinement;
 #[cfg(test)]
 pub mod fake;

@@ -67,4 +67,5 @@ pub enum Obstacle {
     TooLarge,
     Unreadable,
     OtherAuthor,
+    OutOfReach,
 }

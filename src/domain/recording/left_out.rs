@@ -71,6 +71,9 @@ impl LeftOut {
                 Obstacle::TooLarge => {
                     "it added more than 1 MiB or 100 entries to its folder; name what a replay needs with --capture-files"
                 }
+                Obstacle::OutOfReach => {
+                    "a replay writes only under the call's working folder and the paths that it names; make the call from that folder"
+                }
                 Obstacle::Unreadable => "it could not be read",
                 Obstacle::OtherAuthor => {
                     "another process may have made that change; if the tool did, name it with --capture-files"
