@@ -173,3 +173,16 @@ fn a_folder_whose_entries_a_replay_may_not_repeat_fails_no_right_script() {
         sandbox.round_trip("-c ship", script, "");
     }
 }
+
+#[test]
+fn a_folder_that_a_tool_made_is_not_stored_again_for_the_call_that_reads_it() {
+    let script = "rm -rf site; build site; ship site";
+    let sandbox = Sandbox::new();
+    sandbox.tool("build", "mkdir site; echo welcome > site/page");
+    sandbox
+        .tool("ship", "true")
+        .round_trip("-c build,ship", script, "");
+    assert!(!sandbox.read("s.yaml").contains("welcome"));
+    let edited = script.replace("ship", "echo more >> site/page; ship");
+    sandbox.replay(&edited).fails(&["site/page"]);
+}

@@ -28,6 +28,16 @@ pub fn is_there_in_replay(
     is_replayed || !may_be_from_tool
 }
 
+/// Whether the file is as a recorded tool left it, so that the recording has its content already.
+pub fn is_from_tool(file: &WrittenFile, reader: &RecordedCall, calls: &[RecordedCall]) -> bool {
+    calls.iter().any(|call| {
+        call.end.as_ref().is_some_and(|end| {
+            (call.start.file_time..end.file_time).contains(&file.changed_at)
+                && replay_writes(call, end, file, reader)
+        })
+    })
+}
+
 /// Whether the file was captured from the call, or is where the script sent the call's output.
 fn replay_writes(
     call: &RecordedCall,

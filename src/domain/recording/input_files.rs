@@ -5,7 +5,7 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 
-use super::authorship::is_there_in_replay;
+use super::authorship::{is_from_tool, is_there_in_replay};
 use super::call::{FixtureSink, InputFile, RecordedCall, RunFacts, Spool, WrittenFile};
 use super::content::{store_fixture, suits_inline_stdin};
 use super::generalise::Generaliser;
@@ -39,6 +39,16 @@ const UNREPEATABLE_STARTS: [&[u8]; 13] = [
     b"MZ\x90\0",
 ];
 const TAR_MARK_AT: usize = 257;
+
+/// How a file came to be an input.
+#[derive(Clone, Copy, PartialEq)]
+enum Role {
+    Named,
+    /// It lies in a named folder.
+    Entry,
+    /// It lies in a named folder, and a recorded tool wrote it.
+    EntryFromTool,
+}
 
 pub struct InputFiles<'a, 'g> {
     pub calls: &'a [RecordedCall],
@@ -121,7 +131,11 @@ impl InputFiles<'_, '_> {
             return Ok(None);
         };
         let check = match &file.blob {
-            Some(blob) => self.content_check(blob, file.is_in_folder)?,
+            Some(blob) if !file.is_in_folder => self.content_check(blob, Role::Named)?,
+            Some(blob) if is_from_tool(file, call, self.calls) => {
+                self.content_check(blob, Role::EntryFromTool)?
+            }
+            Some(blob) => self.content_check(blob, Role::Entry)?,
             None => FileCheck::Nonempty,
         };
         Ok(Some(FileCriterion { path, check }))
@@ -130,21 +144,17 @@ impl InputFiles<'_, '_> {
     /// Even a check that takes anything makes a replay wait for the writer, as the real tool did.
     fn pipe_check(&mut self, blob: Option<&Bytes>) -> Result<FileCheck, AdapterError> {
         match blob {
-            Some(blob) => self.content_check(blob, false),
+            Some(blob) => self.content_check(blob, Role::Named),
             None => Ok(FileCheck::Content(ANY.into())),
         }
     }
 
-    fn content_check(
-        &mut self,
-        blob: &Bytes,
-        is_in_folder: bool,
-    ) -> Result<FileCheck, AdapterError> {
+    fn content_check(&mut self, blob: &Bytes, role: Role) -> Result<FileCheck, AdapterError> {
         let mut content = Vec::new();
         self.spool.blob(blob)?.read_to_end(&mut content)?;
         let is_text = !content.contains(&0) && content.is_utf8();
         // A binary file that no argument singles out is most often the product of a build.
-        if is_unrepeatable(&content, is_text) || (is_in_folder && !is_text) {
+        if is_unrepeatable(&content, is_text) || (role != Role::Named && !is_text) {
             return Ok(FileCheck::Nonempty);
         }
         let secrets = self.redactor.find_in_stream(&*content)?;
@@ -157,6 +167,10 @@ impl InputFiles<'_, '_> {
         }
         let pattern = self.generaliser.pattern(&content, &secrets);
         let has_holes = pattern.replace(ESCAPED_BRACES, "{{") != content;
+        // A digest keeps the scenario from repeating a folder that it has as a fixture.
+        if role == Role::EntryFromTool && !has_holes && secrets.is_empty() {
+            return Ok(FileCheck::Sha256(digest_of(&content)));
+        }
         if has_holes || suits_inline_stdin(&content) {
             return Ok(FileCheck::Content(pattern));
         }
