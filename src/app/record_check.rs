@@ -137,7 +137,7 @@ impl<'a> Rehearsal<'a> {
             } else if verdict.passed() {
                 return Ok(Checked::Done(Ok(())));
             }
-            let has_learned = lessons.learn_from(&verdict, &self.sources);
+            let has_learned = lessons.learn_from(&verdict, &scenario.stubs, &self.sources);
             last_failure = Some((scenario, verdict));
             if !has_learned {
                 break;

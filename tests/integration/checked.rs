@@ -131,3 +131,17 @@ fn a_remote_tool_that_was_not_recorded_is_not_run_again() {
         .ends(4, &["add -c helm"]);
     sandbox.sh("cat $HOME/helm").prints("ran\n");
 }
+
+#[test]
+fn a_word_is_learned_from_the_arguments_of_a_stub() {
+    let script = format!("{NEW_ID} set -e; ship status job-$(new); ship close all");
+    let sandbox = with_echo();
+    sandbox
+        .record("-c ship --stub 'ship status' --check", &script)
+        .passes();
+    let sandbox = sandbox.moved();
+    sandbox.replay(&script).passes();
+    sandbox
+        .replay(&script.replace("job-", "task-"))
+        .fails(&["task-"]);
+}

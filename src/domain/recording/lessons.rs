@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 use super::script_text::has_word;
 use super::value::{Kind, Varying};
 use crate::domain::pattern::{DifferingWord, differing_words};
-use crate::domain::replay::{Mismatch, Near, Outcome, Verdict};
+use crate::domain::replay::{CallResult, Mismatch, Near, Outcome, Verdict};
+use crate::domain::scenario::Step;
 use crate::domain::text::{Bytes, stands_apart};
 
 const ANY_WORD: &str = "[0-9A-Za-z]+";
@@ -28,16 +29,24 @@ impl Lessons {
     }
 
     /// Tells whether the verdict taught anything. `sources` is the text of the script.
-    pub fn learn_from(&mut self, verdict: &Verdict, sources: &[u8]) -> bool {
-        let Some(words) = first_differences(verdict) else {
-            return false;
-        };
+    pub fn learn_from(&mut self, verdict: &Verdict, stubs: &[Step], sources: &[u8]) -> bool {
+        let call = verdict.calls.iter().find(|call| verdict.call_fails(call));
         // A word that the script spells out differs because it took another branch.
         let is_branch =
             |word: &DifferingWord| !is_number(&word.expected) && has_word(sources, &word.expected);
-        if words.iter().any(is_branch) {
+        let is_same_branch = |words: &Vec<DifferingWord>| !words.iter().any(is_branch);
+        let from_step = match call {
+            Some(call) => differences_from_step(call, verdict),
+            None => differences_from_result(verdict),
+        };
+        let from_step = from_step.filter(is_same_branch);
+        let from_stubs = stubs
+            .iter()
+            .filter_map(|stub| differences_from_stub(call?, stub));
+        let from_stub = from_stubs.filter(is_same_branch).min_by_key(Vec::len);
+        let Some(words) = from_step.into_iter().chain(from_stub).min_by_key(Vec::len) else {
             return false;
-        }
+        };
         if words.is_empty() {
             return self.widen();
         }
@@ -58,11 +67,28 @@ impl Lessons {
     }
 }
 
-fn first_differences(verdict: &Verdict) -> Option<Vec<DifferingWord>> {
-    let Some(call) = verdict.calls.iter().find(|call| verdict.call_fails(call)) else {
-        let (expected, received) = verdict.wrong_results.first()?.reason.compared()?;
-        return differing_words(expected, received);
-    };
+fn differences_from_result(verdict: &Verdict) -> Option<Vec<DifferingWord>> {
+    let (expected, received) = verdict.wrong_results.first()?.reason.compared()?;
+    differing_words(expected, received)
+}
+
+/// A mismatch speaks only of steps, so the arguments of a stub are compared here.
+fn differences_from_stub(call: &CallResult, stub: &Step) -> Option<Vec<DifferingWord>> {
+    let (expected, received) = (&stub.expectation.argv, &call.record.argv);
+    let is_unexpected = matches!(call.record.outcome, Outcome::Unexpected(_));
+    if !is_unexpected || expected.len() != received.len() || expected.first() != received.first() {
+        return None;
+    }
+    let mut words = Vec::new();
+    for (expected, received) in expected.iter().zip(received) {
+        if expected != received {
+            words.extend(differing_words(expected, received)?);
+        }
+    }
+    (!words.is_empty()).then_some(words)
+}
+
+fn differences_from_step(call: &CallResult, verdict: &Verdict) -> Option<Vec<DifferingWord>> {
     let Outcome::Unexpected(mismatch) = &call.record.outcome else {
         let (expected, received) = call.wrong_input.as_ref()?;
         return differing_words(expected, received);
