@@ -3,6 +3,7 @@
 mod anchors;
 mod arguments;
 mod assignments;
+mod bare_words;
 mod base64_text;
 mod credential_commands;
 mod credentials;
@@ -10,6 +11,7 @@ mod detectors;
 mod documents;
 mod encodings;
 mod fingerprints;
+mod joints;
 mod json_fields;
 mod known;
 mod labels;
@@ -29,6 +31,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod value_ends;
 mod values;
 mod variables;
 
