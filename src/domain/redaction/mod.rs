@@ -26,6 +26,7 @@ mod redactor;
 #[cfg(test)]
 mod rule_tests;
 mod secret;
+mod selections;
 mod simplified;
 mod tables;
 #[cfg(test)]
