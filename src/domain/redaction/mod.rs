@@ -17,6 +17,7 @@ mod known;
 mod labels;
 mod learning;
 mod leaves;
+mod masking;
 mod names;
 mod opaque;
 mod outline;
