@@ -2,7 +2,8 @@
 
 use bstr::ByteSlice;
 
-use super::generalise::{Generaliser, Output};
+use super::generalise::Generaliser;
+use super::output::Output;
 use super::splice::clipped;
 use crate::domain::redaction::Secret;
 

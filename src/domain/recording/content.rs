@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::call::FixtureSink;
-use super::generalise::Output;
+use super::output::Output;
 use crate::domain::scenario::{Content, FileSource};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;

@@ -2,62 +2,41 @@
 //! captures.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::call::RunFacts;
+use super::captures::Captures;
 use super::constant_paths::ConstantPaths;
 use super::places;
-use super::secret_ids::SecretIds;
-use super::splice::{Fill, masked, spliced, touching};
+use super::secret_ids::{NOT_BLANK, SecretIds};
+use super::splice::{Fill, spliced, touching};
 use super::temporary::last_name;
 use super::timestamps;
 use super::value::{Kind, Varying};
 use super::varying::{self, UUID_SHAPE};
-use crate::domain::pattern::{ANY, is_literal, is_rest};
+use crate::domain::pattern::{is_literal, is_rest};
 use crate::domain::redaction::Secret;
-use crate::domain::scenario::{Meta, Order};
+use crate::domain::scenario::Meta;
 use crate::domain::system::WORKDIR;
 use crate::domain::text::{Bytes, stands_apart};
-
-/// Each stub numbers its captures from 1, so that equal calls give equal stubs.
-const STUB_CAPTURE: &str = "stub";
-
-struct Capture {
-    id: String,
-    /// The pattern that binds it, or checks it once bound.
-    binder: String,
-    block: usize,
-}
-
-impl Capture {
-    fn reference(&self) -> String {
-        format!("{{{{ .capture.{} }}}}", self.id)
-    }
-}
 
 pub struct Generaliser<'a> {
     run: &'a RunFacts,
     meta: &'a Meta,
     /// `None` keeps every value exact.
     vary: Option<&'a [(String, Regex)]>,
-    /// The block of the step being written.
-    block: usize,
-    captures: HashMap<Vec<u8>, Capture>,
+    pub(super) captures: Captures,
     /// Each value that a `--vary` regex has matched, and that regex.
     asked_values: Vec<(Vec<u8>, String)>,
     /// Values that a tool made up. Replay prints them again, so the script must pass them back
     /// unchanged.
-    constants: HashSet<Vec<u8>>,
+    pub(super) constants: HashSet<Vec<u8>>,
     /// Values that the script handed over in the environment, and so did not get from a tool.
-    handed_over: HashSet<Vec<u8>>,
+    pub(super) handed_over: HashSet<Vec<u8>>,
     matched_regexes: HashSet<String>,
-    counts: HashMap<&'static str, usize>,
-    /// The values that the stub being written has bound. A stub may be called at any time or never,
-    /// so it shares no capture with a step.
-    stub_values: Option<Vec<Vec<u8>>>,
     pub secret_ids: SecretIds,
     pub used_places: BTreeSet<String>,
     pub constant_paths: ConstantPaths,
@@ -67,37 +46,17 @@ pub struct Generaliser<'a> {
     pub redacted: BTreeSet<String>,
 }
 
-/// Output in the two forms that a response may need.
-pub struct Output {
-    pub plain: Bytes,
-    pub template: Bytes,
-    pub has_values: bool,
-}
-
-impl Output {
-    pub fn into_text(self, is_template: bool) -> Bytes {
-        if is_template {
-            self.template
-        } else {
-            self.plain
-        }
-    }
-}
-
 impl<'a> Generaliser<'a> {
     pub fn new(run: &'a RunFacts, meta: &'a Meta, vary: Option<&'a [(String, Regex)]>) -> Self {
         Self {
             run,
             meta,
             vary,
-            block: 0,
-            captures: HashMap::new(),
+            captures: Captures::default(),
             asked_values: Vec::new(),
             constants: HashSet::new(),
             handed_over: HashSet::new(),
             matched_regexes: HashSet::new(),
-            counts: HashMap::new(),
-            stub_values: None,
             secret_ids: SecretIds::default(),
             used_places: BTreeSet::new(),
             constant_paths: ConstantPaths::default(),
@@ -107,15 +66,15 @@ impl<'a> Generaliser<'a> {
     }
 
     pub fn begin_block(&mut self) {
-        self.block += 1;
+        self.captures.block += 1;
     }
 
     pub fn begin_stub(&mut self) {
-        self.stub_values = Some(Vec::new());
+        self.captures.stub_values = Some(Vec::new());
     }
 
     pub fn end_stub(&mut self) {
-        self.stub_values = None;
+        self.captures.stub_values = None;
     }
 
     pub fn note_handed_over(&mut self, text: &[u8]) {
@@ -147,7 +106,7 @@ impl<'a> Generaliser<'a> {
 
     /// The values that vary, in order and apart. A secret outranks whatever it overlaps; otherwise
     /// the earlier and longer wins.
-    fn values(&self, text: &[u8], secrets: &[Secret]) -> Vec<Varying> {
+    pub(super) fn values(&self, text: &[u8], secrets: &[Secret]) -> Vec<Varying> {
         let Some(vary) = self.vary else {
             return Vec::new();
         };
@@ -224,7 +183,7 @@ impl<'a> Generaliser<'a> {
     /// Text for a test to give its command. A value that varies stays as it was, and fits its pattern.
     pub fn given_text(&mut self, text: &[u8], secrets: &[Secret]) -> Bytes {
         let mut fills = self.secret_ids.parts(text, secrets, self.run);
-        for fill in fills.iter_mut().filter(|fill| fill.text == ANY) {
+        for fill in fills.iter_mut().filter(|fill| fill.text == NOT_BLANK) {
             fill.text = self.secret_ids.unrelated();
         }
         self.note_redacted(secrets);
@@ -268,25 +227,14 @@ impl<'a> Generaliser<'a> {
         if let Kind::Asked(regex) = &kind {
             self.matched_regexes.insert(regex.clone());
         }
-        if let Some(bound) = &mut self.stub_values
-            && !matches!(kind, Kind::Place(_) | Kind::Identity { .. })
+        if !matches!(kind, Kind::Place(_) | Kind::Identity { .. })
+            && let Some(part) = self.captures.bind_in_stub(value)
         {
             self.handed_over.insert(value.into());
-            if bound.iter().any(|known| known == value) {
-                return ANY.into();
-            }
-            bound.push(value.into());
-            // Unlike `.temp` and `.vary`, this takes a new value at each call.
-            return format!("{{{{ .bind \"{STUB_CAPTURE}{}\" }}}}", bound.len());
+            return part;
         }
-        if let Some(known) = self.captures.get(value) {
-            // Any step of a group may come first, so each must be able to bind.
-            let is_surely_bound = self.meta.order == Order::Strict && known.block < self.block;
-            return if is_surely_bound {
-                known.reference()
-            } else {
-                known.binder.clone()
-            };
+        if let Some(part) = self.captures.bind_again(value, self.meta.order) {
+            return part;
         }
         match kind {
             Kind::Place(name) => self.place(&name, value),
@@ -310,10 +258,10 @@ impl<'a> Generaliser<'a> {
         if !lone_names.is_some_and(|names| names.is_match(name)) {
             return self.new_capture("tmp", path, |id| format!("{{{{ .temp \"{id}\" }}}}"));
         }
-        if !self.captures.contains_key(name) {
+        if self.captures.id_of(name).is_none() {
             self.new_name(name);
         }
-        let name_id = self.captures[name].id.clone();
+        let name_id = self.captures.id_of(name).unwrap_or_default().to_owned();
         self.new_capture("tmp", path, |id| {
             format!("{{{{ .temp \"{id}\" \"{name_id}\" }}}}")
         })
@@ -329,107 +277,23 @@ impl<'a> Generaliser<'a> {
         })
     }
 
-    /// Gives the part that binds the capture, which `binder` makes from its id.
     fn new_capture(
         &mut self,
         prefix: &'static str,
         value: &[u8],
         binder: impl Fn(&str) -> String,
     ) -> String {
-        let count = self.counts.entry(prefix).or_default();
-        *count += 1;
-        let id = format!("{prefix}{count}");
-        let binder = binder(&id);
-        self.generalised.insert(id.clone(), value.into());
-        let capture = Capture {
-            id,
-            binder: binder.clone(),
-            block: self.block,
-        };
-        self.captures.insert(value.into(), capture);
+        let (id, binder) = self.captures.add(prefix, value, binder);
+        self.generalised.insert(id, value.into());
         binder
     }
 
-    /// The `--vary` regexes that have matched nothing that the script gave to a call.
-    pub fn idle_regexes(&self) -> Vec<&str> {
-        let sources = self
-            .vary
-            .into_iter()
-            .flatten()
-            .map(|(source, _)| source.as_str());
-        sources
-            .filter(|source| !self.matched_regexes.contains(*source))
-            .collect()
-    }
-
-    fn note_constants(&mut self, output: &[u8], secrets: &[Secret]) {
-        for Varying { span, kind } in self.values(output, secrets) {
-            let value = &output[span];
-            let is_made_up = match kind {
-                Kind::Place(_) | Kind::Learned(_) => false,
-                Kind::Identity {
-                    variable,
-                    is_asked_for,
-                } => !is_asked_for && !self.used_places.contains(variable),
-                // The script's own clock may well show the same second as some line of a log.
-                Kind::Timestamp { precise: false } => value == output.trim_ascii(),
-                _ => true,
-            };
-            let is_from_script =
-                self.captures.contains_key(value) || self.handed_over.contains(value);
-            if is_made_up && !is_from_script {
-                self.constants.insert(value.into());
-                // A script may change the case of an id before it passes it back.
-                if kind == Kind::Uuid {
-                    self.constants
-                        .extend([value.to_ascii_lowercase(), value.to_ascii_uppercase()]);
-                }
-            }
-        }
-    }
-
-    /// `same_length` masks secrets in place, for content whose framing counts its bytes.
-    pub fn output(&mut self, text: &[u8], secrets: &[Secret], same_length: bool) -> Output {
-        self.note_constants(text, secrets);
-        self.constant_paths.note_printed(text);
-        self.note_redacted(secrets);
-        let placeholders = self.secret_ids.placeholders(secrets, same_length);
-        let plain = masked(text, &placeholders);
-        // Only UTF-8 can be a template.
-        let is_text = plain.text().is_some();
-        let mut fills = Vec::new();
-        if is_text && !same_length {
-            fills = self.references(text, secrets);
-        }
-        let has_values = !fills.is_empty();
-        fills.extend(placeholders);
-        fills.sort_by_key(|fill| fill.span.start);
-        let template = if is_text {
-            spliced(text, &fills)
-        } else {
-            plain.clone()
-        };
-        Output {
-            plain,
-            template,
-            has_values,
-        }
-    }
-
-    fn reference(&self, value: &[u8]) -> Option<String> {
-        let Some(bound) = &self.stub_values else {
-            return self.captures.get(value).map(Capture::reference);
-        };
-        let number = bound.iter().position(|known| known == value)? + 1;
-        Some(format!("{{{{ .capture.{STUB_CAPTURE}{number} }}}}"))
-    }
-
     /// A fill for each value in output that replay will know.
-    fn references(&mut self, output: &[u8], secrets: &[Secret]) -> Vec<Fill> {
+    pub(super) fn references(&mut self, output: &[u8], secrets: &[Secret]) -> Vec<Fill> {
         let mut fills = Vec::new();
         for Varying { span, kind } in self.values(output, secrets) {
             let value = &output[span.clone()];
-            if let Some(text) = self.reference(value) {
+            if let Some(text) = self.captures.reference(value) {
                 fills.push(Fill { span, text });
             } else if let Kind::Place(name) = kind {
                 let text = self.place(&name, value);
@@ -443,5 +307,17 @@ impl<'a> Generaliser<'a> {
             }
         }
         fills
+    }
+
+    /// The `--vary` regexes that have matched nothing that the script gave to a call.
+    pub fn idle_regexes(&self) -> Vec<&str> {
+        let sources = self
+            .vary
+            .into_iter()
+            .flatten()
+            .map(|(source, _)| source.as_str());
+        sources
+            .filter(|source| !self.matched_regexes.contains(*source))
+            .collect()
     }
 }

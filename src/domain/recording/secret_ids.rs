@@ -9,7 +9,7 @@ use super::splice::{Fill, touching};
 use crate::domain::redaction::{Redactor, SHORTEST_LEARNT, Secret, SecretOrigin, Shape, merged};
 use crate::domain::text::{is_identifier, stands_apart};
 
-const NOT_BLANK: &str = r#"{{ .regex "(?s)\s*\S.*" }}"#;
+pub const NOT_BLANK: &str = r#"{{ .regex "(?s)\s*\S.*" }}"#;
 
 #[derive(Default)]
 pub struct SecretIds {
