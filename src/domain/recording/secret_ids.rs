@@ -28,6 +28,15 @@ pub struct SecretIds {
     pub used: BTreeSet<String>,
 }
 
+/// What the output of earlier calls says about a secret that a call was given.
+enum Trace {
+    /// In a replay the script has this text instead.
+    Placeholder(String),
+    /// A tool printed it, but in a replay the script may have it from elsewhere.
+    PrintedUntied,
+    NeverPrinted,
+}
+
 impl SecretIds {
     pub fn new(redactor: Redactor) -> Self {
         Self {
@@ -98,41 +107,22 @@ impl SecretIds {
         if let SecretOrigin::SecretName(name) = &secret.origin {
             self.used.insert(name.clone());
         }
-        let (mut is_printed, mut is_tied) =
-            (false, secret.shape == Shape::Text && text == secret.text);
-        let placeholder = self.redactor.placeholder(&secret.text, &mut |value| {
-            let number = self.printed.get(value).copied();
-            if number.is_none() {
-                self.untied.insert(value.into());
-            }
-            is_printed |= number.is_some();
-            is_tied &= !self.untied.contains(value) && !may_have_other_source(value, run);
-            Some(number.unwrap_or_default())
-        });
-        if is_tied && let Some(placeholder) = placeholder {
-            return placeholder.to_str_lossy().into();
-        }
+        let is_printed = match self.trace(text, secret, run) {
+            Trace::Placeholder(placeholder) => return placeholder,
+            Trace::PrintedUntied => true,
+            Trace::NeverPrinted => false,
+        };
         // Amid other text `.secret` takes one line, and base64 wraps a long value.
         let has_lines = text.trim_ascii_end().contains(&b'\n');
         if has_lines && text != whole && !text.starts_with(b"-----BEGIN ") {
             return NOT_BLANK.into();
         }
         // A value with two sources may be two values in a replay, so its uses cannot be tied.
-        let holders = run
-            .environment
-            .values()
-            .filter(|held| ***held == *text)
-            .count();
-        if is_printed || holders + usize::from(run.sources.contains_str(text)) > 1 {
+        if is_printed || count_sources(text, run) > 1 {
             return self.unrelated();
         }
         if let SecretOrigin::SecretName(name) = &secret.origin
-            && run
-                .environment
-                .get(name)
-                .is_some_and(|held| **held == *text)
-            && is_identifier(name)
-            && !run.sources.contains_str(format!("{name}="))
+            && is_variable_of_machine(name, text, run)
         {
             return format!("{{{{ .secret \"{name}\" }}}}");
         }
@@ -143,11 +133,45 @@ impl SecretIds {
         part_numbered(number)
     }
 
+    fn trace(&mut self, text: &[u8], secret: &Secret, run: &RunFacts) -> Trace {
+        let mut is_printed = false;
+        let mut is_tied = secret.shape == Shape::Text && text == secret.text;
+        let placeholder = self.redactor.placeholder(&secret.text, &mut |value| {
+            let number = self.printed.get(value).copied();
+            if number.is_none() {
+                self.untied.insert(value.into());
+            }
+            is_printed |= number.is_some();
+            is_tied &= !self.untied.contains(value) && !may_have_other_source(value, run);
+            Some(number.unwrap_or_default())
+        });
+        match placeholder {
+            Some(placeholder) if is_tied => Trace::Placeholder(placeholder.to_str_lossy().into()),
+            _ if is_printed => Trace::PrintedUntied,
+            _ => Trace::NeverPrinted,
+        }
+    }
+
     /// A part that takes any text that is not empty.
     pub fn unrelated(&mut self) -> String {
         self.count += 1;
         part_numbered(self.count)
     }
+}
+
+/// Each variable that holds the text is one source, and the script is another.
+fn count_sources(text: &[u8], run: &RunFacts) -> usize {
+    let holders = run.environment.values().filter(|held| ***held == *text);
+    holders.count() + usize::from(run.sources.contains_str(text))
+}
+
+/// Whether the machine exports the text under this name, and the script leaves that alone.
+fn is_variable_of_machine(name: &str, text: &[u8], run: &RunFacts) -> bool {
+    let is_held = run
+        .environment
+        .get(name)
+        .is_some_and(|held| **held == *text);
+    is_held && is_identifier(name) && !run.sources.contains_str(format!("{name}="))
 }
 
 /// Whether the script can have this value from elsewhere than a tool's output.

@@ -143,8 +143,14 @@ fn unnamed_fields(argv: &[Bytes], output: &[u8]) -> Vec<Secret> {
         .unwrap_or_default()
         .split_str("\t")
         .collect();
-    if has_word(argv, "get-secret-value") && output.starts_with(b"arn:") {
-        // The fields are the ARN, the date, the name and the value.
+    // The fields of such a row are the ARN, the date, the name and the value.
+    let is_arn_row = output.starts_with(b"arn:");
+    let secret_name = if is_arn_row {
+        fields.get(2).copied()
+    } else {
+        None
+    };
+    if has_word(argv, "get-secret-value") && is_arn_row {
         values.extend(fields.get(3).copied());
     } else if has_word(argv, "keyvault") && has_word(argv, "secret") && fields.len() > 2 {
         values.extend(fields.last().copied());
@@ -153,9 +159,7 @@ fn unnamed_fields(argv: &[Bytes], output: &[u8]) -> Vec<Secret> {
         let word = &output[span.clone()];
         if word == b"Value" {
             values.extend(tables::cells_below(output, &span).unwrap_or_default());
-        } else if is_random(word)
-            && fields.get(2) != Some(&word).filter(|_| output.starts_with(b"arn:"))
-        {
+        } else if is_random(word) && Some(word) != secret_name {
             values.push(word);
         }
     }
