@@ -4,6 +4,7 @@ pub mod audit;
 pub mod baseline;
 pub mod clean;
 pub mod exec;
+pub mod faults;
 pub mod intercept;
 pub mod record;
 mod record_again;

@@ -1,6 +1,7 @@
 //! The rules of the product. Nothing here touches files, the clock or the environment.
 
 pub mod conversation;
+pub mod faults;
 pub mod files;
 pub mod limits;
 pub mod pattern;

@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::address::Address;
+use super::faults::{FAULTS_WORKER, FaultsArgs};
 use super::recording_flags::RecordingFlags;
 use super::test::{TestArgs, WORKER_COMMAND};
 use super::wiring::InstallerKind;
@@ -53,6 +54,11 @@ pub enum Action {
     Test(Box<TestArgs>),
     #[command(name = WORKER_COMMAND, hide = true)]
     TestWorker(Box<TestArgs>),
+    /// Fail each call of a test in turn, and show which failures the script ignores
+    #[command(after_help = "Example:\n  cli-replay faults tests/deploy.yaml")]
+    Faults(Box<FaultsArgs>),
+    #[command(name = FAULTS_WORKER, hide = true)]
+    FaultsWorker(Box<FaultsArgs>),
     /// Start a session in the current shell
     #[command(after_help = "Example:\n  eval \"$(cli-replay run deploy.yaml)\"")]
     Run(RunArgs),

@@ -10,7 +10,7 @@ use clap::{CommandFactory, FromArgMatches};
 use super::args::{Action, Cli};
 use super::intercept::{self, InstalledIntercept};
 use super::wiring::Program;
-use super::{clean, exec, inspect, record, run, test};
+use super::{clean, exec, faults, inspect, record, run, test};
 use crate::adapters::console::{Terminal, to_stdout};
 use crate::adapters::installers::WRAPPER_FLAG;
 use crate::adapters::search_path::bare_name;
@@ -67,7 +67,7 @@ fn command_line(program: &Program) -> clap::Command {
     };
     Cli::command().mut_subcommands(|command| match command.get_name() {
         "exec" => with_backend(with_format(command)),
-        "run" | "test" => with_backend(command),
+        "run" | "test" | "faults" => with_backend(command),
         "verify" => with_format(command),
         _ => command,
     })
@@ -87,6 +87,8 @@ fn command(program: &Program, argv: &[OsString]) -> Result<i32> {
         Action::Record(args) => record::record(program, &args),
         Action::Test(args) => test::test(program, &args, &argv[2..]),
         Action::TestWorker(args) => test::work(program, &args),
+        Action::Faults(args) => faults::faults(program, &args, &argv[2..]),
+        Action::FaultsWorker(args) => faults::work(program, &args),
         Action::Verify(args) => inspect::verify(program, &args),
         Action::Validate(args) => inspect::validate(&args),
         Action::Clean(args) => clean::clean(program, &args),

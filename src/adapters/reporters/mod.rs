@@ -1,6 +1,8 @@
 //! Verdicts and diagnostics, for people and for programs.
 
 mod contract;
+mod faults;
+mod faults_json;
 mod html;
 mod json;
 mod junit;
@@ -21,6 +23,8 @@ mod validation;
 mod xml;
 
 pub use contract::check_reporter;
+pub use faults::{FaultRecord, faults_text, target_name};
+pub use faults_json::faults_json;
 pub use html::HtmlReporter;
 pub use json::JsonReporter;
 pub use junit::JunitReporter;

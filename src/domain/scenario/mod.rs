@@ -33,7 +33,7 @@ pub use include::add_new;
 pub use meta::{EnvSetting, Meta, Order, RecordedWith, SealMode, Template};
 pub use response::{Content, Events, FileEffect, FileSource, Response, Script, Stream};
 pub use script_file::{ScriptFile, ScriptFileError};
-pub use selection::{Installed, REMOTE, Selection, Selector};
+pub use selection::{Installed, REMOTE, Selection, Selector, is_remote_tool};
 pub use source::{FileId, Location, Origin, Span};
 pub use test::{DEFAULT_TIMEOUT, Expect, Run};
 pub use tree_file::{TreeEntry, TreeFile, TreeKind, parse_mode};

@@ -30,6 +30,10 @@ impl<'a> Selector<'a> {
     }
 }
 
+pub fn is_remote_tool(name: &str) -> bool {
+    REMOTE_TOOLS.split(' ').any(|tool| tool == name)
+}
+
 /// The programs of a machine.
 pub trait Installed {
     /// The names of all the programs on `PATH`.

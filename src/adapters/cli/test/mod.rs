@@ -5,10 +5,10 @@ mod progress;
 mod worker;
 
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::thread::available_parallelism;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -17,22 +17,22 @@ pub use args::TestArgs;
 pub use worker::work;
 
 use self::progress::Progress;
-use self::worker::TestJob;
 use super::address::new_session_id;
-use super::clean::remove_lost_session;
+
 use super::exec::write_report;
-use super::options::start_options;
-use super::wiring::{Program, installer, own_executable};
+
+use super::pooled::{TestJob, format_for, pool_of, require_no_scenario};
+use super::wiring::Program;
 use crate::adapters::console::{Terminal, stderr_palette, to_stderr, to_stdout};
 use crate::adapters::discovery::discover;
-use crate::adapters::pool::{Ending, Event, Pool};
+use crate::adapters::pool::{Ending, Event};
 use crate::adapters::reporters::{
     Suite, SuiteFormat, TestName, TestRecord, starting_line, suite_ending, test_lines,
 };
-use crate::adapters::yaml::{YamlFiles, is_test_file};
+use crate::adapters::yaml::YamlFiles;
 use crate::app::test_plan::{PlannedTest, plan};
 use crate::domain::system::{FAILURE, SUCCESS};
-use crate::domain::text::{Bytes, Keyword};
+use crate::domain::text::Bytes;
 use crate::ports::Console;
 
 /// The hidden command that makes this program a worker of `test`.
@@ -71,12 +71,7 @@ fn list(args: &TestArgs) -> Result<i32> {
 
 /// If this run is killed, the report of one that passed must not stand.
 fn void_earlier_report(program: &Program, args: &TestArgs, path: &Path) -> Result<()> {
-    let is_scenario = path.is_file() && is_test_file(path).unwrap_or(false);
-    ensure!(
-        !is_scenario,
-        "--report-file would overwrite the scenario {}",
-        path.display()
-    );
+    require_no_scenario(path)?;
     if !path.is_file() || path.is_symlink() {
         return Ok(());
     }
@@ -124,18 +119,6 @@ fn job_of(test: &PlannedTest, repeat: Option<u32>) -> TestJob {
     }
 }
 
-fn pool(program: &Program, args: &TestArgs, arguments: &[OsString]) -> Result<Pool> {
-    // A bad setting is told once here, rather than by each worker as it dies.
-    start_options(program, &args.replay)?;
-    installer(args.replay.install.installer, own_executable(true)?)?;
-    let processors = available_parallelism().unwrap_or(NonZeroUsize::MIN);
-    Ok(Pool {
-        program: own_executable(true)?.path,
-        arguments: [&[WORKER_COMMAND.into()], arguments].concat(),
-        size: args.jobs.unwrap_or(processors),
-    })
-}
-
 fn run(
     program: &Program,
     args: &TestArgs,
@@ -143,7 +126,7 @@ fn run(
     jobs: &[TestJob],
     suite: &mut Suite,
 ) -> Result<()> {
-    let pool = pool(program, args, arguments)?;
+    let pool = pool_of(program, &args.replay, args.jobs, WORKER_COMMAND, arguments)?;
     let mut progress = Progress::new(jobs.iter().map(|job| job.name.clone()).collect());
     progress.show(&starting_line(
         jobs.len(),
@@ -155,12 +138,8 @@ fn run(
             Event::Started(job) => progress.start(job),
             Event::Tick => progress.show(""),
             Event::Finished { job, took, result } => {
-                let record = result.unwrap_or_else(|lost| {
-                    if let Ok(address) = jobs[job].address(args) {
-                        remove_lost_session(program, &address);
-                    }
-                    TestRecord::of_fault(jobs[job].name.clone(), lost, took)
-                });
+                let record = result
+                    .unwrap_or_else(|lost| jobs[job].give_up(program, &args.replay, lost, took));
                 progress.finish(job, record);
             }
         }
@@ -176,13 +155,10 @@ fn run(
 
 /// Text is on stderr already.
 fn deliver(program: &Program, args: &TestArgs, suite: &Suite) -> Result<()> {
-    match (&args.report_file, args.format) {
-        (None, None | Some(SuiteFormat::Text)) => Ok(()),
-        (None, Some(format)) => to_stdout(format.report(suite)?),
-        (Some(path), format) => {
-            let by_name = SuiteFormat::from_word(program.format_of(path));
-            let format = format.or(by_name.ok()).unwrap_or(SuiteFormat::Text);
-            write_report(path, &format.report(suite)?)
-        }
+    let path = args.report_file.as_deref();
+    match (path, format_for(program, args.format, path)) {
+        (None, SuiteFormat::Text) => Ok(()),
+        (None, format) => to_stdout(format.report(suite)?),
+        (Some(path), format) => write_report(path, &format.report(suite)?),
     }
 }
