@@ -2,7 +2,8 @@
 # Tags the next patch version, if the work tree is clean.
 set -eu
 
-[ -z "$(git status --porcelain)" ] || { echo "commit your changes first" >&2; exit 1; }
+dirty=$(git status --porcelain)
+[ -z "$dirty" ] || { echo "commit your changes first" >&2; exit 1; }
 last=$(git describe --tags --abbrev=0)
 next=${last%.*}.$((${last##*.} + 1))
 changes=$(git log --format='- %s' "$last..HEAD")
