@@ -3,6 +3,8 @@ meta:
   description: The tag's message lists the changes, and the tag that was made is the one that is pushed.
   seal: auto
   intercept: [gh, "@remote"]
+run: {command: [./release.sh]}
+expect: {stdout: released v2.3.10}
 steps:
   - group:
       mode: unordered

@@ -4,8 +4,14 @@ meta:
   seal: auto
   vars:
     namespace: prod
+run: {command: [./deploy.sh]}
+expect:
+  stdout: |
+    deployment.apps/web image updated
+    web is ready after 2 retries
 steps:
-  - match:
+  - id: set-image
+    match:
       argv: [kubectl, -n, "{{ .namespace }}", set, image, deployment/web, 'web=web:{{ .regex "\d+\.\d+\.\d+" }}']
     respond:
       stdout: "deployment.apps/web image updated\n"
@@ -19,3 +25,15 @@ steps:
   - match: *poll
     respond:
       stdout: "3"
+
+branches:
+  - name: the pods never become ready
+    at: set-image
+    steps:
+      - match: *poll
+        calls: {min: 30, max: 30}
+        respond:
+          stdout: "1"
+      - match:
+          argv: [kubectl, -n, "{{ .namespace }}", rollout, undo, deployment/web]
+    expect: {exit: 1}

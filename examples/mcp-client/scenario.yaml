@@ -2,6 +2,8 @@ meta:
   name: mcp-client
   description: One tool call over stdio. Replies carry whatever ids the client chose.
   seal: auto
+run: {command: [./client.sh]}
+expect: {stdout: Snow in Oslo}
 steps:
   - match:
       argv: [weather-server, --stdio]

@@ -7,7 +7,7 @@ jobs:
       - uses: actions/checkout@v4
       # From another repository, name this one here instead: OWNER/cli-replay@REF.
       - uses: ./
-      - run: cli-replay exec --report-file junit.xml examples/kubectl-rollout/scenario.yaml -- examples/kubectl-rollout/deploy.sh
+      - run: cli-replay test examples --report-file junit.xml
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:

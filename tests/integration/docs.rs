@@ -8,7 +8,15 @@ use crate::sandbox::{PROJECT, Sandbox};
 /// A copy of the examples, with a tripwire in front of every real tool that they name.
 fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new().env("PROJECT", PROJECT);
-    for tool in ["kubectl", "terraform", "git", "gh"] {
+    for tool in [
+        "kubectl",
+        "terraform",
+        "git",
+        "gh",
+        "pg_dump",
+        "aws",
+        "psql",
+    ] {
         sandbox.tool(tool, "echo REAL; exit 99");
     }
     sandbox.sh("cp -R \"$PROJECT/examples\" .").passes();
@@ -86,6 +94,33 @@ fn each_example_passes_and_fails_when_its_script_is_wrong() {
 }
 
 #[test]
+fn every_example_is_a_test_and_faults_finds_the_one_hole() {
+    let sandbox = sandbox();
+    sandbox
+        .sh("cli-replay test examples")
+        .ends(0, &["7 passed"]);
+    let outcome = sandbox.sh("cli-replay faults examples");
+    outcome.fails(&["1 ignored,"]);
+    let texts = blocks("text");
+    let shown = texts
+        .iter()
+        .find(|block| block.contains("IGNORED  pg_dump"))
+        .unwrap();
+    assert!(
+        outcome.stderr.contains(shown.split("\n\n").next().unwrap()),
+        "{}",
+        outcome.stderr
+    );
+
+    let script = "examples/database-move/move.sh";
+    let mended = sandbox.read(script).replace("set -eu", "set -euo pipefail");
+    sandbox
+        .write(script, mended)
+        .sh("cli-replay faults examples")
+        .passes();
+}
+
+#[test]
 fn the_commands_that_use_the_examples_run() {
     let mut runnable = blocks("sh");
     runnable.retain(|block| block.contains("cli-replay") && block.contains("examples/"));
@@ -110,6 +145,7 @@ fn every_scenario_in_the_docs_is_valid() {
         "terraform-plan",
         "git-release",
         "mcp-client",
+        "database-move",
     ]
     .map(|name| sandbox.read(&format!("examples/{name}/scenario.yaml")));
     for block in blocks("yaml").into_iter().chain(examples) {
@@ -140,6 +176,7 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
     for command in [
         "exec",
         "record",
+        "faults",
         "test",
         "run",
         "verify",
