@@ -25,6 +25,7 @@ const TESTS: &[(&str, Test)] = &[
     ("parallel calls are each served once", parallel_calls),
     ("run and verify work in cmd", run_in_cmd),
     ("the child's whole tree is ended", the_tree_is_ended),
+    ("test runs a suite in workers", a_suite_runs),
     ("recordings replay byte for byte", recordings_replay),
     (
         "unread stdin is left, and conversations replay",
@@ -48,6 +49,14 @@ pub fn main() {
 }
 
 const EXEC: &str = "cli-replay exec s.yaml -- script.cmd";
+
+fn a_suite_runs(sandbox: &Sandbox) {
+    let test = "meta: {name: case}\nrun: {command: [ship, a]}\nsteps: [{match: {argv: [ship, a]}}]";
+    fs::write(sandbox.work.join("s.yaml"), test).unwrap();
+    sandbox.expect("cli-replay test -j2 --repeat 4", 0, "");
+    fs::write(sandbox.work.join("t.yaml"), test.replacen("a]", "b]", 1)).unwrap();
+    sandbox.expect("cli-replay test -j2", 1, "");
+}
 
 fn replays_on_both_backends(sandbox: &Sandbox) {
     sandbox.steps(
