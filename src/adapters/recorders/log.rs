@@ -13,7 +13,7 @@ use super::tape;
 use crate::adapters::os;
 use crate::adapters::state::{Folder, lost_call, with_locked_file};
 use crate::domain::recording::{
-    CallEnd, CallStart, Frames, RecordedCall, RecordingSettings, Spool,
+    CallEnd, CallStart, Channel, Frames, RecordedCall, RecordingSettings, Spool,
 };
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
@@ -136,6 +136,12 @@ impl Spool for Log {
     fn frames(&self, call: &str) -> Result<Frames, AdapterError> {
         let early = tape::read(&self.0.path.join(tape::early_name(call)))?;
         let main = tape::read(&self.0.path.join(call))?;
+        Ok(Box::new(early.chain(main)))
+    }
+
+    fn stream(&self, call: &str, channel: Channel) -> Result<Box<dyn Read>, AdapterError> {
+        let early = tape::read_channel(&self.0.path.join(tape::early_name(call)), channel)?;
+        let main = tape::read_channel(&self.0.path.join(call), channel)?;
         Ok(Box::new(early.chain(main)))
     }
 
