@@ -30,17 +30,22 @@ impl Redactor {
     pub fn learn(&mut self, text: impl Read) -> io::Result<bool> {
         let mut found = BTreeMap::new();
         let mut needs_context = false;
-        self.in_windows(text, |window, _| {
-            for secret in self.by_context(window) {
-                // The next window has all of a value that the end of this one may have cut short.
-                if secret.span.end < window.len() || window.len() < Self::WINDOW {
-                    let value = secret.text_in(window);
-                    needs_context |=
-                        secret.shape != Shape::Text || value.len() != secret.span.len();
-                    found.entry(value).or_insert(secret.origin);
-                } else {
+        // The next window has all of a value that the end of this one may have cut short.
+        let search = |window: &[u8], _| {
+            let is_whole =
+                |secret: &Secret| secret.span.end < window.len() || window.len() < Self::WINDOW;
+            let with_value =
+                |secret: Secret| (is_whole(&secret).then(|| secret.text_in(window)), secret);
+            Vec::from_iter(self.by_context(window).into_iter().map(with_value))
+        };
+        self.in_windows(text, search, |secrets| {
+            for (value, secret) in secrets {
+                let Some(value) = value else {
                     needs_context = true;
-                }
+                    continue;
+                };
+                needs_context |= secret.shape != Shape::Text || value.len() != secret.span.len();
+                found.entry(value).or_insert(secret.origin);
             }
         })?;
         for (value, origin) in &found {

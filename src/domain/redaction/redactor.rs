@@ -1,7 +1,10 @@
 //! Puts the ways of finding a secret together, for texts and for streams.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::io::{self, Read};
+use std::mem;
+use std::panic::resume_unwind;
+use std::thread::{self, ScopedJoinHandle};
 
 use regex::bytes::Regex;
 
@@ -19,6 +22,7 @@ use crate::domain::text::{Bytes, Glob};
 pub const SHORTEST_LEARNT: usize = 8;
 /// Larger input or output is not taken for a secret as a whole.
 pub const LARGEST_CREDENTIAL: usize = 64 << 10;
+const MOST_SEARCHES_AT_ONCE: usize = 3;
 const LEAST_OVERLAP: usize = 64 << 10;
 
 #[derive(Clone, Default)]
@@ -132,13 +136,11 @@ impl Redactor {
         if self.looks_for_nothing() {
             return Ok(secrets);
         }
-        self.in_windows(text, |window, offset| {
-            secrets.extend(
-                self.find(window)
-                    .into_iter()
-                    .map(|secret| secret.moved(offset)),
-            );
-        })?;
+        let search = |window: &[u8], offset| {
+            let found = self.find(window).into_iter();
+            Vec::from_iter(found.map(|secret| secret.moved(offset)))
+        };
+        self.in_windows(text, search, |found| secrets.extend(found))?;
         Ok(merged(secrets))
     }
 
@@ -159,27 +161,49 @@ impl Redactor {
 
     pub(super) const WINDOW: usize = 1 << 20;
 
-    /// Windows overlap, so that a secret that straddles two of them lies whole in one.
-    pub(super) fn in_windows(
+    /// Gives what `search` finds in each window and its offset, in order. Windows overlap, so that
+    /// a secret that straddles two of them lies whole in one. Those of a long text are searched side
+    /// by side, since that is most of the time that recording it takes.
+    pub(super) fn in_windows<T: Send>(
         &self,
         mut text: impl Read,
-        mut visit: impl FnMut(&[u8], usize),
+        search: impl Fn(&[u8], usize) -> T + Sync,
+        mut collect: impl FnMut(T),
     ) -> io::Result<()> {
         let overlap = self.known.longest_form().max(LEAST_OVERLAP);
-        let mut window = Vec::new();
-        let mut offset = 0;
-        loop {
-            let added = text
+        let search = &search;
+        thread::scope(|scope| {
+            let mut searches = VecDeque::new();
+            let mut finish = |search: ScopedJoinHandle<T>| {
+                collect(search.join().unwrap_or_else(|panic| resume_unwind(panic)))
+            };
+            let mut window = Vec::new();
+            let mut offset = 0;
+            while text
                 .by_ref()
                 .take(Self::WINDOW as u64)
-                .read_to_end(&mut window)?;
-            visit(&window, offset);
-            if added < Self::WINDOW {
-                return Ok(());
+                .read_to_end(&mut window)?
+                == Self::WINDOW
+            {
+                let passed = window.len().saturating_sub(overlap);
+                let mut next = Vec::with_capacity(overlap + Self::WINDOW);
+                next.extend(&window[passed..]);
+                let full = mem::replace(&mut window, next);
+                searches.push_back(
+                    thread::Builder::new().spawn_scoped(scope, move || search(&full, offset))?,
+                );
+                offset += passed;
+                if searches.len() > MOST_SEARCHES_AT_ONCE
+                    && let Some(oldest) = searches.pop_front()
+                {
+                    finish(oldest);
+                }
             }
-            let passed = window.len().saturating_sub(overlap);
-            window.drain(..passed);
-            offset += passed;
-        }
+            for search in searches {
+                finish(search);
+            }
+            collect(search(&window, offset));
+            Ok(())
+        })
     }
 }
