@@ -188,15 +188,10 @@ impl YamlWriter {
                 self.line(indent + 2, format_args!("chain: {names}"));
             }
         }
-        if let Bounds {
-            min: min @ 2..,
-            max: Some(max),
-        } = step.expectation.calls
-        {
-            self.line(
-                indent + 2,
-                format_args!("calls: {{min: {min}, max: {max}}}"),
-            );
+        let calls = step.expectation.calls;
+        let is_stub = calls == Bounds { min: 0, max: None };
+        if calls != Bounds::default() && !is_stub {
+            self.line(indent + 2, format_args!("calls: {{{calls}}}"));
         }
         self.line(indent + 2, "respond:");
         self.response(indent + 4, &step.response);
