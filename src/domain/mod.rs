@@ -12,4 +12,5 @@ pub mod scenario;
 pub mod seal;
 pub mod system;
 pub mod text;
+pub mod update;
 pub mod validation;

@@ -2,7 +2,7 @@
 
 use std::io::BufReader;
 
-use libyaml_safer::{Encoding, EventData, Mark, ScalarStyle};
+use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, ScalarStyle, SequenceStyle};
 
 use super::padding::Padded;
 use crate::domain::scenario::{FileId, Span};
@@ -15,6 +15,7 @@ pub enum Event {
     },
     Start {
         is_map: bool,
+        is_flow: bool,
         properties: Properties,
     },
     End,
@@ -70,11 +71,17 @@ impl<'a> Parser<'a> {
                     plain: style == ScalarStyle::Plain,
                     properties: Properties { anchor, tag },
                 },
-                EventData::SequenceStart { anchor, tag, .. } => Event::Start {
+                EventData::SequenceStart {
+                    anchor, tag, style, ..
+                } => Event::Start {
+                    is_flow: style == SequenceStyle::Flow,
                     is_map: false,
                     properties: Properties { anchor, tag },
                 },
-                EventData::MappingStart { anchor, tag, .. } => Event::Start {
+                EventData::MappingStart {
+                    anchor, tag, style, ..
+                } => Event::Start {
+                    is_flow: style == MappingStyle::Flow,
                     is_map: true,
                     properties: Properties { anchor, tag },
                 },

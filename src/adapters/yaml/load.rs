@@ -69,6 +69,19 @@ fn unreadable(name: &str, message: String) -> ParsedScenario {
 
 /// `name` is what messages call the file.
 pub fn parse_scenario(name: &str, bytes: &[u8]) -> ParsedScenario {
+    parse_with(name, bytes, HashMap::new())
+}
+
+/// Reads a scenario as if these files had these texts. The first is the scenario itself.
+pub fn parse_replaced(name: &str, texts: &[(&Path, String)]) -> ParsedScenario {
+    let mut replaced = HashMap::new();
+    for (path, text) in texts {
+        replaced.extend(fs::canonicalize(path).map(|identity| (identity, text.as_bytes())));
+    }
+    parse_with(name, texts[0].1.as_bytes(), replaced)
+}
+
+fn parse_with(name: &str, bytes: &[u8], replaced: HashMap<PathBuf, &[u8]>) -> ParsedScenario {
     if bytes.len() > limits::SCENARIO_BYTES {
         return unreadable(
             name,
@@ -80,6 +93,7 @@ pub fn parse_scenario(name: &str, bytes: &[u8]) -> ParsedScenario {
         findings: &findings,
         open: RefCell::new(Vec::from_iter(fs::canonicalize(name))),
         loaded: RefCell::default(),
+        replaced,
     };
     let scenario = loader.parse(Path::new(name), bytes, Role::Main);
     drop(loader);
@@ -98,6 +112,7 @@ struct Loader<'a> {
     open: RefCell<Vec<PathBuf>>,
     /// Each file is read once, however often it is included.
     loaded: RefCell<HashMap<PathBuf, Scenario>>,
+    replaced: HashMap<PathBuf, &'a [u8]>,
 }
 
 impl Loader<'_> {
@@ -146,7 +161,10 @@ impl Loader<'_> {
         );
         // Opening a FIFO would hang.
         anyhow::ensure!(identity.is_file(), "it is not a regular file");
-        let bytes = read_bounded(path)?;
+        let bytes = match self.replaced.get(&identity) {
+            Some(text) => text.to_vec(),
+            None => read_bounded(path)?,
+        };
         anyhow::ensure!(
             bytes.len() <= limits::SCENARIO_BYTES,
             "it is larger than the limit of 64 MiB"

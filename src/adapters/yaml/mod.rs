@@ -9,6 +9,8 @@ mod fields;
 mod load;
 mod meta;
 mod padding;
+#[allow(dead_code)]
+mod patch;
 mod recorded;
 mod response;
 mod scalar;
@@ -21,6 +23,8 @@ mod tree;
 
 pub use emit::{emit, step_to_paste};
 pub use load::{YamlFile, YamlFiles, parse_scenario};
+#[allow(unused_imports)]
+pub use patch::patch;
 pub use sniff::is_test_file;
 
 pub const SCHEMA: &str = include_str!("../../../schema/scenario.schema.json");

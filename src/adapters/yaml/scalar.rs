@@ -14,7 +14,7 @@ fn needs_escape(letter: char) -> bool {
         )
 }
 
-fn double_quoted(text: &str) -> String {
+pub fn double_quoted(text: &str) -> String {
     let mut quoted = String::from('"');
     for letter in text.chars() {
         let _ = match letter {

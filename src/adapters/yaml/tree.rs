@@ -26,6 +26,8 @@ pub struct Node {
     /// An alias has its own span, and the nodes inside it have those of the anchored value.
     pub span: Span,
     pub value: Value,
+    /// It is a list or a mapping in brackets.
+    pub is_flow: bool,
 }
 
 #[derive(Clone)]
@@ -82,6 +84,7 @@ struct Size {
 struct Open {
     span: Span,
     is_map: bool,
+    is_flow: bool,
     anchor: Option<String>,
     items: Vec<Node>,
     total_before: Size,
@@ -99,7 +102,11 @@ struct Builder {
 impl Builder {
     fn take(&mut self, span: Span, event: Event) -> Result<(), Refusal> {
         match event {
-            Event::Start { is_map, properties } => self.start(span, is_map, properties),
+            Event::Start {
+                is_map,
+                is_flow,
+                properties,
+            } => self.start(span, is_map, is_flow, properties),
             Event::End => self.end(span),
             Event::Scalar {
                 text,
@@ -112,13 +119,24 @@ impl Builder {
                     nodes: 1,
                     depth: 0,
                 };
-                self.add(Node { span, value }, size, properties.anchor)
+                let node = Node {
+                    span,
+                    value,
+                    is_flow: false,
+                };
+                self.add(node, size, properties.anchor)
             }
             Event::Alias(anchor) => self.alias(span, &anchor),
         }
     }
 
-    fn start(&mut self, span: Span, is_map: bool, properties: Properties) -> Result<(), Refusal> {
+    fn start(
+        &mut self,
+        span: Span,
+        is_map: bool,
+        is_flow: bool,
+        properties: Properties,
+    ) -> Result<(), Refusal> {
         core_tag(properties.tag.as_deref(), span)?;
         if self.open.len() == limits::NESTING {
             return refuse(span, TOO_DEEP);
@@ -126,6 +144,7 @@ impl Builder {
         self.open.push(Open {
             span,
             is_map,
+            is_flow,
             anchor: properties.anchor,
             items: Vec::new(),
             total_before: self.total,
@@ -155,7 +174,16 @@ impl Builder {
             Value::List(open.items.into())
         };
         let span = Span { end, ..open.span };
-        self.add(Node { span, value }, size, open.anchor)
+        let is_flow = open.is_flow;
+        self.add(
+            Node {
+                span,
+                value,
+                is_flow,
+            },
+            size,
+            open.anchor,
+        )
     }
 
     fn alias(&mut self, span: Span, anchor: &str) -> Result<(), Refusal> {

@@ -8,6 +8,13 @@ use std::rc::Rc;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileId(u32);
 
+impl FileId {
+    /// Its place in [`Sources::files`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// A stretch of one file. The offsets count bytes of its text as UTF-8, and lines count from 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Span {
@@ -76,7 +83,7 @@ impl Location {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct SourceFile {
     /// The path as the user wrote it.
     pub name: String,
@@ -84,7 +91,7 @@ pub struct SourceFile {
 }
 
 /// The files of one scenario. The first, whose id is the default, is the scenario file itself.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Sources(Vec<SourceFile>);
 
 impl Sources {
