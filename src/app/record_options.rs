@@ -144,6 +144,7 @@ impl RecordOptions {
             timing: self.timing,
             stubs: self.stub_prefixes()?,
             invocation: None,
+            known: None,
         })
     }
 

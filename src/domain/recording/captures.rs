@@ -1,7 +1,8 @@
 //! Gives each value that varies a capture, and the part of a pattern that binds it or refers to it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use super::known_captures::KnownCaptures;
 use crate::domain::pattern::ANY;
 use crate::domain::scenario::Order;
 
@@ -25,6 +26,7 @@ impl Capture {
 pub struct Captures {
     by_value: HashMap<Vec<u8>, Capture>,
     counts: HashMap<&'static str, usize>,
+    pub known: KnownCaptures,
     /// The block of the step being written.
     pub block: usize,
     /// The values that the stub being written has bound. A stub may be called at any time or never,
@@ -37,6 +39,13 @@ impl Captures {
         self.by_value.get(value).map(|capture| capture.id.as_str())
     }
 
+    pub fn binders(&self) -> BTreeMap<String, String> {
+        let captures = self.by_value.values();
+        captures
+            .map(|capture| (capture.id.clone(), capture.binder.clone()))
+            .collect()
+    }
+
     /// Gives the id of the new capture, and the part that binds it, which `binder` makes from the id.
     pub fn add(
         &mut self,
@@ -45,8 +54,7 @@ impl Captures {
         binder: impl Fn(&str) -> String,
     ) -> (String, String) {
         let count = self.counts.entry(prefix).or_default();
-        *count += 1;
-        let id = format!("{prefix}{count}");
+        let id = self.known.id_for(value, prefix, count);
         let binder = binder(&id);
         let capture = Capture {
             id: id.clone(),

@@ -16,6 +16,7 @@ use super::folding::fold;
 use super::generalise::Generaliser;
 use super::groups;
 use super::invocation::Invocation;
+use super::known_captures::KnownCaptures;
 use super::learn::{learn_secrets, learn_variables};
 use super::places::place;
 use super::secret_ids::SecretIds;
@@ -41,11 +42,16 @@ pub struct ComposeRules {
     pub stubs: Vec<StubPrefix>,
     /// With this, the scenario becomes a test.
     pub invocation: Option<Invocation>,
+    /// With this, the steps are for a scenario that exists, and each call keeps a step of its own.
+    pub known: Option<KnownCaptures>,
 }
 
 pub struct Composition {
     pub scenario: Scenario,
     pub generalised: BTreeMap<String, Bytes>,
+    /// The part that binds each capture.
+    #[allow(dead_code)]
+    pub binders: BTreeMap<String, String>,
     pub redacted: BTreeSet<String>,
     pub warnings: Vec<String>,
     pub constant_paths: ConstantPaths,
@@ -65,6 +71,7 @@ pub fn compose(
         timing,
         stubs: stub_prefixes,
         invocation,
+        known,
     } = rules;
     if calls.len() > limits::STEPS {
         return Err(ComposeError::TooManySteps);
@@ -96,9 +103,12 @@ pub fn compose(
         variables: &variables,
     };
     writer.generaliser.secret_ids = SecretIds::new(redactor.clone());
+    let folds = known.is_none();
+    writer.generaliser.captures.known = known.unwrap_or_default();
     let is_stub = |call: &RecordedCall| stub_prefixes.iter().any(|prefix| prefix.takes(call));
     let (stub_calls, step_calls): (Vec<_>, Vec<_>) = calls.iter().cloned().partition(is_stub);
     let (steps, stubs) = write_steps(&mut writer, &step_calls, &stub_calls, meta.order)?;
+    let steps = if folds { fold(steps) } else { steps };
     let mut warnings = stubs.warnings(&stub_prefixes, &stub_calls);
     warnings.extend(left_out.warnings(&redactor));
     for regex in writer.generaliser.idle_regexes() {
@@ -112,6 +122,7 @@ pub fn compose(
     let test = invocation
         .map(|invocation| invocation.write(&mut writer.generaliser, &redactor, &mut warnings));
     let (test_run, expect) = test.unzip();
+    let binders = writer.generaliser.captures.binders();
     let Generaliser {
         generalised,
         redacted,
@@ -132,6 +143,7 @@ pub fn compose(
             ..Scenario::default()
         },
         generalised,
+        binders,
         redacted,
         warnings,
         constant_paths,
@@ -186,7 +198,7 @@ fn write_steps(
     for call in stub_calls {
         stubs.add(writer.stub(call)?);
     }
-    Ok((fold(steps), stubs))
+    Ok((steps, stubs))
 }
 
 fn make_group(steps: &mut [Step], chains: Vec<Vec<usize>>, number: u32) {

@@ -25,6 +25,7 @@ mod groups;
 mod identities;
 mod input_files;
 mod invocation;
+mod known_captures;
 mod learn;
 mod left_out;
 mod lessons;
@@ -67,6 +68,8 @@ pub use family::{Process, Sibling, waiting};
 pub use fixture_names::name_fixtures;
 pub use input_files::LARGEST_INPUT_FILE;
 pub use invocation::Invocation;
+#[allow(unused_imports)]
+pub use known_captures::KnownCaptures;
 pub use lessons::{Lesson, Lessons};
 pub use project_words::ProjectWords;
 pub use sightings::{look_at_temporary_entries, note_temporary_entries};

@@ -181,6 +181,7 @@ impl Run {
                 timing: false,
                 stubs: Vec::new(),
                 invocation: None,
+                known: None,
             },
         };
         let mut now = BEGAN;
