@@ -23,7 +23,8 @@ pub use json::{JsonDifference, JsonPath, compare, patterns_in};
 pub use scope::{Scope, without_line_end_differences};
 pub use search::Captures;
 pub use syntax::{
-    ANY, ESCAPED_BRACES, Part, REST, escaped, has_braces, is_literal, is_rest, parse, secret_name,
+    ANY, ESCAPED_BRACES, Part, REST, SECRET_PREFIX, escaped, has_braces, is_literal, is_rest,
+    parse, secret_name,
 };
 pub use template::{Piece, References, TemplateSyntax, as_template, simple_pieces};
 pub use variables::{Variables, is_declared};

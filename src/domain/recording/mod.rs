@@ -68,7 +68,6 @@ pub use family::{Process, Sibling, waiting};
 pub use fixture_names::name_fixtures;
 pub use input_files::LARGEST_INPUT_FILE;
 pub use invocation::Invocation;
-#[allow(unused_imports)]
 pub use known_captures::KnownCaptures;
 pub use lessons::{Lesson, Lessons};
 pub use project_words::ProjectWords;

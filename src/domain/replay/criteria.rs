@@ -83,7 +83,7 @@ impl<'a> Criteria<'a> {
     }
 
     /// A folder that was entered through a link fits under either of its names.
-    fn cwd_fits(&self, scope: &mut Scope, pattern: &[u8]) -> Result<bool, MatchError> {
+    pub fn cwd_fits(&self, scope: &mut Scope, pattern: &[u8]) -> Result<bool, MatchError> {
         if scope.matches(pattern, &self.call.cwd)? {
             return Ok(true);
         }
@@ -93,7 +93,7 @@ impl<'a> Criteria<'a> {
         }
     }
 
-    fn unfitting_variable<'e>(
+    pub fn unfitting_variable<'e>(
         &self,
         scope: &mut Scope,
         expectation: &'e Expectation,
@@ -111,7 +111,7 @@ impl<'a> Criteria<'a> {
             .find(|name| environment.var(name).is_some()))
     }
 
-    fn changed_variable(&self, expectation: &Expectation) -> Option<String> {
+    pub fn changed_variable(&self, expectation: &Expectation) -> Option<String> {
         let is_named = |name: &String| {
             expectation.env.contains_key(name) || expectation.unset_env.contains(name)
         };
@@ -131,7 +131,7 @@ impl<'a> Criteria<'a> {
             .cloned()
     }
 
-    fn unmet_by_stdin(
+    pub fn unmet_by_stdin(
         &self,
         scope: &mut Scope,
         expectation: &Expectation,

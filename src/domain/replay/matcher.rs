@@ -115,7 +115,7 @@ impl Matcher<'_> {
     }
 
     /// A step that says "never" outranks a stub and a passthrough rule, which would hide the call.
-    fn unmatched(&self, scope: &mut Scope) -> Result<Decision, MatchError> {
+    pub fn unmatched(&self, scope: &mut Scope) -> Result<Decision, MatchError> {
         let call = self.criteria.call;
         let answer = match self.first_fitting(scope, Key::Stub(call.command()))? {
             Some(decision) => decision,

@@ -1,6 +1,34 @@
 //! Brings a scenario in line with a run of its script.
-#![allow(dead_code)]
+//!
+//! During the run, `pick` chooses an answer for each call. Afterwards `align` sees all the calls at
+//! once and gives each its step, and `revise` writes what differs as the recorder would.
+#![allow(dead_code, unused_imports)]
 
+mod align;
+mod answers;
+mod arrange;
+mod captures;
+mod counters;
+mod criteria;
+mod data;
+mod fixtures;
+mod hints;
+mod mender;
+mod misfit;
+mod pairs;
+mod pick;
+mod picker;
+mod revise;
 mod revision;
+mod settings;
+mod sighting;
 
+pub use align::Placing;
+pub use captures::known_captures;
+pub use fixtures::FixtureChanges;
+pub use mender::Contents;
+pub use pick::Pick;
+pub use picker::Picker;
+pub use revise::{Observed, ReviseError, revise};
 pub use revision::{Lineage, Revision};
+pub use sighting::{Guide, RealCalls, Sighting, Source};

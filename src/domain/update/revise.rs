@@ -1,0 +1,252 @@
+//! Makes the revised scenario from the old one and a recording of the run.
+
+use bstr::ByteSlice;
+
+use super::align::Placing;
+use super::arrange::{Slot, arrange};
+use super::captures::{Binding, all_values, patterns_of, renumber_secrets};
+use super::mender::{Contents, Mender};
+use super::revision::{Lineage, Revision};
+use super::settings::complete_meta;
+use crate::domain::pattern::{Scope, Variables, YamlReader};
+use crate::domain::recording::{Composition, KnownCaptures};
+use crate::domain::replay::Entry;
+use crate::domain::scenario::{Bounds, FileId, Response, Scenario, Step, Template};
+use crate::domain::system::{AdapterError, Streams};
+use crate::domain::text::command_line;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReviseError {
+    #[error(
+        "the script no longer calls {call}, but the branch {branch:?} starts at that step; move or remove the branch"
+    )]
+    BranchLosesStep { branch: String, call: String },
+    #[error("the command's {0} no longer fits expect, and is too large to write there")]
+    OutputTooLarge(&'static str),
+    #[error(transparent)]
+    Adapter(#[from] AdapterError),
+}
+
+/// A finished run.
+pub struct Observed<'a> {
+    pub placing: &'a Placing<'a>,
+    /// It has one step for each call.
+    pub recording: &'a Composition,
+    pub known: &'a KnownCaptures,
+    pub journal: &'a [Entry],
+    /// The output, if `expect` is to follow it.
+    pub streams: Option<&'a Streams>,
+    pub variables: &'a Variables<'a>,
+    pub contents: Contents<'a>,
+    pub yaml: &'a dyn YamlReader,
+}
+
+struct Reviser<'a> {
+    run: &'a Observed<'a>,
+    old: &'a Scenario,
+    fresh: Vec<Step>,
+    mender: Mender<'a>,
+    binding: Binding<'a>,
+}
+
+pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
+    let old = run.placing.scenario;
+    let values = all_values(run.journal, &run.recording.generalised);
+    let stored = |name: &str| Ok(values.get(name).cloned());
+    let mut reviser = Reviser {
+        run,
+        old,
+        fresh: fresh_steps(run),
+        mender: Mender {
+            scope: Scope::new(run.variables, &stored),
+            contents: run.contents,
+            yaml: run.yaml,
+        },
+        binding: Binding::new(&old.meta, run.known, &run.recording.binders),
+    };
+    let slots = arrange(run.placing, &reviser.fresh);
+    let mut scenario = Scenario {
+        steps: Vec::new(),
+        ..old.clone()
+    };
+    for slot in &slots {
+        scenario.steps.push(reviser.step(slot)?);
+    }
+    reviser.refresh_stubs(&mut scenario)?;
+    reviser.follow_output(&mut scenario)?;
+    complete_meta(
+        old,
+        &mut scenario,
+        &run.recording.scenario.meta,
+        run.contents,
+    );
+    for branch in scenario
+        .branches
+        .iter()
+        .filter(|branch| scenario.fork_of(branch).is_none())
+    {
+        if let Some(step) = old.fork_of(branch) {
+            let call = command_line(&old.steps[step].expectation.words());
+            return Err(ReviseError::BranchLosesStep {
+                branch: branch.name.clone(),
+                call,
+            });
+        }
+    }
+    let lineage = slots.iter().map(|slot| slot.lineage).collect();
+    Ok(Revision { scenario, lineage })
+}
+
+/// The recording's steps, as they must be written in this scenario.
+fn fresh_steps(run: &Observed) -> Vec<Step> {
+    let (meta, recording) = (&run.placing.scenario.meta, &run.recording.scenario);
+    let mut steps = recording.steps.clone();
+    for Step { expectation, .. } in &mut steps {
+        if meta.cwd.is_some() && meta.cwd != recording.meta.cwd {
+            expectation.default_cwd(&recording.meta);
+        }
+        for pattern in patterns_of(expectation) {
+            renumber_secrets(pattern, meta, run.known);
+        }
+    }
+    steps
+}
+
+/// Bounds that were exact stay exact, and a range only widens.
+fn bounds_for(old: Bounds, count: u64) -> Bounds {
+    if old.max == Some(old.min) {
+        return Bounds {
+            min: count,
+            max: Some(count),
+        };
+    }
+    Bounds {
+        min: old.min.min(count),
+        max: old.max.map(|max| max.max(count)),
+    }
+}
+
+impl Reviser<'_> {
+    fn step(&mut self, slot: &Slot) -> Result<Step, AdapterError> {
+        let old = slot
+            .lineage
+            .old()
+            .map(|index| (index, &self.old.steps[index]));
+        let mut step = old.map(|(_, step)| step.clone()).unwrap_or_default();
+        if let Some(&call) = slot.calls.first() {
+            let sightings = self.run.placing.sightings;
+            let mut fresh = self.fresh[call].clone();
+            self.binding.refer(&mut fresh.expectation.argv);
+            let misfit = old.and_then(|(index, _)| sightings[call].misfit(index));
+            if let Some(misfit) = misfit {
+                step.expectation =
+                    self.mender
+                        .criteria(&step.expectation, misfit, &fresh.expectation)?;
+            } else if old.is_none() {
+                step.expectation = fresh.expectation.clone();
+            }
+            // What the old script awaited, a fresh answer may leave to the criteria.
+            let loses_script = sightings[call].was_real()
+                && step.response.script.is_some()
+                && fresh.response.script.is_none();
+            if loses_script
+                && step.expectation.stdin.is_none()
+                && step.expectation.stdin_data.is_none()
+            {
+                step.expectation.stdin = fresh.expectation.stdin;
+            }
+            if old.is_none() || misfit.is_some() || loses_script {
+                for pattern in patterns_of(&mut step.expectation) {
+                    self.binding.complete(pattern);
+                }
+            }
+            if old.is_none() || sightings[call].was_real() {
+                step.response = self.mender.answer(
+                    &step.response,
+                    &fresh.response,
+                    self.inherited_language(slot),
+                )?;
+            }
+            step.expectation.calls = self.bounds(slot, step.expectation.calls);
+        }
+        step.expectation.group = slot.group.clone();
+        step.expectation.chains = slot.chains.clone();
+        self.binding.pass(&step);
+        Ok(step)
+    }
+
+    /// A new step may land in an included file, which has a language of its own.
+    fn inherited_language(&self, slot: &Slot) -> Option<Template> {
+        let is_included = |step: &Step| {
+            step.origin
+                .span
+                .is_some_and(|span| span.file != FileId::default())
+        };
+        let is_unsure = slot.lineage == Lineage::New && self.old.steps.iter().any(is_included);
+        (!is_unsure).then_some(self.old.meta.template)
+    }
+
+    /// A step must not have room for the calls that got steps of their own for their other answers.
+    fn bounds(&self, slot: &Slot, old: Bounds) -> Bounds {
+        let count = slot.calls.len() as u64;
+        let mut bounds = bounds_for(old, count);
+        if bounds.has_room(count) {
+            let places = self.run.placing.places.iter().flatten();
+            if places
+                .filter(|place| Some(place.step) == slot.lineage.old())
+                .count()
+                > slot.calls.len()
+            {
+                bounds.max = Some(count);
+            }
+        }
+        bounds
+    }
+
+    /// A stub has one answer, so it is refreshed only if its calls agree, on one that needs no capture.
+    fn refresh_stubs(&self, scenario: &mut Scenario) -> Result<(), AdapterError> {
+        for (index, stub) in scenario.stubs.iter_mut().enumerate() {
+            let calls = self.run.placing.sightings.iter().zip(&self.fresh);
+            let own =
+                calls.filter(|(sighting, _)| sighting.stub == Some(index) && sighting.was_real());
+            let answers: Vec<&Response> = own.map(|(_, fresh)| &fresh.response).collect();
+            if let Some(first) = answers.first()
+                && first.template.is_none()
+                && !first
+                    .files
+                    .iter()
+                    .any(|file| file.path.contains_str(".capture."))
+                && answers.iter().all(|answer| answer == first)
+            {
+                stub.response =
+                    self.mender
+                        .answer(&stub.response, first, Some(self.old.meta.template))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn follow_output(&mut self, scenario: &mut Scenario) -> Result<(), ReviseError> {
+        let (Some(expect), Some(streams), Some(fresh)) = (
+            &mut scenario.expect,
+            self.run.streams,
+            &self.run.recording.scenario.expect,
+        ) else {
+            return Ok(());
+        };
+        for (name, pattern, fresh, stream) in [
+            ("stdout", &mut expect.stdout, &fresh.stdout, &streams.stdout),
+            ("stderr", &mut expect.stderr, &fresh.stderr, &streams.stderr),
+        ] {
+            let Some(pattern) = pattern else { continue };
+            if self.mender.fits(pattern, &stream.bytes) {
+                continue;
+            }
+            let mut fresh = fresh.clone().ok_or(ReviseError::OutputTooLarge(name))?;
+            renumber_secrets(&mut fresh, &self.old.meta, self.run.known);
+            *pattern = self.mender.lines(pattern, &fresh, &stream.bytes);
+            self.binding.complete(pattern);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! What the calls of an update are told, and what each of them notes.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::text::{Bytes, Keyword};
+
+/// Which calls reach the real tools.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum RealCalls {
+    #[default]
+    None,
+    New,
+    All,
+}
+
+impl Keyword for RealCalls {
+    const WORDS: &[(&str, Self)] = &[("none", Self::None), ("new", Self::New), ("all", Self::All)];
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Guide {
+    /// The folder of intercepts of the session that holds the steps.
+    pub session: Bytes,
+    pub real_calls: RealCalls,
+    /// The steps that an earlier run has shown to be right.
+    pub hints: Vec<(Turn, Option<usize>)>,
+}
+
+/// Names a call across runs, as the nth of those that fit the same steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    pub counter: u32,
+    pub number: u64,
+}
+
+/// Where a call's answer came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Source {
+    /// It got an empty success.
+    #[default]
+    Nowhere,
+    Step,
+    Stub,
+    Tool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Sighting {
+    /// The steps whose criteria it meets, wherever they stand.
+    pub fitting: Vec<usize>,
+    /// The likeliest other steps. They are sought only if it is out of place.
+    pub near: Vec<(usize, Misfit)>,
+    pub picked: Option<usize>,
+    pub stub: Option<usize>,
+    pub is_passed_through: bool,
+    pub source: Source,
+    pub turn: Option<Turn>,
+    /// A digest of the arguments.
+    pub digest: u64,
+}
+
+impl Sighting {
+    /// A stubbed or passed-through call has no place in the order.
+    pub fn needs_step(&self) -> bool {
+        self.stub.is_none() && !self.is_passed_through
+    }
+
+    pub fn was_real(&self) -> bool {
+        self.source == Source::Tool
+    }
+
+    pub fn misfit(&self, step: usize) -> Option<&Misfit> {
+        let found = self.near.iter().find(|(near, _)| *near == step);
+        found.map(|(_, misfit)| misfit)
+    }
+}
+
+/// The criteria of a step that a call does not meet.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Misfit {
+    pub arguments: Option<Arguments>,
+    pub cwd: bool,
+    pub env: Vec<String>,
+    pub files: Vec<usize>,
+    pub stdin: bool,
+    /// From 0 to 100.
+    pub likeness: usize,
+}
+
+impl Misfit {
+    /// A call this like a step is taken for it wherever it stands.
+    pub fn is_close(&self) -> bool {
+        self.likeness > 50
+    }
+}
+
+/// How to make arguments that fit from those of a step.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Arguments {
+    pub argv: Vec<Word>,
+    /// The flags that are still given, each with its values.
+    pub flags: Vec<(usize, Vec<Word>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Word {
+    /// The step's own pattern at this index.
+    Kept(usize),
+    /// The call's argument at this index, without its first `skip` bytes.
+    Given { index: usize, skip: usize },
+}
