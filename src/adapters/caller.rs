@@ -31,6 +31,8 @@ pub struct ProcessCaller {
     /// The session's folder on `PATH`.
     intercepts: PathBuf,
     arguments: Vec<OsString>,
+    /// The real tool, if another process has already found it.
+    pub tool: Option<PathBuf>,
     /// Most calls never read stdin, so this is set up on first use.
     reader: RefCell<Option<StdinReader>>,
 }
@@ -106,6 +108,7 @@ impl ProcessCaller {
         Self {
             intercepts,
             arguments,
+            tool: None,
             reader: RefCell::new(None),
         }
     }
@@ -221,8 +224,10 @@ impl Caller for ProcessCaller {
     fn run_for_real(&self, call: &Call) -> Result<Exit, AdapterError> {
         let name = call.command().to_os_str_lossy();
         let path = SearchPath::current().without(&self.intercepts);
-        let tool = path
-            .meant_tool(&name)
+        let tool = self
+            .tool
+            .clone()
+            .or_else(|| path.meant_tool(&name))
             .with_context(|| format!("passthrough: there is no real {} on PATH", name.display()))?;
         let mut command = command_for(&tool, &self.arguments, &path)?;
         if let Some(stdin) = &call.stdin {

@@ -69,7 +69,7 @@ pub fn record(
     let mut meta = options.meta(&services.file)?;
     // A bad rule is refused before anything runs for real.
     options.rules(meta.clone(), services.environment)?;
-    let mut facts = services.recordings.survey(argv);
+    let mut facts = services.recordings.survey(argv, services.places.clone());
     facts.environment = services.environment.vars().into_iter().collect();
     name_folders(services, options, &mut facts, &mut meta)?;
     let mut rehearsal = None;
@@ -160,6 +160,7 @@ impl Recorder<'_> {
             scenario: Default::default(),
             recorder: self.facts.recorder,
             file_time: self.facts.file_time,
+            guide: None,
         })
     }
 

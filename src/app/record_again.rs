@@ -36,22 +36,11 @@ pub fn take_up_settings(
         return Ok(asked.clone());
     }
     let parsed = services.source.read();
-    require_readable_rules(&parsed, &services.file)?;
-    let meta = parsed.scenario.meta.clone();
-    let earlier = meta.recorded.unwrap_or_default();
-    if asked.redact.len() < earlier.redact_patterns {
-        return Err(EarlierRules::PatternsMissing {
-            file: services.file.clone(),
-            count: earlier.redact_patterns,
-        });
-    }
-    let earlier_commands = earlier
-        .commands
-        .unwrap_or_else(|| commands_in(&parsed.scenario, started));
-    if asked.commands.is_empty() && !earlier_commands.is_empty() {
+    let options = settings_over(&parsed, &services.file, asked, started)?;
+    if asked.commands.is_empty() && !options.commands.is_empty() {
         let note = format!(
             "recording the calls to {}, as {} has them",
-            earlier_commands.join(", "),
+            options.commands.join(", "),
             services.file
         );
         services.console.note(&note);
@@ -59,6 +48,28 @@ pub fn take_up_settings(
     if !parsed.scenario.branches.is_empty() {
         services.console.note("warning: recording again drops the branches, which cli-replay update --record all would keep");
     }
+    Ok(options)
+}
+
+/// The settings for new text in a scenario that has been read.
+pub fn settings_over(
+    parsed: &ParsedScenario,
+    file: &str,
+    asked: &RecordOptions,
+    started: &str,
+) -> Result<RecordOptions, EarlierRules> {
+    require_readable_rules(parsed, file)?;
+    let meta = parsed.scenario.meta.clone();
+    let earlier = meta.recorded.unwrap_or_default();
+    if asked.redact.len() < earlier.redact_patterns {
+        return Err(EarlierRules::PatternsMissing {
+            file: file.into(),
+            count: earlier.redact_patterns,
+        });
+    }
+    let earlier_commands = earlier
+        .commands
+        .unwrap_or_else(|| commands_in(&parsed.scenario, started));
     let commands = given_or(&asked.commands, earlier_commands);
     let has_name = !meta.name.is_empty();
     let mut earlier_dirs = meta.dirs;
@@ -96,7 +107,7 @@ pub fn take_up_settings(
         required_exit: asked.required_exit,
         seal_except: meta.seal_except,
         earlier_dirs,
-        earlier_run: parsed.scenario.run.unwrap_or_default(),
+        earlier_run: parsed.scenario.run.clone().unwrap_or_default(),
     })
 }
 

@@ -63,7 +63,13 @@ impl Services<'_> {
         inside
             .variables
             .extend(own.into_iter().map(|(name, value)| (name.into(), value)));
-        for (name, setting) in &session.info().meta.env {
+        self.apply_settings(&session.info().meta, &mut inside);
+        Ok(inside)
+    }
+
+    /// Gives the script the variables of `meta.env`.
+    pub fn apply_settings(&self, meta: &Meta, inside: &mut SessionEnvironment) {
+        for (name, setting) in &meta.env {
             let current = self.environment.var(name);
             match setting.applied_to(current.clone()) {
                 // The machine's own value may be a secret, which is not to be printed as shell code.
@@ -74,7 +80,6 @@ impl Services<'_> {
                 None => inside.unset_variables.push(name.clone()),
             }
         }
-        Ok(inside)
     }
 
     /// What puts a process behind a folder of intercepts.

@@ -43,3 +43,17 @@ pub fn require_valid(
     let Validation { scenario, findings } = validate(parsed, permissions, fixtures, &renderers);
     scenario.ok_or(InvalidScenario(findings.errors))
 }
+
+/// Fails if the scenario or any of its branches is not valid.
+pub fn require_valid_branches(
+    parsed: ParsedScenario,
+    fixtures: &dyn Fixtures,
+    renderers: Renderers,
+) -> Result<(), InvalidScenario> {
+    let errors = validate_with_branches(parsed, fixtures, &renderers).errors;
+    if errors.is_empty() {
+        Ok(())
+    } else {
+        Err(InvalidScenario(errors))
+    }
+}

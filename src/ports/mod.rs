@@ -1,6 +1,7 @@
 //! What the use cases need from the outside world.
 
 mod caller;
+mod editing;
 mod elsewhere;
 mod loading;
 mod processes;
@@ -10,6 +11,7 @@ mod sessions;
 mod state;
 
 pub use caller::{Caller, Delivery, FileContent, Input, Want, Workspace};
+pub use editing::{PendingEdit, ScenarioEditor};
 pub use elsewhere::{Copier, FolderCopy, ScenarioFiles};
 pub use loading::{Renderer, Renderers, ScenarioSource, TemplateData};
 pub use processes::{

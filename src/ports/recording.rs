@@ -12,12 +12,12 @@ use crate::domain::recording::{
     RunFacts, Spool,
 };
 use crate::domain::scenario::Scenario;
-use crate::domain::system::{AdapterError, Exit};
+use crate::domain::system::{AdapterError, Exit, Places};
 
 /// Where recordings are made.
 pub trait Recordings {
     /// Notes, before a run, what will later tell its varying values from its constants.
-    fn survey(&self, argv: &[OsString]) -> RunFacts;
+    fn survey(&self, argv: &[OsString], places: Places) -> RunFacts;
     /// Fails before anything has run if the scenario could not be written afterwards.
     fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError>;
 }
@@ -68,6 +68,8 @@ pub trait CallRecorder {
     fn run_unrecorded(&self, argv: &[OsString]) -> Result<Exit, RunError>;
     /// Copies the first `length` bytes of a file into the log, under a name for [`Spool::blob`].
     fn keep_file(&self, name: &str, path: &Path, length: u64) -> Result<(), AdapterError>;
+    /// Stores a text in the log, under a name for [`Spool::blob`].
+    fn keep_note(&self, name: &str, text: &[u8]) -> Result<(), AdapterError>;
     /// If the descriptor is a pipe that the tool will read, copies up to `most` bytes of what passes
     /// into the log, under a name for [`Spool::blob`].
     fn tap_pipe(

@@ -49,4 +49,6 @@ mod stress;
 mod suite_reports;
 mod suites;
 mod trees;
+mod update_files;
+mod updating;
 mod workers;

@@ -15,6 +15,7 @@ use crate::adapters::shells::Shell;
 use crate::app::exec::RecordMode;
 use crate::domain::scenario::{NamedFolder, SealMode};
 use crate::domain::text::{GoDuration, Keyword};
+use crate::domain::update::RealCalls;
 
 pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(T::WORDS.iter().map(|(word, _)| word))
@@ -59,6 +60,9 @@ pub enum Action {
     Faults(Box<FaultsArgs>),
     #[command(name = FAULTS_WORKER, hide = true)]
     FaultsWorker(Box<FaultsArgs>),
+    /// Bring scenarios in line with their scripts, changing only the lines that must change
+    #[command(after_help = "Example:\n  cli-replay update --record new tests/deploy.yaml")]
+    Update(Box<UpdateArgs>),
     /// Start a session in the current shell
     #[command(after_help = "Example:\n  eval \"$(cli-replay run deploy.yaml)\"")]
     Run(RunArgs),
@@ -251,4 +255,34 @@ pub struct ValidateArgs {
     /// Also fail if a scenario, its includes or its fixtures hold a secret
     #[arg(long)]
     pub secrets: bool,
+}
+
+#[derive(Args)]
+pub struct UpdateArgs {
+    /// The scenario files
+    #[arg(value_name = "SCENARIO", required = true)]
+    pub scenarios: Vec<PathBuf>,
+    /// The calls that run for real: none, those that nothing takes, or all
+    #[arg(long, value_name = "CALLS", default_value = "none", value_parser = keyword::<RealCalls>())]
+    pub record: RealCalls,
+    /// Write nothing, and exit 1 if anything would change
+    #[arg(long)]
+    pub diff: bool,
+    /// Also intercept this command, which the scenario does not name yet; repeatable
+    #[arg(short, long = "command", value_name = "NAME", value_delimiter = ',')]
+    pub commands: Vec<String>,
+    /// Leave out text that matches; repeatable
+    #[arg(long, value_name = "REGEX")]
+    pub redact: Vec<String>,
+    /// The exit code that the command must have [default: expect.exit, else 0]
+    #[arg(long, value_name = "CODE")]
+    pub expect_exit: Option<u8>,
+    /// End the command after this long [default: run.timeout, but none if real tools may run]
+    #[arg(long, value_name = "DURATION")]
+    pub timeout: Option<GoDuration>,
+    #[command(flatten)]
+    pub install: InstallFlags,
+    /// The command to run instead of the scenario's own
+    #[arg(last = true, value_name = "COMMAND")]
+    pub argv: Vec<OsString>,
 }

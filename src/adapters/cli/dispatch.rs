@@ -10,7 +10,7 @@ use clap::{CommandFactory, FromArgMatches};
 use super::args::{Action, Cli};
 use super::intercept::{self, InstalledIntercept};
 use super::wiring::Program;
-use super::{clean, exec, faults, inspect, record, run, test};
+use super::{clean, exec, faults, inspect, record, run, test, update};
 use crate::adapters::console::{Terminal, to_stdout};
 use crate::adapters::installers::WRAPPER_FLAG;
 use crate::adapters::search_path::bare_name;
@@ -89,6 +89,7 @@ fn command(program: &Program, argv: &[OsString]) -> Result<i32> {
         Action::TestWorker(args) => test::work(program, &args),
         Action::Faults(args) => faults::faults(program, &args, &argv[2..]),
         Action::FaultsWorker(args) => faults::work(program, &args),
+        Action::Update(args) => update::update(program, &args),
         Action::Verify(args) => inspect::verify(program, &args),
         Action::Validate(args) => inspect::validate(&args),
         Action::Clean(args) => clean::clean(program, &args),

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::address::Address;
 use super::options::default_start_options;
+use super::stand_in::answer_for_tool;
 use super::wiring::{Program, installer, own_executable};
 use crate::adapters::alarm::ring_and_hold;
 use crate::adapters::caller::ProcessCaller;
@@ -16,7 +17,7 @@ use crate::adapters::disk::Disk;
 use crate::adapters::environment::{ProcessEnvironment, setting};
 use crate::adapters::fixtures::FixtureFolder;
 use crate::adapters::os;
-use crate::adapters::recorders::Tap;
+use crate::adapters::recorders::{StandIn, Tap};
 use crate::adapters::reporters::describe_call;
 use crate::adapters::search_path::{SearchPath, bare_name};
 use crate::adapters::state::{DiskSession, Folder, Kind};
@@ -29,7 +30,7 @@ use crate::app::{clean, start};
 use crate::domain::replay::Call;
 use crate::domain::system::{Exit, FAILURE};
 use crate::domain::text::Bytes;
-use crate::ports::{OpenSession, Sessions};
+use crate::ports::{CallRecorder, OpenSession, Sessions};
 
 /// An intercept that a session or a recording installed.
 pub struct InstalledIntercept {
@@ -74,11 +75,16 @@ impl InstalledIntercept {
 pub fn answer_installed(
     program: &Program,
     intercept: InstalledIntercept,
-    arguments: Vec<OsString>,
+    mut arguments: Vec<OsString>,
 ) -> Result<Exit> {
     let InstalledIntercept { folder, name } = intercept;
     if folder.kind == Kind::Recording {
         let tap = Tap::shim(folder)?;
+        if let Some(guide) = &tap.settings().guide
+            && let Some(stand_in) = StandIn::take_mark(&mut arguments)
+        {
+            return answer_for_tool(program, &tap, guide, stand_in, name, arguments);
+        }
         return Ok(record_intercepted(
             &tap,
             &Disk,

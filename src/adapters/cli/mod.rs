@@ -16,7 +16,9 @@ mod pooled;
 mod record;
 mod recording_flags;
 mod run;
+mod stand_in;
 mod test;
+mod update;
 mod wiring;
 
 pub use wiring::Program;

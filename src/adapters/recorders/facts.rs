@@ -10,8 +10,8 @@ use jiff::tz::TimeZone;
 
 use crate::adapters::disk::Disk;
 use crate::adapters::file_clock;
+use crate::adapters::process;
 use crate::adapters::search_path::{SearchPath, bare_name, locate};
-use crate::adapters::{environment, process};
 use crate::domain::recording::{ProjectWords, RunFacts, sourced_paths};
 use crate::domain::scenario::project_root;
 use crate::domain::system::{Places, temporary_folders};
@@ -19,10 +19,10 @@ use crate::domain::text::Bytes;
 
 const LARGEST_SCRIPT: u64 = 1 << 20;
 
-pub fn survey(argv: &[OsString]) -> RunFacts {
-    let places = environment::places();
+pub fn survey(argv: &[OsString], places: Places) -> RunFacts {
+    let workdir = places.workdir.last().cloned().unwrap_or_default();
     let offset = TimeZone::system().to_offset(Timestamp::now());
-    let sources = script_texts(argv);
+    let sources = script_texts(argv, &workdir.path());
     let command_line = bstr::join(" ", argv.iter().map(|word| word.as_encoded_bytes()));
     let old_names = temporary_names(&places);
     let mut facts = RunFacts {
@@ -60,13 +60,24 @@ fn temporary_names(places: &Places) -> BTreeSet<Bytes> {
 }
 
 /// The arguments themselves are no evidence: an outer shell may have expanded $PWD or $(date) in them.
-fn script_texts(argv: &[OsString]) -> Vec<u8> {
-    let mut files = Vec::from_iter(locate(&argv[0], &SearchPath::current()));
+fn script_texts(argv: &[OsString], workdir: &Path) -> Vec<u8> {
+    let is_path = Path::new(&argv[0]).components().count() > 1;
+    let command = if is_path {
+        workdir.join(&argv[0]).into()
+    } else {
+        argv[0].clone()
+    };
+    let mut files = Vec::from_iter(locate(&command, &SearchPath::current()));
     files.extend(argv[1..].iter().map(PathBuf::from));
     if bare_name(&argv[0]).ends_with("make") {
         files.extend(["GNUmakefile", "makefile", "Makefile"].map(PathBuf::from));
     }
-    bstr::join("\n", files.iter().filter_map(|file| script_text(file)))
+    bstr::join(
+        "\n",
+        files
+            .iter()
+            .filter_map(|file| script_text(&workdir.join(file))),
+    )
 }
 
 fn sourced_texts(argv: &[OsString], scripts: &[&[u8]], places: &Places) -> Vec<u8> {

@@ -10,9 +10,13 @@ mod log;
 mod output;
 mod publication;
 mod recordings;
+mod revised_files;
+mod stand_in;
 mod tap;
 mod tape;
 
 pub use input::{InputLog, InputTap};
 pub use recordings::DiskRecordings;
+pub use revised_files::DiskEditor;
+pub use stand_in::StandIn;
 pub use tap::Tap;

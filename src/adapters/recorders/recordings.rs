@@ -10,7 +10,7 @@ use super::tap::Tap;
 use crate::adapters::os;
 use crate::adapters::state::{Guard, Scratch, StateFolder};
 use crate::domain::recording::{RecordedCall, RecordingSettings, RunFacts, Spool};
-use crate::domain::system::AdapterError;
+use crate::domain::system::{AdapterError, Places};
 use crate::domain::text::Bytes;
 use crate::ports::{CallRecorder, Draft, Recording, Recordings, SessionName};
 
@@ -22,8 +22,8 @@ pub struct DiskRecordings<'a> {
 }
 
 impl Recordings for DiskRecordings<'_> {
-    fn survey(&self, argv: &[OsString]) -> RunFacts {
-        facts::survey(argv)
+    fn survey(&self, argv: &[OsString], places: Places) -> RunFacts {
+        facts::survey(argv, places)
     }
 
     fn begin(&self, mut settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {

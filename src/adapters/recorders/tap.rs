@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
@@ -17,6 +17,7 @@ use super::argument_pipe::ArgumentPipe;
 use super::input::InputTap;
 use super::log::{Log, Record};
 use super::output::OutputTap;
+use super::stand_in::StandIn;
 use super::tape::{Tape, early_name};
 use crate::adapters::console::to_stderr;
 use crate::adapters::file_clock;
@@ -73,14 +74,25 @@ impl Tap {
         let tape = Arc::new(Tape::new(self.log.clone(), start.id.clone()));
         // Without the intercepts on its PATH, the calls that the tool makes itself are not seen.
         let path = SearchPath::current().without(&self.log.0.intercepts());
+        let mut arguments = argv[1..].to_vec();
         let program = match self.mode {
+            Mode::Shim if self.settings.guide.is_some() => {
+                let tool = path.meant_tool(name);
+                StandIn {
+                    call: start.id.clone(),
+                    tool,
+                }
+                .mark(&mut arguments);
+                let intercept = self.log.0.intercepts().join(name);
+                locate(intercept.as_ref(), &path).ok_or_else(|| not_found(name))?
+            }
             Mode::Direct => locate(name, &path).ok_or_else(|| not_found(name))?,
             Mode::Shim => match path.meant_tool(name) {
                 Some(tool) => tool,
                 None => return Ok(answer_as_a_shell_would(name, &tape)),
             },
         };
-        let command = command_for(&program, &argv[1..], &path)?;
+        let command = command_for(&program, &arguments, &path)?;
         let runtime = runtime()?;
         let run = runtime.block_on(self.supervise(command, name, start, &tape));
         // The thread that feeds stdin may be waiting for input that never comes.
@@ -217,6 +229,10 @@ impl CallRecorder for Tap {
         let mut content = File::open(path)?.take(length);
         io::copy(&mut content, &mut self.log.0.create_file(name)?)?;
         Ok(())
+    }
+
+    fn keep_note(&self, name: &str, text: &[u8]) -> Result<(), AdapterError> {
+        Ok(self.log.0.create_file(name)?.write_all(text)?)
     }
 
     fn tap_pipe(

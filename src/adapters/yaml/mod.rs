@@ -9,7 +9,6 @@ mod fields;
 mod load;
 mod meta;
 mod padding;
-#[allow(dead_code)]
 mod patch;
 mod recorded;
 mod response;
@@ -23,7 +22,6 @@ mod tree;
 
 pub use emit::{emit, step_to_paste};
 pub use load::{YamlFile, YamlFiles, parse_scenario};
-#[allow(unused_imports)]
 pub use patch::patch;
 pub use sniff::is_test_file;
 

@@ -32,6 +32,11 @@ pub fn look(
     call.files.insert((path, question), finding);
 }
 
+/// Whether looking at its content would use it up.
+pub fn is_pipe(workspace: &dyn Workspace, path: &Path) -> bool {
+    workspace.is_special(path) && !is_folder(workspace, path)
+}
+
 fn unreadable(error: AdapterError) -> Finding {
     Finding::Unreadable(error.to_string())
 }

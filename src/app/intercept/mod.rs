@@ -10,6 +10,7 @@ mod listen;
 mod look;
 mod render;
 mod respond;
+mod stand_in;
 mod write_files;
 mod writer;
 
@@ -17,3 +18,4 @@ pub use answer::{Answer, answer};
 pub use context::CallPorts;
 pub use error::CallFailure;
 pub use look::look;
+pub use stand_in::{failure_note, sighting_note, stand_in};

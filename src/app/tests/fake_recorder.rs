@@ -57,7 +57,7 @@ fn has(start: &CallStart, word: &str) -> bool {
 }
 
 impl Recordings for FakeRecorder {
-    fn survey(&self, _: &[OsString]) -> RunFacts {
+    fn survey(&self, _: &[OsString], _: Places) -> RunFacts {
         let places = Places {
             workdir: vec!["/work".into()],
             ..Places::default()
@@ -194,6 +194,10 @@ impl CallRecorder for FakeRecorder {
             "no tool here writes {}",
             path.display()
         )))
+    }
+
+    fn keep_note(&self, name: &str, _: &[u8]) -> Result<(), AdapterError> {
+        Err(AdapterError::new(format!("no call here notes {name}")))
     }
 
     fn tap_pipe(&self, _: i32, _: &str, _: u64) -> Result<Option<Box<dyn PipeTap>>, AdapterError> {

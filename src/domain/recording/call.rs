@@ -43,6 +43,8 @@ pub struct RecordingSettings {
     pub recorder: u32,
     /// When the run began, by the clock that stamps files.
     pub file_time: Duration,
+    /// In an update, each tool has a stand-in, which follows this guide.
+    pub guide: Option<serde_json::Value>,
 }
 
 /// The facts about a run that tell a varying value from a constant. Times count from the Unix epoch.

@@ -50,7 +50,6 @@ pub struct Composition {
     pub scenario: Scenario,
     pub generalised: BTreeMap<String, Bytes>,
     /// The part that binds each capture.
-    #[allow(dead_code)]
     pub binders: BTreeMap<String, String>,
     pub redacted: BTreeSet<String>,
     pub warnings: Vec<String>,

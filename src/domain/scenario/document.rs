@@ -128,6 +128,7 @@ impl Scenario {
 }
 
 /// As much of a scenario as could be read from its files, and what is wrong with their form.
+#[derive(Clone)]
 pub struct ParsedScenario {
     pub scenario: Scenario,
     pub findings: Findings,

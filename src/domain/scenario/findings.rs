@@ -49,7 +49,7 @@ impl Display for Problem {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Findings {
     pub sources: Sources,
     pub errors: Vec<Problem>,

@@ -2,7 +2,6 @@
 //!
 //! During the run, `pick` chooses an answer for each call. Afterwards `align` sees all the calls at
 //! once and gives each its step, and `revise` writes what differs as the recorder would.
-#![allow(dead_code, unused_imports)]
 
 mod align;
 mod answers;

@@ -1,0 +1,29 @@
+//! Changing the files of a scenario in place.
+
+use crate::domain::recording::FixtureSink;
+use crate::domain::scenario::{Fixtures, ParsedScenario};
+use crate::domain::system::AdapterError;
+use crate::domain::update::{FixtureChanges, Revision};
+
+pub trait ScenarioEditor {
+    /// The name of the folder, beside the scenario, that new fixtures go in.
+    fn fixture_folder(&self) -> String;
+
+    /// Writes nothing. Fails unless the changed files would read back as the revision, which it also gives.
+    fn prepare<'a>(
+        &self,
+        old: &ParsedScenario,
+        revision: &Revision,
+        fixtures: FixtureChanges,
+        staged: &'a dyn FixtureSink,
+    ) -> Result<(Box<dyn PendingEdit + 'a>, ParsedScenario), AdapterError>;
+}
+
+pub trait PendingEdit {
+    /// The fixtures as they will be.
+    fn fixtures(&self) -> &dyn Fixtures;
+    /// A unified diff, which is empty if nothing changes.
+    fn diff(&self) -> Result<String, AdapterError>;
+    /// Fails before it replaces any file if one has changed since it was read.
+    fn commit(&self) -> Result<(), AdapterError>;
+}
