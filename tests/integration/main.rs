@@ -50,5 +50,6 @@ mod suite_reports;
 mod suites;
 mod trees;
 mod update_files;
+mod update_generated;
 mod updating;
 mod workers;
