@@ -48,6 +48,7 @@ mod stored;
 mod stress;
 mod suite_reports;
 mod suites;
+mod timed_files;
 mod trees;
 mod update_files;
 mod update_generated;

@@ -324,6 +324,13 @@ impl YamlWriter {
                 Event::Expect(pattern) => format!("expect: {}", inline(pattern)),
                 Event::ExpectExact(bytes) => format!("expect_exact: {}", inline(bytes)),
                 Event::ExpectJson(value) => format!("expect_json: {}", json(value)),
+                Event::Files(files) => {
+                    self.line(indent + 2, "- files:");
+                    for file in files {
+                        self.file(indent + 6, file);
+                    }
+                    continue;
+                }
                 Event::ExpectBytes(_) | Event::Sleep(_) | Event::Wait(_) => event.to_string(),
             };
             self.line(indent + 2, format_args!("- {event}"));

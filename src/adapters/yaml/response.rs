@@ -31,6 +31,7 @@ pub const EVENT: &[&str] = &[
     "expect_json",
     "expect_exact",
     "expect_bytes",
+    "files",
     "sleep",
     "wait",
 ];
@@ -139,6 +140,7 @@ fn event(item: Field, origin: &mut Origin) -> Option<Event> {
         "expect_json" => Event::ExpectJson(field.json()?),
         "expect_exact" => Event::ExpectExact(field.bytes()?),
         "expect_bytes" => Event::ExpectBytes(field.number("a number of bytes")?),
+        "files" => Event::Files(field.list(file)?),
         "sleep" => Event::Sleep(field.parsed()?),
         _ => Event::Wait(field.keyword()?),
     };

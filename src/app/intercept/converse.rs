@@ -6,6 +6,7 @@ use std::mem;
 use super::error::{InputError, ReplyError};
 use super::listen::{Listener, Reach};
 use super::render::Rendering;
+use super::write_files::write_files;
 use crate::domain::conversation::{Action, Dialogue};
 use crate::domain::pattern::Scope;
 use crate::domain::replay::{Call, Entry, EntryId, Fact};
@@ -32,6 +33,7 @@ pub fn converse(
     let heard = RefCell::new(call.input_so_far().to_vec());
     let mut conversation = Conversation {
         rendering,
+        call,
         id,
         listener: Listener::new(caller, script, &context.redactor, &heard, Reach::Onward),
         said: &call.said,
@@ -54,6 +56,7 @@ pub fn converse(
 
 struct Conversation<'a> {
     rendering: &'a Rendering<'a>,
+    call: &'a Call,
     id: EntryId,
     listener: Listener<'a>,
     /// The caller has had these first writes already.
@@ -68,6 +71,9 @@ impl Conversation<'_> {
     fn perform(&mut self, action: Action) -> Result<Option<i32>, ReplyError> {
         match action {
             Action::Write(stream, text) => self.write(stream, &text),
+            Action::WriteFiles(files) => {
+                write_files(self.rendering, self.call, &files).map(|()| None)
+            }
             Action::Sleep(duration) => Ok(self.listener.caller.pause(duration)?),
             Action::Receive => {
                 self.receive()?;

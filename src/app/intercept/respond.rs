@@ -26,11 +26,7 @@ pub fn respond(
         context.ports.caller.pause(delay.0)?;
     }
     if !reply.files.is_empty() {
-        let mut files = Vec::new();
-        for file in &reply.files {
-            files.push(rendering.file(file)?);
-        }
-        write_files(&rendering, call, &files)?;
+        write_files(&rendering, call, &reply.files)?;
     }
     match &reply.body {
         Body::Script(script) => converse(&rendering, call, id, script, reply.exit.into()),

@@ -16,8 +16,10 @@ use crate::ports::FileContent;
 pub fn write_files(
     rendering: &Rendering,
     call: &Call,
-    files: &[FileEffect],
+    templates: &[FileEffect],
 ) -> Result<(), ReplyError> {
+    let rendered = templates.iter().map(|file| rendering.file(file));
+    let files = &rendered.collect::<Result<Vec<_>, _>>()?;
     let CallPorts {
         workspace,
         fixtures,

@@ -10,7 +10,7 @@ use super::error::DialogueError;
 use super::rpc::Ids;
 use crate::domain::pattern::{JsonDifference, MatchError, Scope, compare, filled_in};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Event, NumberedEvent, ScriptFileError, Stream, Until};
+use crate::domain::scenario::{Event, FileEffect, NumberedEvent, ScriptFileError, Stream, Until};
 use crate::domain::text::Bytes;
 use crate::domain::validation::{EventStream, ValidScript};
 
@@ -19,6 +19,7 @@ const LONGEST_QUOTE: usize = 400;
 
 pub enum Action {
     Write(Stream, Bytes),
+    WriteFiles(Vec<FileEffect>),
     Sleep(Duration),
     /// Pass input to [`Dialogue::receive`] until it is satisfied.
     Receive,
@@ -61,6 +62,7 @@ impl<'a> Dialogue<'a> {
         let action = match event {
             Event::Stdout(text) => Action::Write(Stream::Stdout, text),
             Event::Stderr(text) => Action::Write(Stream::Stderr, text),
+            Event::Files(files) => Action::WriteFiles(files),
             Event::Sleep(duration) => Action::Sleep(duration.0),
             Event::Wait(until) => Action::Wait(line, until),
             event => {

@@ -1,6 +1,7 @@
 //! A scenario as it is written. Patterns and templates stay text, for diagnostics to quote.
 
 use super::criteria::FileCheck;
+use super::event::Event;
 use super::expectation::Expectation;
 use super::findings::Findings;
 use super::meta::Meta;
@@ -69,15 +70,22 @@ impl Step {
                 paths.push(path);
             }
         }
-        for file in &mut response.files {
+        let mut files = Vec::from_iter(&mut response.files);
+        match response.script.as_mut().map(|script| &mut script.events) {
+            Some(Events::File(path)) => paths.push(path),
+            Some(Events::Inline(events)) => {
+                for event in events {
+                    if let Event::Files(more) = event {
+                        files.extend(more);
+                    }
+                }
+            }
+            None => {}
+        }
+        for file in files {
             if let FileSource::From(path) | FileSource::Tree(path) = &mut file.source {
                 paths.push(path);
             }
-        }
-        if let Some(script) = &mut response.script
-            && let Events::File(path) = &mut script.events
-        {
-            paths.push(path);
         }
         paths
     }

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::response::FileEffect;
 use crate::domain::text::{Bytes, GoDuration, Keyword};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -17,6 +18,7 @@ pub enum Event {
     ExpectExact(Bytes),
     /// This many bytes of any value: the place of a secret in framing that is not lines.
     ExpectBytes(usize),
+    Files(#[serde(with = "super::event_files")] Vec<FileEffect>),
     Sleep(GoDuration),
     Wait(Until),
 }
@@ -57,6 +59,10 @@ impl fmt::Display for Event {
             Self::ExpectJson(value) => write!(out, "expect_json: {value}"),
             Self::ExpectExact(bytes) => write!(out, "expect_exact: {bytes}"),
             Self::ExpectBytes(count) => write!(out, "expect_bytes: {count}"),
+            Self::Files(files) => {
+                let paths = Vec::from_iter(files.iter().map(|file| file.path.to_string()));
+                write!(out, "files: {}", paths.join(", "))
+            }
             Self::Sleep(duration) => write!(out, "sleep: {duration}"),
             Self::Wait(until) => write!(out, "wait: {}", until.word()),
         }

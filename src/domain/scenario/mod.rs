@@ -7,6 +7,7 @@ mod criteria;
 mod dirs;
 mod document;
 mod event;
+mod event_files;
 mod expectation;
 mod findings;
 mod fixtures;

@@ -218,6 +218,11 @@ impl<'a> ResponseChecker<'a> {
             }
             Event::Expect(pattern) => self.criteria.pattern(&mut self.notes, field, pattern),
             Event::ExpectJson(value) => self.criteria.data(&mut self.notes, field, value),
+            Event::Files(files) => {
+                for file in files {
+                    self.file(file, language);
+                }
+            }
             Event::Sleep(duration) => self.delay(*duration),
             Event::ExpectExact(_) | Event::ExpectBytes(_) | Event::Wait(_) => {}
         }
