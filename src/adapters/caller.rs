@@ -19,7 +19,7 @@ use crate::domain::replay::Call;
 use crate::domain::scenario::Stream;
 use crate::domain::system::{AdapterError, Environment, Exit};
 use crate::domain::text::Bytes;
-use crate::ports::{Caller, Delivery, Input, Want};
+use crate::ports::{Caller, CallerTerminal, Delivery, Input, Want};
 
 const INPUT: Interest = Interest {
     input: true,
@@ -219,6 +219,10 @@ impl Caller for ProcessCaller {
                 },
             }
         }
+    }
+
+    fn terminal(&self) -> Option<Box<dyn CallerTerminal>> {
+        os::caller_terminal()
     }
 
     fn run_for_real(&self, call: &Call) -> Result<Exit, AdapterError> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::domain::files::FileView;
 use crate::domain::replay::Call;
-use crate::domain::scenario::Stream;
+use crate::domain::scenario::{Stream, TerminalMode};
 use crate::domain::system::{AdapterError, Environment, Exit};
 use crate::domain::text::Bytes;
 
@@ -49,6 +49,20 @@ pub trait Caller: Environment {
     fn await_signal(&self, watch_input: bool) -> Result<Input, AdapterError>;
     /// Runs the real tool, with any stdin that matching has read put back.
     fn run_for_real(&self, call: &Call) -> Result<Exit, AdapterError>;
+    /// The terminal that the call was made at.
+    fn terminal(&self) -> Option<Box<dyn CallerTerminal>> {
+        None
+    }
+}
+
+/// Dropping it restores the settings that it had.
+pub trait CallerTerminal {
+    fn show(&mut self, text: &[u8]) -> Result<(), AdapterError>;
+    fn set_mode(&mut self, mode: TerminalMode) -> Result<(), AdapterError>;
+    /// Whether echo is off, whoever turned it off.
+    fn hides(&self) -> bool;
+    /// One byte at a time leaves the rest for the next reader.
+    fn read_byte(&mut self, timeout: Duration) -> Result<Input, AdapterError>;
 }
 
 /// The files around a call, which a response may change. Missing parent folders are made.

@@ -10,7 +10,7 @@ mod reporting;
 mod sessions;
 mod state;
 
-pub use caller::{Caller, Delivery, FileContent, Input, Want, Workspace};
+pub use caller::{Caller, CallerTerminal, Delivery, FileContent, Input, Want, Workspace};
 pub use editing::{PendingEdit, ScenarioEditor};
 pub use elsewhere::{Copier, FolderCopy, ScenarioFiles};
 pub use loading::{Renderer, Renderers, ScenarioSource, TemplateData};

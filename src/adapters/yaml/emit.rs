@@ -331,6 +331,10 @@ impl YamlWriter {
                     }
                     continue;
                 }
+                Event::Tty(text) => format!("tty: {}", block(text, indent + 4)),
+                Event::ExpectTty(pattern) => format!("expect_tty: {}", inline(pattern)),
+                Event::ExpectKeys(keys) => format!("expect_keys: {}", inline(keys)),
+                Event::Terminal(_) | Event::ExpectAnyKeys(_) => event.to_string(),
                 Event::ExpectBytes(_) | Event::Sleep(_) | Event::Wait(_) => event.to_string(),
             };
             self.line(indent + 2, format_args!("- {event}"));

@@ -34,6 +34,11 @@ pub const EVENT: &[&str] = &[
     "files",
     "sleep",
     "wait",
+    "tty",
+    "terminal",
+    "expect_tty",
+    "expect_keys",
+    "expect_any_keys",
 ];
 
 pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
@@ -141,6 +146,11 @@ fn event(item: Field, origin: &mut Origin) -> Option<Event> {
         "expect_exact" => Event::ExpectExact(field.bytes()?),
         "expect_bytes" => Event::ExpectBytes(field.number("a number of bytes")?),
         "files" => Event::Files(field.list(file)?),
+        "tty" => Event::Tty(field.bytes()?),
+        "terminal" => Event::Terminal(field.keyword()?),
+        "expect_tty" => Event::ExpectTty(field.bytes()?),
+        "expect_keys" => Event::ExpectKeys(field.bytes()?),
+        "expect_any_keys" => Event::ExpectAnyKeys(field.number("a number of bytes")?),
         "sleep" => Event::Sleep(field.parsed()?),
         _ => Event::Wait(field.keyword()?),
     };

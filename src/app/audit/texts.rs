@@ -41,6 +41,9 @@ pub fn texts_of(step: &Step) -> Vec<Bytes> {
             if let Event::Stdout(text)
             | Event::Stderr(text)
             | Event::Expect(text)
+            | Event::Tty(text)
+            | Event::ExpectTty(text)
+            | Event::ExpectKeys(text)
             | Event::ExpectExact(text) = event
             {
                 texts.push(text.clone());

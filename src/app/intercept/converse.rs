@@ -5,6 +5,7 @@ use std::mem;
 
 use super::error::{InputError, ReplyError};
 use super::listen::{Listener, Reach};
+use super::prompt::Prompter;
 use super::render::Rendering;
 use super::write_files::write_files;
 use crate::domain::conversation::{Action, Dialogue};
@@ -31,11 +32,13 @@ pub fn converse(
     let lookup = |name: &str| rendering.capture(name);
     let events = script.events.read(context.ports.fixtures)?;
     let heard = RefCell::new(call.input_so_far().to_vec());
+    let listener = Listener::new(caller, script, &context.redactor, &heard, Reach::Onward);
     let mut conversation = Conversation {
         rendering,
         call,
         id,
-        listener: Listener::new(caller, script, &context.redactor, &heard, Reach::Onward),
+        prompter: Prompter::new(caller, &context.redactor, listener.timeout()),
+        listener,
         said: &call.said,
         dialogue: Dialogue::new(script, events, &context.redactor),
         scope: Scope::new(&context.variables, &lookup),
@@ -59,6 +62,7 @@ struct Conversation<'a> {
     call: &'a Call,
     id: EntryId,
     listener: Listener<'a>,
+    prompter: Prompter<'a>,
     /// The caller has had these first writes already.
     said: &'a [(Stream, Bytes)],
     dialogue: Dialogue<'a>,
@@ -77,6 +81,10 @@ impl Conversation<'_> {
             Action::Sleep(duration) => Ok(self.listener.caller.pause(duration)?),
             Action::Receive => {
                 self.receive()?;
+                Ok(None)
+            }
+            Action::AtTerminal(event) => {
+                self.use_terminal(event)?;
                 Ok(None)
             }
             Action::Wait(line, until) => {
@@ -115,10 +123,28 @@ impl Conversation<'_> {
         }
     }
 
+    fn use_terminal(&mut self, mut numbered: NumberedEvent) -> Result<(), ReplyError> {
+        if let Event::Tty(template) = &numbered.event {
+            numbered.event = Event::Tty(self.rendering.text(template)?);
+        }
+        if let Err(cause) = self.prompter.perform(&numbered.event, &mut self.scope) {
+            return Err(self.failure(cause, &numbered));
+        }
+        if numbered.event.awaits_typing() {
+            self.dialogue.note_typed();
+            self.commit_input()?;
+        }
+        Ok(())
+    }
+
     fn receive(&mut self) -> Result<(), ReplyError> {
         if let Err(cause) = self.listener.receive(&mut self.dialogue, &mut self.scope) {
             return Err(self.failure(cause, self.dialogue.awaited()));
         }
+        self.commit_input()
+    }
+
+    fn commit_input(&mut self) -> Result<(), ReplyError> {
         let captures = mem::take(&mut self.scope.bound);
         self.rendering.bind(captures.clone());
         let fact = if self.dialogue.is_settled() {

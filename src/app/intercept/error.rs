@@ -71,6 +71,12 @@ pub enum InputError {
     Silence(GoDuration),
     #[error("timed out after {0} (respond.timeout), with a line unfinished: {1}")]
     UnfinishedLine(GoDuration, Bytes),
+    #[error("wrong answer, which is not shown since it may be a secret")]
+    WrongHiddenAnswer,
+    #[error(
+        "the step needs a terminal, and the call has none; run it at one, or let the script make one"
+    )]
+    NoTerminal,
     #[error("unexpected input: {0}")]
     Extra(Bytes),
 }

@@ -82,7 +82,7 @@ impl<'a> Listener<'a> {
         })
     }
 
-    fn timeout(&self) -> GoDuration {
+    pub fn timeout(&self) -> GoDuration {
         self.script.timeout.unwrap_or(GoDuration(DEFAULT_TIMEOUT))
     }
 

@@ -8,6 +8,7 @@ mod converse;
 mod error;
 mod listen;
 mod look;
+mod prompt;
 mod render;
 mod respond;
 mod stand_in;

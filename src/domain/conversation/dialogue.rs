@@ -24,6 +24,8 @@ pub enum Action {
     /// Pass input to [`Dialogue::receive`] until it is satisfied.
     Receive,
     Wait(u32, Until),
+    /// Call [`Dialogue::note_typed`] once an event that awaits typing is satisfied.
+    AtTerminal(NumberedEvent),
 }
 
 pub struct Dialogue<'a> {
@@ -65,6 +67,7 @@ impl<'a> Dialogue<'a> {
             Event::Files(files) => Action::WriteFiles(files),
             Event::Sleep(duration) => Action::Sleep(duration.0),
             Event::Wait(until) => Action::Wait(line, until),
+            event if event.uses_terminal() => Action::AtTerminal(NumberedEvent { line, event }),
             event => {
                 self.await_input(NumberedEvent { line, event })?;
                 Action::Receive
@@ -102,6 +105,10 @@ impl<'a> Dialogue<'a> {
             }
         }
         Ok(None)
+    }
+
+    pub fn note_typed(&mut self) {
+        self.satisfied += 1;
     }
 
     pub fn is_settled(&self) -> bool {

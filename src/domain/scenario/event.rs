@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::response::FileEffect;
+use super::terminal::TerminalMode;
 use crate::domain::text::{Bytes, GoDuration, Keyword};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -21,6 +22,14 @@ pub enum Event {
     Files(#[serde(with = "super::event_files")] Vec<FileEffect>),
     Sleep(GoDuration),
     Wait(Until),
+    /// Output to the terminal itself, wherever stdout and stderr lead.
+    Tty(Bytes),
+    Terminal(TerminalMode),
+    /// One line that is typed at the terminal.
+    ExpectTty(Bytes),
+    ExpectKeys(Bytes),
+    /// This many bytes are typed: the place of a secret that no Enter ends.
+    ExpectAnyKeys(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,7 +55,18 @@ impl Event {
         matches!(
             self,
             Self::Expect(_) | Self::ExpectJson(_) | Self::ExpectExact(_) | Self::ExpectBytes(_)
+        ) || self.awaits_typing()
+    }
+
+    pub fn awaits_typing(&self) -> bool {
+        matches!(
+            self,
+            Self::ExpectTty(_) | Self::ExpectKeys(_) | Self::ExpectAnyKeys(_)
         )
+    }
+
+    pub fn uses_terminal(&self) -> bool {
+        matches!(self, Self::Tty(_) | Self::Terminal(_)) || self.awaits_typing()
     }
 }
 
@@ -65,6 +85,11 @@ impl fmt::Display for Event {
             }
             Self::Sleep(duration) => write!(out, "sleep: {duration}"),
             Self::Wait(until) => write!(out, "wait: {}", until.word()),
+            Self::Tty(text) => write!(out, "tty: {text}"),
+            Self::Terminal(mode) => write!(out, "terminal: {}", mode.word()),
+            Self::ExpectTty(pattern) => write!(out, "expect_tty: {pattern}"),
+            Self::ExpectKeys(keys) => write!(out, "expect_keys: {keys}"),
+            Self::ExpectAnyKeys(count) => write!(out, "expect_any_keys: {count}"),
         }
     }
 }

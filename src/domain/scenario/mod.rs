@@ -18,6 +18,7 @@ mod response;
 mod script_file;
 mod selection;
 mod source;
+mod terminal;
 mod test;
 mod tree_file;
 mod watch;
@@ -36,6 +37,7 @@ pub use response::{Content, Events, FileEffect, FileSource, Response, Script, St
 pub use script_file::{ScriptFile, ScriptFileError};
 pub use selection::{Installed, REMOTE, Selection, Selector, is_remote_tool};
 pub use source::{FileId, Location, Origin, Span};
+pub use terminal::{END_KEY, TerminalMode, edited, with_plain_enter};
 pub use test::{DEFAULT_TIMEOUT, Expect, Run};
 pub use tree_file::{TreeEntry, TreeFile, TreeKind, parse_mode};
 pub use watch::Watch;

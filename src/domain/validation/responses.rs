@@ -211,12 +211,16 @@ impl<'a> ResponseChecker<'a> {
 
     fn event(&mut self, field: &str, event: &Event, language: Template) {
         match event {
-            Event::Stdout(text) | Event::Stderr(text) => self.template(field, language, text),
-            Event::Expect(pattern) if pattern.contains(&b'\n') => {
+            Event::Stdout(text) | Event::Stderr(text) | Event::Tty(text) => {
+                self.template(field, language, text)
+            }
+            Event::Expect(pattern) | Event::ExpectTty(pattern) if pattern.contains(&b'\n') => {
                 self.notes
                     .error(format!("{field}: expect is one line, without its line end"));
             }
-            Event::Expect(pattern) => self.criteria.pattern(&mut self.notes, field, pattern),
+            Event::Expect(pattern) | Event::ExpectTty(pattern) => {
+                self.criteria.pattern(&mut self.notes, field, pattern)
+            }
             Event::ExpectJson(value) => self.criteria.data(&mut self.notes, field, value),
             Event::Files(files) => {
                 for file in files {
@@ -225,6 +229,7 @@ impl<'a> ResponseChecker<'a> {
             }
             Event::Sleep(duration) => self.delay(*duration),
             Event::ExpectExact(_) | Event::ExpectBytes(_) | Event::Wait(_) => {}
+            Event::Terminal(_) | Event::ExpectKeys(_) | Event::ExpectAnyKeys(_) => {}
         }
     }
 

@@ -14,6 +14,7 @@ mod process;
 mod process_list;
 mod signals;
 mod supervise;
+mod terminal;
 mod workers;
 
 pub use company::{company, files_open_elsewhere};
@@ -28,6 +29,7 @@ pub use output::{output_pipe, readable, relay, unread, write_standard};
 pub use process::*;
 pub use signals::{die_of, trap_signals, wait_for};
 pub use supervise::{Supervisor, catch_stop_requests, stop_requests};
+pub use terminal::*;
 pub use workers::{Orphans, become_worker, detach_worker, is_suspended};
 
 cfg_select! {

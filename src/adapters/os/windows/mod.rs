@@ -12,6 +12,7 @@ mod pipes;
 mod process;
 mod stop;
 mod supervise;
+mod terminal;
 mod workers;
 
 pub use family::{company, family, files_open_elsewhere, lineage};
@@ -26,4 +27,5 @@ pub use pipes::{readable, unread};
 pub use process::*;
 pub use stop::{catch_stop_requests, stop_requests};
 pub use supervise::Supervisor;
+pub use terminal::*;
 pub use workers::{Orphans, become_worker, detach_worker, is_suspended};

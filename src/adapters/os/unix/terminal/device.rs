@@ -1,0 +1,77 @@
+//! Finds, reads and writes the terminal that this process was called at.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::time::Duration;
+use std::{mem, ptr, thread};
+
+use rustix::fs::{Mode, OFlags};
+use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr, ttyname};
+
+use crate::adapters::os::{Standard, standard};
+
+const FULL_SCREEN_PAUSE: Duration = Duration::from_millis(2);
+
+/// It is opened anew, so that it can be non-blocking without the caller's streams becoming so.
+pub struct Device(pub File);
+
+impl Device {
+    /// The terminal of a standard stream, or else the controlling one.
+    pub fn open() -> Option<Self> {
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let streams = [Standard::Input, Standard::Error, Standard::Output].map(standard);
+        let names = streams
+            .iter()
+            .filter(|stream| stream.is_terminal())
+            .filter_map(|stream| ttyname(&**stream, Vec::new()).ok());
+        names
+            .chain([c"/dev/tty".into()])
+            .find_map(|name| rustix::fs::open(name, flags, Mode::empty()).ok())
+            .map(|descriptor| Self(descriptor.into()))
+    }
+
+    pub fn settings(&self) -> io::Result<Termios> {
+        Ok(tcgetattr(&self.0)?)
+    }
+
+    /// What was typed ahead is kept.
+    pub fn apply(&self, settings: &Termios) -> io::Result<()> {
+        Ok(tcsetattr(&self.0, OptionalActions::Now, settings)?)
+    }
+
+    pub fn show(&self, mut bytes: &[u8]) -> io::Result<()> {
+        while !bytes.is_empty() {
+            match (&self.0).write(bytes) {
+                Ok(length) => bytes = &bytes[length..],
+                Err(error) if is_temporary(&error) => thread::sleep(FULL_SCREEN_PAUSE),
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn is_temporary(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
+}
+
+/// Waits for less than a second. It uses `select`, since macOS cannot `poll` a terminal.
+pub fn has_input(terminal: impl AsFd, timeout: Duration) -> bool {
+    let descriptor = terminal.as_fd().as_raw_fd();
+    if descriptor as usize >= libc::FD_SETSIZE {
+        thread::sleep(timeout);
+        return crate::adapters::os::unread(terminal) > 0;
+    }
+    let mut timeout = libc::timeval {
+        tv_sec: 0,
+        tv_usec: timeout.subsec_micros() as _,
+    };
+    // SAFETY: all zeroes is an empty set, the descriptor fits it, and the pointers are to locals.
+    unsafe {
+        let mut set: libc::fd_set = mem::zeroed();
+        libc::FD_SET(descriptor, &mut set);
+        let none = ptr::null_mut();
+        libc::select(descriptor + 1, &mut set, none, none, &mut timeout) > 0
+    }
+}

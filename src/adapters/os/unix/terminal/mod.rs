@@ -1,0 +1,6 @@
+//! The terminal of a call.
+
+mod device;
+mod replayed;
+
+pub use replayed::caller_terminal;
