@@ -58,12 +58,12 @@ pub fn record_call(
         .map_err(note_fault)
         .unwrap_or_default();
     let cwd = start.cwd.path();
-    let effects = EffectWatch::begin(recorder, files, &start, &cwd);
+    let mut effects = EffectWatch::begin(recorder, files, &start, &cwd);
     if let Err(error) = recorder.log_start(&start) {
         note_fault(error);
     }
 
-    let run = recorder.run_tool(&start, argv)?;
+    let run = recorder.run_tool(&start, argv, &mut |turn| effects.end_turn(turn))?;
 
     let pipes = ended_pipes(pipes, watch.input_files);
     if let Err(error) = log_end(recorder, &start, run, effects, pipes) {

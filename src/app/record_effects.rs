@@ -1,6 +1,7 @@
 //! Watches the files around a real tool, and keeps what it changed.
 
 use std::collections::BTreeSet;
+use std::mem;
 use std::path::{Path, PathBuf};
 
 use crate::domain::files::{
@@ -8,7 +9,8 @@ use crate::domain::files::{
 };
 use crate::domain::limits;
 use crate::domain::recording::{
-    Attendance, CallStart, Capture, Company, EffectNotes, Obstacle, RecordingSettings, Uncaptured,
+    Attendance, CallStart, Capture, Company, EffectNotes, Obstacle, RecordingSettings, Timeline,
+    TurnEnd, Uncaptured,
 };
 use crate::domain::scenario::{FileEffect, FileSource};
 use crate::domain::system::AdapterError;
@@ -21,6 +23,7 @@ pub struct EffectWatch<'a> {
     start: &'a CallStart,
     cwd: &'a Path,
     files: FileWatch<'a>,
+    timeline: Timeline,
     company: Option<Company>,
     /// Other processes had these open for writing as the call began or ended.
     open_elsewhere: BTreeSet<PathBuf>,
@@ -63,8 +66,16 @@ impl<'a> EffectWatch<'a> {
             start,
             cwd,
             files,
+            timeline: Timeline::default(),
             company,
             open_elsewhere,
+        }
+    }
+
+    pub fn end_turn(&mut self, turn: TurnEnd) {
+        if self.timeline.is_followed() {
+            self.timeline
+                .end_turn(turn, &self.files.changes(), self.view, self.cwd);
         }
     }
 
@@ -74,7 +85,9 @@ impl<'a> EffectWatch<'a> {
         let added = self.files.additions(&changes);
         let mut notes = EffectNotes::default();
         let has_changes = !changes.is_empty() || !added.is_empty();
+        let timeline = mem::take(&mut self.timeline);
         if !has_changes && self.start.inputs.is_empty() {
+            notes.timed = timeline.into_effects();
             return Ok((Vec::new(), notes));
         }
         notes.attendance =
@@ -86,10 +99,31 @@ impl<'a> EffectWatch<'a> {
         notes.raced_inputs = self.raced_inputs();
         self.take_additions(added, &mut changes, &mut notes);
         changes.retain(|change| !self.is_written_by_other(&change.path, change.state.as_ref()));
+        self.follow(timeline, &mut changes, &mut notes);
         // This puts a folder before its content, and leaves a removal before what replaces it.
         changes.sort_by(|one, other| one.path.cmp(&other.path));
         let files = self.keep(changes, &mut notes)?;
         Ok((files, notes))
+    }
+
+    /// Leaves out what the caller of a conversation changed, and notes when the tool changed the rest.
+    fn follow(&self, timeline: Timeline, changes: &mut Vec<Change>, notes: &mut EffectNotes) {
+        for Change { path, state, .. } in
+            changes.extract_if(.., |change| timeline.is_callers(&change.path))
+        {
+            if state.is_none_or(|state| state.kind != FileKind::Folder) {
+                notes.uncaptured.push(Uncaptured {
+                    path: Bytes::from_os(path),
+                    identity: None,
+                    obstacle: Obstacle::CallersTurn,
+                });
+            }
+        }
+        notes.timed = timeline.into_effects();
+        notes.timed.retain(|timed| {
+            let path = timed.effect.path.path();
+            !self.is_written_by_other(&path, self.view.state(&self.cwd.join(&path)).as_ref())
+        });
     }
 
     fn raced_inputs(&self) -> Vec<usize> {

@@ -9,7 +9,7 @@ use super::processes::RunError;
 use crate::domain::files::FileIdentity;
 use crate::domain::recording::{
     CallEnd, CallStart, Company, FixtureSink, Generation, RecordedCall, RecordingSettings,
-    RunFacts, Spool,
+    RunFacts, Spool, TurnEnd,
 };
 use crate::domain::scenario::Scenario;
 use crate::domain::system::{AdapterError, Exit, Places};
@@ -62,8 +62,14 @@ pub trait CallRecorder {
     /// Whether stdout or stderr is redirected to this file.
     fn is_output(&self, file: FileIdentity) -> bool;
     fn log_start(&self, start: &CallStart) -> Result<(), AdapterError>;
-    /// Runs the tool to its end, and logs its streams.
-    fn run_tool(&self, start: &CallStart, argv: &[OsString]) -> Result<ToolRun, RunError>;
+    /// Runs the tool to its end, and logs its streams. If it converses, each change of direction
+    /// waits for `on_turn`.
+    fn run_tool(
+        &self,
+        start: &CallStart,
+        argv: &[OsString],
+        on_turn: &mut dyn FnMut(TurnEnd),
+    ) -> Result<ToolRun, RunError>;
     /// Notes that a tool ran, and runs it as if there were no intercept.
     fn run_unrecorded(&self, argv: &[OsString]) -> Result<Exit, RunError>;
     /// Copies the first `length` bytes of a file into the log, under a name for [`Spool::blob`].

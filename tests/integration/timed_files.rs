@@ -48,3 +48,69 @@ fn a_files_event_is_confined_and_checked_like_other_files() {
     }
     assert!(!sandbox.root.join("outside").exists());
 }
+
+/// A client of a server that keeps its files in `out`, and then the lines that use `ask`.
+fn client(lines: &str) -> String {
+    format!(
+        r#"set -e; rm -rf out; mkdir out; coproc serve out; server=$COPROC_PID
+        ask() {{ echo "$*" >&${{COPROC[1]}}; read -u ${{COPROC[0]}} reply; }}
+        {lines}
+        exec {{COPROC[1]}}>&-; wait $server"#
+    )
+}
+
+fn with_server() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.tool(
+        "serve",
+        r#"while read verb text; do
+            case $verb in put) echo "$text" > $1/f;; drop) rm $1/f;; esac
+            echo "did $verb"
+            if [ $verb = late ]; then echo "$text" > $1/late; fi
+        done; echo bye > $1/log"#,
+    );
+    sandbox
+}
+
+#[test]
+fn each_file_of_a_server_appears_with_the_answer_that_made_it() {
+    let script = client(
+        "ask list; ls out; ask put one; cat out/f; ask put two; cat out/f; ask drop; ls out",
+    ) + "; cat out/log";
+    let sandbox = with_server();
+    sandbox
+        .record("-c serve", &script)
+        .prints("one\ntwo\nbye\n");
+    sandbox.moved().replay(&script).prints("one\ntwo\nbye\n");
+}
+
+#[test]
+fn a_secret_in_an_earlier_state_of_a_file_is_left_out() {
+    let script =
+        client("ask put password=$(echo cGx1bS10YXJ0LTc3 | base64 -d); ask put none; cat out/f");
+    let sandbox = with_server();
+    sandbox.round_trip("-c serve", &script, "none\n");
+    assert!(!sandbox.stored().contains("plum"), "{}", sandbox.stored());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_the_client_writes_is_not_the_servers_but_what_the_server_writes_late_is() {
+    let late = "ask late text; until [ -s out/late ]; do sleep 0.01; done; ask list";
+    let script = client(&format!(
+        r#"{late}; f=out/report; echo "$reply" | dd of=$f 2>/dev/null"#
+    )) + "; cat out/late out/report";
+    let sandbox = with_server();
+    let printed = "text\ndid list\n";
+    sandbox
+        .record("-c serve", &script)
+        .ends(
+            0,
+            &["out/report, since it changed while the tool was waiting"],
+        )
+        .printed(printed);
+    sandbox.disarm().replay(&script).prints(printed);
+    sandbox
+        .replay(&script.replace("of=$f", "of=/dev/null"))
+        .fails(&["out/report"]);
+}

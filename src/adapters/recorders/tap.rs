@@ -1,5 +1,6 @@
 //! Runs one real tool between the caller's streams, and logs what passes.
 
+use super::turns::TurnGate;
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::env;
@@ -21,13 +22,13 @@ use super::stand_in::StandIn;
 use super::tape::{Tape, early_name};
 use crate::adapters::console::to_stderr;
 use crate::adapters::file_clock;
-use crate::adapters::os::{self, Role, Standard, Supervisor};
+use crate::adapters::os::{self, Role, Source, Standard, Supervisor};
 use crate::adapters::process::{command_for, not_found, not_started, now, run_error, runtime};
 use crate::adapters::search_path::{SearchPath, locate};
 use crate::adapters::state::Folder;
 use crate::domain::files::FileIdentity;
 use crate::domain::recording::{
-    CallEnd, CallStart, Channel, Company, Generation, RecordingSettings,
+    CallEnd, CallStart, Channel, Company, Generation, RecordingSettings, TurnEnd,
 };
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
@@ -69,9 +70,14 @@ impl Tap {
         })
     }
 
-    fn run(&self, start: &CallStart, argv: &[OsString]) -> Result<ToolRun> {
+    fn run(
+        &self,
+        start: &CallStart,
+        argv: &[OsString],
+        on_turn: &mut dyn FnMut(TurnEnd),
+    ) -> Result<ToolRun> {
         let name = &argv[0];
-        let tape = Arc::new(Tape::new(self.log.clone(), start.id.clone()));
+        let mut tape = Tape::new(self.log.clone(), start.id.clone());
         // Without the intercepts on its PATH, the calls that the tool makes itself are not seen.
         let path = SearchPath::current().without(&self.log.0.intercepts());
         let mut arguments = argv[1..].to_vec();
@@ -94,7 +100,14 @@ impl Tap {
         };
         let command = command_for(&program, &arguments, &path)?;
         let runtime = runtime()?;
-        let run = runtime.block_on(self.supervise(command, name, start, &tape));
+        let (gate, turns) = TurnGate::new();
+        tape.gate = (os::source_of_stdin() == Source::Stream).then_some(gate);
+        let tape = Arc::new(tape);
+        let run =
+            runtime.block_on(self.supervise(command, name, start, &tape, turns.serve(on_turn)));
+        if let Some(turn) = tape.gate.as_ref().and_then(TurnGate::last_turn) {
+            on_turn(turn);
+        }
         // The thread that feeds stdin may be waiting for input that never comes.
         runtime.shutdown_background();
         run
@@ -106,6 +119,7 @@ impl Tap {
         name: &OsStr,
         start: &CallStart,
         tape: &Arc<Tape>,
+        turns: impl Future<Output = io::Result<Exit>>,
     ) -> Result<ToolRun> {
         // What is typed at a terminal is recorded for scripts, which will tell the streams apart.
         let keeps_streams_apart = self.mode == Mode::Direct && io::stdout().is_terminal();
@@ -122,7 +136,10 @@ impl Tap {
             signalled.set(true);
             tape.append(Channel::Signal, &[]);
         };
-        let exit = supervisor.wait(child, &on_stop).await?;
+        let exit = tokio::select! {
+            exit = supervisor.wait(child, &on_stop) => exit?,
+            exit = turns => exit?,
+        };
         let unread = input.finish()?;
         pumps.finish(signalled.get()).await?;
         Ok(ToolRun {
@@ -211,8 +228,13 @@ impl CallRecorder for Tap {
         Ok(self.log.append(&Record::Start(start.clone()))?)
     }
 
-    fn run_tool(&self, start: &CallStart, argv: &[OsString]) -> Result<ToolRun, RunError> {
-        self.run(start, argv).map_err(run_error)
+    fn run_tool(
+        &self,
+        start: &CallStart,
+        argv: &[OsString],
+        on_turn: &mut dyn FnMut(TurnEnd),
+    ) -> Result<ToolRun, RunError> {
+        self.run(start, argv, on_turn).map_err(run_error)
     }
 
     /// The intercepts stay on its `PATH`, since in a replay its calls will reach them too.

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::input::InputLog;
 use super::log::Log;
+use super::turns::TurnGate;
 use crate::domain::recording::{Channel, Frame, Frames};
 
 const HEADER_LENGTH: u64 = 1 + 8 + 4;
@@ -29,6 +30,7 @@ pub struct Tape {
     log: Log,
     name: String,
     began: Instant,
+    pub gate: Option<TurnGate>,
     /// Made at the first frame, since many calls have none.
     file: Mutex<Option<io::Result<File>>>,
 }
@@ -45,12 +47,16 @@ impl Tape {
             log,
             name,
             began: Instant::now(),
+            gate: None,
             file: Mutex::default(),
         }
     }
 
     /// A failure spoils the recording, but must not disturb the script.
     pub fn append(&self, channel: Channel, data: &[u8]) {
+        if let Some(gate) = &self.gate {
+            gate.pass(channel, data.len());
+        }
         let Ok(mut slot) = self.file.lock() else {
             return;
         };

@@ -14,7 +14,7 @@ use std::time::Duration;
 use crate::domain::files::FileIdentity;
 use crate::domain::recording::{
     CallEnd, CallStart, Channel, Company, FixtureSink, Frame, Frames, Generation, RecordedCall,
-    RecordingSettings, RunFacts, Spool,
+    RecordingSettings, RunFacts, Spool, TurnEnd,
 };
 use crate::domain::scenario::Scenario;
 use crate::domain::system::{AdapterError, Exit, Places};
@@ -172,7 +172,12 @@ impl CallRecorder for FakeRecorder {
         Ok(())
     }
 
-    fn run_tool(&self, start: &CallStart, _: &[OsString]) -> Result<ToolRun, RunError> {
+    fn run_tool(
+        &self,
+        start: &CallStart,
+        _: &[OsString],
+        _: &mut dyn FnMut(TurnEnd),
+    ) -> Result<ToolRun, RunError> {
         self.log.borrow_mut().seconds += 1;
         Ok(ToolRun {
             exit: Exit::Code(if has(start, "fail") { 5 } else { 0 }),

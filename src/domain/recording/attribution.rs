@@ -85,7 +85,13 @@ fn keep_own_files(
         .into_iter()
         .zip(std::mem::take(&mut end.notes.captures))
     {
-        match author(&file, capture, &start.whole_path(&file.path)) {
+        let author = author(&file, capture, &start.whole_path(&file.path));
+        if !matches!(author, Author::Tool) {
+            end.notes
+                .timed
+                .retain(|timed| timed.effect.path != file.path);
+        }
+        match author {
             Author::Tool => {
                 end.files.push(file);
                 end.notes.captures.push(capture);

@@ -90,3 +90,9 @@ fn is_readable(content: &[u8], most: usize) -> bool {
             .to_str()
             .is_ok_and(|text| text.chars().all(is_printable))
 }
+
+/// Such content is masked in place, which keeps the offsets of an archive valid. A list of names
+/// ended by NULs is mere text.
+pub fn is_binary(content: &[u8]) -> bool {
+    content.contains(&0) && (content.contains_str("\0\0") || !content.is_utf8())
+}

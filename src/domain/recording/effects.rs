@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::files::{FileIdentity, Sought};
+use crate::domain::scenario::FileEffect;
 use crate::domain::text::Bytes;
 
 /// What else of the run is at work at one moment of a call.
@@ -46,6 +47,25 @@ pub struct EffectNotes {
     pub uncaptured: Vec<Uncaptured>,
     /// The positions of the inputs that another process was writing.
     pub raced_inputs: Vec<usize>,
+    /// In a conversation, the tool's changes in the order in which it made them.
+    pub timed: Vec<TimedEffect>,
+}
+
+/// A change whose content is in the effect itself.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct TimedEffect {
+    /// A replay makes it when this many bytes of output have gone before.
+    pub place: u64,
+    pub effect: FileEffect,
+}
+
+/// The moment at which a conversation changes direction, or ends.
+#[derive(Clone, Copy)]
+pub struct TurnEnd {
+    /// Where the changes of this turn belong, as in [`TimedEffect`].
+    pub place: u64,
+    /// The tool had answered and wrote nothing more, so the changes are its caller's.
+    pub is_callers: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -68,4 +88,5 @@ pub enum Obstacle {
     Unreadable,
     OtherAuthor,
     OutOfReach,
+    CallersTurn,
 }

@@ -63,6 +63,11 @@ pub fn learn_secrets(
             redactor.learn(spool.blob(blob)?)?;
         }
         let Some(end) = end else { continue };
+        for timed in &end.notes.timed {
+            if let FileSource::Content(content) = &timed.effect.source {
+                redactor.learn(&**content)?;
+            }
+        }
         for file in &end.files {
             if let FileSource::From(blob) = &file.source {
                 captured += io::copy(&mut spool.blob(blob)?, &mut io::sink())?;

@@ -74,6 +74,7 @@ impl LeftOut {
                 Obstacle::OutOfReach => {
                     "a replay writes only under the call's working folder and the paths that it names; make the call from that folder"
                 }
+                Obstacle::CallersTurn => "it changed while the tool was waiting for its caller",
                 Obstacle::Unreadable => "it could not be read",
                 Obstacle::OtherAuthor => {
                     "another process may have made that change; if the tool did, name it with --capture-files"

@@ -15,6 +15,7 @@ mod environment;
 mod error;
 mod event_log;
 mod family;
+mod file_events;
 mod fixture_names;
 mod folders;
 mod folding;
@@ -49,6 +50,7 @@ mod stubs;
 mod temporary;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod timestamps;
 mod unsearched;
 mod value;
@@ -60,7 +62,7 @@ pub use call::{
     RecordingSettings, RunFacts, Spool, Variables, Watch, WrittenFile,
 };
 pub use compose::{ComposeRules, Composition, compose};
-pub use effects::{Attendance, Capture, Company, EffectNotes, Obstacle, Uncaptured};
+pub use effects::{Attendance, Capture, Company, EffectNotes, Obstacle, TurnEnd, Uncaptured};
 pub use error::ComposeError;
 pub use family::{Generation, ProcessId};
 #[cfg(unix)]
@@ -74,3 +76,4 @@ pub use project_words::ProjectWords;
 pub use sightings::{look_at_temporary_entries, note_temporary_entries};
 pub use sourced::sourced_paths;
 pub use stubs::StubPrefix;
+pub use timeline::Timeline;

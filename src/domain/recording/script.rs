@@ -6,7 +6,9 @@ use std::time::Duration;
 use super::awaited::AwaitedInput;
 use super::backlog::{Backlog, Extent};
 use super::call::{Channel, Frame, Frames, Spool};
+use super::effects::TimedEffect;
 use super::event_log::EventLog;
+use super::file_events::FileEvents;
 use super::framing::Framing;
 use super::generalise::Generaliser;
 use super::outline::{Outline, SHORTEST_PAUSE, is_output};
@@ -27,6 +29,7 @@ pub struct Exchange<'a> {
     pub input: &'a [u8],
     pub redactor: &'a Redactor,
     pub timing: bool,
+    pub timed_files: &'a [TimedEffect],
 }
 
 /// What is known of a script once its events are written.
@@ -74,6 +77,7 @@ pub fn write_script(
         awaited: AwaitedInput::new(exchange.input, framing, redactor)?,
         stdout: Backlog::new(stdout_secrets),
         stderr: Backlog::new(stderr_secrets),
+        files: FileEvents::new(exchange.timed_files, redactor),
         previous_channel: Channel::Stdin,
         signalled: false,
         is_template: false,
@@ -90,6 +94,7 @@ struct ScriptWriter<'a, 'g> {
     awaited: AwaitedInput<'a>,
     stdout: Backlog,
     stderr: Backlog,
+    files: FileEvents<'a>,
     previous_channel: Channel,
     signalled: bool,
     is_template: bool,
@@ -110,7 +115,7 @@ impl ScriptWriter<'_, '_> {
         }
         self.finish(previous_at)?;
         Ok(Written {
-            is_template: self.is_template,
+            is_template: self.is_template || self.files.is_template,
             inline: self.events.inline,
             jsonrpc: self.framing == Framing::JsonRpc,
             awaits_json: self.events.awaits_json,
@@ -147,6 +152,11 @@ impl ScriptWriter<'_, '_> {
     }
 
     fn add(&mut self, frame: &Frame, gap: Duration) -> Result<(), AdapterError> {
+        if is_output(frame.channel)
+            && let Some(files) = self.files.before_output(frame.data.len(), self.generaliser)
+        {
+            self.events.push(files)?;
+        }
         match frame.channel {
             Channel::Stdin => self.awaited.offer(frame.data.len()),
             Channel::StdinEnd => self.events.push(Event::Wait(Until::Eof))?,
@@ -173,6 +183,9 @@ impl ScriptWriter<'_, '_> {
     fn finish(&mut self, last_frame_at: Duration) -> Result<(), AdapterError> {
         self.flush_output(Extent::Everything)?;
         self.flush_input(false)?;
+        if let Some(files) = self.files.at_end(self.generaliser) {
+            self.events.push(files)?;
+        }
         if let Some(lasted) = self.exchange.outline.lasted {
             let gap = lasted.saturating_sub(last_frame_at);
             if self.is_pause(gap) {

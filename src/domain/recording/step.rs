@@ -5,7 +5,7 @@ use std::io::Read;
 use bstr::ByteSlice;
 
 use super::call::{CallStart, Channel, FixtureSink, RecordedCall, RunFacts, Spool};
-use super::content::{Prepared, store_fixture, suits_inline_stdin};
+use super::content::{Prepared, is_binary, store_fixture, suits_inline_stdin};
 use super::environment::WatchedVariables;
 use super::error::ComposeError;
 use super::folders::cwd_criterion;
@@ -205,13 +205,20 @@ impl StepWriter<'_, '_> {
             input,
             redactor: self.redactor,
             timing: self.timing,
+            timed_files: call.end.as_ref().map_or(&[], |end| &end.notes.timed),
         };
         let mut written = Written::default();
         let path = self.sink.store("jsonl", &mut |file| {
             written = write_script(&exchange, &mut self.generaliser, file)?;
             Ok(())
         })?;
-        let files = self.prepare_files(call)?;
+        let mut untimed = call.clone();
+        if let Some(end) = &mut untimed.end {
+            let timed = &end.notes.timed;
+            end.files
+                .retain(|file| timed.iter().all(|other| other.effect.path != file.path));
+        }
+        let files = self.prepare_files(&untimed)?;
         let is_template = written.is_template || files.iter().any(PreparedFile::has_values);
         Ok(Response {
             template: is_template.then_some(Template::Go),
@@ -268,10 +275,4 @@ impl FileWriter for StepWriter<'_, '_> {
         let secrets = self.redactor.find(text);
         self.generaliser.output(text, &secrets, false).template
     }
-}
-
-/// Such content is masked in place, which keeps the offsets of an archive valid. A list of names
-/// ended by NULs is mere text.
-fn is_binary(content: &[u8]) -> bool {
-    content.contains(&0) && (content.contains_str("\0\0") || !content.is_utf8())
 }

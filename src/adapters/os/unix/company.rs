@@ -115,3 +115,18 @@ fn written_by(number: u32) -> Vec<PathBuf> {
         .filter_map(|link| fs::read_link(link.path()).ok())
         .collect()
 }
+
+/// How many bytes the processes below this one have written to anything, on systems that tell.
+pub fn written_by_descendants() -> Option<u64> {
+    let mut pending = children(std::process::id());
+    let mut total = None;
+    while let Some(number) = pending.pop() {
+        let counters = fs::read_to_string(format!("/proc/{number}/io")).ok()?;
+        let written = counters
+            .lines()
+            .find_map(|line| line.strip_prefix("wchar: "))?;
+        *total.get_or_insert(0) += written.parse::<u64>().ok()?;
+        pending.extend(children(number));
+    }
+    total
+}

@@ -17,7 +17,7 @@ mod supervise;
 mod terminal;
 mod workers;
 
-pub use company::{company, files_open_elsewhere};
+pub use company::{company, files_open_elsewhere, written_by_descendants};
 pub use family::{family, lineage};
 pub use feed::Feed;
 pub use files::*;

@@ -21,3 +21,7 @@ pub fn company(recorder: u32) -> Option<Company> {
 pub fn files_open_elsewhere(_recorder: u32) -> BTreeSet<PathBuf> {
     BTreeSet::new()
 }
+
+pub fn written_by_descendants() -> Option<u64> {
+    None
+}

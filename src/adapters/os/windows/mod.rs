@@ -15,7 +15,7 @@ mod supervise;
 mod terminal;
 mod workers;
 
-pub use family::{company, family, files_open_elsewhere, lineage};
+pub use family::{company, family, files_open_elsewhere, lineage, written_by_descendants};
 pub use feed::Feed;
 pub use files::*;
 pub use identity::{host_name, user_name};
