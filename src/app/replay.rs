@@ -104,7 +104,9 @@ fn run_and_judge(
     }
     if options.launch.output != ScriptOutput::Ours {
         let redactor = Redactor::for_replay(&session.info().meta.redact_env, services.environment);
-        if let Some(results) = results.filter(|_| ended.stopped.is_none()) {
+        // After a call that went wrong, the output would only tell of that again.
+        let has_wrong_call = verdict.calls.iter().any(|call| verdict.call_fails(call));
+        if let Some(results) = results.filter(|_| ended.stopped.is_none() && !has_wrong_call) {
             match results.judge(&ended.streams, &redactor) {
                 Ok(wrong) => verdict.wrong_results = wrong,
                 Err(error) => verdict.fault = Some(format!("expect: {error}")),

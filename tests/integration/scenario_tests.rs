@@ -55,6 +55,22 @@ fn output_is_judged_with_the_captures_of_the_session() {
 }
 
 #[test]
+fn output_is_not_blamed_for_a_call_that_went_wrong() {
+    let outcome = project(
+        "",
+        &format!("expect: {{stderr: ''}}\n{ONE_STEP}"),
+        "ship a b",
+    )
+    .sh(EXEC);
+    assert!(
+        !outcome
+            .fails(&["unexpected call"])
+            .stderr
+            .contains("not as expected")
+    );
+}
+
+#[test]
 fn files_are_judged_when_the_command_has_ended() {
     let files = "[{path: out/url, content: https://web.test}, {path: lock, absent: true}, {path: kept, unchanged: true}]";
     let script = "ship x; mkdir -p out; echo https://web.test > out/url";
