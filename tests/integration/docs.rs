@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use crate::sandbox::{PROJECT, Sandbox};
+use crate::sandbox::{PROJECT, Sandbox, has};
 
 /// A copy of the examples, with a tripwire in front of every real tool that they name.
 fn sandbox() -> Sandbox {
@@ -118,6 +118,30 @@ fn every_example_is_a_test_and_faults_finds_the_one_hole() {
         .write(script, mended)
         .sh("cli-replay faults examples")
         .passes();
+}
+
+#[test]
+fn the_guide_goes_as_it_says() {
+    if !has(&["git", "perl"]) {
+        return;
+    }
+    let guide = fs::read_to_string(Path::new(PROJECT).join("docs/guide.md")).unwrap();
+    let sandbox = Sandbox::new();
+    let mut codes = Vec::new();
+    let mut printed = String::new();
+    for fenced in guide.split("```").skip(1).step_by(2) {
+        let (language, block) = fenced.split_once('\n').unwrap();
+        if language == "text" {
+            assert!(printed.contains(block), "no {block} in {printed}");
+            continue;
+        }
+        let outcome = sandbox.sh(&format!(
+            "exec 1>&2; set -e; [ ! -d shop ] || cd shop\n{block}"
+        ));
+        codes.push(outcome.code);
+        printed = outcome.stderr;
+    }
+    assert_eq!(codes, [0, 0, 0, 1, 0, 1, 0]);
 }
 
 #[test]
