@@ -10,7 +10,7 @@ use super::services::Services;
 use super::start::StartOptions;
 use crate::domain::recording::{Lesson, Lessons, RunFacts};
 use crate::domain::scenario::{Scenario, SealMode};
-use crate::domain::system::{AdapterError, Overlay, REPOSITORY, Relocation, StopRules};
+use crate::domain::system::{AdapterError, Overlay, REPOSITORY, Relocation, Stop, StopRules};
 use crate::domain::text::{Bytes, GoDuration};
 use crate::ports::{Ended, FolderCopy, Launch, ScriptInput, ScriptOutput};
 
@@ -36,6 +36,8 @@ pub struct Rehearsal<'a> {
     sources: Vec<u8>,
     /// Why the command must not run again.
     obstacle: Option<String>,
+    /// When the recorded run ended.
+    ended: Duration,
 }
 
 impl<'a> Rehearsal<'a> {
@@ -74,6 +76,7 @@ impl<'a> Rehearsal<'a> {
             options,
             sources: facts.sources.clone(),
             obstacle: None,
+            ended: Duration::ZERO,
         })
     }
 
@@ -86,6 +89,7 @@ impl<'a> Rehearsal<'a> {
             self.obstacle =
                 Some("the command read more than the limit of 64 MiB from stdin".into());
         }
+        self.ended = facts.ended;
         let duration = facts.ended.saturating_sub(facts.began);
         self.options.expect_exit = Some(ended.exit.code());
         self.options.launch = Launch {
@@ -106,6 +110,8 @@ impl<'a> Rehearsal<'a> {
         if let Some(obstacle) = &self.obstacle {
             return impossible(obstacle.clone());
         }
+        // An id that is made from the clock must differ between the two runs.
+        self.services.recordings.await_next_second(self.ended);
         let mut lessons = Lessons::default();
         let mut last_failure = None;
         for _ in 0..MOST_REPLAYS {
@@ -126,7 +132,7 @@ impl<'a> Rehearsal<'a> {
                 break;
             }
             let Replayed {
-                verdict,
+                mut verdict,
                 was_interrupted,
             } = match self.replay_in(&relocation, &file, &scenario) {
                 Ok(replayed) => replayed,
@@ -138,6 +144,10 @@ impl<'a> Rehearsal<'a> {
                 return Ok(Checked::Done(Ok(())));
             }
             let has_learned = lessons.learn_from(&verdict, &scenario.stubs, &self.sources);
+            // Nobody asked for the stop at the first mismatch, so it is no part of the report.
+            verdict
+                .stopped
+                .take_if(|stop| *stop == Stop::UnexpectedCall);
             last_failure = Some((scenario, verdict));
             if !has_learned {
                 break;

@@ -18,6 +18,8 @@ use crate::domain::system::{AdapterError, Exit, Places};
 pub trait Recordings {
     /// Notes, before a run, what will later tell its varying values from its constants.
     fn survey(&self, argv: &[OsString], places: Places) -> RunFacts;
+    /// Returns once the clock shows a later second than `time`, which counts from the Unix epoch.
+    fn await_next_second(&self, time: Duration);
     /// Fails before anything has run if the scenario could not be written afterwards.
     fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError>;
 }

@@ -145,3 +145,18 @@ fn a_word_is_learned_from_the_arguments_of_a_stub() {
         .replay(&script.replace("job-", "task-"))
         .fails(&["task-"]);
 }
+
+#[test]
+fn random_base64_and_an_id_from_the_clock_are_learned() {
+    let script = "ship key=$(head -c 60 /dev/urandom | base64 | tr -d '\\n') job-$(date +%s | cksum | cut -d' ' -f1)";
+    let sandbox = with_echo();
+    sandbox
+        .record("-c ship --check --no-default-redaction", script)
+        .ends(0, &["as learned2"]);
+    for _ in 0..5 {
+        sandbox.replay(script).passes();
+    }
+    sandbox
+        .replay(&script.replace("key=", "key=-"))
+        .fails(&["key=-"]);
+}

@@ -2,12 +2,15 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
 use super::draft::{ScenarioDraft, check_destination};
 use super::facts;
 use super::log::Log;
 use super::tap::Tap;
 use crate::adapters::os;
+use crate::adapters::process::now;
 use crate::adapters::state::{Guard, Scratch, StateFolder};
 use crate::domain::recording::{RecordedCall, RecordingSettings, RunFacts, Spool};
 use crate::domain::system::{AdapterError, Places};
@@ -24,6 +27,11 @@ pub struct DiskRecordings<'a> {
 impl Recordings for DiskRecordings<'_> {
     fn survey(&self, argv: &[OsString], places: Places) -> RunFacts {
         facts::survey(argv, places)
+    }
+
+    fn await_next_second(&self, time: Duration) {
+        let next = Duration::from_secs(time.as_secs() + 1);
+        thread::sleep(next.saturating_sub(now()).min(Duration::from_secs(1)));
     }
 
     fn begin(&self, mut settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {

@@ -68,6 +68,8 @@ impl Recordings for FakeRecorder {
         }
     }
 
+    fn await_next_second(&self, _: Duration) {}
+
     fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
         self.settings.get_or_init(|| settings);
         Ok(Box::new(self.clone()))

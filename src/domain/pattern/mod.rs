@@ -28,4 +28,4 @@ pub use syntax::{
 };
 pub use template::{Piece, References, TemplateSyntax, as_template, simple_pieces};
 pub use variables::{Variables, is_declared};
-pub use words::{DifferingWord, differing_words};
+pub use words::{Alphabet, DifferingWord, differing_words};

@@ -11,6 +11,27 @@ use crate::domain::text::Bytes;
 /// A quoted text may have been cut beyond this.
 const LONGEST_COMPARED: usize = 1000;
 const NEIGHBOURS: usize = 8;
+const SHORTEST_BASE64: usize = 16;
+
+/// What a word is made of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Alphabet {
+    Plain,
+    Base64,
+}
+
+impl Alphabet {
+    pub const fn regex(self) -> &'static str {
+        match self {
+            Self::Plain => "[0-9A-Za-z]+",
+            Self::Base64 => "[0-9A-Za-z+/]+",
+        }
+    }
+
+    fn has(self, byte: u8) -> bool {
+        byte.is_ascii_alphanumeric() || (self == Self::Base64 && b"+/".contains(&byte))
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct DifferingWord {
@@ -22,6 +43,22 @@ pub struct DifferingWord {
 }
 
 impl DifferingWord {
+    pub fn may_be_base64(&self) -> bool {
+        let has_both_cases = |word: &Bytes| {
+            word.iter().any(u8::is_ascii_uppercase) && word.iter().any(u8::is_ascii_lowercase)
+        };
+        self.expected.len() == self.received.len()
+            && self.expected.len() >= SHORTEST_BASE64
+            && has_both_cases(&self.expected)
+    }
+
+    /// In a path the slashes stay where they are.
+    fn has_moved_signs(&self) -> bool {
+        let is_sign = |byte: &u8| !byte.is_ascii_alphanumeric();
+        let mut pairs = self.expected.iter().zip(self.received.iter());
+        self.may_be_base64() && pairs.any(|(a, b)| a != b && (is_sign(a) || is_sign(b)))
+    }
+
     pub fn has_same_neighbours(&self, text: &[u8], span: &Range<usize>) -> bool {
         let (before, after) = (&text[..span.start], &text[span.end..]);
         if self.before.is_empty() && self.after.is_empty() {
@@ -40,7 +77,9 @@ pub fn differing_words(expected: &[u8], received: &[u8]) -> Option<Vec<Differing
         if expected == received {
             continue;
         }
-        match in_line(expected, received) {
+        let as_base64 = in_line(expected, received, Alphabet::Base64)
+            .filter(|words| words.iter().any(DifferingWord::has_moved_signs));
+        match as_base64.or_else(|| in_line(expected, received, Alphabet::Plain)) {
             Some(more) => words.get_or_insert_with(Vec::new).extend(more),
             None => break,
         }
@@ -48,13 +87,13 @@ pub fn differing_words(expected: &[u8], received: &[u8]) -> Option<Vec<Differing
     words
 }
 
-fn in_line(expected: &[u8], received: &[u8]) -> Option<Vec<DifferingWord>> {
+fn in_line(expected: &[u8], received: &[u8], alphabet: Alphabet) -> Option<Vec<DifferingWord>> {
     let is_cut = expected.len() > LONGEST_COMPARED;
     let mut expected = expected;
     if is_cut {
         let end = expected[..LONGEST_COMPARED]
             .iter()
-            .rposition(|byte| !byte.is_ascii_alphanumeric())?;
+            .rposition(|byte| !alphabet.has(*byte))?;
         expected = &expected[..=end];
     }
     let pieces = known_pieces(expected);
@@ -66,13 +105,13 @@ fn in_line(expected: &[u8], received: &[u8]) -> Option<Vec<DifferingWord>> {
             form += ".*?";
         }
         let mut at = 0;
-        for run in piece.chunk_by(|a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric()) {
+        for run in piece.chunk_by(|a, b| alphabet.has(*a) && alphabet.has(*b)) {
             let span = at..at + run.len();
             at = span.end;
             let touches_hole = (index > 0 && span.start == 0)
                 || (index + 1 < pieces.len() && span.end == piece.len());
-            if run[0].is_ascii_alphanumeric() && !touches_hole {
-                form += "([0-9A-Za-z]+)";
+            if alphabet.has(run[0]) && !touches_hole {
+                form += &format!("({})", alphabet.regex());
                 words.push((*piece, span));
             } else {
                 form.extend(run.iter().map(|byte| format!("\\x{byte:02x}")));

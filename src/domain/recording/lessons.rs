@@ -4,12 +4,14 @@ use bstr::ByteSlice;
 
 use super::script_text::has_word;
 use super::value::{Kind, Varying};
-use crate::domain::pattern::{DifferingWord, differing_words};
+use crate::domain::pattern::{Alphabet, DifferingWord, differing_words};
 use crate::domain::replay::{CallResult, Mismatch, Near, Outcome, Verdict};
 use crate::domain::scenario::Step;
 use crate::domain::text::{Bytes, stands_apart};
 
-const ANY_WORD: &str = "[0-9A-Za-z]+";
+const ANY_WORD: &str = Alphabet::Plain.regex();
+const NUMBER: &str = r"\d+";
+const HEXADECIMAL: &str = "[0-9a-f]+";
 /// A shorter word recurs by chance, so it varies only among the same neighbours.
 const SHORTEST_DISTINCT: usize = 4;
 
@@ -59,9 +61,14 @@ impl Lessons {
 
     /// Two samples may both have been digits by chance.
     fn widen(&mut self) -> bool {
-        let was_narrow = self.0.iter().any(|lesson| lesson.shape != ANY_WORD);
-        for lesson in &mut self.0 {
+        let mut was_narrow = false;
+        for lesson in self
+            .0
+            .iter_mut()
+            .filter(|lesson| [NUMBER, HEXADECIMAL].contains(&lesson.shape))
+        {
             lesson.shape = ANY_WORD;
+            was_narrow = true;
         }
         was_narrow
     }
@@ -125,9 +132,11 @@ fn shape_of(word: &DifferingWord) -> &'static str {
         .iter()
         .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'));
     if is_number(&both) {
-        r"\d+"
+        NUMBER
     } else if is_hexadecimal && word.expected.len() >= SHORTEST_DISTINCT {
-        "[0-9a-f]+"
+        HEXADECIMAL
+    } else if word.may_be_base64() {
+        Alphabet::Base64.regex()
     } else {
         ANY_WORD
     }
