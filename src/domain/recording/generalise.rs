@@ -14,7 +14,7 @@ use super::places;
 use super::secret_ids::{NOT_BLANK, SecretIds};
 use super::splice::{Fill, spliced, touching};
 use super::temporary::last_name;
-use super::timestamps;
+use super::timestamp_shapes;
 use super::value::{Kind, Varying};
 use super::varying::{self, UUID_SHAPE};
 use crate::domain::pattern::{is_literal, is_rest};
@@ -241,7 +241,9 @@ impl<'a> Generaliser<'a> {
             Kind::Identity { variable, .. } => self.place(variable, value),
             Kind::Temporary => self.new_temporary(value),
             Kind::Name => self.new_name(value),
-            Kind::Timestamp { .. } => self.new_shape("time", value, &timestamps::shape(value)),
+            Kind::Timestamp { .. } => {
+                self.new_shape("time", value, &timestamp_shapes::shape(value))
+            }
             Kind::Learned(regex) => self.new_shape("learned", value, regex),
             Kind::Uuid => self.new_shape("uuid", value, UUID_SHAPE),
             Kind::Asked(regex) => {

@@ -51,6 +51,7 @@ mod temporary;
 #[cfg(test)]
 mod tests;
 mod timeline;
+mod timestamp_shapes;
 mod timestamps;
 mod unsearched;
 mod value;

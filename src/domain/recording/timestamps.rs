@@ -13,7 +13,6 @@ use crate::domain::text::stands_apart;
 const MINUTE: i64 = 60;
 const HOUR: i64 = 60 * MINUTE;
 const DAY: i64 = 24 * HOUR;
-const EPOCH_DIGITS: usize = 10;
 const MONTHS: &str = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec";
 
 static FORMATS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -44,13 +43,8 @@ static FORMATS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         .collect()
 });
 
-/// The zone of a timestamp, which another machine may write with the other sign, or as a name.
-static ZONE: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    let after_time = r"(?::\d\d|[T_-]\d{6}|\d\d[.,]\d{3,9}) ?(?:[AP]M )?";
-    Regex::new(&format!(
-        r"(?-u){after_time}([+-]\d\d:?\d\d|[+-]\d\d|[A-Z]{{3,5}})(?: \d{{4}})?$"
-    ))
-    .ok()
+static TIME_OF_DAY: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"(?-u)(?<hour>[0-2]\d):(?<minute>[0-5]\d):(?<second>[0-5]\d)").ok()
 });
 
 pub struct Timestamp {
@@ -60,8 +54,8 @@ pub struct Timestamp {
 }
 
 pub fn find(text: &[u8], run: &RunFacts) -> Vec<Timestamp> {
-    let mut found = Vec::new();
-    // Every format has four digits in a row, and most texts are spared the regexes.
+    let mut found = times_of_day(text, run);
+    // Every format with a date has four digits in a row, and most texts are spared the regexes.
     let is_digits = |window: &[u8]| window.iter().all(u8::is_ascii_digit);
     if !text.windows(4).any(is_digits) {
         return found;
@@ -71,6 +65,37 @@ pub fn find(text: &[u8], run: &RunFacts) -> Vec<Timestamp> {
             if let Some(timestamp) = Fields(groups).timestamp(text, run) {
                 found.push(timestamp);
             }
+        }
+    }
+    // A whole timestamp comes before the time of day in it.
+    found.sort_by_key(|stamp| stamp.span.start);
+    found
+}
+
+/// The times without a date that the clock showed during the run, in UTC or in the local zone.
+fn times_of_day(text: &[u8], run: &RunFacts) -> Vec<Timestamp> {
+    let began = run.began.as_secs() as i64;
+    let lasted = run.ended.as_secs() as i64 - began;
+    let mut found = Vec::new();
+    for groups in TIME_OF_DAY
+        .iter()
+        .flat_map(|format| format.captures_iter(text))
+    {
+        let span = groups.get_match().range();
+        let fields = Fields(groups);
+        let part = |name| fields.number(name).unwrap_or(0);
+        let time = part("hour") * HOUR + part("minute") * MINUTE + part("second");
+        let is_in_run = |zone: i64| (time - zone - began).rem_euclid(DAY) <= lasted;
+        // After a date, a time is that of another day.
+        let follows_date = matches!(text[..span.start], [.., b'0'..=b'9', b' ' | b'_' | b'-']);
+        if (is_in_run(0) || is_in_run(run.utc_offset))
+            && !follows_date
+            && stands_apart(text, &span, u8::is_ascii_alphanumeric)
+        {
+            found.push(Timestamp {
+                span,
+                precise: false,
+            });
         }
     }
     found
@@ -189,60 +214,12 @@ impl Fields<'_> {
     }
 }
 
-/// A regex for the timestamps of the same format.
-pub fn shape(timestamp: &[u8]) -> String {
-    // A number of seconds is printed without its trailing zeros, so its length varies.
-    if let Some((seconds, fraction)) = timestamp.split_once_str(".")
-        && seconds.len() == EPOCH_DIGITS
-        && seconds.iter().all(u8::is_ascii_digit)
-        && fraction.iter().all(u8::is_ascii_digit)
-    {
-        return format!(r"\d{{{EPOCH_DIGITS}}}\.\d+");
-    }
-    let has_names = timestamp.iter().any(u8::is_ascii_lowercase);
-    let zone = ZONE.as_ref().and_then(|zone| zone.captures(timestamp));
-    let Some(zone) = zone.and_then(|groups| groups.get(1)) else {
-        return shape_of_runs(timestamp, has_names);
-    };
-    let (before, after) = (&timestamp[..zone.start()], &timestamp[zone.end()..]);
-    let any_zone = if !after.is_empty() {
-        r"[A-Za-z+-][A-Za-z\d]+"
-    } else if zone.as_bytes().contains(&b':') {
-        r"[+-]\d\d:\d\d"
-    } else {
-        r"[+-]\d{4}"
-    };
-    [
-        &shape_of_runs(before, has_names),
-        any_zone,
-        &shape_of_runs(after, has_names),
-    ]
-    .concat()
-}
-
-fn shape_of_runs(timestamp: &[u8], has_names: bool) -> String {
-    let runs = timestamp.chunk_by(|a, b| match a {
-        b'0'..=b'9' => b.is_ascii_digit(),
-        b'A'..=b'Z' | b'a'..=b'z' => has_names && b.is_ascii_alphabetic(),
-        b' ' => *b == b' ',
-        _ => false,
-    });
-    let pieces = runs.map(|run| match run[0] {
-        b'0'..=b'9' if has_names => r"\d+".into(),
-        b'0'..=b'9' => format!(r"\d{{{}}}", run.len()),
-        b' ' if has_names => " +".into(),
-        b'-' => "-".into(),
-        letter if has_names && letter.is_ascii_alphabetic() => "[A-Za-z]+".into(),
-        other => regex::escape(&char::from(other).to_string()),
-    });
-    pieces.collect()
-}
-
 #[cfg(test)]
 mod tests {
     use std::time::Duration;
 
     use super::*;
+    use crate::domain::recording::timestamp_shapes::shape;
     use crate::domain::text::go_regex::compile_anchored;
 
     fn found(text: &str) -> Option<&str> {
@@ -315,6 +292,13 @@ mod tests {
             assert!(regex.is_match(elsewhere.as_bytes()), "{regex}");
         }
         assert_eq!(shape(b"20010909-0146"), r"\d{8}-\d{4}");
+    }
+
+    #[test]
+    fn a_time_of_day_inside_the_run_is_found_without_a_date() {
+        assert_eq!(found("[03:46:44] done"), Some("03:46:44"));
+        assert_eq!(found("[01:46:51] done"), None);
+        assert_eq!(found("1999-01-01 01:46:44"), None);
     }
 
     #[test]
