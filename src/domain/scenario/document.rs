@@ -3,9 +3,10 @@
 use super::criteria::FileCheck;
 use super::event::Event;
 use super::expectation::Expectation;
+use super::file_effect::FileSource;
 use super::findings::Findings;
 use super::meta::Meta;
-use super::response::{Content, Events, FileSource, Response};
+use super::response::{Content, Events, Response};
 use super::source::Origin;
 use super::test::{Expect, Run};
 use crate::domain::text::Bytes;

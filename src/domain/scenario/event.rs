@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::response::FileEffect;
+use super::file_effect::FileEffect;
 use super::terminal::TerminalMode;
 use crate::domain::text::{Bytes, GoDuration, Keyword};
 

@@ -3,7 +3,7 @@
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::response::{FileEffect, FileSource};
+use super::file_effect::{FileEffect, FileSource};
 use super::tree_file::parse_mode;
 use crate::domain::text::{Bytes, is_default};
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::event::Event;
+use super::file_effect::FileEffect;
 use super::meta::Template;
 use crate::domain::text::{Bytes, GoDuration};
 
@@ -26,34 +27,6 @@ pub struct Response {
     pub capture: BTreeMap<String, Bytes>,
     pub files: Vec<FileEffect>,
     pub script: Option<Script>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FileEffect {
-    pub path: Bytes,
-    pub source: FileSource,
-    pub mode: Option<u32>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum FileSource {
-    Content(Bytes),
-    From(Bytes),
-    Link(Bytes),
-    Folder,
-    /// A fixture that holds a whole folder.
-    Tree(Bytes),
-    Remove,
-}
-
-impl FileSource {
-    pub fn fixture(&self) -> Option<&Bytes> {
-        match self {
-            Self::From(path) | Self::Tree(path) => Some(path),
-            _ => None,
-        }
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
