@@ -180,3 +180,17 @@ fn a_recording_is_a_test_that_runs_on_another_machine() {
         .sh(EXEC)
         .fails(&["stderr is not as expected"]);
 }
+
+#[test]
+fn the_times_in_a_scripts_log_need_not_fall_in_one_second_again() {
+    let sandbox = Sandbox::new();
+    let script = r#"t=$(date +%T); echo "[$t] begin"; ship; echo "[${END:-$t}] end""#;
+    sandbox
+        .tool("ship", "true")
+        .record("-c ship --expect-output", script)
+        .passes();
+    sandbox.sh("END=99:00:00 cli-replay exec s.yaml").passes();
+    sandbox
+        .sh("END=never cli-replay exec s.yaml")
+        .fails(&["+ [never] end"]);
+}

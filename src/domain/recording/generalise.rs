@@ -37,6 +37,8 @@ pub struct Generaliser<'a> {
     /// Values that the script handed over in the environment, and so did not get from a tool.
     pub(super) handed_over: HashSet<Vec<u8>>,
     matched_regexes: HashSet<String>,
+    /// Two lines of a log show the same second only by chance.
+    pub leaves_times_untied: bool,
     pub secret_ids: SecretIds,
     pub used_places: BTreeSet<String>,
     pub constant_paths: ConstantPaths,
@@ -57,6 +59,7 @@ impl<'a> Generaliser<'a> {
             constants: HashSet::new(),
             handed_over: HashSet::new(),
             matched_regexes: HashSet::new(),
+            leaves_times_untied: false,
             secret_ids: SecretIds::default(),
             used_places: BTreeSet::new(),
             constant_paths: ConstantPaths::default(),
@@ -167,7 +170,13 @@ impl<'a> Generaliser<'a> {
         let secrets = &self.secret_ids.with_short_values(text, secrets);
         let mut fills = Vec::new();
         for Varying { span, kind } in self.values(text, secrets) {
-            let text = self.bind(&text[span.clone()], kind);
+            let value = &text[span.clone()];
+            let text =
+                if self.leaves_times_untied && matches!(kind, Kind::Timestamp { precise: false }) {
+                    format!("{{{{ .regex \"{}\" }}}}", timestamp_shapes::shape(value))
+                } else {
+                    self.bind(value, kind)
+                };
             fills.push(Fill { span, text });
         }
         self.note_redacted(secrets);

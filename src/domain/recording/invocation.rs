@@ -67,6 +67,7 @@ impl Invocation {
         };
         if self.expects_output {
             generaliser.begin_block();
+            generaliser.leaves_times_untied = true;
             let mut pattern =
                 |text: &[u8]| -> Bytes { generaliser.pattern(text, &redactor.find(text)) };
             expect.stdout = kept("stdout", &self.streams.stdout).map(&mut pattern);
