@@ -14,7 +14,7 @@ use crate::domain::conversation::{Action, Dialogue};
 use crate::domain::pattern::{Scope, Variables, escaped};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{Baseline, Call, Criteria, Decision, Entry, Fact, Matcher};
-use crate::domain::scenario::{Fixtures, Meta};
+use crate::domain::scenario::{Fixtures, Meta, Protocol};
 use crate::domain::system::{AdapterError, Environment, Places};
 use crate::domain::text::{Bytes, Glob, GoDuration, go_regex};
 use crate::domain::validation::{Permissions, ValidEvents, ValidScript, Validation, validate};
@@ -116,7 +116,9 @@ pub fn script(data: &[u8]) {
     let (file, input) = halves(data);
     let script = ValidScript {
         events: ValidEvents::File("f".into()),
-        jsonrpc: true,
+        protocol: Some([Protocol::Jsonrpc, Protocol::Lsp][data.len() % 2]),
+        ignore_json: vec!["params.*.a".into()],
+        any_order: data.len() % 4 > 1,
         strict_json: true,
         timeout: None,
         expects: 0,
@@ -130,7 +132,7 @@ pub fn script(data: &[u8]) {
         while let Ok(Some(action)) = dialogue.next_action() {
             match action {
                 Action::Write(_, text) => {
-                    redactor.mask(&dialogue.addressed(text));
+                    redactor.mask(&dialogue.addressed(text).text);
                 }
                 Action::Receive => {
                     let Some(line) = lines.next() else { break };

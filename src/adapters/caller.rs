@@ -193,6 +193,10 @@ impl Caller for ProcessCaller {
         )))
     }
 
+    fn has_unread_output(&self) -> bool {
+        os::has_unread_output()
+    }
+
     fn trap_signals(&self) -> Result<(), AdapterError> {
         Ok(os::trap_signals()?)
     }

@@ -41,6 +41,10 @@ pub trait Caller: Environment {
     /// Takes nothing from stdin beyond what it returns. Input that is ready wins over a signal.
     fn read(&self, want: Want, timeout: Duration) -> Result<Input, AdapterError>;
     fn write(&self, stream: Stream, bytes: &[u8]) -> Result<Delivery, AdapterError>;
+    /// Whether the caller has yet to read some of stdout, where the system can tell.
+    fn has_unread_output(&self) -> bool {
+        false
+    }
     /// From now on a signal is reported by the other methods instead of ending the process.
     fn trap_signals(&self) -> Result<(), AdapterError>;
     /// Returns the signal that cut the pause short.

@@ -192,8 +192,14 @@ impl Preview<'_> {
     }
 
     fn script(&mut self, script: &ValidScript) {
-        if script.jsonrpc {
-            self.field("protocol", "jsonrpc");
+        if let Some(protocol) = script.protocol {
+            self.field("protocol", protocol.word());
+        }
+        if script.any_order {
+            self.field("order", "any");
+        }
+        for path in &script.ignore_json {
+            self.field("ignore_json", path.as_str());
         }
         if script.strict_json {
             self.field("strict_json", "true");

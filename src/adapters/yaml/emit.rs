@@ -4,7 +4,7 @@
 use std::fmt::Display;
 
 use super::recorded::write_recorded;
-use super::scalar::{block, inline, json, list};
+use super::scalar::{block, inline, json, json_text, list};
 use crate::domain::scenario::{
     Bounds, Content, Data, EnvSetting, Event, Events, Expect, Expectation, FileCheck,
     FileCriterion, FileEffect, FileSource, Flag, Meta, Order, Response, Run, Scenario, Script,
@@ -299,8 +299,15 @@ impl YamlWriter {
     }
 
     fn script(&mut self, indent: usize, script: &Script) {
-        if script.jsonrpc {
-            self.line(indent, "protocol: jsonrpc");
+        if let Some(protocol) = script.protocol {
+            self.line(indent, format_args!("protocol: {}", protocol.word()));
+        }
+        if script.any_order {
+            self.line(indent, "order: any");
+        }
+        if !script.ignore_json.is_empty() {
+            let paths = list(script.ignore_json.iter().map(String::as_bytes));
+            self.line(indent, format_args!("ignore_json: {paths}"));
         }
         if script.strict_json {
             self.line(indent, "strict_json: true");
@@ -323,6 +330,7 @@ impl YamlWriter {
                 Event::Stderr(text) => format!("stderr: {}", block(text, indent + 4)),
                 Event::Expect(pattern) => format!("expect: {}", inline(pattern)),
                 Event::ExpectExact(bytes) => format!("expect_exact: {}", inline(bytes)),
+                Event::SendJson(value) => format!("send_json: {}", json_text(value)),
                 Event::ExpectJson(value) => format!("expect_json: {}", json(value)),
                 Event::Files(files) => {
                     self.line(indent + 2, "- files:");

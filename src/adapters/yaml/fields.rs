@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::tree::{Node, Value};
 use crate::domain::scenario::{Content, Findings, Origin, Span};
-use crate::domain::text::{Bytes, GoDuration, Keyword};
+use crate::domain::text::{Bytes, GoDuration, JsonText, Keyword, json_string};
 
 /// A value, with the name that messages give it.
 #[derive(Clone, Copy)]
@@ -245,6 +245,32 @@ impl<'a> Field<'a> {
                 }
                 Some(serde_json::Value::Object(object))
             }
+        }
+    }
+
+    /// Like [`Self::json`], with the fields in the order that they are written in.
+    pub fn json_text(self) -> Option<JsonText> {
+        match JsonText::parse(&self.ordered_json()?) {
+            Ok(text) => Some(text),
+            Err(error) => self.fail(format!("is no JSON: {error}")),
+        }
+    }
+
+    fn ordered_json(self) -> Option<String> {
+        match &self.node.value {
+            Value::List(_) => Some(format!("[{}]", self.list(Self::ordered_json)?.join(","))),
+            Value::Map(pairs) => {
+                let mut fields = Vec::new();
+                for (key, node) in pairs.iter() {
+                    let key = json_string(&self.child(key).text()?);
+                    fields.push(format!("{key}:{}", self.child(node).ordered_json()?));
+                }
+                Some(format!("{{{}}}", fields.join(",")))
+            }
+            _ => match self.json()? {
+                serde_json::Value::Number(_) => self.text(),
+                other => Some(other.to_string()),
+            },
         }
     }
 }

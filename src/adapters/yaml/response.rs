@@ -1,6 +1,7 @@
 //! Reads what a step responds.
 
 use super::fields::{Field, Fields};
+use crate::domain::conversation::check_ignored_path;
 use crate::domain::scenario::{
     Event, Events, FileEffect, FileSource, Origin, Response, Script, parse_mode,
 };
@@ -19,6 +20,8 @@ pub const RESPOND: &[&str] = &[
     "script_file",
     "protocol",
     "strict_json",
+    "ignore_json",
+    "order",
     "timeout",
 ];
 pub const FILE: &[&str] = &[
@@ -27,6 +30,7 @@ pub const FILE: &[&str] = &[
 pub const EVENT: &[&str] = &[
     "stdout",
     "stderr",
+    "send_json",
     "expect",
     "expect_json",
     "expect_exact",
@@ -94,7 +98,7 @@ fn permissions(field: Field) -> Option<u32> {
 
 fn script(fields: &Fields, origin: &mut Origin) -> Option<Script> {
     let Some(source) = fields.one_of(&["script", "script_file"]) else {
-        for setting in ["protocol", "strict_json", "timeout"] {
+        for setting in ["protocol", "strict_json", "ignore_json", "order", "timeout"] {
             if let Some(field) = fields.get(setting) {
                 field.fail::<()>("applies only to a script");
             }
@@ -105,7 +109,10 @@ fn script(fields: &Fields, origin: &mut Origin) -> Option<Script> {
     for output in ["stdout", "stdout_file", "stderr", "stderr_file"] {
         fields.one_of(&[source.name, output]);
     }
-    let jsonrpc = fields.get("protocol").and_then(is_jsonrpc);
+    let protocol = fields.get("protocol").and_then(Field::keyword);
+    let any_order = fields
+        .get("order")
+        .and_then(|order| is_any_order(order, fields));
     let strict_json = fields.get("strict_json").and_then(Field::flag);
     let timeout = fields.get("timeout").and_then(Field::positive_duration);
     let events = if source.name == "script" {
@@ -115,20 +122,31 @@ fn script(fields: &Fields, origin: &mut Origin) -> Option<Script> {
     };
     Some(Script {
         events,
-        jsonrpc: jsonrpc.unwrap_or(false),
+        protocol,
+        ignore_json: fields.list("ignore_json", ignored_path),
+        any_order: any_order.unwrap_or(false),
         strict_json: strict_json.unwrap_or(false),
         timeout,
     })
 }
 
-fn is_jsonrpc(field: Field) -> Option<bool> {
-    let protocol = field.text()?;
-    if protocol != "jsonrpc" {
-        return field.fail(format!(
-            "{protocol:?} is unknown; the only protocol is \"jsonrpc\""
-        ));
+fn is_any_order(order: Field, fields: &Fields) -> Option<bool> {
+    if fields.get("protocol").is_none() {
+        return order.fail("applies only to a script with a protocol");
     }
-    Some(true)
+    match order.text()?.as_str() {
+        "any" => Some(true),
+        "strict" => Some(false),
+        other => order.fail(format!("{other:?} is unknown; use strict or any")),
+    }
+}
+
+pub fn ignored_path(field: Field) -> Option<String> {
+    let path = field.text()?;
+    match check_ignored_path(&path) {
+        Ok(()) => Some(path),
+        Err(reason) => field.fail(reason),
+    }
 }
 
 fn event(item: Field, origin: &mut Origin) -> Option<Event> {
@@ -141,6 +159,7 @@ fn event(item: Field, origin: &mut Origin) -> Option<Event> {
     let event = match field.name {
         "stdout" => Event::Stdout(field.bytes()?),
         "stderr" => Event::Stderr(field.bytes()?),
+        "send_json" => Event::SendJson(field.json_text()?),
         "expect" => Event::Expect(field.bytes()?),
         "expect_json" => Event::ExpectJson(field.json()?),
         "expect_exact" => Event::ExpectExact(field.bytes()?),

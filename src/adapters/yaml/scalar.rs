@@ -5,6 +5,8 @@ use std::fmt::Write;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
+use crate::domain::text::JsonText;
+
 /// YAML 1.1 readers take some of these for line breaks, and the rest are not allowed raw.
 fn needs_escape(letter: char) -> bool {
     letter.is_control()
@@ -127,6 +129,21 @@ pub fn json(value: &Value) -> String {
         }
         other => other.to_string(),
     }
+}
+
+/// Like [`json`], with the fields in their order and the numbers as they are spelled.
+pub fn json_text(value: &JsonText) -> String {
+    let mut flow = String::new();
+    let mut runs = value.runs().peekable();
+    while let Some(run) = runs.next() {
+        let is_key = runs.peek().is_some_and(|next| next.starts_with(':'));
+        flow += &match serde_json::from_str::<String>(run) {
+            Ok(name) if is_key => json_key(&name),
+            Ok(text) => inline(text.as_bytes()),
+            Err(_) => run.replace(':', ": ").replace(',', ", "),
+        };
+    }
+    flow
 }
 
 /// A bare `<<` would merge, and YAML limits the length of a key that has no `?` before it.

@@ -38,6 +38,9 @@ pub fn texts_of(step: &Step) -> Vec<Bytes> {
     }
     if let Some(Events::Inline(events)) = response.script.as_ref().map(|script| &script.events) {
         for event in events {
+            if let Event::SendJson(message) = event {
+                texts.push(message.as_str().into());
+            }
             if let Event::Stdout(text)
             | Event::Stderr(text)
             | Event::Expect(text)

@@ -7,6 +7,7 @@ use super::context::{CallContext, CallPorts};
 use super::error::CallFailure;
 use super::respond::respond;
 use crate::domain::replay::{Call, CallRecord, Entry, EntryId, Fact};
+use crate::domain::scenario::Stream;
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::{Bytes, command_line};
 
@@ -18,6 +19,7 @@ pub enum Answer {
 struct Fault {
     reason: String,
     wrong_input: Option<(Bytes, Bytes)>,
+    refusal: Option<Bytes>,
 }
 
 impl From<AdapterError> for Fault {
@@ -25,6 +27,7 @@ impl From<AdapterError> for Fault {
         Self {
             reason: error.to_string(),
             wrong_input: None,
+            refusal: None,
         }
     }
 }
@@ -49,6 +52,7 @@ pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
         Err(Fault {
             reason,
             wrong_input,
+            refusal,
         }) => {
             let reason = context.masked(&reason);
             // If this fails too, `append` has marked the session.
@@ -57,6 +61,10 @@ pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
                 reason: reason.clone(),
                 wrong_input,
             }));
+            // The caller may kill us as soon as it has this, and may have left already.
+            if let Some(refusal) = refusal {
+                let _ = ports.caller.write(Stream::Stdout, &refusal);
+            }
             Err(CallFailure(reason))
         }
     }
@@ -92,6 +100,7 @@ fn play(context: &CallContext, call: &Call, id: EntryId, matched: &Matched) -> R
     });
     exit.map_err(|error| Fault {
         reason: format!("{place}: {title}: {error}"),
+        refusal: error.refusal(),
         wrong_input: error.wrong_input(),
     })
 }

@@ -6,9 +6,10 @@ use std::cell::RefCell;
 use std::mem;
 
 use super::context::CallContext;
+use super::deliver::deliver;
 use super::error::{InputError, ReplyError};
 use super::listen::{Listener, Reach};
-use crate::domain::conversation::{Action, Dialogue};
+use crate::domain::conversation::{Action, Addressed, Dialogue};
 use crate::domain::pattern::{Scope, as_template};
 use crate::domain::replay::{Call, Rival};
 use crate::domain::scenario::{Stream, Template, Until};
@@ -20,7 +21,7 @@ use crate::domain::validation::{Body, Reply, ValidScript};
 enum Stop {
     Refuses,
     /// It has this to say before it awaits more.
-    Says(Stream, Bytes),
+    Says(Stream, Addressed),
     Other,
 }
 
@@ -94,11 +95,11 @@ impl Audition<'_> {
         };
         let may_speak = others.iter().chain([rival]).all(begins_with_script);
         while may_speak && self.all_agree(&mut contenders, &stop)? {
-            let Stop::Says(stream, text) = stop else {
+            let Stop::Says(stream, Addressed { text, breaks }) = stop else {
                 break;
             };
-            self.context.ports.caller.write(stream, &text)?;
-            self.said.borrow_mut().push((stream, text));
+            deliver(self.context.ports.caller, stream, &text, &breaks)?;
+            self.said.borrow_mut().push((stream, Bytes(text)));
             stop = self.advance(&mut first)?;
         }
         Ok(stop != Stop::Refuses)
@@ -161,19 +162,20 @@ impl Audition<'_> {
             let received = match action {
                 Action::Receive => listener.receive(dialogue, scope),
                 Action::Wait(_, Until::Eof) => listener.wait(Until::Eof).map(drop),
-                Action::Write(stream, mut text)
+                Action::Write(stream, text)
                     if *language == Template::None || as_template(&text).is_none() =>
                 {
-                    if stream == Stream::Stdout {
-                        text = dialogue.addressed(text);
-                    }
+                    let output = match stream {
+                        Stream::Stdout => dialogue.addressed(text),
+                        Stream::Stderr => Addressed::whole(text.0),
+                    };
                     *writes += 1;
                     match self.said.borrow().get(*writes - 1) {
-                        Some(said) if (said.0, &said.1) == (stream, &text) => continue,
+                        Some(said) if said.0 == stream && said.1.0 == output.text => continue,
                         Some(_) => return Ok(Stop::Refuses),
                         // The caller may kill us after the last answer, so the choice must come before it.
                         None if dialogue.is_settled() => break,
-                        None => return Ok(Stop::Says(stream, text)),
+                        None => return Ok(Stop::Says(stream, output)),
                     }
                 }
                 _ => break,

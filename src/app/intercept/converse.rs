@@ -3,12 +3,14 @@
 use std::cell::RefCell;
 use std::mem;
 
+use super::deliver::deliver;
 use super::error::{InputError, ReplyError};
 use super::listen::{Listener, Reach};
+use super::messages::{render_into, render_message};
 use super::prompt::Prompter;
 use super::render::Rendering;
 use super::write_files::write_files;
-use crate::domain::conversation::{Action, Dialogue};
+use crate::domain::conversation::{Action, Addressed, Dialogue, Target};
 use crate::domain::pattern::Scope;
 use crate::domain::replay::{Call, Entry, EntryId, Fact};
 use crate::domain::scenario::{Event, NumberedEvent, Stream, Until};
@@ -74,7 +76,11 @@ impl Conversation<'_> {
     /// Gives the signal that came, if the script was not waiting for one.
     fn perform(&mut self, action: Action) -> Result<Option<i32>, ReplyError> {
         match action {
-            Action::Write(stream, text) => self.write(stream, &text),
+            Action::Write(stream, template) => self.write(stream, self.render(stream, &template)?),
+            Action::Send(message) => {
+                let line = render_message(self.rendering, &self.dialogue, &message)?;
+                self.write(Stream::Stdout, line)
+            }
             Action::WriteFiles(files) => {
                 write_files(self.rendering, self.call, &files).map(|()| None)
             }
@@ -105,19 +111,27 @@ impl Conversation<'_> {
         }
     }
 
-    fn write(&mut self, stream: Stream, template: &[u8]) -> Result<Option<i32>, ReplyError> {
-        let mut text = self.rendering.text(template)?;
-        if stream == Stream::Stdout {
-            text = self.dialogue.addressed(text);
+    fn render(&self, stream: Stream, template: &[u8]) -> Result<Bytes, ReplyError> {
+        if stream == Stream::Stdout && self.listener.script.protocol.is_some() {
+            render_into(self.rendering, &self.dialogue, Target::Json, template)
+        } else {
+            self.rendering.text(template)
         }
+    }
+
+    fn write(&mut self, stream: Stream, text: Bytes) -> Result<Option<i32>, ReplyError> {
+        let Addressed { text, breaks } = match stream {
+            Stream::Stdout => self.dialogue.addressed(text),
+            Stream::Stderr => Addressed::whole(text.0),
+        };
         if let Some((said, later)) = self.said.split_first() {
             self.said = later;
-            if *said != (stream, text) {
+            if *said != (stream, Bytes(text)) {
                 return Err(ReplyError::SaidOtherwise);
             }
             return Ok(None);
         }
-        match self.listener.caller.write(stream, &text)? {
+        match deliver(self.listener.caller, stream, &text, &breaks)? {
             Delivery::Signal(signal) => Ok(Some(signal)),
             Delivery::Done | Delivery::ReaderGone => Ok(None),
         }
@@ -178,6 +192,9 @@ impl Conversation<'_> {
             .redactor
             .excerpt(awaited.event.to_string().as_bytes(), 400);
         ReplyError::Input {
+            refusal: self
+                .listener
+                .refusal(&cause, &context.masked(&cause.to_string())),
             cause: Box::new(cause),
             file,
             line: awaited.line,

@@ -33,10 +33,19 @@ pub enum ReplyError {
         file: String,
         line: u32,
         event: Bytes,
+        /// The caller is sent this once the failure is on record.
+        refusal: Option<Bytes>,
     },
 }
 
 impl ReplyError {
+    pub fn refusal(&self) -> Option<Bytes> {
+        match self {
+            Self::Input { refusal, .. } => refusal.clone(),
+            _ => None,
+        }
+    }
+
     /// What a conversation expected, and what it received instead.
     pub fn wrong_input(self) -> Option<(Bytes, Bytes)> {
         let Self::Input { cause, .. } = self else {

@@ -6,15 +6,19 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 
 use super::error::InputError;
-use crate::domain::conversation::Dialogue;
-use crate::domain::limits::DEFAULT_TIMEOUT;
+use crate::domain::conversation::{Dialogue, DialogueError, first_message, frames, refusal};
+use crate::domain::limits::{self, DEFAULT_TIMEOUT};
 use crate::domain::pattern::Scope;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::Until;
 use crate::domain::system::AdapterError;
-use crate::domain::text::GoDuration;
+use crate::domain::text::{Bytes, GoDuration};
 use crate::domain::validation::ValidScript;
 use crate::ports::{Caller, Input, Want};
+
+/// A client may write a message in pieces. One that is too many gets this long to be whole.
+const PATIENCE: Duration = Duration::from_millis(200);
+const CHUNK: usize = 64 << 10;
 
 /// What a listener does once it has used up the input that was read earlier.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,6 +37,8 @@ pub struct Listener<'a> {
     /// How much of `heard` this listener has taken.
     taken: Cell<usize>,
     reach: Reach,
+    /// The last input, if it was wrong or too much.
+    refused: RefCell<Vec<u8>>,
 }
 
 impl<'a> Listener<'a> {
@@ -50,6 +56,7 @@ impl<'a> Listener<'a> {
             heard,
             taken: Cell::new(0),
             reach,
+            refused: RefCell::default(),
         }
     }
 
@@ -94,14 +101,18 @@ impl<'a> Listener<'a> {
             let input = match dialogue.bytes_wanted() {
                 Some(0) => Input::Data(Vec::new()),
                 Some(count) => self.read(Want::UpTo(count), time_left)?,
+                None if dialogue.awaits_frame() => self.read_frame(time_left)?,
                 None => self.read(Want::Line, time_left)?,
             };
             match input {
-                Input::Data(data) => {
-                    if dialogue.receive(scope, &data)? {
-                        return Ok(());
+                Input::Data(data) => match dialogue.receive(scope, &data) {
+                    Ok(true) => return Ok(()),
+                    Ok(false) => {}
+                    Err(error) => {
+                        self.refused.replace(data);
+                        return Err(error.into());
                     }
-                }
+                },
                 Input::End => return Err(InputError::Ended),
                 Input::Signal(signal) => return Err(InputError::SignalInstead(signal)),
                 Input::Silence(partial) => return Err(self.timed_out(&partial)),
@@ -109,21 +120,66 @@ impl<'a> Listener<'a> {
         }
     }
 
+    /// The data is the body of the frame.
+    fn read_frame(&self, timeout: Duration) -> Result<Input, InputError> {
+        let began = Instant::now();
+        let mut frame = Vec::new();
+        let mut header = None;
+        loop {
+            let want = match &header {
+                None => Want::Line,
+                Some(frames::Header { body, .. }) if frame.len() == body.end => {
+                    return Ok(Input::Data(frame.split_off(body.start)));
+                }
+                Some(header) => Want::UpTo(header.body.end - frame.len()),
+            };
+            match self.read(want, timeout.saturating_sub(began.elapsed()))? {
+                Input::Data(blank) if frame.is_empty() && blank.trim_ascii().is_empty() => {}
+                Input::Data(data) => frame.extend(data),
+                Input::Silence(rest) => return Ok(Input::Silence([frame, rest].concat())),
+                other => return Ok(other),
+            }
+            if header.is_none() {
+                header = frames::header(&frame).map_err(|cause| DialogueError::BadFrame {
+                    cause,
+                    received: self.redactor.excerpt(&frame, 400),
+                })?;
+            }
+        }
+    }
+
+    /// The JSON-RPC error for the request that caused this failure, if one did.
+    pub fn refusal(&self, cause: &InputError, reason: &str) -> Option<Bytes> {
+        let protocol = self.script.protocol?;
+        let mut input = self.refused.take();
+        if matches!(cause, InputError::Extra(_)) {
+            while first_message(protocol, &input).is_none()
+                && input.len() < limits::INPUT_BYTES
+                && let Ok(Input::Data(more)) = self.read(Want::UpTo(CHUNK), PATIENCE)
+            {
+                input.extend(more);
+            }
+            input = first_message(protocol, &input).unwrap_or(&input).to_vec();
+        }
+        refusal(protocol, &input, reason)
+    }
+
     /// Gives the signal that ended the wait, if one did.
     pub fn wait(&self, until: Until) -> Result<Option<i32>, InputError> {
+        let has_protocol = self.script.protocol.is_some();
         // A script that describes its input describes all of it.
-        let is_strict = self.script.expects > 0 || self.script.jsonrpc;
+        let is_strict = self.script.expects > 0 || has_protocol;
         loop {
-            let has_leftover = self.script.jsonrpc && self.taken.get() < self.heard.borrow().len();
+            let has_leftover = has_protocol && self.taken.get() < self.heard.borrow().len();
             let input = match until {
-                Until::Signal if !has_leftover => self.caller.await_signal(self.script.jsonrpc)?,
-                _ => self.read(Want::UpTo(64 << 10), self.timeout().0)?,
+                Until::Signal if !has_leftover => self.caller.await_signal(has_protocol)?,
+                _ => self.read(Want::UpTo(CHUNK), self.timeout().0)?,
             };
             match input {
                 Input::Data(extra) if is_strict && !extra.trim_ascii().is_empty() => {
-                    return Err(InputError::Extra(
-                        self.redactor.excerpt(extra.trim_ascii_end(), 400),
-                    ));
+                    let quoted = self.redactor.excerpt(extra.trim_ascii_end(), 400);
+                    self.refused.replace(extra);
+                    return Err(InputError::Extra(quoted));
                 }
                 Input::Data(_) => {}
                 Input::End => return Ok(None),

@@ -1,17 +1,20 @@
 //! The state of one conversation: what to do next, and whether input is what the script awaits.
 
-use std::collections::VecDeque;
-use std::iter::Peekable;
 use std::time::Duration;
 
-use serde_json::Value;
-
+use super::agenda::Agenda;
 use super::error::DialogueError;
-use super::rpc::Ids;
-use crate::domain::pattern::{JsonDifference, MatchError, Scope, compare, filled_in};
+use super::filling::{Filling, Target};
+use super::frames::reframed;
+use super::judge::Judge;
+use super::rpc::{Addressed, Ids};
+use super::uris::Uris;
+use crate::domain::pattern::{JsonDifference, Scope, filled_in};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Event, FileEffect, NumberedEvent, ScriptFileError, Stream, Until};
-use crate::domain::text::Bytes;
+use crate::domain::scenario::{
+    Event, FileEffect, NumberedEvent, Protocol, ScriptFileError, Stream, Until,
+};
+use crate::domain::text::{Bytes, JsonText};
 use crate::domain::validation::{EventStream, ValidScript};
 
 /// An error quotes this many bytes of input.
@@ -19,6 +22,8 @@ const LONGEST_QUOTE: usize = 400;
 
 pub enum Action {
     Write(Stream, Bytes),
+    /// A message with templates in it, for stdout.
+    Send(JsonText),
     WriteFiles(Vec<FileEffect>),
     Sleep(Duration),
     /// Pass input to [`Dialogue::receive`] until it is satisfied.
@@ -30,81 +35,55 @@ pub enum Action {
 
 pub struct Dialogue<'a> {
     script: &'a ValidScript,
-    events: Peekable<EventStream<'a>>,
+    agenda: Agenda<'a>,
     redactor: &'a Redactor,
-    /// The events that input may satisfy now. Only JSON-RPC has more than one.
-    pending: VecDeque<NumberedEvent>,
     /// How much of a pending event that is counted in bytes has arrived.
     offset: usize,
     satisfied: usize,
     ids: Ids,
+    uris: Uris,
 }
 
 impl<'a> Dialogue<'a> {
     pub fn new(script: &'a ValidScript, events: EventStream<'a>, redactor: &'a Redactor) -> Self {
-        let events = events.peekable();
         Self {
             script,
-            events,
+            agenda: Agenda::new(script, events),
             redactor,
-            pending: VecDeque::new(),
             offset: 0,
             satisfied: 0,
             ids: Ids::default(),
+            uris: Uris::default(),
         }
     }
 
     pub fn next_action(&mut self) -> Result<Option<Action>, ScriptFileError> {
-        if !self.pending.is_empty() {
-            return Ok(Some(Action::Receive));
-        }
-        let Some(NumberedEvent { line, event }) = self.events.next().transpose()? else {
-            return Ok(None);
+        let Some(NumberedEvent { line, event }) = self.agenda.next_due()? else {
+            return Ok(self.agenda.awaits_input().then_some(Action::Receive));
         };
         let action = match event {
             Event::Stdout(text) => Action::Write(Stream::Stdout, text),
             Event::Stderr(text) => Action::Write(Stream::Stderr, text),
+            Event::SendJson(message) if message.as_str().contains("{{") => Action::Send(message),
+            Event::SendJson(message) => {
+                Action::Write(Stream::Stdout, format!("{message}\n").into())
+            }
             Event::Files(files) => Action::WriteFiles(files),
             Event::Sleep(duration) => Action::Sleep(duration.0),
             Event::Wait(until) => Action::Wait(line, until),
-            event if event.uses_terminal() => Action::AtTerminal(NumberedEvent { line, event }),
-            event => {
-                self.await_input(NumberedEvent { line, event })?;
-                Action::Receive
-            }
+            event => Action::AtTerminal(NumberedEvent { line, event }),
         };
         Ok(Some(action))
     }
 
-    /// JSON-RPC messages that follow one another may come in any order, so all become pending.
-    fn await_input(&mut self, first: NumberedEvent) -> Result<(), ScriptFileError> {
-        let any_order = self.script.jsonrpc && awaits_json(&first);
-        self.pending.push_back(first);
-        if any_order {
-            while let Some(sibling) = self
-                .events
-                .next_if(|next| next.as_ref().is_ok_and(awaits_json))
-            {
-                self.pending.push_back(sibling?);
-            }
-        }
-        Ok(())
-    }
-
     /// The event behind [`Action::Receive`]; after a failure, the one that came closest.
     pub fn awaited(&self) -> &NumberedEvent {
-        &self.pending[0]
+        self.agenda.first_pending()
     }
 
     /// The first of the remaining events that awaits input.
     pub fn next_awaited(&mut self) -> Result<Option<NumberedEvent>, ScriptFileError> {
-        for next in &mut self.events {
-            let next = next?;
-            if next.event.awaits_input() {
-                return Ok(Some(next));
-            }
-        }
-        Ok(None)
+        self.agenda.next_awaited()
     }
 
     pub fn note_typed(&mut self) {
@@ -124,13 +103,27 @@ impl<'a> Dialogue<'a> {
         }
     }
 
-    /// Output with the caller's ids in its replies.
-    pub fn addressed(&mut self, output: Bytes) -> Bytes {
-        if self.script.jsonrpc {
-            Bytes(self.ids.with_callers_ids(&output))
-        } else {
-            output
-        }
+    pub fn awaits_frame(&self) -> bool {
+        self.script.protocol == Some(Protocol::Lsp)
+            && matches!(self.awaited().event, Event::ExpectJson(_))
+    }
+
+    pub fn filling(&self, target: Target, template: &str) -> Filling<'_> {
+        Filling::new(&self.uris, target, template)
+    }
+
+    /// Output for stdout, with the caller's ids in it and in the protocol's framing.
+    pub fn addressed(&mut self, output: Bytes) -> Addressed {
+        let text = match self.script.protocol {
+            None => output.0,
+            Some(Protocol::Jsonrpc) => return self.ids.with_callers_ids(&output),
+            Some(Protocol::Lsp) => reframed(&output, |body| {
+                let mut message = Addressed::default();
+                self.ids.append(body, &mut message);
+                message.text
+            }),
+        };
+        Addressed::whole(text)
     }
 
     /// Whether the input completes an event. Wrong input is an error.
@@ -138,7 +131,9 @@ impl<'a> Dialogue<'a> {
         let line = without_line_end(input);
         let mut index = 0;
         match &self.awaited().event {
-            Event::ExpectJson(_) if line.trim_ascii().is_empty() => return Ok(false),
+            Event::ExpectJson(_) if line.trim_ascii().is_empty() && !self.awaits_frame() => {
+                return Ok(false);
+            }
             Event::ExpectJson(_) => index = self.receive_json(scope, line)?,
             Event::Expect(pattern) => self.check_line(scope, pattern, line)?,
             Event::ExpectExact(bytes) => self.check_bytes(&bytes[self.offset..], input)?,
@@ -150,7 +145,7 @@ impl<'a> Dialogue<'a> {
             self.offset += input.len();
             return Ok(false);
         }
-        self.pending.remove(index);
+        self.agenda.satisfy(index);
         self.offset = 0;
         self.satisfied += 1;
         Ok(true)
@@ -185,18 +180,21 @@ impl<'a> Dialogue<'a> {
 
     /// The index of the pending event that takes the message.
     fn receive_json(&mut self, scope: &mut Scope, line: &[u8]) -> Result<usize, DialogueError> {
-        let message: Value =
-            serde_json::from_slice(line).map_err(|cause| DialogueError::NotJson {
-                cause,
-                received: self.quote(line),
-            })?;
+        let message = serde_json::from_slice(line).map_err(|cause| DialogueError::NotJson {
+            cause,
+            received: self.quote(line),
+        })?;
+        let mut judge = Judge::new(self.script, &self.ids, message);
+        if self.script.protocol.is_some() {
+            judge.decode_uris(line, &mut self.uris, scope);
+        }
         let mut closest: Option<(usize, JsonDifference)> = None;
-        for (index, pending) in self.pending.iter().enumerate() {
+        for (index, pending) in self.agenda.pending().enumerate() {
             let Event::ExpectJson(expected) = &pending.event else {
                 continue;
             };
-            let Some(difference) = self.difference(scope, expected, &message)? else {
-                if self.script.jsonrpc {
+            let Some(difference) = judge.difference(scope, expected)? else {
+                if self.script.protocol.is_some() {
                     self.ids.received(expected, line);
                 }
                 return Ok(index);
@@ -213,23 +211,8 @@ impl<'a> Dialogue<'a> {
         let Some((index, difference)) = closest else {
             return Err(DialogueError::NothingAwaited);
         };
-        self.pending.swap(0, index);
+        self.agenda.put_first(index);
         Err(self.wrong_message(difference, line))
-    }
-
-    fn difference(
-        &self,
-        scope: &mut Scope,
-        expected: &Value,
-        message: &Value,
-    ) -> Result<Option<JsonDifference>, MatchError> {
-        scope.bound.clear();
-        let strict = self.script.strict_json;
-        if self.script.jsonrpc {
-            compare(scope, &self.ids.align(expected, message), message, strict)
-        } else {
-            compare(scope, expected, message, strict)
-        }
     }
 
     fn wrong_message(&self, difference: JsonDifference, line: &[u8]) -> DialogueError {
@@ -248,10 +231,6 @@ impl<'a> Dialogue<'a> {
     fn quote(&self, text: &[u8]) -> Bytes {
         self.redactor.excerpt(text, LONGEST_QUOTE)
     }
-}
-
-fn awaits_json(numbered: &NumberedEvent) -> bool {
-    matches!(numbered.event, Event::ExpectJson(_))
 }
 
 fn without_line_end(input: &[u8]) -> &[u8] {

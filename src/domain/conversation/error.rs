@@ -1,5 +1,6 @@
 //! The ways in which a conversation goes wrong. Quoted input has its secrets masked.
 
+use super::frames::FrameError;
 use crate::domain::pattern::{JsonPath, MatchError};
 use crate::domain::scenario::ScriptFileError;
 use crate::domain::text::Bytes;
@@ -32,6 +33,8 @@ pub enum DialogueError {
         received: Bytes,
         message: Bytes,
     },
+    #[error("bad frame: {cause}\n  received: {received}")]
+    BadFrame { cause: FrameError, received: Bytes },
     #[error("no message is awaited")]
     NothingAwaited,
 }

@@ -1,6 +1,7 @@
 //! What `{{ .name }}` stands for.
 
 use std::cell::RefCell;
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use crate::domain::scenario::Meta;
@@ -58,6 +59,18 @@ impl<'a> Variables<'a> {
             HOST => self.places.host.clone(),
             _ => Vec::new(),
         }
+    }
+
+    /// Every spelling of every folder that a variable names, the longest first.
+    pub fn folders(&self) -> Vec<String> {
+        let named = self.places.folders().into_iter().map(|(name, _)| name);
+        let spellings = named.flat_map(|name| self.spellings(name));
+        let mut folders: Vec<String> = spellings
+            .filter_map(|folder| folder.text().map(String::from))
+            .filter(|folder| folder.len() > 1)
+            .collect();
+        folders.sort_by_key(|folder| Reverse(folder.len()));
+        folders
     }
 
     /// The value in the environment. One that is withheld is noted for [`Self::denied`].

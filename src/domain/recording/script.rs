@@ -14,7 +14,7 @@ use super::generalise::Generaliser;
 use super::outline::{Outline, SHORTEST_PAUSE, is_output};
 use crate::domain::limits::{DEFAULT_MAX_DELAY, DEFAULT_TIMEOUT};
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Event, Events, Script, Until};
+use crate::domain::scenario::{Event, Events, Protocol, Script, Until};
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, GoDuration};
 
@@ -48,7 +48,9 @@ impl Written {
         let timeout = Duration::from_secs(2 * self.longest_wait.as_secs());
         Script {
             events: self.inline.map_or(Events::File(path), Events::Inline),
-            jsonrpc: self.jsonrpc,
+            protocol: self.jsonrpc.then_some(Protocol::Jsonrpc),
+            ignore_json: Vec::new(),
+            any_order: false,
             strict_json: self.awaits_json,
             timeout: (timeout > DEFAULT_TIMEOUT).then_some(GoDuration(timeout)),
         }

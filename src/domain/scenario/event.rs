@@ -7,13 +7,15 @@ use serde_json::Value;
 
 use super::file_effect::FileEffect;
 use super::terminal::TerminalMode;
-use crate::domain::text::{Bytes, GoDuration, Keyword};
+use crate::domain::text::{Bytes, GoDuration, JsonText, Keyword};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
     Stdout(Bytes),
     Stderr(Bytes),
+    /// One message, whose strings are templates.
+    SendJson(JsonText),
     Expect(Bytes),
     ExpectJson(Value),
     ExpectExact(Bytes),
@@ -75,6 +77,7 @@ impl fmt::Display for Event {
         match self {
             Self::Stdout(text) => write!(out, "stdout: {text}"),
             Self::Stderr(text) => write!(out, "stderr: {text}"),
+            Self::SendJson(message) => write!(out, "send_json: {message}"),
             Self::Expect(pattern) => write!(out, "expect: {pattern}"),
             Self::ExpectJson(value) => write!(out, "expect_json: {value}"),
             Self::ExpectExact(bytes) => write!(out, "expect_exact: {bytes}"),

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::event::Event;
 use super::file_effect::FileEffect;
 use super::meta::Template;
-use crate::domain::text::{Bytes, GoDuration};
+use crate::domain::text::{Bytes, GoDuration, Keyword};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -32,9 +32,24 @@ pub struct Response {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Script {
     pub events: Events,
-    pub jsonrpc: bool,
+    pub protocol: Option<Protocol>,
     pub strict_json: bool,
+    pub ignore_json: Vec<String>,
+    /// Requests may come in any order.
+    pub any_order: bool,
     pub timeout: Option<GoDuration>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Protocol {
+    /// JSON-RPC, with a message on each line.
+    Jsonrpc,
+    /// JSON-RPC in `Content-Length` frames.
+    Lsp,
+}
+
+impl Keyword for Protocol {
+    const WORDS: &[(&str, Self)] = &[("jsonrpc", Self::Jsonrpc), ("lsp", Self::Lsp)];
 }
 
 #[derive(Clone, Debug, PartialEq)]

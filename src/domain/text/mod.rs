@@ -5,6 +5,7 @@ mod digest;
 mod duration;
 mod glob;
 pub mod go_regex;
+mod json_text;
 mod keyword;
 mod words;
 
@@ -12,5 +13,6 @@ pub use bytes::{Bytes, command_line, command_of, stable_hash, stands_apart};
 pub use digest::{digest_of, digest_of_stream, hexadecimal};
 pub use duration::GoDuration;
 pub use glob::Glob;
+pub use json_text::{JsonText, json_string};
 pub use keyword::{Keyword, UnknownWord};
 pub use words::{is_default, is_identifier, plural};

@@ -2,7 +2,7 @@
 
 use crate::domain::pattern::Captures;
 use crate::domain::scenario::{
-    Event, FileEffect, Fixtures, NumberedEvent, ScriptFile, ScriptFileError, Template,
+    Event, FileEffect, Fixtures, NumberedEvent, Protocol, ScriptFile, ScriptFileError, Template,
 };
 use crate::domain::text::{Bytes, GoDuration};
 
@@ -37,8 +37,11 @@ pub enum Printed {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ValidScript {
     pub events: ValidEvents,
-    pub jsonrpc: bool,
+    pub protocol: Option<Protocol>,
     pub strict_json: bool,
+    pub ignore_json: Vec<String>,
+    /// Requests may come in any order.
+    pub any_order: bool,
     pub timeout: Option<GoDuration>,
     /// This many of the events await input.
     pub expects: usize,

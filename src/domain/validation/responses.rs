@@ -7,7 +7,7 @@ use super::criteria::CriteriaChecker;
 use super::notes::Notes;
 use super::reply::{Body, Printed, Reply, ValidEvents, ValidScript};
 use super::template_files::read_if_template;
-use crate::domain::pattern::{References, TemplateSyntax, as_template, is_declared};
+use crate::domain::pattern::{References, TemplateSyntax, as_template, has_braces, is_declared};
 use crate::domain::scenario::{
     Content, Event, Events, FileEffect, FileSource, Fixtures, NumberedEvent, Origin, Response,
     Script, ScriptFile, ScriptFileError, Span, Template, TreeFile, TreeKind,
@@ -191,7 +191,9 @@ impl<'a> ResponseChecker<'a> {
         };
         ValidScript {
             events,
-            jsonrpc: script.jsonrpc,
+            protocol: script.protocol,
+            ignore_json: script.ignore_json,
+            any_order: script.any_order,
             strict_json: script.strict_json,
             timeout: script.timeout,
             expects,
@@ -221,6 +223,12 @@ impl<'a> ResponseChecker<'a> {
             Event::Expect(pattern) | Event::ExpectTty(pattern) => {
                 self.criteria.pattern(&mut self.notes, field, pattern)
             }
+            Event::SendJson(message) if has_braces(message.as_str().as_bytes()) => {
+                for text in message.strings() {
+                    self.template(field, language, text.as_bytes());
+                }
+            }
+            Event::SendJson(_) => {}
             Event::ExpectJson(value) => self.criteria.data(&mut self.notes, field, value),
             Event::Files(files) => {
                 for file in files {

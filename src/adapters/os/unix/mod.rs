@@ -25,7 +25,7 @@ pub use identity::{host_name, user_name};
 pub use input::{Peeker, source_of_stdin};
 pub use interpose::interpose_pipe;
 pub use occupants::occupants;
-pub use output::{output_pipe, readable, relay, unread, write_standard};
+pub use output::{has_unread_output, output_pipe, readable, relay, unread, write_standard};
 pub use process::*;
 pub use signals::{die_of, trap_signals, wait_for};
 pub use supervise::{Supervisor, catch_stop_requests, stop_requests};

@@ -1,7 +1,8 @@
 //! Writes to the standard streams, and reads a tool's output.
 
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::FileTypeExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -35,6 +36,21 @@ pub fn write_standard(stream: Standard, mut bytes: &[u8]) -> io::Result<Option<i
 
 pub fn unread(pipe: impl AsFd) -> usize {
     rustix::io::ioctl_fionread(pipe).unwrap_or(0) as usize
+}
+
+/// Whether stdout is a pipe or a socket that still holds some of what we wrote. Only Linux tells.
+pub fn has_unread_output() -> bool {
+    let stdout = standard(Standard::Output);
+    match stdout.metadata().map(|metadata| metadata.file_type()) {
+        Ok(kind) if kind.is_fifo() => unread(&*stdout) > 0,
+        Ok(kind) if kind.is_socket() => {
+            let mut queued: libc::c_int = 0;
+            // SAFETY: the request writes one integer, or nothing if it fails.
+            unsafe { libc::ioctl(stdout.as_raw_fd(), libc::TIOCOUTQ, &raw mut queued) };
+            queued > 0
+        }
+        _ => false,
+    }
 }
 
 /// Tells whether a read would return at once.

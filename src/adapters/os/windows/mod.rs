@@ -23,7 +23,7 @@ pub use input::{Peeker, source_of_stdin, wait_for};
 pub use interpose::interpose_pipe;
 pub use names::{command_name, program_file_names};
 pub use output::{output_pipe, relay, write_standard};
-pub use pipes::{readable, unread};
+pub use pipes::{has_unread_output, readable, unread};
 pub use process::*;
 pub use stop::{catch_stop_requests, stop_requests};
 pub use supervise::Supervisor;

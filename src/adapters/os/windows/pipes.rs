@@ -71,3 +71,8 @@ pub fn unread(pipe: &PipeReader) -> usize {
 pub fn readable(pipe: &PipeReader, timeout: Duration) -> io::Result<bool> {
     Ok(poll_until(Some(timeout), || is_ready(pipe)))
 }
+
+/// The writing end of a pipe cannot be peeked at.
+pub fn has_unread_output() -> bool {
+    false
+}

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::scenario::{Event, FileEffect, NumberedEvent, Template};
+use crate::domain::scenario::{Event, FileEffect, NumberedEvent, Protocol, Template};
 use crate::domain::text::{Bytes, GoDuration, is_default};
 use crate::domain::validation::{Body, Printed, Reply, ValidEvents, ValidScript};
 
@@ -110,6 +110,13 @@ impl From<StoredPrinted> for Printed {
 struct StoredScript {
     events: StoredEvents,
     jsonrpc: bool,
+    /// The messages of `jsonrpc` are in frames.
+    #[serde(default, skip_serializing_if = "is_default")]
+    lsp: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    ignore_json: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    any_order: bool,
     strict_json: bool,
     timeout: Option<GoDuration>,
     expects: usize,
@@ -127,7 +134,9 @@ impl From<ValidScript> for StoredScript {
     fn from(script: ValidScript) -> Self {
         let ValidScript {
             events,
-            jsonrpc,
+            protocol,
+            ignore_json,
+            any_order,
             strict_json,
             timeout,
             expects,
@@ -141,7 +150,10 @@ impl From<ValidScript> for StoredScript {
         };
         Self {
             events,
-            jsonrpc,
+            jsonrpc: protocol.is_some(),
+            lsp: protocol == Some(Protocol::Lsp),
+            ignore_json,
+            any_order,
             strict_json,
             timeout,
             expects,
@@ -154,6 +166,9 @@ impl From<StoredScript> for ValidScript {
         let StoredScript {
             events,
             jsonrpc,
+            lsp,
+            ignore_json,
+            any_order,
             strict_json,
             timeout,
             expects,
@@ -169,7 +184,13 @@ impl From<StoredScript> for ValidScript {
         };
         Self {
             events,
-            jsonrpc,
+            protocol: jsonrpc.then_some(if lsp {
+                Protocol::Lsp
+            } else {
+                Protocol::Jsonrpc
+            }),
+            ignore_json,
+            any_order,
             strict_json,
             timeout,
             expects,

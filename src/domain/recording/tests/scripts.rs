@@ -23,7 +23,7 @@ fn output_before_the_end_of_the_input_makes_a_script() {
         ]
     );
     assert_eq!(recorded.only_step().expectation.stdin, None);
-    assert!(!recorded.script().jsonrpc);
+    assert!(recorded.script().protocol.is_none());
     assert!(!recorded.script().strict_json);
 }
 
@@ -94,7 +94,7 @@ fn json_rpc_is_a_script_even_when_all_the_input_came_first() {
         .stdin_ends()
         .stdout("{\"id\":7}\n{\"method\":\"bye\"}\n")
         .record();
-    assert!(recorded.script().jsonrpc);
+    assert!(recorded.script().protocol.is_some());
     assert!(recorded.script().strict_json);
     assert_eq!(
         recorded.events(),
@@ -117,7 +117,7 @@ fn other_json_is_compared_as_json_but_is_no_json_rpc() {
         recorded.events(),
         [r#"expect_json: {"port":"oslo"}"#, "stdout: ok"]
     );
-    assert!(!recorded.script().jsonrpc);
+    assert!(recorded.script().protocol.is_none());
 }
 
 #[test]
