@@ -96,6 +96,7 @@ pub fn settings_over(
             given_or(&asked.vary, earlier.vary)
         },
         exact: asked.exact || (earlier.exact && asked.vary.is_empty()),
+        ignore_json: given_or(&asked.ignore_json, earlier.ignore_json),
         timing: asked.timing || earlier.timing,
         stubs: given_or(&asked.stubs, earlier.stubs),
         allow_empty: asked.allow_empty || (earlier.allow_empty && !commands.is_empty()),

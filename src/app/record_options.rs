@@ -28,6 +28,7 @@ pub struct RecordOptions {
     pub vary: Vec<String>,
     pub exact: bool,
     pub timing: bool,
+    pub ignore_json: Vec<String>,
     /// Each is the words that the calls to store as stubs start with.
     pub stubs: Vec<String>,
     pub allow_empty: bool,
@@ -116,6 +117,7 @@ impl RecordOptions {
             vary: self.vary.clone(),
             exact: self.exact,
             timing: self.timing,
+            ignore_json: self.ignore_json.clone(),
             stubs: self.stubs.clone(),
             allow_empty: self.allow_empty,
             check: self.check,
@@ -142,6 +144,7 @@ impl RecordOptions {
             redactor,
             vary,
             timing: self.timing,
+            ignore_json: self.ignore_json.clone(),
             stubs: self.stub_prefixes()?,
             invocation: None,
             known: None,

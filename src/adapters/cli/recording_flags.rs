@@ -9,6 +9,7 @@ use super::args::{InstallFlags, keyword};
 use super::options::seal_mode;
 use crate::adapters::search_path::bare_name;
 use crate::app::record_options::RecordOptions;
+use crate::domain::conversation::check_ignored_path;
 use crate::domain::scenario::{Order, commands};
 use crate::domain::text::Glob;
 
@@ -65,12 +66,19 @@ pub struct RecordingFlags {
     /// Keep the pauses in the output
     #[arg(long)]
     pub timing: bool,
+    /// Let this field of a JSON message differ, appear or vanish, as in params.clientInfo.name; repeatable
+    #[arg(long, value_name = "PATH", value_parser = ignored_path)]
+    pub ignore_json: Vec<String>,
     /// Store the calls that start with these words as stubs, which answer at any time; repeatable
     #[arg(long = "stub", value_name = "WORDS")]
     pub stubs: Vec<String>,
     /// Store a run that made no calls
     #[arg(long)]
     pub allow_empty: bool,
+}
+
+fn ignored_path(path: &str) -> Result<String, String> {
+    check_ignored_path(path).map(|()| path.into())
 }
 
 pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<RecordOptions> {
@@ -95,6 +103,7 @@ pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<
         vary: flags.vary.clone(),
         exact: flags.exact,
         timing: flags.timing,
+        ignore_json: flags.ignore_json.clone(),
         stubs: flags.stubs.clone(),
         allow_empty: flags.allow_empty,
         seal: seal_mode(install.seal)?,

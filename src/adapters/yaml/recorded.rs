@@ -2,6 +2,7 @@
 
 use super::criteria::read_intercept_entry;
 use super::fields::Field;
+use super::response::ignored_path;
 use super::scalar::list;
 use crate::domain::scenario::RecordedWith;
 use crate::domain::text::{Glob, Keyword};
@@ -18,6 +19,7 @@ pub const RECORDED: &[&str] = &[
     "vary",
     "exact",
     "timing",
+    "ignore_json",
     "stubs",
     "allow_empty",
     "check",
@@ -44,6 +46,7 @@ pub fn read_recorded(field: Field) -> Option<RecordedWith> {
         watch_env: fields.list("watch_env", Field::parsed),
         vary: fields.list("vary", Field::text),
         exact: is_on("exact"),
+        ignore_json: fields.list("ignore_json", ignored_path),
         timing: is_on("timing"),
         stubs: fields.list("stubs", Field::text),
         allow_empty: is_on("allow_empty"),
@@ -66,6 +69,7 @@ pub fn write_recorded(settings: &RecordedWith) -> String {
         ("capture_files", globs(&settings.capture_files)),
         ("watch_env", globs(&settings.watch_env)),
         ("vary", texts(&settings.vary)),
+        ("ignore_json", texts(&settings.ignore_json)),
         ("stubs", texts(&settings.stubs)),
     ];
     let switches = [

@@ -25,6 +25,17 @@ fn below_item(path: &str, index: usize) -> &str {
     below(path, &index.to_string()).unwrap_or(path)
 }
 
+/// The paths that go on below a field, or `None` if one of them ends at it.
+pub fn paths_below<'a>(paths: &[&'a str], key: &str) -> Option<Vec<&'a str>> {
+    let rests = Vec::from_iter(paths.iter().filter_map(|path| below(path, key)));
+    (!rests.contains(&"")).then_some(rests)
+}
+
+pub fn paths_below_item<'a>(paths: &[&'a str], index: usize) -> Vec<&'a str> {
+    let rests = paths.iter().map(|path| below_item(path, index));
+    rests.filter(|rest| !rest.is_empty()).collect()
+}
+
 /// Removes the field, and each object on the way to it that is then empty, since a client that
 /// adds the field may have to add those too.
 pub fn remove_ignored(value: &mut Value, path: &str) {

@@ -2,7 +2,7 @@
 
 mod agenda;
 mod dialogue;
-mod envelope;
+pub mod envelope;
 mod error;
 mod filling;
 pub mod frames;
@@ -17,6 +17,6 @@ pub use dialogue::{Action, Dialogue};
 pub use envelope::is_rpc_message;
 pub use error::DialogueError;
 pub use filling::Target;
-pub use ignored::check_ignored_path;
+pub use ignored::{check_ignored_path, paths_below, paths_below_item};
 pub use refusal::{first_message, refusal};
 pub use rpc::Addressed;

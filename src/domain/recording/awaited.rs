@@ -1,14 +1,16 @@
 //! Turns the input that a tool consumed into the events that await it.
 
-use std::io;
+use std::ops::Range;
 
 use bstr::ByteSlice;
 
 use super::event_log::EventLog;
 use super::framing::Framing;
 use super::generalise::Generaliser;
-use super::messages::Message;
+use super::messages::{Message, identifiers};
+use super::spelling::Spelling;
 use super::splice::clipped;
+use crate::domain::conversation::frames::whole_body;
 use crate::domain::redaction::{Redactor, Secret};
 use crate::domain::scenario::Event;
 use crate::domain::system::AdapterError;
@@ -18,6 +20,7 @@ pub struct AwaitedInput<'a> {
     framing: Framing,
     redactor: &'a Redactor,
     secrets: Vec<Secret>,
+    ignored: Vec<&'a str>,
     /// How much of the input the tool has been offered so far.
     offered: usize,
     /// How much of the input has its events.
@@ -25,15 +28,22 @@ pub struct AwaitedInput<'a> {
 }
 
 impl<'a> AwaitedInput<'a> {
-    pub fn new(input: &'a [u8], framing: Framing, redactor: &'a Redactor) -> io::Result<Self> {
-        Ok(Self {
+    pub fn new(
+        input: &'a [u8],
+        framing: Framing,
+        redactor: &'a Redactor,
+        secrets: Vec<Secret>,
+        ignored: &'a [String],
+    ) -> Self {
+        Self {
             input,
             framing,
             redactor,
-            secrets: redactor.find_in_stream(input)?,
+            secrets,
+            ignored: ignored.iter().map(String::as_str).collect(),
             offered: 0,
             written: 0,
-        })
+        }
     }
 
     pub fn offer(&mut self, length: usize) {
@@ -51,6 +61,9 @@ impl<'a> AwaitedInput<'a> {
         generaliser: &mut Generaliser,
         events: &mut EventLog,
     ) -> Result<(), AdapterError> {
+        if self.framing == Framing::Lsp {
+            return self.flush_frames(generaliser, events);
+        }
         while self.written < self.offered {
             if self.framing == Framing::Bytes {
                 return self.flush_as_bytes(generaliser, events);
@@ -70,22 +83,59 @@ impl<'a> AwaitedInput<'a> {
         Ok(())
     }
 
+    /// From the first frame that is bad or never ends, the input is mere bytes.
+    fn flush_frames(
+        &mut self,
+        generaliser: &mut Generaliser,
+        events: &mut EventLog,
+    ) -> Result<(), AdapterError> {
+        while self.written < self.offered {
+            let start = self.written;
+            let body =
+                whole_body(&self.input[start..]).map(|body| start + body.start..start + body.end);
+            if body.as_ref().is_some_and(|body| body.end > self.offered) {
+                break;
+            }
+            let message = body.and_then(|body| Some((body.end, self.message(body, generaliser)?)));
+            let Some((end, event)) = message else {
+                self.framing = Framing::Bytes;
+                return self.flush_as_bytes(generaliser, events);
+            };
+            events.push(event)?;
+            self.written = end;
+        }
+        Ok(())
+    }
+
     fn line_event(&self, end: usize, generaliser: &mut Generaliser) -> Event {
         let start = self.written;
         let line = self.input[start..end].lines().next().unwrap_or_default();
-        let secrets = clipped(&self.secrets, start..start + line.len());
-        if self.framing == Framing::JsonRpc || line.starts_with(b"{") {
-            let mut message = Message {
-                line,
-                secrets: &secrets,
-                redactor: self.redactor,
-                generaliser,
-            };
-            if let Some(value) = message.expectation() {
-                return Event::ExpectJson(value);
-            }
+        let span = start..start + line.len();
+        if (self.framing == Framing::JsonRpc || line.starts_with(b"{"))
+            && let Some(event) = self.message(span.clone(), generaliser)
+        {
+            return event;
         }
-        Event::Expect(generaliser.pattern(line, &secrets))
+        Event::Expect(generaliser.pattern(line, &clipped(&self.secrets, span)))
+    }
+
+    /// Gives `None` unless this part of the input is JSON.
+    fn message(&self, span: Range<usize>, generaliser: &mut Generaliser) -> Option<Event> {
+        let line = &self.input[span.clone()];
+        if self.framing.protocol().is_some() {
+            generaliser.spelling = Spelling::Uris;
+        }
+        let mut message = Message {
+            line,
+            secrets: &clipped(&self.secrets, span),
+            ignored: &self.ignored,
+            kept: identifiers(line),
+            redactor: self.redactor,
+            generaliser,
+        };
+        let expectation = message.expectation();
+        generaliser.spelling = Spelling::Plain;
+        expectation.map(Event::ExpectJson)
     }
 
     fn flush_as_bytes(

@@ -5,6 +5,7 @@ use bstr::ByteSlice;
 use super::generalise::Generaliser;
 use super::output::Output;
 use super::splice::clipped;
+use crate::domain::conversation::frames::{header, whole_body};
 use crate::domain::redaction::Secret;
 
 const PREFERRED_EVENT: usize = 4 << 10;
@@ -12,6 +13,7 @@ const PREFERRED_EVENT: usize = 4 << 10;
 /// How much of a backlog to take.
 #[derive(Clone, Copy)]
 pub enum Extent {
+    /// Whole lines, or whole frames.
     WholeLines,
     Everything,
 }
@@ -22,14 +24,16 @@ pub struct Backlog {
     bytes: Vec<u8>,
     /// The place of `bytes` in the stream.
     offset: usize,
+    has_frames: bool,
 }
 
 impl Backlog {
-    pub fn new(secrets: Vec<Secret>) -> Self {
+    pub fn new(secrets: Vec<Secret>, has_frames: bool) -> Self {
         Self {
             secrets,
             bytes: Vec::new(),
             offset: 0,
+            has_frames,
         }
     }
 
@@ -50,12 +54,18 @@ impl Backlog {
     ) -> Vec<Output> {
         let length = match extent {
             Extent::Everything => self.bytes.len(),
+            Extent::WholeLines if self.has_frames => settled_length(&self.bytes),
             Extent::WholeLines => self.bytes.rfind_byte(b'\n').map_or(0, |last| last + 1),
         };
         let mut pieces = Vec::new();
         let mut rest = &self.bytes[..length];
         while !rest.is_empty() {
-            let (piece, later) = rest.split_at(event_length(rest));
+            let length = if self.has_frames {
+                frame_length(rest)
+            } else {
+                event_length(rest)
+            };
+            let (piece, later) = rest.split_at(length);
             let secrets = clipped(&self.secrets, self.offset..self.offset + piece.len());
             let output = generaliser.output(piece, &secrets, same_length);
             // Nothing is left of a piece that is only the end of a secret.
@@ -80,6 +90,29 @@ fn event_length(output: &[u8]) -> usize {
             break;
         }
         length += line.len();
+    }
+    length
+}
+
+/// The length of the first frame, or of the stray text before the next.
+fn frame_length(output: &[u8]) -> usize {
+    match whole_body(output) {
+        Some(body) => body.end,
+        None => output[1..]
+            .find("Content-Length:")
+            .map_or(output.len(), |at| at + 1),
+    }
+}
+
+/// The length of the output without a last frame that is still coming.
+fn settled_length(output: &[u8]) -> usize {
+    let mut length = 0;
+    while length < output.len() {
+        let rest = &output[length..];
+        if header(rest).is_ok() && whole_body(rest).is_none() {
+            break;
+        }
+        length += frame_length(rest);
     }
     length
 }

@@ -19,6 +19,7 @@ use super::invocation::Invocation;
 use super::known_captures::KnownCaptures;
 use super::learn::{learn_secrets, learn_variables};
 use super::places::place;
+use super::script::MessageRules;
 use super::secret_ids::SecretIds;
 use super::step::StepWriter;
 use super::stubs::{StubPrefix, Stubs};
@@ -39,6 +40,7 @@ pub struct ComposeRules {
     /// The `--vary` regexes as written and compiled. `None` keeps every value exact.
     pub vary: Option<Vec<(String, Regex)>>,
     pub timing: bool,
+    pub ignore_json: Vec<String>,
     pub stubs: Vec<StubPrefix>,
     /// With this, the scenario becomes a test.
     pub invocation: Option<Invocation>,
@@ -68,6 +70,7 @@ pub fn compose(
         mut redactor,
         vary,
         timing,
+        ignore_json,
         stubs: stub_prefixes,
         invocation,
         known,
@@ -97,6 +100,10 @@ pub fn compose(
         bulk_redactor: known_values.as_ref().unwrap_or(&redactor),
         generaliser: Generaliser::new(run, &meta, vary.as_deref()),
         timing,
+        message_rules: MessageRules {
+            ignore_json,
+            any_order: meta.order == Order::Any,
+        },
         calls,
         run,
         variables: &variables,

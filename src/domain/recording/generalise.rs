@@ -12,6 +12,7 @@ use super::captures::Captures;
 use super::constant_paths::ConstantPaths;
 use super::places;
 use super::secret_ids::{NOT_BLANK, SecretIds};
+use super::spelling::Spelling;
 use super::splice::{Fill, spliced, touching};
 use super::temporary::last_name;
 use super::timestamp_shapes;
@@ -29,6 +30,8 @@ pub struct Generaliser<'a> {
     /// `None` keeps every value exact.
     vary: Option<&'a [(String, Regex)]>,
     pub(super) captures: Captures,
+    /// How the text at hand may spell a path.
+    pub(super) spelling: Spelling,
     /// Each value that a `--vary` regex has matched, and that regex.
     asked_values: Vec<(Vec<u8>, String)>,
     /// Values that a tool made up. Replay prints them again, so the script must pass them back
@@ -55,6 +58,7 @@ impl<'a> Generaliser<'a> {
             meta,
             vary,
             captures: Captures::default(),
+            spelling: Spelling::Plain,
             asked_values: Vec::new(),
             constants: HashSet::new(),
             handed_over: HashSet::new(),
@@ -115,6 +119,7 @@ impl<'a> Generaliser<'a> {
         };
         let mut values = self.asked(text, vary);
         values.extend(varying::find(text, self.run));
+        values.extend(self.spelling.escaped_paths(text, self.run));
         values.retain(|Varying { span, .. }| {
             touching(secrets, span).is_empty() && !self.constants.contains(&text[span.clone()])
         });
@@ -303,7 +308,7 @@ impl<'a> Generaliser<'a> {
     pub(super) fn references(&mut self, output: &[u8], secrets: &[Secret]) -> Vec<Fill> {
         let mut fills = Vec::new();
         for Varying { span, kind } in self.values(output, secrets) {
-            let value = &output[span.clone()];
+            let value = &*self.spelling.unescaped(&output[span.clone()]);
             if let Some(text) = self.captures.reference(value) {
                 fills.push(Fill { span, text });
             } else if let Kind::Place(name) = kind {

@@ -8,14 +8,35 @@ use serde_json::{Map, Value};
 
 use super::generalise::Generaliser;
 use super::splice::clipped;
+use crate::domain::conversation::envelope::{TOKEN_PLACES, cancellation, envelopes};
+use crate::domain::conversation::{paths_below, paths_below_item};
 use crate::domain::redaction::{Redactor, Secret};
 
 pub struct Message<'a, 'g> {
     pub line: &'a [u8],
     /// They were found in the raw line, where a field's name can give a secret away.
     pub secrets: &'a [Secret],
+    /// The paths of the fields that are left out.
+    pub ignored: &'a [&'a str],
+    /// As [`identifiers`] gives them.
+    pub kept: Vec<usize>,
     pub redactor: &'a Redactor,
     pub generaliser: &'a mut Generaliser<'g>,
+}
+
+/// The addresses of the ids and tokens in a line. Output finds its request by their very values.
+pub fn identifiers(line: &[u8]) -> Vec<usize> {
+    let mut found = Vec::new();
+    for message in envelopes(line) {
+        let Some(method) = message.method() else {
+            continue;
+        };
+        found.extend(message.id);
+        found.extend(TOKEN_PLACES.iter().filter_map(|at| message.param(at)));
+        found.extend(cancellation(&method).and_then(|(_, at)| message.param(at)));
+    }
+    found.retain(|raw| !raw.get().starts_with(['{', '[']));
+    found.iter().map(|raw| raw.get().as_ptr().addr()).collect()
 }
 
 impl Message<'_, '_> {
@@ -23,7 +44,7 @@ impl Message<'_, '_> {
     pub fn expectation(&mut self) -> Option<Value> {
         // Parsing it whole first bounds the depth of the recursion below.
         serde_json::from_slice::<Value>(self.line).ok()?;
-        self.value(serde_json::from_slice(self.line).ok()?, true)
+        self.value(serde_json::from_slice(self.line).ok()?, self.ignored)
     }
 
     fn pattern(&mut self, text: &str) -> String {
@@ -32,11 +53,13 @@ impl Message<'_, '_> {
         pattern.to_str_lossy().into_owned()
     }
 
-    /// `is_envelope` says that the value is a whole message, or a batch of them.
-    fn value(&mut self, raw: &RawValue, is_envelope: bool) -> Option<Value> {
+    fn value(&mut self, raw: &RawValue, ignored: &[&str]) -> Option<Value> {
         let text = raw.get();
         let start = text.as_ptr().addr() - self.line.as_ptr().addr();
         let secrets = clipped(self.secrets, start..start + text.len());
+        if secrets.is_empty() && self.kept.contains(&text.as_ptr().addr()) {
+            return text.parse().ok();
+        }
         // Without escapes, the places of the secrets in a string are those in the line.
         let is_plain_string = text.starts_with('"') && !text.contains('\\');
         if is_plain_string && !secrets.is_empty() {
@@ -50,9 +73,9 @@ impl Message<'_, '_> {
             return Some(self.generaliser.secret_ids.unrelated().into());
         }
         if text.starts_with('[') {
-            self.array(text, is_envelope)
+            self.array(text, ignored)
         } else if text.starts_with('{') {
-            self.object(text, is_envelope && secrets.is_empty())
+            self.object(text, ignored)
         } else {
             self.scalar(text)
         }
@@ -75,25 +98,22 @@ impl Message<'_, '_> {
         }
     }
 
-    fn array(&mut self, text: &str, is_envelope: bool) -> Option<Value> {
+    fn array(&mut self, text: &str, ignored: &[&str]) -> Option<Value> {
         let items: Vec<&RawValue> = serde_json::from_str(text).ok()?;
         let mut array = Vec::new();
-        for item in items {
-            array.push(self.value(item, is_envelope)?);
+        for (index, item) in items.into_iter().enumerate() {
+            array.push(self.value(item, &paths_below_item(ignored, index))?);
         }
         Some(Value::Array(array))
     }
 
-    fn object(&mut self, text: &str, may_keep_id: bool) -> Option<Value> {
+    fn object(&mut self, text: &str, ignored: &[&str]) -> Option<Value> {
         let fields: BTreeMap<String, &RawValue> = serde_json::from_str(text).ok()?;
-        // A reply in the script finds its request by the very value of the id.
-        let keeps_id = may_keep_id && fields.contains_key("method");
         let mut object = Map::new();
         for (key, raw) in fields {
-            if keeps_id && key == "id" {
-                object.insert(key, raw.get().parse().ok()?);
-            } else {
-                object.insert(self.pattern(&key), self.value(raw, false)?);
+            let is_kept = self.kept.contains(&raw.get().as_ptr().addr());
+            if let Some(below) = paths_below(ignored, &key).or(is_kept.then(Vec::new)) {
+                object.insert(self.pattern(&key), self.value(raw, &below)?);
             }
         }
         Some(Value::Object(object))

@@ -42,11 +42,14 @@ mod project_words;
 mod script;
 mod script_text;
 mod secret_ids;
+mod sent;
 mod sightings;
 mod sourced;
+mod spelling;
 mod splice;
 mod step;
 mod stubs;
+mod survey;
 mod temporary;
 #[cfg(test)]
 mod tests;

@@ -54,7 +54,7 @@ impl Generaliser<'_> {
 
     fn note_constants(&mut self, output: &[u8], secrets: &[Secret]) {
         for Varying { span, kind } in self.values(output, secrets) {
-            let value = &output[span];
+            let value = &*self.spelling.unescaped(&output[span]);
             let is_made_up = match kind {
                 Kind::Place(_) | Kind::Learned(_) => false,
                 Kind::Identity {

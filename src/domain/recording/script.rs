@@ -12,6 +12,9 @@ use super::file_events::FileEvents;
 use super::framing::Framing;
 use super::generalise::Generaliser;
 use super::outline::{Outline, SHORTEST_PAUSE, is_output};
+use super::sent::stdout_event;
+use super::spelling::Spelling;
+use super::survey::Survey;
 use crate::domain::limits::{DEFAULT_MAX_DELAY, DEFAULT_TIMEOUT};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Event, Events, Protocol, Script, Until};
@@ -19,6 +22,13 @@ use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, GoDuration};
 
 const LARGEST_EVENT: usize = 1 << 20;
+
+/// What the user asked of recorded messages.
+#[derive(Default)]
+pub struct MessageRules {
+    pub ignore_json: Vec<String>,
+    pub any_order: bool,
+}
 
 /// What a script is made from.
 pub struct Exchange<'a> {
@@ -29,6 +39,7 @@ pub struct Exchange<'a> {
     pub input: &'a [u8],
     pub redactor: &'a Redactor,
     pub timing: bool,
+    pub rules: &'a MessageRules,
     pub timed_files: &'a [TimedEffect],
 }
 
@@ -37,7 +48,9 @@ pub struct Exchange<'a> {
 pub struct Written {
     pub is_template: bool,
     inline: Option<Vec<Event>>,
-    jsonrpc: bool,
+    protocol: Option<Protocol>,
+    ignore_json: Vec<String>,
+    any_order: bool,
     awaits_json: bool,
     longest_wait: Duration,
 }
@@ -48,9 +61,13 @@ impl Written {
         let timeout = Duration::from_secs(2 * self.longest_wait.as_secs());
         Script {
             events: self.inline.map_or(Events::File(path), Events::Inline),
-            protocol: self.jsonrpc.then_some(Protocol::Jsonrpc),
-            ignore_json: Vec::new(),
-            any_order: false,
+            protocol: self.protocol,
+            ignore_json: if self.awaits_json {
+                self.ignore_json
+            } else {
+                Vec::new()
+            },
+            any_order: self.any_order && self.protocol.is_some(),
             strict_json: self.awaits_json,
             timeout: (timeout > DEFAULT_TIMEOUT).then_some(GoDuration(timeout)),
         }
@@ -70,22 +87,40 @@ pub fn write_script(
     } = exchange;
     let stdout_secrets = redactor.find_in_stream(spool.stream(call, Channel::Stdout)?)?;
     let stderr_secrets = redactor.find_in_stream(spool.stream(call, Channel::Stderr)?)?;
+    let input_secrets = redactor.find_in_stream(exchange.input)?;
     let framing = Framing::of(exchange.input);
+    let survey = Survey::of(exchange.input, framing);
+    let mut ignore_json = survey.varying.clone();
+    ignore_json.retain(|path| !exchange.rules.ignore_json.contains(path));
+    ignore_json.extend_from_slice(&exchange.rules.ignore_json);
     let writer = ScriptWriter {
         exchange,
         generaliser,
         framing,
         events: EventLog::new(file),
-        awaited: AwaitedInput::new(exchange.input, framing, redactor)?,
-        stdout: Backlog::new(stdout_secrets),
-        stderr: Backlog::new(stderr_secrets),
+        awaited: AwaitedInput::new(
+            exchange.input,
+            framing,
+            redactor,
+            survey.without_tokens(input_secrets),
+            &ignore_json,
+        ),
+        stdout: Backlog::new(
+            survey.without_tokens(stdout_secrets),
+            framing == Framing::Lsp,
+        ),
+        stderr: Backlog::new(stderr_secrets, false),
         files: FileEvents::new(exchange.timed_files, redactor),
         previous_channel: Channel::Stdin,
         signalled: false,
         is_template: false,
         longest_wait: Duration::ZERO,
     };
-    writer.write(spool.frames(call)?)
+    let written = writer.write(spool.frames(call)?)?;
+    Ok(Written {
+        ignore_json,
+        ..written
+    })
 }
 
 struct ScriptWriter<'a, 'g> {
@@ -119,7 +154,9 @@ impl ScriptWriter<'_, '_> {
         Ok(Written {
             is_template: self.is_template || self.files.is_template,
             inline: self.events.inline,
-            jsonrpc: self.framing == Framing::JsonRpc,
+            protocol: self.framing.protocol(),
+            ignore_json: Vec::new(),
+            any_order: self.exchange.rules.any_order,
             awaits_json: self.events.awaits_json,
             longest_wait: self.longest_wait,
         })
@@ -139,7 +176,7 @@ impl ScriptWriter<'_, '_> {
         let pauses = is_output(channel) && self.is_pause(gap);
         if channel != self.previous_channel || pauses {
             // Half a message is of no use to the caller, so it can wait for its other half.
-            if self.framing == Framing::JsonRpc && channel != Channel::Signal {
+            if self.framing.protocol().is_some() && channel != Channel::Signal {
                 self.flush_output(Extent::WholeLines)?;
             } else {
                 self.flush_output(Extent::Everything)?;
@@ -175,7 +212,7 @@ impl ScriptWriter<'_, '_> {
         if is_output(frame.channel) && self.stdout.size() + self.stderr.size() > LARGEST_EVENT {
             if frame.data.contains(&b'\n') {
                 self.flush_output(Extent::WholeLines)?;
-            } else if self.framing != Framing::JsonRpc {
+            } else if self.framing.protocol().is_none() {
                 self.flush_output(Extent::Everything)?;
             }
         }
@@ -216,9 +253,14 @@ impl ScriptWriter<'_, '_> {
 
     fn flush_output(&mut self, extent: Extent) -> Result<(), AdapterError> {
         let same_length = self.framing == Framing::Bytes;
-        for piece in self.stdout.take(extent, self.generaliser, same_length) {
+        if self.framing.protocol().is_some() {
+            self.generaliser.spelling = Spelling::Json;
+        }
+        let pieces = self.stdout.take(extent, self.generaliser, same_length);
+        self.generaliser.spelling = Spelling::Plain;
+        for piece in pieces {
             self.is_template |= piece.template != piece.plain;
-            self.events.push(Event::Stdout(piece.template))?;
+            self.events.push(stdout_event(piece, self.framing))?;
         }
         for piece in self.stderr.take(extent, self.generaliser, same_length) {
             self.is_template |= piece.template != piece.plain;

@@ -14,7 +14,7 @@ use super::generalise::Generaliser;
 use super::input_files::InputFiles;
 use super::learn::small_stream;
 use super::outline::Outline;
-use super::script::{Exchange, Written, write_script};
+use super::script::{Exchange, MessageRules, Written, write_script};
 use super::splice::copy_masked;
 use super::written_files::{FileWriter, PreparedFile};
 use crate::domain::limits;
@@ -38,6 +38,7 @@ pub struct StepWriter<'a, 'g> {
     pub bulk_redactor: &'a Redactor,
     pub generaliser: Generaliser<'g>,
     pub timing: bool,
+    pub message_rules: MessageRules,
     pub calls: &'a [RecordedCall],
     pub run: &'a RunFacts,
     pub variables: &'a WatchedVariables<'a>,
@@ -103,7 +104,7 @@ impl StepWriter<'_, '_> {
         let outline = Outline::of(call, self.spool)?;
         let mut input = self.consumed_input(&call.start, outline.consumed)?;
         let read_at_once = outline.took_all && outline.input_ended_before_output;
-        if !input.is_empty() && read_at_once && Framing::of(&input) != Framing::JsonRpc {
+        if !input.is_empty() && read_at_once && Framing::of(&input).protocol().is_none() {
             expectation.stdin = Some(self.stdin(&input)?);
             input = Vec::new();
         }
@@ -205,6 +206,7 @@ impl StepWriter<'_, '_> {
             input,
             redactor: self.redactor,
             timing: self.timing,
+            rules: &self.message_rules,
             timed_files: call.end.as_ref().map_or(&[], |end| &end.notes.timed),
         };
         let mut written = Written::default();

@@ -100,6 +100,7 @@ pub struct RecordedWith {
     pub vary: Vec<String>,
     pub exact: bool,
     pub timing: bool,
+    pub ignore_json: Vec<String>,
     pub stubs: Vec<String>,
     pub allow_empty: bool,
     pub check: bool,

@@ -179,6 +179,7 @@ impl Run {
                 redactor: Redactor::for_credentials(),
                 vary: Some(Vec::new()),
                 timing: false,
+                ignore_json: Vec::new(),
                 stubs: Vec::new(),
                 invocation: None,
                 known: None,

@@ -101,8 +101,8 @@ fn json_rpc_is_a_script_even_when_all_the_input_came_first() {
         [
             r#"expect_json: {"id":7,"jsonrpc":"2.0","method":"ping"}"#,
             "wait: eof",
-            r#"stdout: {"id":7}\n"#,
-            r#"stdout: {"method":"bye"}\n"#
+            r#"send_json: {"id":7}"#,
+            r#"send_json: {"method":"bye"}"#
         ]
     );
 }
@@ -130,7 +130,7 @@ fn half_a_json_rpc_message_waits_for_its_other_half() {
         .record();
     assert_eq!(
         recorded.events()[1..],
-        [r"stderr: log\n", r#"stdout: {"id":1}\n"#]
+        [r"stderr: log\n", r#"send_json: {"id":1}"#]
     );
 }
 
