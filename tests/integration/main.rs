@@ -25,6 +25,7 @@ mod portable;
 mod protocols;
 mod publishing;
 mod real_programs;
+mod real_protocols;
 mod record;
 mod recorded_again;
 mod recorded_effects;
