@@ -122,6 +122,7 @@ pub fn script(data: &[u8]) {
         strict_json: true,
         timeout: None,
         expects: 0,
+        answers: 0,
     };
     let mut redactor = Redactor::for_credentials();
     redactor.json_fields.push("id".into());

@@ -161,6 +161,7 @@ impl Recorder<'_> {
             recorder: self.facts.recorder,
             file_time: self.facts.file_time,
             guide: None,
+            pty: self.options.pty,
         })
     }
 

@@ -98,6 +98,7 @@ pub fn settings_over(
         exact: asked.exact || (earlier.exact && asked.vary.is_empty()),
         ignore_json: given_or(&asked.ignore_json, earlier.ignore_json),
         timing: asked.timing || earlier.timing,
+        pty: asked.pty || earlier.pty,
         stubs: given_or(&asked.stubs, earlier.stubs),
         allow_empty: asked.allow_empty || (earlier.allow_empty && !commands.is_empty()),
         expect_output: asked.expect_output || (earlier.expect_output && !commands.is_empty()),

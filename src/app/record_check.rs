@@ -105,6 +105,11 @@ impl<'a> Rehearsal<'a> {
         };
     }
 
+    pub fn note_need_of_person(&mut self) {
+        self.obstacle =
+            Some("a call used this terminal, and nobody would answer it in the replay".into());
+    }
+
     pub fn check(&self, edition: Edition) -> Result<Checked, NotSaved> {
         let impossible = |reason: String| Ok(Checked::Done(Err(CheckFailure::Impossible(reason))));
         if let Some(obstacle) = &self.obstacle {

@@ -29,6 +29,7 @@ pub struct RecordOptions {
     pub exact: bool,
     pub timing: bool,
     pub ignore_json: Vec<String>,
+    pub pty: bool,
     /// Each is the words that the calls to store as stubs start with.
     pub stubs: Vec<String>,
     pub allow_empty: bool,
@@ -118,6 +119,7 @@ impl RecordOptions {
             exact: self.exact,
             timing: self.timing,
             ignore_json: self.ignore_json.clone(),
+            pty: self.pty,
             stubs: self.stubs.clone(),
             allow_empty: self.allow_empty,
             check: self.check,

@@ -10,9 +10,9 @@ use super::recorded::{NotSaved, Saved};
 use super::services::Services;
 use crate::domain::files::way_between;
 use crate::domain::recording::{
-    Composition, Invocation, RecordedCall, RunFacts, compose, note_temporary_entries,
+    Composition, Invocation, RecordedCall, RunFacts, compose, needs_person, note_temporary_entries,
 };
-use crate::domain::scenario::{Meta, Run};
+use crate::domain::scenario::{Expect, Meta, Run};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::ports::{Destination, Draft, Ended, Recording};
@@ -35,7 +35,10 @@ impl FinishedRun<'_> {
         let calls = self.calls()?;
         let mut is_interrupted = self.ended.interrupted_at.is_some();
         let mut check = None;
-        if let Some(rehearsal) = rehearsal.filter(|_| !is_interrupted) {
+        if let Some(mut rehearsal) = rehearsal.filter(|_| !is_interrupted) {
+            if needs_person(&calls, self.recording.spool())? {
+                rehearsal.note_need_of_person();
+            }
             let mut edition = |lessons: &[_], file: &_| {
                 self.facts.lessons = lessons.to_vec();
                 let mut draft = self.recording.draft_of(file);
@@ -142,7 +145,35 @@ impl FinishedRun<'_> {
             .constant_paths
             .warning(&self.facts, self.services.files);
         composition.warnings.extend(warning);
+        self.note_terminals(calls, &mut composition)?;
         Ok(composition)
+    }
+
+    fn note_terminals(
+        &self,
+        calls: &[RecordedCall],
+        composition: &mut Composition,
+    ) -> Result<(), NotSaved> {
+        let had_terminal = calls.iter().any(|call| call.start.terminal.is_some());
+        composition.missed_terminal = had_terminal && !self.options.pty;
+        let scenario = &mut composition.scenario;
+        if scenario.run.is_none() || !needs_person(calls, self.recording.spool())? {
+            return Ok(());
+        }
+        // An `expect` cannot stand without its `run`.
+        let mut outcome = "so that test will fail";
+        if scenario
+            .expect
+            .as_ref()
+            .is_none_or(|expect| *expect == Expect::default())
+        {
+            (scenario.run, scenario.expect) = (None, None);
+            outcome = "so the scenario has no `run`";
+        }
+        composition.warnings.push(format!(
+            "a call needs this terminal, and `cli-replay test` gives a script none, {outcome}"
+        ));
+        Ok(())
     }
 }
 

@@ -87,6 +87,7 @@ impl Trial<'_> {
             recorder: facts.recorder,
             file_time: facts.file_time,
             guide: Some(serde_json::to_value(guide).map_err(AdapterError::new)?),
+            pty: meta.recorded.as_ref().is_some_and(|recorded| recorded.pty),
         })?;
         let intercepts = recording.intercepts();
         services.installer.install(&intercepts, &commands)?;

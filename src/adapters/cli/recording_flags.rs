@@ -69,6 +69,9 @@ pub struct RecordingFlags {
     /// Let this field of a JSON message differ, appear or vanish, as in params.clientInfo.name; repeatable
     #[arg(long, value_name = "PATH", value_parser = ignored_path)]
     pub ignore_json: Vec<String>,
+    /// Give each tool that is called at a terminal one of its own, and record its prompts and answers
+    #[arg(long)]
+    pub pty: bool,
     /// Store the calls that start with these words as stubs, which answer at any time; repeatable
     #[arg(long = "stub", value_name = "WORDS")]
     pub stubs: Vec<String>,
@@ -104,6 +107,7 @@ pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<
         exact: flags.exact,
         timing: flags.timing,
         ignore_json: flags.ignore_json.clone(),
+        pty: flags.pty,
         stubs: flags.stubs.clone(),
         allow_empty: flags.allow_empty,
         seal: seal_mode(install.seal)?,

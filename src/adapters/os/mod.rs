@@ -10,7 +10,7 @@ pub use unix::*;
 #[cfg(windows)]
 pub use windows::*;
 
-use crate::domain::scenario::Stream;
+use crate::domain::scenario::{Stream, TerminalMode};
 
 /// A standard stream. The variants are in the order of their Unix descriptors.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,6 +65,17 @@ pub enum Role {
     /// A real tool that an intercept stands in front of, as invisibly as it can.
     Tool,
 }
+
+/// What passes the terminal of a recorded tool.
+#[cfg_attr(windows, expect(dead_code, reason = "no tool gets a terminal"))]
+pub enum Traffic<'a> {
+    Shown(&'a [u8]),
+    Typed(TerminalMode, &'a [u8]),
+    /// The end of what was typed last, which the tool left.
+    Unread(&'a [u8]),
+}
+
+pub type TrafficLog = Box<dyn Fn(Traffic) + Send>;
 
 /// A process that is inside a session.
 pub struct Occupant {

@@ -1,7 +1,7 @@
 //! Gives a tool our stdin, and takes from it only what the tool reads.
 //!
 //! A file is handed over, and its offset compared. A pipe or socket is peeked at and offered piece by
-//! piece through a pipe of ours. A terminal goes straight to the tool, and is not recorded.
+//! piece through a pipe of ours. A terminal or another device is left as it is.
 
 use std::io::{self, ErrorKind, Seek};
 use std::mem;

@@ -14,6 +14,7 @@ mod revised_files;
 mod stand_in;
 mod tap;
 mod tape;
+mod terminal;
 mod turns;
 
 pub use input::{InputLog, InputTap};

@@ -35,6 +35,11 @@ impl Recordings for DiskRecordings<'_> {
     }
 
     fn begin(&self, mut settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
+        if settings.pty && !os::HAS_PTYS {
+            return Err(AdapterError::new(
+                "--pty needs the pseudo-terminals of Unix, which this system does not have",
+            ));
+        }
         check_destination(self.output)?;
         settings.scenario = Bytes::from_os(std::path::absolute(self.output)?);
         let scratch = self.state.scratch(self.name)?;

@@ -20,9 +20,10 @@ use super::log::{Log, Record};
 use super::output::OutputTap;
 use super::stand_in::StandIn;
 use super::tape::{Tape, early_name};
+use super::terminal::traffic_log;
 use crate::adapters::console::to_stderr;
 use crate::adapters::file_clock;
-use crate::adapters::os::{self, Role, Source, Standard, Supervisor};
+use crate::adapters::os::{self, Role, Source, Standard, Supervisor, ToolTerminal};
 use crate::adapters::process::{command_for, not_found, not_started, now, run_error, runtime};
 use crate::adapters::search_path::{SearchPath, locate};
 use crate::adapters::state::Folder;
@@ -127,9 +128,18 @@ impl Tap {
         let early_tape = Arc::new(Tape::new(self.log.clone(), early_name(&start.id)));
         let input = InputTap::attach(&mut command, tape.clone(), early_tape)?;
         let output = OutputTap::attach(&mut command, start.merged && !keeps_streams_apart)?;
-        let child = supervisor
+        let mut terminal = None;
+        if self.settings.pty {
+            terminal = ToolTerminal::attach(&mut command, &self.log.0.path)
+                .context("cannot give the tool a terminal")?;
+        }
+        let mut child = supervisor
             .spawn(command, name)
             .map_err(|error| not_started(name, &error))?;
+        let log = traffic_log(start.terminal.unwrap_or_default(), tape.clone());
+        let relay = terminal
+            .map(|terminal| terminal.start(&mut child, log))
+            .transpose()?;
         let pumps = output.start(tape);
         let signalled = Cell::new(false);
         let on_stop = || {
@@ -140,6 +150,9 @@ impl Tap {
             exit = supervisor.wait(child, &on_stop) => exit?,
             exit = turns => exit?,
         };
+        if let Some(relay) = relay {
+            relay.finish(signalled.get());
+        }
         let unread = input.finish()?;
         pumps.finish(signalled.get()).await?;
         Ok(ToolRun {
@@ -188,6 +201,7 @@ impl CallRecorder for Tap {
             output_pipes: outputs.into_iter().filter_map(os::pipe_id).collect(),
             lineage: os::lineage(self.settings.recorder),
             merged: os::outputs_are_merged(),
+            terminal: os::describe_terminal(self.settings.recorder),
             ..CallStart::default()
         })
     }

@@ -13,12 +13,15 @@ use super::turns::TurnGate;
 use crate::domain::recording::{Channel, Frame, Frames};
 
 const HEADER_LENGTH: u64 = 1 + 8 + 4;
-const CHANNELS: [Channel; 5] = [
+const CHANNELS: [Channel; 8] = [
     Channel::Stdin,
     Channel::Stdout,
     Channel::Stderr,
     Channel::StdinEnd,
     Channel::Signal,
+    Channel::Screen,
+    Channel::Typed,
+    Channel::Unread,
 ];
 
 /// What a tool read from a file is known only at its end, yet belongs before all else.

@@ -32,6 +32,10 @@ pub fn recording_summary(path: &Path, composition: &Composition) -> String {
     summary += &section("generalised", generalised);
     summary += &section("captured", captured);
     summary += &section("redacted", composition.redacted.iter());
+    if composition.missed_terminal {
+        summary +=
+            "\n  terminal input was not recorded; if a tool prompted for any, record with --pty";
+    }
     summary
 }
 

@@ -168,7 +168,7 @@ impl<'a> Listener<'a> {
     pub fn wait(&self, until: Until) -> Result<Option<i32>, InputError> {
         let has_protocol = self.script.protocol.is_some();
         // A script that describes its input describes all of it.
-        let is_strict = self.script.expects > 0 || has_protocol;
+        let is_strict = self.script.expects > self.script.answers || has_protocol;
         loop {
             let has_leftover = has_protocol && self.taken.get() < self.heard.borrow().len();
             let input = match until {

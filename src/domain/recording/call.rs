@@ -45,6 +45,8 @@ pub struct RecordingSettings {
     pub file_time: Duration,
     /// In an update, each tool has a stand-in, which follows this guide.
     pub guide: Option<serde_json::Value>,
+    /// A tool that is called at a terminal gets one of its own.
+    pub pty: bool,
 }
 
 /// The facts about a run that tell a varying value from a constant. Times count from the Unix epoch.
@@ -97,6 +99,7 @@ pub struct CallStart {
     pub lineage: Vec<ProcessId>,
     /// Stdout and stderr went to one place, so their order matters.
     pub merged: bool,
+    pub terminal: Option<CallTerminal>,
     pub secret_variables: Vec<(String, Bytes)>,
     /// The variables that differ from when the run began. `None` is one that was unset.
     pub changed_variables: BTreeMap<String, Option<Bytes>>,
@@ -112,6 +115,29 @@ pub struct CallStart {
 impl CallStart {
     pub fn whole_path(&self, path: &Bytes) -> PathBuf {
         self.cwd.path().join(path.path())
+    }
+}
+
+/// The terminal that a call was made at.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct CallTerminal {
+    pub is_stdout: bool,
+    pub is_stderr: bool,
+    /// The recording itself runs at it, so the script did not make it.
+    pub is_recorders: bool,
+}
+
+impl CallTerminal {
+    /// A terminal cannot tell through which stream it was written to. A stream is the better guess,
+    /// since it replays without a terminal too.
+    pub fn output_channel(self) -> Channel {
+        if self.is_stdout {
+            Channel::Stdout
+        } else if self.is_stderr {
+            Channel::Stderr
+        } else {
+            Channel::Screen
+        }
     }
 }
 
@@ -205,6 +231,14 @@ pub enum Channel {
     Stderr,
     StdinEnd,
     Signal,
+    /// Output to a terminal that is neither stdout nor stderr.
+    Screen,
+    /// What the tool was given of the keys that were typed at its terminal.
+    Typed,
+    /// The end of the last `Typed` frame, which the tool left.
+    Unread,
+    /// An event that a transcript has made of typed keys. No recorder writes it.
+    Cue,
 }
 
 /// Input is framed when it is offered to the tool, so it always precedes the output that it causes.

@@ -56,6 +56,8 @@ pub struct Composition {
     pub redacted: BTreeSet<String>,
     pub warnings: Vec<String>,
     pub constant_paths: ConstantPaths,
+    /// A call could have read a terminal, and that was not watched.
+    pub missed_terminal: bool,
 }
 
 pub fn compose(
@@ -153,6 +155,7 @@ pub fn compose(
         redacted,
         warnings,
         constant_paths,
+        missed_terminal: false,
     })
 }
 

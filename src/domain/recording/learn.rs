@@ -5,6 +5,7 @@ use std::io::{self, Read};
 
 use super::call::{Channel, InputFile, RecordedCall, RunFacts, Spool};
 use super::error::ComposeError;
+use super::transcript::Transcript;
 use crate::domain::limits;
 use crate::domain::redaction::{CallTexts, LARGEST_CREDENTIAL, Redactor};
 use crate::domain::scenario::FileSource;
@@ -46,6 +47,12 @@ pub fn learn_secrets(
     let mut found_any = false;
     for call in calls {
         let RecordedCall { start, end } = call;
+        if let Some(transcript) = Transcript::of(call, spool)? {
+            for secret in &transcript.secrets {
+                redactor.add_typed(secret);
+            }
+            found_any |= redactor.learn(spool.stream(&start.id, Channel::Screen)?)?;
+        }
         let has_succeeded = end.as_ref().is_some_and(|end| end.exit.code() == SUCCESS);
         let stdout = small_stream(spool, &start.id, Channel::Stdout)?;
         redactor.learn_call(&CallTexts {

@@ -10,6 +10,7 @@ mod chains;
 mod compose;
 mod constant_paths;
 mod content;
+mod cue;
 mod effects;
 mod environment;
 mod error;
@@ -39,6 +40,7 @@ mod pipelines;
 mod places;
 mod precedence;
 mod project_words;
+mod screen_text;
 mod script;
 mod script_text;
 mod secret_ids;
@@ -51,18 +53,21 @@ mod step;
 mod stubs;
 mod survey;
 mod temporary;
+mod terminal_traffic;
 #[cfg(test)]
 mod tests;
 mod timeline;
 mod timestamp_shapes;
 mod timestamps;
+mod transcript;
+mod typed_answers;
 mod unsearched;
 mod value;
 mod varying;
 mod written_files;
 
 pub use call::{
-    CallEnd, CallStart, Channel, FixtureSink, Frame, Frames, InputFile, RecordedCall,
+    CallEnd, CallStart, CallTerminal, Channel, FixtureSink, Frame, Frames, InputFile, RecordedCall,
     RecordingSettings, RunFacts, Spool, Variables, Watch, WrittenFile,
 };
 pub use compose::{ComposeRules, Composition, compose};
@@ -80,4 +85,5 @@ pub use project_words::ProjectWords;
 pub use sightings::{look_at_temporary_entries, note_temporary_entries};
 pub use sourced::sourced_paths;
 pub use stubs::StubPrefix;
+pub use terminal_traffic::{needs_person, typed_frame};
 pub use timeline::Timeline;

@@ -20,6 +20,7 @@ pub struct Outline {
     /// Both streams went to one place, and not in the order in which a plain response prints them.
     order_matters: bool,
     signalled: bool,
+    uses_terminal: bool,
     pauses: bool,
 }
 
@@ -38,6 +39,8 @@ impl Outline {
                 Channel::Signal => outline.signalled = true,
                 Channel::Stdout => outline.order_matters |= call.start.merged && has_stderr,
                 Channel::Stderr => has_stderr = true,
+                Channel::Screen | Channel::Cue => outline.uses_terminal = true,
+                Channel::Typed | Channel::Unread => {}
             }
             if is_output(frame.channel) {
                 has_output = true;
@@ -60,10 +63,10 @@ impl Outline {
     /// Whether the call needs a script whatever its input was.
     pub fn needs_script(&self, timing: bool) -> bool {
         let was_stopped = self.signalled || self.lasted.is_none();
-        self.order_matters || was_stopped || (timing && self.pauses)
+        self.order_matters || self.uses_terminal || was_stopped || (timing && self.pauses)
     }
 }
 
 pub fn is_output(channel: Channel) -> bool {
-    matches!(channel, Channel::Stdout | Channel::Stderr)
+    matches!(channel, Channel::Stdout | Channel::Stderr | Channel::Screen)
 }

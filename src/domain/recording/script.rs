@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::awaited::AwaitedInput;
 use super::backlog::{Backlog, Extent};
 use super::call::{Channel, Frame, Frames, Spool};
+use super::cue::cued_event;
 use super::effects::TimedEffect;
 use super::event_log::EventLog;
 use super::file_events::FileEvents;
@@ -88,6 +89,7 @@ pub fn write_script(
     let stdout_secrets = redactor.find_in_stream(spool.stream(call, Channel::Stdout)?)?;
     let stderr_secrets = redactor.find_in_stream(spool.stream(call, Channel::Stderr)?)?;
     let input_secrets = redactor.find_in_stream(exchange.input)?;
+    let screen_secrets = redactor.find_in_stream(spool.stream(call, Channel::Screen)?)?;
     let framing = Framing::of(exchange.input);
     let survey = Survey::of(exchange.input, framing);
     let mut ignore_json = survey.varying.clone();
@@ -110,6 +112,7 @@ pub fn write_script(
             framing == Framing::Lsp,
         ),
         stderr: Backlog::new(stderr_secrets, false),
+        screen: Backlog::new(screen_secrets, false),
         files: FileEvents::new(exchange.timed_files, redactor),
         previous_channel: Channel::Stdin,
         signalled: false,
@@ -131,6 +134,7 @@ struct ScriptWriter<'a, 'g> {
     awaited: AwaitedInput<'a>,
     stdout: Backlog,
     stderr: Backlog,
+    screen: Backlog,
     files: FileEvents<'a>,
     previous_channel: Channel,
     signalled: bool,
@@ -167,7 +171,8 @@ impl ScriptWriter<'_, '_> {
             Channel::Stdin => !self.awaited.is_all_offered(),
             Channel::StdinEnd => self.exchange.outline.took_all && !self.exchange.input.is_empty(),
             Channel::Signal => !self.signalled,
-            Channel::Stdout | Channel::Stderr => true,
+            Channel::Stdout | Channel::Stderr | Channel::Screen | Channel::Cue => true,
+            Channel::Typed | Channel::Unread => false,
         }
     }
 
@@ -205,8 +210,17 @@ impl ScriptWriter<'_, '_> {
             }
             Channel::Stdout => self.stdout.push(&frame.data),
             Channel::Stderr => self.stderr.push(&frame.data),
+            Channel::Screen => self.screen.push(&frame.data),
+            Channel::Cue => {
+                let event = cued_event(&frame.data, self.generaliser, self.exchange.redactor)?;
+                self.events.push(event)?;
+            }
+            Channel::Typed | Channel::Unread => {}
         }
-        if matches!(frame.channel, Channel::Stdin | Channel::StdinEnd) {
+        if matches!(
+            frame.channel,
+            Channel::Stdin | Channel::StdinEnd | Channel::Cue
+        ) {
             self.longest_wait = self.longest_wait.max(gap);
         }
         if is_output(frame.channel) && self.stdout.size() + self.stderr.size() > LARGEST_EVENT {
@@ -265,6 +279,13 @@ impl ScriptWriter<'_, '_> {
         for piece in self.stderr.take(extent, self.generaliser, same_length) {
             self.is_template |= piece.template != piece.plain;
             self.events.push(Event::Stderr(piece.template))?;
+        }
+        for piece in self
+            .screen
+            .take(Extent::Everything, self.generaliser, false)
+        {
+            self.is_template |= piece.template != piece.plain;
+            self.events.push(Event::Tty(piece.template))?;
         }
         Ok(())
     }

@@ -16,6 +16,7 @@ use super::learn::small_stream;
 use super::outline::Outline;
 use super::script::{Exchange, MessageRules, Written, write_script};
 use super::splice::copy_masked;
+use super::transcript::Transcript;
 use super::written_files::{FileWriter, PreparedFile};
 use crate::domain::limits;
 use crate::domain::pattern::ESCAPED_BRACES;
@@ -101,7 +102,11 @@ impl StepWriter<'_, '_> {
         call: &RecordedCall,
         mut expectation: Expectation,
     ) -> Result<Step, ComposeError> {
-        let outline = Outline::of(call, self.spool)?;
+        let transcript = Transcript::of(call, self.spool)?;
+        let spool = transcript
+            .as_ref()
+            .map_or(self.spool, |transcript| transcript);
+        let outline = Outline::of(call, spool)?;
         let mut input = self.consumed_input(&call.start, outline.consumed)?;
         let read_at_once = outline.took_all && outline.input_ended_before_output;
         if !input.is_empty() && read_at_once && Framing::of(&input).protocol().is_none() {
@@ -110,7 +115,7 @@ impl StepWriter<'_, '_> {
         }
         // Any input that is left must be awaited by a script.
         let mut response = if !input.is_empty() || outline.needs_script(self.timing) {
-            self.script_response(call, &outline, &input)?
+            self.script_response(call, spool, &outline, &input)?
         } else {
             self.plain_response(call)?
         };
@@ -196,11 +201,12 @@ impl StepWriter<'_, '_> {
     fn script_response(
         &mut self,
         call: &RecordedCall,
+        spool: &dyn Spool,
         outline: &Outline,
         input: &[u8],
     ) -> Result<Response, AdapterError> {
         let exchange = Exchange {
-            spool: self.spool,
+            spool,
             call: &call.start.id,
             outline,
             input,

@@ -42,5 +42,5 @@ pub use learning::CallTexts;
 pub use names::{is_named_like_secret, is_sought_everywhere};
 pub use opaque::{unsearchable_kind, up_to_repository};
 pub use redactor::{LARGEST_CREDENTIAL, Redactor, SHORTEST_LEARNT};
-pub use secret::{PLACEHOLDER, Secret, SecretOrigin, Shape, merged};
+pub use secret::{PLACEHOLDER, Secret, SecretOrigin, Shape, TYPED_UNSEEN, merged};
 pub use variables::secret_variables;

@@ -11,7 +11,7 @@ use regex::bytes::Regex;
 use super::fingerprints::Fingerprints;
 use super::known::KnownValues;
 use super::names::is_sought_everywhere;
-use super::secret::{Secret, SecretOrigin, merged};
+use super::secret::{Secret, SecretOrigin, TYPED_UNSEEN, merged};
 use super::simplified::Simplified;
 use super::variables::secret_variables;
 use super::{detectors, json_fields};
@@ -62,6 +62,14 @@ impl Redactor {
     pub fn add_variables(&mut self, variables: &[(String, Bytes)]) {
         for (name, value) in variables {
             self.known.add(value, &SecretOrigin::Variable(name.clone()));
+        }
+    }
+
+    /// Looks for what was typed with echo off, however short it is.
+    pub fn add_typed(&mut self, secret: &[u8]) {
+        if !secret.trim_ascii().is_empty() {
+            self.known.add(secret, &TYPED_UNSEEN);
+            self.known.add_exactly(secret, &TYPED_UNSEEN);
         }
     }
 

@@ -10,6 +10,7 @@ use super::base64_text::decoded;
 use super::values::words;
 
 pub const PLACEHOLDER: &str = "REDACTED";
+pub const TYPED_UNSEEN: SecretOrigin = SecretOrigin::Credential("what was typed with echo off");
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Secret {

@@ -101,6 +101,7 @@ pub struct RecordedWith {
     pub exact: bool,
     pub timing: bool,
     pub ignore_json: Vec<String>,
+    pub pty: bool,
     pub stubs: Vec<String>,
     pub allow_empty: bool,
     pub check: bool,

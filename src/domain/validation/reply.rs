@@ -45,6 +45,8 @@ pub struct ValidScript {
     pub timeout: Option<GoDuration>,
     /// This many of the events await input.
     pub expects: usize,
+    /// How many of those await it at the terminal.
+    pub answers: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +72,10 @@ impl Reply {
             }
         }
         Ok(longest)
+    }
+
+    pub fn awaits_stdin(&self) -> bool {
+        matches!(&self.body, Body::Script(script) if script.expects > script.answers)
     }
 
     pub fn awaits_input(&self) -> bool {

@@ -168,7 +168,7 @@ impl<'a> ResponseChecker<'a> {
     }
 
     fn script(&mut self, script: Script, language: Template, origin: &Origin) -> ValidScript {
-        let mut expects = 0;
+        let mut awaited = Awaited::default();
         let events = match script.events {
             Events::Inline(events) => {
                 let mut spans = origin.items("event");
@@ -176,7 +176,7 @@ impl<'a> ResponseChecker<'a> {
                 for event in events {
                     self.notes.at = spans.next();
                     self.event("script", &event, language);
-                    expects += usize::from(event.awaits_input());
+                    awaited.count(&event);
                     let line = self.notes.at.map_or(0, |span| span.line);
                     numbered.push(NumberedEvent { line, event });
                 }
@@ -185,7 +185,7 @@ impl<'a> ResponseChecker<'a> {
             Events::File(path) => {
                 self.notes.at = origin.field("script_file");
                 let counted = self.script_file(&path, language);
-                expects = self.notes.check("script_file", counted).unwrap_or(0);
+                awaited = self.notes.check("script_file", counted).unwrap_or_default();
                 ValidEvents::File(path)
             }
         };
@@ -196,19 +196,23 @@ impl<'a> ResponseChecker<'a> {
             any_order: script.any_order,
             strict_json: script.strict_json,
             timeout: script.timeout,
-            expects,
+            expects: awaited.expects,
+            answers: awaited.answers,
         }
     }
 
-    /// Gives the number of events that await input.
-    fn script_file(&mut self, path: &Bytes, language: Template) -> Result<usize, ScriptFileError> {
-        let mut expects = 0;
+    fn script_file(
+        &mut self,
+        path: &Bytes,
+        language: Template,
+    ) -> Result<Awaited, ScriptFileError> {
+        let mut awaited = Awaited::default();
         for numbered in ScriptFile::open(path, self.fixtures)? {
             let NumberedEvent { line, event } = numbered?;
             self.event(&format!("{path}:{line}"), &event, language);
-            expects += usize::from(event.awaits_input());
+            awaited.count(&event);
         }
-        Ok(expects)
+        Ok(awaited)
     }
 
     fn event(&mut self, field: &str, event: &Event, language: Template) {
@@ -275,5 +279,19 @@ impl<'a> ResponseChecker<'a> {
                 self.notes.warn(format!("{field}: meta.vars does not declare {name:?}, so it is empty unless the environment sets it"));
             }
         }
+    }
+}
+
+/// How many events await input, and how many of those at the terminal.
+#[derive(Default)]
+struct Awaited {
+    expects: usize,
+    answers: usize,
+}
+
+impl Awaited {
+    fn count(&mut self, event: &Event) {
+        self.expects += usize::from(event.awaits_input());
+        self.answers += usize::from(event.awaits_typing());
     }
 }

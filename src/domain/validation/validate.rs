@@ -203,7 +203,7 @@ fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
         .expectation(&mut checker.notes, &expectation, &origin);
     let reply = checker.reply(response, &origin);
     if let Some(stdin) = &expectation.stdin
-        && reply.awaits_input()
+        && reply.awaits_stdin()
     {
         checker.notes.at = match stdin {
             Content::Inline(_) => origin.field("stdin"),
@@ -214,7 +214,7 @@ fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
             .error("match.stdin takes all the input, so the script's expect would get none");
     }
     if let Some(data) = &expectation.stdin_data
-        && reply.awaits_input()
+        && reply.awaits_stdin()
     {
         let field = format!("stdin_{}", data.format.word());
         checker.notes.at = origin.field(&field);

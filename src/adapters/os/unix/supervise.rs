@@ -1,6 +1,7 @@
 //! Runs a child and passes signals on to it. It shares our process group, to keep the terminal.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::future::poll_fn;
 use std::io;
 use std::os::unix::process::CommandExt;
@@ -10,6 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::task::{Context, Poll};
 
 use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use rustix::termios::tcgetpgrp;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::leftovers::{Leftovers, reap_any};
@@ -108,7 +110,9 @@ pub struct Supervisor {
 }
 
 pub struct Child {
-    pid: i32,
+    pub(super) pid: i32,
+    /// Our end of its terminal, if it has one of its own.
+    pub(super) terminal: Option<File>,
 }
 
 impl Supervisor {
@@ -142,6 +146,7 @@ impl Supervisor {
         let child = command.arg0(name).spawn()?;
         Ok(Child {
             pid: child.id() as i32,
+            terminal: None,
         })
     }
 
@@ -188,11 +193,17 @@ impl Supervisor {
 
 impl Child {
     fn forward(&self, number: i32) {
-        let has_it_already = is_keyboard_signal(number) && FROM_TERMINAL.load(SeqCst);
-        if !has_it_already {
-            // SAFETY: the child is not yet reaped, so the pid is still its own.
-            unsafe { libc::kill(self.pid, number) };
-        }
+        let is_typed = is_keyboard_signal(number) && FROM_TERMINAL.load(SeqCst);
+        let target = match &self.terminal {
+            _ if !is_typed => self.pid,
+            // The key would have reached all that runs in the foreground there.
+            Some(terminal) => {
+                -tcgetpgrp(terminal).map_or(self.pid, |group| group.as_raw_nonzero().get())
+            }
+            None => return,
+        };
+        // SAFETY: the child is not yet reaped, so the pid is still its own.
+        unsafe { libc::kill(target, number) };
     }
 
     /// Orphans that we adopted are reaped too, since a script may be waiting for one to disappear.

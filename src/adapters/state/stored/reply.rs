@@ -120,6 +120,8 @@ struct StoredScript {
     strict_json: bool,
     timeout: Option<GoDuration>,
     expects: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    answers: usize,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -140,6 +142,7 @@ impl From<ValidScript> for StoredScript {
             strict_json,
             timeout,
             expects,
+            answers,
         } = script;
         let events = match events {
             ValidEvents::Inline(events) => {
@@ -157,6 +160,7 @@ impl From<ValidScript> for StoredScript {
             strict_json,
             timeout,
             expects,
+            answers,
         }
     }
 }
@@ -172,6 +176,7 @@ impl From<StoredScript> for ValidScript {
             strict_json,
             timeout,
             expects,
+            answers,
         } = stored;
         let events = match events {
             StoredEvents::Inline(pairs) => {
@@ -194,6 +199,7 @@ impl From<StoredScript> for ValidScript {
             strict_json,
             timeout,
             expects,
+            answers,
         }
     }
 }

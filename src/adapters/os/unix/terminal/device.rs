@@ -3,13 +3,18 @@
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::fs::MetadataExt;
 use std::time::Duration;
 use std::{mem, ptr, thread};
 
 use rustix::fs::{Mode, OFlags};
-use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr, ttyname};
+use rustix::process::{Pid, getpgrp, getsid};
+use rustix::termios::{
+    OptionalActions, Termios, tcgetattr, tcgetpgrp, tcgetsid, tcsetattr, ttyname,
+};
 
 use crate::adapters::os::{Standard, standard};
+use crate::domain::recording::CallTerminal;
 
 const FULL_SCREEN_PAUSE: Duration = Duration::from_millis(2);
 
@@ -31,6 +36,32 @@ impl Device {
             .map(|descriptor| Self(descriptor.into()))
     }
 
+    /// Whether a standard stream is this terminal, by its own name or as `/dev/tty`.
+    pub fn is_behind(&self, stream: Standard) -> bool {
+        let stream = standard(stream);
+        let both_control = self.controls_us() && tcgetsid(&*stream).is_ok();
+        stream.is_terminal() && (both_control || number(&stream) == number(&self.0))
+    }
+
+    fn controls_us(&self) -> bool {
+        tcgetsid(&self.0).is_ok()
+    }
+
+    /// It is the same for all calls at this terminal.
+    pub fn identity(&self) -> String {
+        match tcgetsid(&self.0) {
+            Ok(session) => format!("of-{}", session.as_raw_nonzero()),
+            Err(_) => number(&self.0).unwrap_or_default().to_string(),
+        }
+    }
+
+    /// Whether we are in the foreground. A terminal that does not control us has no background.
+    pub fn is_ours(&self) -> bool {
+        tcgetpgrp(&self.0)
+            .ok()
+            .is_none_or(|group| group == getpgrp())
+    }
+
     pub fn settings(&self) -> io::Result<Termios> {
         Ok(tcgetattr(&self.0)?)
     }
@@ -40,16 +71,35 @@ impl Device {
         Ok(tcsetattr(&self.0, OptionalActions::Now, settings)?)
     }
 
-    pub fn show(&self, mut bytes: &[u8]) -> io::Result<()> {
+    /// `gives_up` is asked while the terminal takes nothing.
+    pub fn show(&self, mut bytes: &[u8], gives_up: &dyn Fn() -> bool) -> io::Result<()> {
         while !bytes.is_empty() {
             match (&self.0).write(bytes) {
                 Ok(length) => bytes = &bytes[length..],
-                Err(error) if is_temporary(&error) => thread::sleep(FULL_SCREEN_PAUSE),
+                Err(error) if is_temporary(&error) && !gives_up() => {
+                    thread::sleep(FULL_SCREEN_PAUSE)
+                }
                 Err(error) => return Err(error),
             }
         }
         Ok(())
     }
+}
+
+fn number(device: &File) -> Option<u64> {
+    device.metadata().ok().map(|metadata| metadata.rdev())
+}
+
+/// `recorder` is the process that makes the recording.
+pub fn describe_terminal(recorder: u32) -> Option<CallTerminal> {
+    let device = Device::open()?;
+    let is_recorders_session = getsid(Pid::from_raw(recorder as i32)) == getsid(None);
+    Some(CallTerminal {
+        is_stdout: device.is_behind(Standard::Output),
+        is_stderr: device.is_behind(Standard::Error),
+        is_recorders: recorder == std::process::id()
+            || (device.controls_us() && is_recorders_session),
+    })
 }
 
 pub fn is_temporary(error: &io::Error) -> bool {

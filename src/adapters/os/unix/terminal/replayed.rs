@@ -32,7 +32,7 @@ struct ReplayTerminal {
 
 impl CallerTerminal for ReplayTerminal {
     fn show(&mut self, text: &[u8]) -> Result<(), AdapterError> {
-        let shown = self.device.show(text);
+        let shown = self.device.show(text, &|| take_signal().is_some());
         Ok(shown.context("cannot write to the terminal")?)
     }
 
