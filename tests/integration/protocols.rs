@@ -133,3 +133,19 @@ fn frames_get_new_lengths_and_filled_values_stay_json() {
         sandbox.write("input", input).replay(SERVE).fails(&[cause]);
     }
 }
+
+#[test]
+fn a_killed_server_command_leaves_no_old_verdict() {
+    let sandbox = served(
+        "protocol: jsonrpc",
+        "{send_json: {method: up}}, {wait: signal}",
+    );
+    let stopped_by = |signal: &str| {
+        sandbox.sh(&format!(
+            "rm -f out; cli-replay exec --report-file report.json s.yaml -- serve > out &
+             until [ -s out ]; do sleep .01; done; kill -{signal} $!; wait; cat report.json"
+        ))
+    };
+    assert_eq!(stopped_by("TERM").passes().json()["passed"], true);
+    stopped_by("KILL").fails(&["No such file"]);
+}

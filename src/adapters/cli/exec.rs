@@ -23,6 +23,9 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
             !is_same_file(report, &args.scenario),
             "--report-file would overwrite the scenario"
         );
+        if !args.replay.dry_run {
+            discard_old_report(report);
+        }
     }
     let execution = match run_or_preview(program, args) {
         Ok(Some(execution)) => execution,
@@ -55,6 +58,14 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
         verdict.fault = Some(error.to_string());
     }
     Ok(exit_code(&verdict, expect_exit))
+}
+
+/// If this run is killed, the verdict of an earlier one must not pass for its own.
+fn discard_old_report(path: &Path) {
+    if fs::symlink_metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0) {
+        // A file that cannot be removed may still be written at the end.
+        let _ = fs::remove_file(path);
+    }
 }
 
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
