@@ -4,6 +4,7 @@ use std::ffi::OsString;
 
 use super::services::Services;
 use super::start::{StartOptions, places_for};
+use crate::domain::conversation::frames::{header, reframed};
 use crate::domain::files::{FileKind, resolve};
 use crate::domain::pattern::{Variables, given_text};
 use crate::domain::scenario::{DEFAULT_TIMEOUT, Meta, Run, project_root};
@@ -62,7 +63,7 @@ impl Stage {
             let places = places_for(services, &stage.start, meta)?;
             let variables = Variables::new(meta, &places, services.environment);
             let words = Vec::from_iter(run.command.iter().map(|word| given_text(word, &variables)));
-            Ok::<_, AdapterError>((words, given_text(&run.stdin, &variables)))
+            Ok::<_, AdapterError>((words, given_input(&run.stdin, &variables)))
         })?;
         stage.set_command(words);
         stage.launch.input = ScriptInput::Given(stdin);
@@ -189,4 +190,13 @@ impl Stage {
             .into();
         work(&there)
     }
+}
+
+/// Frames that had values filled in need new lengths.
+fn given_input(source: &Bytes, variables: &Variables) -> Bytes {
+    let input = given_text(source, variables);
+    if input != *source && matches!(header(&input), Ok(Some(_))) {
+        return Bytes(reframed(&input, <[u8]>::to_vec));
+    }
+    input
 }

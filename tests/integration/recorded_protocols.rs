@@ -29,7 +29,7 @@ fn uris_in_frames_follow_the_folder_and_the_callers_spelling() {
     .passes();
     let stored = sandbox.disarm().stored();
     assert!(
-        !stored.contains("x7Kp2mQ9vL4z") && stored.contains("protocol: lsp"),
+        !stored.contains("x7Kp2mQ9vL4z") && !stored.contains("20one"),
         "{stored}"
     );
     for (folder, spelled) in [("plain", "plain"), ("ü 2", "%c3%bc%202"), ("ü 2", "ü 2")] {
@@ -38,6 +38,7 @@ fn uris_in_frames_follow_the_folder_and_the_callers_spelling() {
         run(folder, spelled, "other", "exec ../s.yaml").prints(frame(&reply));
     }
     run("ü 2", "%C3%A9%20one", "other", "exec ../s.yaml").fails(&["$.params.uri"]);
+    sandbox.moved().sh("cli-replay test s.yaml").passes();
 }
 
 #[test]

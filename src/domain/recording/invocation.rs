@@ -2,7 +2,9 @@
 
 use std::io;
 
+use super::framing::Framing;
 use super::generalise::Generaliser;
+use super::spelling::Spelling;
 use crate::domain::redaction::{CallTexts, Redactor};
 use crate::domain::scenario::{Expect, Run};
 use crate::domain::system::{KeptStream, Streams};
@@ -59,7 +61,11 @@ impl Invocation {
             *word = generaliser.given_text(word, &redactor.find(word));
         }
         if let Some(stdin) = kept("stdin", &self.streams.stdin) {
+            if Framing::of(stdin).protocol().is_some() {
+                generaliser.spelling = Spelling::Uris;
+            }
             run.stdin = generaliser.given_text(stdin, &redactor.find(stdin));
+            generaliser.spelling = Spelling::Plain;
         }
         let mut expect = Expect {
             exit: self.exit.try_into().unwrap_or(u8::MAX),
