@@ -42,6 +42,7 @@ mod precedence;
 mod project_words;
 mod screen_text;
 mod script;
+mod script_settings;
 mod script_text;
 mod secret_ids;
 mod sent;

@@ -13,14 +13,15 @@ use super::file_events::FileEvents;
 use super::framing::Framing;
 use super::generalise::Generaliser;
 use super::outline::{Outline, SHORTEST_PAUSE, is_output};
+use super::script_settings::Written;
 use super::sent::stdout_event;
 use super::spelling::Spelling;
 use super::survey::Survey;
-use crate::domain::limits::{DEFAULT_MAX_DELAY, DEFAULT_TIMEOUT};
+use crate::domain::limits::DEFAULT_MAX_DELAY;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Event, Events, Protocol, Script, Until};
+use crate::domain::scenario::{Event, Until};
 use crate::domain::system::AdapterError;
-use crate::domain::text::{Bytes, GoDuration};
+use crate::domain::text::GoDuration;
 
 const LARGEST_EVENT: usize = 1 << 20;
 
@@ -42,37 +43,6 @@ pub struct Exchange<'a> {
     pub timing: bool,
     pub rules: &'a MessageRules,
     pub timed_files: &'a [TimedEffect],
-}
-
-/// What is known of a script once its events are written.
-#[derive(Default)]
-pub struct Written {
-    pub is_template: bool,
-    inline: Option<Vec<Event>>,
-    protocol: Option<Protocol>,
-    ignore_json: Vec<String>,
-    any_order: bool,
-    awaits_json: bool,
-    longest_wait: Duration,
-}
-
-impl Written {
-    /// `path` names the fixture that the events were written to.
-    pub fn into_script(self, path: Bytes) -> Script {
-        let timeout = Duration::from_secs(2 * self.longest_wait.as_secs());
-        Script {
-            events: self.inline.map_or(Events::File(path), Events::Inline),
-            protocol: self.protocol,
-            ignore_json: if self.awaits_json {
-                self.ignore_json
-            } else {
-                Vec::new()
-            },
-            any_order: self.any_order && self.protocol.is_some(),
-            strict_json: self.awaits_json,
-            timeout: (timeout > DEFAULT_TIMEOUT).then_some(GoDuration(timeout)),
-        }
-    }
 }
 
 pub fn write_script(
