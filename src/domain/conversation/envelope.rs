@@ -115,7 +115,12 @@ pub fn is_rpc_message(text: &[u8]) -> bool {
 
 /// Printing the parsed value makes two spellings of one id equal.
 pub fn key_of(raw: &RawValue) -> String {
-    raw.get().parse::<Value>().unwrap_or_default().to_string()
+    let text = raw.get();
+    // Most ids are small numbers, which have only one spelling.
+    if text.len() < 19 && text.bytes().all(|byte| byte.is_ascii_digit()) {
+        return text.into();
+    }
+    text.parse::<Value>().unwrap_or_default().to_string()
 }
 
 pub fn messages(value: &Value) -> &[Value] {
