@@ -28,6 +28,10 @@ pub struct Pty {
     user: OwnedFd,
     /// The tool's side once more, which never blocks.
     pub probe: File,
+    #[cfg_attr(
+        not(target_os = "linux"),
+        expect(dead_code, reason = "only Linux shows who holds it")
+    )]
     pub path: PathBuf,
 }
 
