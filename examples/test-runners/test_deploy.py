@@ -6,7 +6,8 @@ EXAMPLE = Path(__file__).parent.parent / "kubectl-rollout"
 
 def replay(scenario: Path, *command: str | Path) -> str:
     """Runs a command against a scenario, and returns its stdout."""
-    done = subprocess.run(["cli-replay", "exec", scenario, "--", *command], capture_output=True, text=True)
+    argv = ["cli-replay", "exec", scenario, "--", *command]
+    done = subprocess.run(argv, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
