@@ -26,9 +26,6 @@ pub mod test_plan;
 #[cfg(test)]
 mod tests;
 pub mod update;
-pub mod update_check;
-pub mod update_options;
-mod update_run;
 pub mod validate;
 pub mod verify;
 mod watched;

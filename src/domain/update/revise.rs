@@ -1,7 +1,5 @@
 //! Makes the revised scenario from the old one and a recording of the run.
 
-use bstr::ByteSlice;
-
 use super::align::Placing;
 use super::arrange::{Slot, arrange};
 use super::captures::{Binding, all_values, patterns_of, renumber_secrets};
@@ -11,7 +9,7 @@ use super::settings::complete_meta;
 use crate::domain::pattern::{Scope, Variables, YamlReader};
 use crate::domain::recording::{Composition, KnownCaptures};
 use crate::domain::replay::Entry;
-use crate::domain::scenario::{Bounds, FileId, Response, Scenario, Step, Template};
+use crate::domain::scenario::{Bounds, FileId, Scenario, Step, Template};
 use crate::domain::system::{AdapterError, Streams};
 use crate::domain::text::command_line;
 
@@ -41,12 +39,12 @@ pub struct Observed<'a> {
     pub yaml: &'a dyn YamlReader,
 }
 
-struct Reviser<'a> {
-    run: &'a Observed<'a>,
-    old: &'a Scenario,
-    fresh: Vec<Step>,
-    mender: Mender<'a>,
-    binding: Binding<'a>,
+pub struct Reviser<'a> {
+    pub run: &'a Observed<'a>,
+    pub old: &'a Scenario,
+    pub fresh: Vec<Step>,
+    pub mender: Mender<'a>,
+    pub binding: Binding<'a>,
 }
 
 pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
@@ -201,52 +199,5 @@ impl Reviser<'_> {
             }
         }
         bounds
-    }
-
-    /// A stub has one answer, so it is refreshed only if its calls agree, on one that needs no capture.
-    fn refresh_stubs(&self, scenario: &mut Scenario) -> Result<(), AdapterError> {
-        for (index, stub) in scenario.stubs.iter_mut().enumerate() {
-            let calls = self.run.placing.sightings.iter().zip(&self.fresh);
-            let own =
-                calls.filter(|(sighting, _)| sighting.stub == Some(index) && sighting.was_real());
-            let answers: Vec<&Response> = own.map(|(_, fresh)| &fresh.response).collect();
-            if let Some(first) = answers.first()
-                && first.template.is_none()
-                && !first
-                    .files
-                    .iter()
-                    .any(|file| file.path.contains_str(".capture."))
-                && answers.iter().all(|answer| answer == first)
-            {
-                stub.response =
-                    self.mender
-                        .answer(&stub.response, first, Some(self.old.meta.template))?;
-            }
-        }
-        Ok(())
-    }
-
-    fn follow_output(&mut self, scenario: &mut Scenario) -> Result<(), ReviseError> {
-        let (Some(expect), Some(streams), Some(fresh)) = (
-            &mut scenario.expect,
-            self.run.streams,
-            &self.run.recording.scenario.expect,
-        ) else {
-            return Ok(());
-        };
-        for (name, pattern, fresh, stream) in [
-            ("stdout", &mut expect.stdout, &fresh.stdout, &streams.stdout),
-            ("stderr", &mut expect.stderr, &fresh.stderr, &streams.stderr),
-        ] {
-            let Some(pattern) = pattern else { continue };
-            if self.mender.fits(pattern, &stream.bytes) {
-                continue;
-            }
-            let mut fresh = fresh.clone().ok_or(ReviseError::OutputTooLarge(name))?;
-            renumber_secrets(&mut fresh, &self.old.meta, self.run.known);
-            *pattern = self.mender.lines(pattern, &fresh, &stream.bytes);
-            self.binding.complete(pattern);
-        }
-        Ok(())
     }
 }

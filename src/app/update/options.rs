@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 
-use super::record_again::EarlierRules;
-use super::record_options::BadOption;
-use super::start::StartOptions;
-use super::update_run::TrialError;
-use super::validate::InvalidScenario;
+use super::trial::TrialError;
+use crate::app::record_again::EarlierRules;
+use crate::app::record_options::BadOption;
+use crate::app::start::StartOptions;
+use crate::app::validate::InvalidScenario;
 use crate::domain::recording::ComposeError;
 use crate::domain::system::{AdapterError, Stop};
 use crate::domain::text::GoDuration;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
 
-use super::intercept::{failure_note, sighting_note};
-use super::record_inputs::note_leftovers;
-use super::services::Services;
-use super::start::{self, StartOptions};
-use super::supervise::{CannotSeal, Supervision};
+use crate::app::intercept::{failure_note, sighting_note};
+use crate::app::record_inputs::note_leftovers;
+use crate::app::services::Services;
+use crate::app::start::{self, StartOptions};
+use crate::app::supervise::{CannotSeal, Supervision};
 use crate::domain::recording::{
     RecordedCall, RecordingSettings, RunFacts, Watch, note_temporary_entries,
 };

@@ -1,8 +1,8 @@
 //! Runs the tests of a scenario that has been updated, since an update follows only the main one.
 
-use super::run_test::{TestOptions, Variant, run_test};
-use super::services::Services;
-use super::start::StartOptions;
+use crate::app::run_test::{TestOptions, Variant, run_test};
+use crate::app::services::Services;
+use crate::app::start::StartOptions;
 use crate::domain::scenario::SealMode;
 
 /// Gives a warning for each test that fails.
