@@ -58,5 +58,6 @@ mod trees;
 mod typist;
 mod update_files;
 mod update_generated;
+mod update_new_calls;
 mod updating;
 mod workers;

@@ -55,6 +55,7 @@ pub fn answer_for_tool(
         tap,
         &guide,
         &stand_in.call,
+        stand_in.supply,
         call,
     )?)
 }

@@ -3,6 +3,10 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::adapters::os::{self, Source};
+use crate::domain::text::Keyword;
+use crate::domain::update::Supply;
+
 const MARK: &str = "--cli-replay-stand-in";
 
 pub struct StandIn {
@@ -10,21 +14,46 @@ pub struct StandIn {
     pub call: String,
     /// Only the tap can ask the seal which program the script meant.
     pub tool: Option<PathBuf>,
+    pub supply: Supply,
 }
 
 impl StandIn {
+    /// This must run in the tap, which has the call's stdin and the script as its parent.
+    pub fn new(call: String, tool: Option<PathBuf>) -> Self {
+        let supply = if os::source_of_stdin() == Source::Device {
+            Supply::Nothing
+        } else if os::has_own_stdin() {
+            Supply::Own
+        } else {
+            Supply::Shared
+        };
+        Self { call, tool, supply }
+    }
+
     pub fn mark(self, arguments: &mut Vec<OsString>) {
         let tool = self.tool.unwrap_or_default();
-        arguments.splice(..0, [MARK.into(), self.call.into(), tool.into()]);
+        arguments.splice(
+            ..0,
+            [
+                MARK.into(),
+                self.call.into(),
+                tool.into(),
+                self.supply.word().into(),
+            ],
+        );
     }
 
     pub fn take_mark(arguments: &mut Vec<OsString>) -> Option<Self> {
-        let [mark, call, tool] = arguments.first_chunk()?;
-        let stand_in = (mark == MARK).then(|| Self {
+        let [mark, call, tool, supply] = arguments.first_chunk()?;
+        if mark != MARK {
+            return None;
+        }
+        let stand_in = Self {
             call: call.display().to_string(),
             tool: (!tool.is_empty()).then(|| tool.into()),
-        })?;
-        arguments.drain(..3);
+            supply: Supply::from_word(supply.to_str()?).ok()?,
+        };
+        arguments.drain(..4);
         Some(stand_in)
     }
 }

@@ -84,12 +84,7 @@ impl Tap {
         let mut arguments = argv[1..].to_vec();
         let program = match self.mode {
             Mode::Shim if self.settings.guide.is_some() => {
-                let tool = path.meant_tool(name);
-                StandIn {
-                    call: start.id.clone(),
-                    tool,
-                }
-                .mark(&mut arguments);
+                StandIn::new(start.id.clone(), path.meant_tool(name)).mark(&mut arguments);
                 let intercept = self.log.0.intercepts().join(name);
                 locate(intercept.as_ref(), &path).ok_or_else(|| not_found(name))?
             }

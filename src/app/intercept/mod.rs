@@ -10,6 +10,7 @@ mod error;
 mod listen;
 mod look;
 mod messages;
+mod new_input;
 mod prompt;
 mod render;
 mod respond;

@@ -4,12 +4,13 @@ use super::choose::Matched;
 use super::context::{CallContext, CallPorts};
 use super::error::CallFailure;
 use super::look::{is_pipe, look};
+use super::new_input::take_input;
 use super::respond::respond;
 use crate::domain::pattern::{Captures, MatchError};
 use crate::domain::replay::{Call, Criteria, Entry, EntryId, Fact, Matcher, Need, Progress};
 use crate::domain::system::{AdapterError, Exit, SUCCESS};
 use crate::domain::text::command_line;
-use crate::domain::update::{Guide, Pick, Picker, RealCalls, Sighting, Source};
+use crate::domain::update::{Guide, Pick, Picker, RealCalls, Sighting, Source, Supply};
 use crate::ports::CallRecorder;
 
 pub fn sighting_note(call: &str) -> String {
@@ -38,6 +39,7 @@ pub fn stand_in(
     recorder: &dyn CallRecorder,
     guide: &Guide,
     id: &str,
+    supply: Supply,
     call: Call,
 ) -> Result<Exit, CallFailure> {
     let mut stand_in = StandIn {
@@ -45,7 +47,11 @@ pub fn stand_in(
         guide,
         call,
     };
-    let exit = stand_in.pick().and_then(|picked| {
+    let exit = stand_in.pick().and_then(|mut picked| {
+        if supply != Supply::Nothing && stand_in.lacks_input_check(&picked.sighting)? {
+            let is_read = supply == Supply::Own && take_input(ports.caller)?;
+            picked.sighting.has_unchecked_input = !is_read;
+        }
         let note = serde_json::to_vec(&picked.sighting).map_err(AdapterError::new)?;
         recorder.keep_note(&sighting_note(id), &note)?;
         stand_in.answer(picked)
@@ -148,6 +154,24 @@ impl StandIn<'_> {
             captures: bound.clone(),
         };
         Ok((pick, Some(entry)))
+    }
+
+    /// Whether this is a new or changed call whose input no step and no real tool will read.
+    fn lacks_input_check(&self, sighting: &Sighting) -> Result<bool, AdapterError> {
+        if self.call.stdin.is_some() || !sighting.needs_step() {
+            return Ok(false);
+        }
+        let session = self.context.ports.session;
+        Ok(match (sighting.source, sighting.picked) {
+            (Source::Nowhere, _) => true,
+            (Source::Step, Some(step)) => {
+                let misfit = sighting.misfit(step);
+                misfit.is_some_and(|misfit| misfit.arguments.is_some())
+                    && self.guide.is_recorded
+                    && !session.plan().reply(step as u32)?.awaits_input()
+            }
+            _ => false,
+        })
     }
 
     /// The plan has the stubs after the steps.

@@ -8,6 +8,7 @@ use crate::domain::pattern::Variables;
 use crate::domain::recording::{Composition, FixtureSink, Invocation, KnownCaptures, compose};
 use crate::domain::scenario::{OTHER_VARIABLES, Run, add_new, repository_above};
 use crate::domain::system::Overlay;
+use crate::domain::text::command_line;
 use crate::domain::update::{Contents, Observed, Placing, RealCalls, known_captures, revise};
 
 impl Update<'_> {
@@ -52,6 +53,14 @@ impl Update<'_> {
         if !diff.is_empty() && self.options.real_calls != RealCalls::None {
             for warning in &recording.warnings {
                 there.console.note(&format!("warning: {warning}"));
+            }
+        }
+        if !diff.is_empty() {
+            for (sighting, step) in tried.sightings.iter().zip(&recording.scenario.steps) {
+                if sighting.has_unchecked_input {
+                    let call = command_line(&step.expectation.argv);
+                    there.console.note(&format!("warning: the input of {call} is not checked, since it is shared or did not end; if the tool reads it, add stdin to the step"));
+                }
             }
         }
         Ok(diff)

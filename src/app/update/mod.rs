@@ -64,6 +64,7 @@ pub fn update(
         .rules(Meta::default(), services.environment)?;
 
     let mut guide = Guide {
+        is_recorded: parsed.scenario.meta.recorded.is_some(),
         real_calls: options.real_calls,
         ..Guide::default()
     };

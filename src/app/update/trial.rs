@@ -106,6 +106,7 @@ impl Trial<'_> {
         note_leftovers(services.files, &mut calls);
         note_temporary_entries(&calls, recording.spool(), &mut facts)?;
         let (sightings, failure) = read_notes(&*recording, &calls);
+        forget_unchecked_input(&mut calls, &sightings);
         let journal = session.state().journal()?;
         Ok(Tried {
             failure: ended.refused.clone().or(session.lost_call()).or(failure),
@@ -133,6 +134,17 @@ impl Trial<'_> {
         let mut facts = services.recordings.survey(self.argv, places);
         facts.environment = environment_for_script(meta, services.environment);
         Ok(facts)
+    }
+}
+
+/// The part that was read before giving up says nothing of what the tool would read.
+fn forget_unchecked_input(calls: &mut [RecordedCall], sightings: &[Sighting]) {
+    for (call, sighting) in calls.iter_mut().zip(sightings) {
+        if sighting.has_unchecked_input
+            && let Some(end) = &mut call.end
+        {
+            end.unread = usize::MAX;
+        }
     }
 }
 

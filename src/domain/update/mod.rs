@@ -33,4 +33,4 @@ pub use pick::Pick;
 pub use picker::Picker;
 pub use revise::{Observed, ReviseError, revise};
 pub use revision::{Lineage, Revision};
-pub use sighting::{Guide, RealCalls, Sighting, Source};
+pub use sighting::{Guide, RealCalls, Sighting, Source, Supply};

@@ -147,7 +147,10 @@ impl Reviser<'_> {
             let loses_script = sightings[call].was_real()
                 && step.response.script.is_some()
                 && fresh.response.script.is_none();
-            if loses_script
+            let gains_input = misfit.is_some_and(|misfit| misfit.arguments.is_some())
+                && self.old.meta.recorded.is_some()
+                && step.response.script.is_none();
+            if (loses_script || gains_input)
                 && step.expectation.stdin.is_none()
                 && step.expectation.stdin_data.is_none()
             {

@@ -19,6 +19,8 @@ impl Keyword for RealCalls {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Guide {
+    /// A scenario that was written by hand may leave input unchecked on purpose.
+    pub is_recorded: bool,
     /// The folder of intercepts of the session that holds the steps.
     pub session: Bytes,
     pub real_calls: RealCalls,
@@ -44,6 +46,25 @@ pub enum Source {
     Tool,
 }
 
+/// What a call's stdin is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Supply {
+    /// A device, such as `/dev/null`.
+    Nothing,
+    /// A pipe or a file that was set up for this call.
+    Own,
+    /// Others may read it too, as a `while read` loop does.
+    Shared,
+}
+
+impl Keyword for Supply {
+    const WORDS: &[(&str, Self)] = &[
+        ("nothing", Self::Nothing),
+        ("own", Self::Own),
+        ("shared", Self::Shared),
+    ];
+}
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Sighting {
     /// The steps whose criteria it meets, wherever they stand.
@@ -54,6 +75,8 @@ pub struct Sighting {
     pub stub: Option<usize>,
     pub is_passed_through: bool,
     pub source: Source,
+    /// It is new or changed, and has input that could not be read to its end.
+    pub has_unchecked_input: bool,
     pub turn: Option<Turn>,
     /// A digest of the arguments.
     pub digest: u64,

@@ -162,3 +162,13 @@ pub fn children(parent: u32) -> Vec<u32> {
     processes.retain(|process| process.parent as u32 == parent);
     processes.iter().map(|process| process.pid as u32).collect()
 }
+
+/// Whether stdin is known to differ from that of our parent, which only `/proc` shows.
+pub fn has_own_stdin() -> bool {
+    let identity_in = |process: u32| {
+        let stdin = std::fs::metadata(format!("/proc/{process}/fd/0")).ok()?;
+        super::identity(&stdin)
+    };
+    let parents = identity_in(std::os::unix::process::parent_id());
+    parents.is_some() && parents != identity_in(std::process::id())
+}

@@ -18,7 +18,7 @@ mod terminal;
 mod workers;
 
 pub use company::{company, files_open_elsewhere, written_by_descendants};
-pub use family::{family, lineage};
+pub use family::{family, has_own_stdin, lineage};
 pub use feed::Feed;
 pub use files::*;
 pub use identity::{host_name, user_name};

@@ -25,3 +25,7 @@ pub fn files_open_elsewhere(_recorder: u32) -> BTreeSet<PathBuf> {
 pub fn written_by_descendants() -> Option<u64> {
     None
 }
+
+pub fn has_own_stdin() -> bool {
+    false
+}

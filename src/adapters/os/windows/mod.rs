@@ -15,7 +15,9 @@ mod supervise;
 mod terminal;
 mod workers;
 
-pub use family::{company, family, files_open_elsewhere, lineage, written_by_descendants};
+pub use family::{
+    company, family, files_open_elsewhere, has_own_stdin, lineage, written_by_descendants,
+};
 pub use feed::Feed;
 pub use files::*;
 pub use identity::{host_name, user_name};
