@@ -39,7 +39,8 @@ fn nothing_runs_for_real_unless_the_flag_says_so() {
     sandbox
         .sh("sed -i.old 's/name: case/&, passthrough: [[ship, status]]/' s.yaml")
         .passes();
-    is_refused(&sandbox, "", &["ship status", "passthrough"]);
+    update(&sandbox, "").ends(0, &["up to date", "passthrough"]);
+    assert_eq!(ran(&sandbox), "");
     update(&sandbox, "--record new").ends(0, &["up to date"]);
     assert_eq!(ran(&sandbox), "status\n");
 }
@@ -156,4 +157,31 @@ fn a_command_may_be_given_and_each_scenario_has_its_turn() {
         .sh("cli-replay update missing.yaml s.yaml -- sh -c 'ship a b'")
         .ends(1, &["missing.yaml was not updated", "updated s.yaml"]);
     assert!(sandbox.read("s.yaml").contains("[ship, a, b]"));
+}
+
+#[test]
+fn what_a_passthrough_call_would_have_printed_is_not_lost_offline() {
+    let before = "meta: {name: case, passthrough: [[ship, status]]}
+run: {command: [sh, script.sh]}
+expect: {stdout: real status}
+steps:
+  - match: {argv: [ship, a, 'v=real status']}
+  - match: {argv: [ship, b]}
+";
+    let sandbox = project("", r#"ship a "v=$(ship status)"; ship b"#);
+    sandbox.write("s.yaml", before);
+    is_refused(&sandbox, "", &["would lose a value", "--record new"]);
+    sandbox.write(
+        "script.sh",
+        "ship a 'v=real status'; for it in $(ship status); do ship b; done",
+    );
+    is_refused(&sandbox, "", &["ship b would go"]);
+
+    sandbox.write(
+        "script.sh",
+        "ship a 'v=real status'; ship status; ship b --wait",
+    );
+    update(&sandbox, "").ends(0, &["updated"]);
+    assert_eq!(sandbox.read("s.yaml"), before.replace("b]", "b, --wait]"));
+    assert_eq!(ran(&sandbox), "");
 }

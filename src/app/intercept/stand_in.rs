@@ -10,7 +10,7 @@ use crate::domain::pattern::{Captures, MatchError};
 use crate::domain::replay::{Call, Criteria, Entry, EntryId, Fact, Matcher, Need, Progress};
 use crate::domain::system::{AdapterError, Exit, SUCCESS};
 use crate::domain::text::command_line;
-use crate::domain::update::{Guide, Pick, Picker, RealCalls, Sighting, Source, Supply};
+use crate::domain::update::{Guide, Pick, Picker, Sighting, Source, Supply};
 use crate::ports::CallRecorder;
 
 pub fn sighting_note(call: &str) -> String {
@@ -190,11 +190,6 @@ impl StandIn<'_> {
         }: Picked,
     ) -> Result<Exit, AdapterError> {
         let ports = self.context.ports;
-        if sighting.is_passed_through && self.guide.real_calls == RealCalls::None {
-            return Err(AdapterError::new(
-                "a passthrough rule would run this call for real, which takes --record new",
-            ));
-        }
         if sighting.source == Source::Tool {
             if self.call.has_drained_pipe {
                 return Err(AdapterError::new(

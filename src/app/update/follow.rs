@@ -30,7 +30,7 @@ impl Update<'_> {
         };
         let sources = self.parsed.findings.sources.files();
         let known = known_captures(sources.iter().map(|file| &*file.text), &tried.journal);
-        let follows_output = self.options.command.is_none();
+        let follows_output = self.options.command.is_none() && !tried.has_silenced_calls();
 
         let mut draft = tried.recording.draft();
         let recording = self.compose(&as_script, tried, &known, &mut *draft)?;

@@ -153,6 +153,9 @@ impl Update<'_> {
         for warning in &tried.warnings {
             there.console.note(&format!("warning: {warning}"));
         }
+        if tried.has_silenced_calls() {
+            there.console.note("warning: passthrough calls got an empty success, so expect stays as it is; --record new would run them");
+        }
         self.require_clean_end(there, &tried, &placing)?;
 
         Ok(Attempt::Done(self.follow(there, &tried, &placing)?))

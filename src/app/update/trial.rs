@@ -52,6 +52,12 @@ pub struct Tried {
     pub warnings: Vec<String>,
 }
 
+impl Tried {
+    pub fn has_silenced_calls(&self) -> bool {
+        self.sightings.iter().any(Sighting::was_silenced)
+    }
+}
+
 impl Trial<'_> {
     /// `guide` need not name its session yet.
     pub fn run(&self, guide: Guide) -> Result<Tried, TrialError> {

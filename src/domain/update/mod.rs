@@ -13,6 +13,7 @@ mod data;
 mod fixtures;
 mod guess;
 mod hints;
+mod losses;
 mod mender;
 mod misfit;
 mod pairs;

@@ -3,15 +3,16 @@
 use super::align::Placing;
 use super::arrange::{Slot, arrange};
 use super::captures::{Binding, all_values, patterns_of, renumber_secrets};
+use super::losses::{require_forks, require_no_loss};
 use super::mender::{Contents, Mender};
 use super::revision::{Lineage, Revision};
 use super::settings::complete_meta;
+use super::sighting::Sighting;
 use crate::domain::pattern::{Scope, Variables, YamlReader};
 use crate::domain::recording::{Composition, KnownCaptures};
 use crate::domain::replay::Entry;
 use crate::domain::scenario::{Bounds, FileId, Scenario, Step, Template};
 use crate::domain::system::{AdapterError, Streams};
-use crate::domain::text::command_line;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReviseError {
@@ -21,6 +22,10 @@ pub enum ReviseError {
     BranchLosesStep { branch: String, call: String },
     #[error("the command's {0} no longer fits expect, and is too large to write there")]
     OutputTooLarge(&'static str),
+    #[error(
+        "{0}, perhaps only because a passthrough call got an empty answer; use --record new, or edit the step"
+    )]
+    MayFollowSilence(String),
     #[error(transparent)]
     Adapter(#[from] AdapterError),
 }
@@ -78,21 +83,13 @@ pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
         &run.recording.scenario.meta,
         run.contents,
     );
-    for branch in scenario
-        .branches
-        .iter()
-        .filter(|branch| scenario.fork_of(branch).is_none())
-    {
-        if let Some(step) = old.fork_of(branch) {
-            let call = command_line(&old.steps[step].expectation.words());
-            return Err(ReviseError::BranchLosesStep {
-                branch: branch.name.clone(),
-                call,
-            });
-        }
-    }
     let lineage = slots.iter().map(|slot| slot.lineage).collect();
-    Ok(Revision { scenario, lineage })
+    let revision = Revision { scenario, lineage };
+    require_forks(old, &revision.scenario)?;
+    if run.placing.sightings.iter().any(Sighting::was_silenced) {
+        require_no_loss(old, &revision)?;
+    }
+    Ok(revision)
 }
 
 /// The recording's steps, as they must be written in this scenario.

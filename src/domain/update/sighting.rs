@@ -88,6 +88,11 @@ impl Sighting {
         self.stub.is_none() && !self.is_passed_through
     }
 
+    /// A replay would run it for real, and this run gave it an empty success.
+    pub fn was_silenced(&self) -> bool {
+        self.is_passed_through && !self.was_real()
+    }
+
     pub fn was_real(&self) -> bool {
         self.source == Source::Tool
     }
