@@ -4,11 +4,14 @@ use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
 use walkdir::{DirEntry, WalkDir};
 
+use super::console::Terminal;
 use super::state::Folder;
 use super::yaml::is_test_file;
 use crate::domain::system::DEFAULT_STATE_FOLDER;
+use crate::ports::Console;
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const SKIPPED: [&str; 7] = [
@@ -49,6 +52,30 @@ pub fn discover(paths: &[PathBuf]) -> Discovery {
     found.warnings.sort();
     found.warnings.dedup();
     found
+}
+
+/// A folder stands for its tests. A file is taken as it is, since with a command it needs no `run`.
+pub fn scenario_files(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let found = discover(std::slice::from_ref(path));
+        ensure!(
+            !found.files.is_empty(),
+            "no test was found in {}",
+            path.display()
+        );
+        for warning in &found.warnings {
+            Terminal.note(&format!("warning: {warning}"));
+        }
+        files.extend(found.files);
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(identity(file)));
+    Ok(files)
 }
 
 fn check_named(path: &Path) -> Result<(), String> {

@@ -185,3 +185,18 @@ steps:
     assert_eq!(sandbox.read("s.yaml"), before.replace("b]", "b, --wait]"));
     assert_eq!(ran(&sandbox), "");
 }
+
+#[test]
+fn a_folder_stands_for_its_tests_and_none_is_taken_twice() {
+    let sandbox = project(ONE_STEP, "set -e; ship a -v");
+    sandbox.write("other.yaml", "no: test\n");
+    let outcome = sandbox.sh("cli-replay update . s.yaml");
+    outcome.ends(0, &["updated s.yaml"]);
+    assert!(!outcome.stderr.contains("up to date"), "{}", outcome.stderr);
+    sandbox
+        .sh("cli-replay faults . s.yaml")
+        .ends(0, &["1 stopped"]);
+    sandbox
+        .sh("mkdir empty; cli-replay update empty")
+        .fails(&["no test was found"]);
+}

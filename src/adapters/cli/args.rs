@@ -259,7 +259,7 @@ pub struct ValidateArgs {
 
 #[derive(Args)]
 pub struct UpdateArgs {
-    /// The scenario files
+    /// Scenario files, and folders to search for tests
     #[arg(value_name = "SCENARIO", required = true)]
     pub scenarios: Vec<PathBuf>,
     /// The calls that run for real: none, those that nothing takes, or all

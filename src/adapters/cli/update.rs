@@ -9,6 +9,7 @@ use super::args::UpdateArgs;
 use super::options::{default_start_options, seal_mode};
 use super::wiring::{Program, installer, own_executable};
 use crate::adapters::console::{Terminal, to_stdout};
+use crate::adapters::discovery::scenario_files;
 use crate::adapters::recorders::DiskEditor;
 use crate::adapters::search_path::bare_name;
 use crate::app::services::Services;
@@ -28,7 +29,7 @@ pub fn update(program: &Program, args: &UpdateArgs) -> Result<i32> {
     let options = update_options(program, args)?;
     let installer = installer(args.install.installer, own_executable(true)?)?;
     let mut code = SUCCESS;
-    for file in &args.scenarios {
+    for file in &scenario_files(&args.scenarios)? {
         let address = Address::new(
             file,
             new_session_id(),

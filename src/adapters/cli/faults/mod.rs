@@ -5,7 +5,7 @@ mod worker;
 
 use std::ffi::OsString;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -20,7 +20,7 @@ use super::exec::write_report;
 use super::pooled::{TestJob, format_for, pool_of, require_no_scenario};
 use super::wiring::Program;
 use crate::adapters::console::{stderr_palette, to_stderr, to_stdout};
-use crate::adapters::discovery::discover;
+use crate::adapters::discovery::scenario_files;
 use crate::adapters::pool::{Ending, Event, Pool};
 use crate::adapters::reporters::{
     FaultRecord, Palette, Suite, SuiteFormat, TestName, TestRecord, faults_json, faults_text,
@@ -78,26 +78,6 @@ pub fn faults(program: &Program, args: &FaultsArgs, arguments: &[OsString]) -> R
         deliver(program, args, records, began.elapsed())?;
     }
     Ok(if has_passed { SUCCESS } else { FAILURE })
-}
-
-/// A file that is named is taken as it is, since with a command it needs no `run`.
-fn scenario_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for path in paths {
-        if !path.is_dir() {
-            files.push(path.clone());
-            continue;
-        }
-        let found = discover(std::slice::from_ref(path));
-        ensure!(
-            !found.files.is_empty(),
-            "no test was found in {}",
-            path.display()
-        );
-        files.extend(found.files);
-        files.extend(found.refused.into_iter().map(|(file, _)| file));
-    }
-    Ok(files)
 }
 
 impl Campaign<'_> {
