@@ -126,6 +126,7 @@ impl FinishedRun<'_> {
             },
             exit: self.ended.exit.code(),
             streams,
+            files: Default::default(),
             expects_output: self.options.expect_output,
         })
     }

@@ -360,3 +360,27 @@ fn a_recording_of_real_git_follows_its_script() {
         .sh("rm -rf .git; cli-replay exec s.yaml")
         .prints("one\nv1\n");
 }
+
+#[test]
+fn expected_files_follow_the_run_without_its_secrets() {
+    let before = r#"expect:
+  files:
+    - {path: a, content: "at {{ .any }}\nsize 1"}  # why
+    - {path: b, json: {id: "{{ .any }}", size: 1}}
+    - {path: c, absent: true}
+steps:
+  - match: {argv: [ship]}
+"#;
+    let script = r#"ship; printf 'at noon\nsize 2\n' > a; echo '{"id": "x", "size": 2}' > b"#;
+    becomes(before, script, &before.replace('1', "2"));
+
+    let token = format!("ghp_{}", "a1B2".repeat(9));
+    let sandbox = project(before, &format!("{script}; echo {token} >> a; touch c"));
+    update(&sandbox, "").ends(0, &["updated", "does not pass"]);
+    let text = sandbox.read("s.yaml");
+    assert!(
+        text.contains("size 2") && text.contains("absent: true"),
+        "{text}"
+    );
+    assert!(!text.contains(&token), "{text}");
+}

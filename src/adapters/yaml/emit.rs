@@ -172,6 +172,12 @@ impl YamlWriter {
                 self.text(2, name, pattern);
             }
         }
+        if !expect.files.is_empty() {
+            self.line(2, "files:");
+        }
+        for file in &expect.files {
+            self.file_criterion(4, file);
+        }
     }
 
     fn step(&mut self, indent: usize, step: &Step) {

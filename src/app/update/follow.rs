@@ -1,5 +1,7 @@
 //! Makes a recording of the run, and revises the scenario by it.
 
+use std::collections::BTreeMap;
+
 use super::Update;
 use super::options::UpdateError;
 use super::trial::Tried;
@@ -8,7 +10,7 @@ use crate::domain::pattern::Variables;
 use crate::domain::recording::{Composition, FixtureSink, Invocation, KnownCaptures, compose};
 use crate::domain::scenario::{OTHER_VARIABLES, Run, add_new, repository_above};
 use crate::domain::system::Overlay;
-use crate::domain::text::command_line;
+use crate::domain::text::{Bytes, command_line};
 use crate::domain::update::{Contents, Observed, Placing, RealCalls, known_captures, revise};
 
 impl Update<'_> {
@@ -32,8 +34,14 @@ impl Update<'_> {
         let known = known_captures(sources.iter().map(|file| &*file.text), &tried.journal);
         let follows_output = self.options.command.is_none() && !tried.has_silenced_calls();
 
+        let files = if follows_output {
+            self.left_files(&as_script, tried)
+        } else {
+            BTreeMap::new()
+        };
+
         let mut draft = tried.recording.draft();
-        let recording = self.compose(&as_script, tried, &known, &mut *draft)?;
+        let recording = self.compose(&as_script, tried, &known, &files, &mut *draft)?;
         let mut meta = self.valid.meta().clone();
         meta.dirs.extend(recording.scenario.meta.dirs.clone());
         let revision = revise(&Observed {
@@ -42,6 +50,7 @@ impl Update<'_> {
             known: &known,
             journal: &tried.journal,
             streams: follows_output.then_some(&tried.ended.streams),
+            files: &files,
             variables: &Variables::new(&meta, &tried.facts.places, environment),
             contents: Contents {
                 old: there.fixtures,
@@ -72,6 +81,7 @@ impl Update<'_> {
         there: &Services,
         tried: &Tried,
         known: &KnownCaptures,
+        files: &BTreeMap<Bytes, Bytes>,
         sink: &mut dyn FixtureSink,
     ) -> Result<Composition, UpdateError> {
         let mut meta = self.valid.meta().clone();
@@ -97,6 +107,7 @@ impl Update<'_> {
             exit: tried.ended.exit.code(),
             streams: tried.ended.streams.clone(),
             expects_output: true,
+            files: files.clone(),
         });
         Ok(compose(
             &tried.calls,

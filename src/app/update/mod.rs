@@ -3,6 +3,7 @@
 mod check;
 mod ending;
 mod follow;
+mod left_files;
 mod options;
 mod trial;
 mod write;

@@ -1,12 +1,13 @@
 //! Writes the `run` and `expect` that make a recording a test.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use super::framing::Framing;
 use super::generalise::Generaliser;
 use super::spelling::Spelling;
 use crate::domain::redaction::{CallTexts, Redactor};
-use crate::domain::scenario::{Expect, Run};
+use crate::domain::scenario::{Expect, FileCheck, FileCriterion, Run};
 use crate::domain::system::{KeptStream, Streams};
 use crate::domain::text::Bytes;
 
@@ -20,6 +21,8 @@ pub struct Invocation {
     pub exit: i32,
     pub streams: Streams,
     pub expects_output: bool,
+    /// The content of the files that `expect` is to check, by their paths as it writes them.
+    pub files: BTreeMap<Bytes, Bytes>,
 }
 
 impl Invocation {
@@ -36,6 +39,9 @@ impl Invocation {
         });
         for stream in [stdin, stdout, stderr].into_iter().filter_map(fitting) {
             redactor.learn(stream)?;
+        }
+        for content in self.files.values() {
+            redactor.learn(&content[..])?;
         }
         Ok(())
     }
@@ -78,6 +84,15 @@ impl Invocation {
                 |text: &[u8]| -> Bytes { generaliser.pattern(text, &redactor.find(text)) };
             expect.stdout = kept("stdout", &self.streams.stdout).map(&mut pattern);
             expect.stderr = kept("stderr", &self.streams.stderr).map(&mut pattern);
+            for (path, content) in &self.files {
+                if content.len() <= LARGEST_INLINE_STREAM {
+                    let check = FileCheck::Content(pattern(content));
+                    expect.files.push(FileCriterion {
+                        path: path.clone(),
+                        check,
+                    });
+                }
+            }
         }
         (run, expect)
     }

@@ -1,5 +1,7 @@
 //! Makes the revised scenario from the old one and a recording of the run.
 
+use std::collections::BTreeMap;
+
 use super::align::Placing;
 use super::arrange::{Slot, arrange};
 use super::captures::{Binding, all_values, patterns_of, renumber_secrets};
@@ -13,6 +15,7 @@ use crate::domain::recording::{Composition, KnownCaptures};
 use crate::domain::replay::Entry;
 use crate::domain::scenario::{Bounds, FileId, Scenario, Step, Template};
 use crate::domain::system::{AdapterError, Streams};
+use crate::domain::text::Bytes;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReviseError {
@@ -39,6 +42,8 @@ pub struct Observed<'a> {
     pub journal: &'a [Entry],
     /// The output, if `expect` is to follow it.
     pub streams: Option<&'a Streams>,
+    /// The content of the files that `expect` is to follow, by their paths as it writes them.
+    pub files: &'a BTreeMap<Bytes, Bytes>,
     pub variables: &'a Variables<'a>,
     pub contents: Contents<'a>,
     pub yaml: &'a dyn YamlReader,
@@ -77,6 +82,7 @@ pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
     }
     reviser.refresh_stubs(&mut scenario)?;
     reviser.follow_output(&mut scenario)?;
+    reviser.follow_files(&mut scenario);
     complete_meta(
         old,
         &mut scenario,

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::captures::patterns_of;
 use super::mender::Contents;
-use crate::domain::scenario::{Content, FileSource, Meta, Scenario, Selection};
+use crate::domain::scenario::{Content, Expectation, FileSource, Meta, Scenario, Selection};
 use crate::domain::system::REPOSITORY;
 use crate::domain::text::Bytes;
 
@@ -95,6 +95,15 @@ fn texts_of(scenario: &Scenario) -> BTreeSet<Bytes> {
     }
     if let Some(expect) = &scenario.expect {
         texts.extend(expect.stdout.iter().chain(&expect.stderr).cloned());
+        let mut checks = Expectation {
+            files: expect.files.clone(),
+            ..Expectation::default()
+        };
+        texts.extend(
+            patterns_of(&mut checks)
+                .into_iter()
+                .map(|text| text.clone()),
+        );
     }
     texts
 }
