@@ -33,3 +33,27 @@ fn a_new_call_leaves_shared_or_endless_input_unchecked_and_says_so() {
     );
     sandbox.sh("cli-replay exec s.yaml").passes();
 }
+
+#[test]
+fn a_new_call_with_a_recorded_stub_prefix_becomes_a_stub() {
+    for first in ["ship a", "ship log old; ship a"] {
+        for mode in ["none", "new", "all"] {
+            let sandbox = project(ONE_STEP, first);
+            sandbox.sh("rm s.yaml; cli-replay record -o s.yaml -c ship --stub 'ship log' -- sh script.sh").passes();
+            sandbox.write(
+                "script.sh",
+                format!("{first}; ship log new; ship log new; ship log $(mktemp)"),
+            );
+            let text = updated(&sandbox, &format!("--record {mode}"));
+            let (stubs, steps) = text.split_once("steps:").unwrap();
+            assert_eq!(stubs.matches("[ship, log, new]").count(), 1, "{text}");
+            assert!(!steps.contains("log"), "{text}");
+            sandbox.write("script.sh", "ship log new; ship a");
+            let answer = if mode == "none" { "" } else { "real log\n" };
+            sandbox
+                .sh("cli-replay exec s.yaml")
+                .passes()
+                .printed(format!("{answer}real a\n"));
+        }
+    }
+}

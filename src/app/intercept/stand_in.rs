@@ -158,7 +158,7 @@ impl StandIn<'_> {
 
     /// Whether this is a new or changed call whose input no step and no real tool will read.
     fn lacks_input_check(&self, sighting: &Sighting) -> Result<bool, AdapterError> {
-        if self.call.stdin.is_some() || !sighting.needs_step() {
+        if self.call.stdin.is_some() || sighting.is_passed_through {
             return Ok(false);
         }
         let session = self.context.ports.session;

@@ -7,7 +7,9 @@ use super::options::UpdateError;
 use super::trial::Tried;
 use crate::app::services::Services;
 use crate::domain::pattern::Variables;
-use crate::domain::recording::{Composition, FixtureSink, Invocation, KnownCaptures, compose};
+use crate::domain::recording::{
+    Composition, FixtureSink, Invocation, KnownCaptures, StubPrefix, compose,
+};
 use crate::domain::scenario::{OTHER_VARIABLES, Run, add_new, repository_above};
 use crate::domain::system::Overlay;
 use crate::domain::text::{Bytes, command_line};
@@ -100,7 +102,11 @@ impl Update<'_> {
             add_new(&mut meta.watch_env, &Vec::from_iter(names));
         }
         let mut rules = self.settings.rules(meta, there.environment)?;
-        rules.stubs.clear();
+        let calls = tried.calls.iter().zip(&tried.sightings);
+        let new_stubs = calls.filter(|(_, sighting)| sighting.is_new_stub);
+        rules.stubs = new_stubs
+            .map(|(call, _)| StubPrefix(call.start.argv.clone()))
+            .collect();
         rules.known = Some(known.clone());
         rules.invocation = Some(Invocation {
             run: Run::default(),

@@ -60,13 +60,14 @@ pub fn update(
         settings: settings_over(&parsed, &services.file, &asked, "")?,
     };
     // A bad rule is refused before anything runs for real.
-    update
+    let rules = update
         .settings
         .rules(Meta::default(), services.environment)?;
 
     let mut guide = Guide {
         is_recorded: parsed.scenario.meta.recorded.is_some(),
         real_calls: options.real_calls,
+        stub_prefixes: rules.stubs.into_iter().map(|prefix| prefix.0).collect(),
         ..Guide::default()
     };
     let mut runs = 0;

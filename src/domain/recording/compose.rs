@@ -45,6 +45,7 @@ pub struct ComposeRules {
     /// With this, the scenario becomes a test.
     pub invocation: Option<Invocation>,
     /// With this, the steps are for a scenario that exists, and each call keeps a step of its own.
+    /// `stubs` are then whole command lines, which get a stub as well.
     pub known: Option<KnownCaptures>,
 }
 
@@ -113,8 +114,16 @@ pub fn compose(
     writer.generaliser.secret_ids = SecretIds::new(redactor.clone());
     let folds = known.is_none();
     writer.generaliser.captures.known = known.unwrap_or_default();
-    let is_stub = |call: &RecordedCall| stub_prefixes.iter().any(|prefix| prefix.takes(call));
-    let (stub_calls, step_calls): (Vec<_>, Vec<_>) = calls.iter().cloned().partition(is_stub);
+    let (stub_calls, step_calls) = if folds {
+        let is_stub = |call: &RecordedCall| stub_prefixes.iter().any(|prefix| prefix.takes(call));
+        calls.iter().cloned().partition(is_stub)
+    } else {
+        let is_stub = |call: &&RecordedCall| stub_prefixes.iter().any(|it| it.0 == call.start.argv);
+        (
+            Vec::from_iter(calls.iter().filter(is_stub).cloned()),
+            calls.to_vec(),
+        )
+    };
     let (steps, stubs) = write_steps(&mut writer, &step_calls, &stub_calls, meta.order)?;
     let steps = if folds { fold(steps) } else { steps };
     let mut warnings = stubs.warnings(&stub_prefixes, &stub_calls);

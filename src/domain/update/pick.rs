@@ -82,6 +82,9 @@ impl Picker<'_> {
                     sighting.stub = Some((taken.step - plan.step_count()) as usize)
                 }
                 Decision::Passthrough => sighting.is_passed_through = true,
+                Decision::Mismatch if sighting.fitting.is_empty() && self.has_stub_prefix() => {
+                    sighting.is_new_stub = true
+                }
                 Decision::Mismatch => {
                     let first_of_command = self.seek_near(scope, &mut sighting)?;
                     turns = turns.or(first_of_command.map(unfitting_calls));
@@ -131,6 +134,14 @@ impl Picker<'_> {
             bound,
             counters,
         })
+    }
+
+    fn has_stub_prefix(&self) -> bool {
+        let argv = &self.matcher.criteria.call.argv;
+        self.guide
+            .stub_prefixes
+            .iter()
+            .any(|prefix| argv.starts_with(prefix))
     }
 
     fn may_read(&self, need: &Need) -> bool {

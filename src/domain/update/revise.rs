@@ -81,6 +81,7 @@ pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
         scenario.steps.push(reviser.step(slot)?);
     }
     reviser.refresh_stubs(&mut scenario)?;
+    reviser.add_stubs(&mut scenario)?;
     reviser.follow_output(&mut scenario)?;
     reviser.follow_files(&mut scenario);
     complete_meta(

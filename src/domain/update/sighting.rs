@@ -24,6 +24,8 @@ pub struct Guide {
     /// The folder of intercepts of the session that holds the steps.
     pub session: Bytes,
     pub real_calls: RealCalls,
+    /// A call that starts with one of these, and that nothing takes, becomes a stub.
+    pub stub_prefixes: Vec<Vec<Bytes>>,
     /// The steps that an earlier run has shown to be right.
     pub hints: Vec<(Turn, Option<usize>)>,
 }
@@ -73,6 +75,7 @@ pub struct Sighting {
     pub near: Vec<(usize, Misfit)>,
     pub picked: Option<usize>,
     pub stub: Option<usize>,
+    pub is_new_stub: bool,
     pub is_passed_through: bool,
     pub source: Source,
     /// It is new or changed, and has input that could not be read to its end.
@@ -85,7 +88,7 @@ pub struct Sighting {
 impl Sighting {
     /// A stubbed or passed-through call has no place in the order.
     pub fn needs_step(&self) -> bool {
-        self.stub.is_none() && !self.is_passed_through
+        self.stub.is_none() && !self.is_new_stub && !self.is_passed_through
     }
 
     /// A replay would run it for real, and this run gave it an empty success.

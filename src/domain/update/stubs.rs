@@ -1,9 +1,10 @@
-//! Gives stubs the answers that the real tools gave.
+//! Gives stubs the answers that the real tools gave, and adds those that the recorder would.
 
 use bstr::ByteSlice;
 
+use super::captures::{patterns_of, renumber_secrets};
 use super::revise::Reviser;
-use crate::domain::scenario::{Response, Scenario};
+use crate::domain::scenario::{FileId, Response, Scenario, Step};
 use crate::domain::system::AdapterError;
 
 impl Reviser<'_> {
@@ -28,5 +29,34 @@ impl Reviser<'_> {
             }
         }
         Ok(())
+    }
+
+    /// They follow the scenario's own stubs, which come before those of its includes.
+    pub fn add_stubs(&mut self, scenario: &mut Scenario) -> Result<(), AdapterError> {
+        let (meta, recording) = (&self.old.meta, &self.run.recording.scenario);
+        let mut added = recording.stubs.clone();
+        for stub in &mut added {
+            stub.response =
+                self.mender
+                    .answer(&Response::default(), &stub.response, Some(meta.template))?;
+            for pattern in patterns_of(&mut stub.expectation) {
+                renumber_secrets(pattern, meta, self.run.known);
+            }
+        }
+        let own = self.old.own_stubs().count();
+        scenario.stubs.splice(own..own, added);
+        Ok(())
+    }
+}
+
+impl Scenario {
+    /// The stubs that no include has brought.
+    pub fn own_stubs(&self) -> impl Iterator<Item = &Step> {
+        let is_own = |stub: &&Step| {
+            stub.origin
+                .span
+                .is_none_or(|span| span.file == FileId::default())
+        };
+        self.stubs.iter().filter(is_own)
     }
 }

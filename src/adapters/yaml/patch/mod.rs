@@ -53,16 +53,17 @@ fn edit(documents: &mut [Document], old: &Scenario, revision: &Revision) -> Resu
         "the steps cannot be told apart in the text"
     );
     let new = &revision.scenario;
-    let (before, model) = (Model::of_settings(old)?, &Model::of_settings(new)?);
+    // The models differ only by the new stubs, since a changed one may lie in another file.
+    let (added, kept): (Vec<_>, Vec<_>) = new
+        .stubs
+        .iter()
+        .partition(|stub| stub.origin.span.is_none());
+    let before = Model::of_settings(old, old.own_stubs().cloned().collect())?;
+    let model = &Model::of_settings(new, old.own_stubs().chain(added).cloned().collect())?;
     let document = &mut documents[0];
     Merge { document, model }.fields(&outline.roots[0], &before.node, &model.node)?;
 
-    for (stub, changed) in old
-        .stubs
-        .iter()
-        .zip(&new.stubs)
-        .filter(|(old, new)| old != new)
-    {
+    for (stub, changed) in old.stubs.iter().zip(kept).filter(|(old, new)| old != new) {
         let span = stub
             .origin
             .span

@@ -16,9 +16,10 @@ pub struct Model {
 }
 
 impl Model {
-    /// The node is the whole file, without steps or stubs.
-    pub fn of_settings(scenario: &Scenario) -> Result<Self> {
+    /// The node is the whole file, without steps, and with these stubs.
+    pub fn of_settings(scenario: &Scenario, stubs: Vec<Step>) -> Result<Self> {
         Self::of(&Scenario {
+            stubs,
             meta: scenario.meta.clone(),
             expect: scenario.expect.clone(),
             ..Scenario::default()
