@@ -7,6 +7,7 @@ use std::io::{self, ErrorKind, Seek};
 use std::mem;
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -14,6 +15,8 @@ use crate::adapters::os::{self, Feed, Interest, Peeker, Source, Standard};
 use crate::domain::recording::Channel;
 
 const PIECE: usize = 4096;
+/// In `echo x | tool`, the tool could otherwise answer before the pipe closes, and seem to converse.
+const TIME_TO_CLOSE: Duration = Duration::from_millis(100);
 
 /// Where the input goes that was offered.
 pub trait InputLog: Send + Sync {
@@ -117,6 +120,7 @@ fn copy_consumed(mut from: u64, tape: &dyn InputLog) -> io::Result<()> {
 fn feed_tool(shared: &Mutex<Offer>, tape: &dyn InputLog) -> io::Result<()> {
     let mut piece = [0; PIECE];
     let mut end_is_logged = false;
+    let mut is_first = true;
     loop {
         os::wait_for(
             Interest {
@@ -125,6 +129,9 @@ fn feed_tool(shared: &Mutex<Offer>, tape: &dyn InputLog) -> io::Result<()> {
             },
             None,
         )?;
+        if mem::take(&mut is_first) {
+            os::await_end_of_input(PIECE, TIME_TO_CLOSE);
+        }
         let mut offer = lock(shared);
         let Some(feed) = offer.feed.clone() else {
             return Ok(());

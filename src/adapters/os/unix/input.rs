@@ -11,6 +11,11 @@ use super::signals::poll_for;
 use super::{standard, unread};
 use crate::adapters::os::{Source, Standard};
 
+#[cfg(target_os = "linux")]
+const CLOSED: PollFlags = PollFlags::HUP.union(PollFlags::RDHUP);
+#[cfg(not(target_os = "linux"))]
+const CLOSED: PollFlags = PollFlags::HUP;
+
 pub fn source_of_stdin() -> Source {
     let Ok(metadata) = standard(Standard::Input).metadata() else {
         return Source::Device;
@@ -104,16 +109,21 @@ impl Peeker {
 
     /// Tells whether the writer has left, and the bytes just peeked at are the last.
     pub fn ends_after(&self, length: usize) -> bool {
-        #[cfg(target_os = "linux")]
-        let closed = PollFlags::HUP | PollFlags::RDHUP;
-        #[cfg(not(target_os = "linux"))]
-        let closed = PollFlags::HUP;
         let stdin = standard(Standard::Input);
-        let mut polled = [PollFd::new(&*stdin, closed | PollFlags::IN)];
+        let mut polled = [PollFd::new(&*stdin, CLOSED | PollFlags::IN)];
         if poll_for(&mut polled, Some(Duration::ZERO)).is_err() {
             return false;
         }
-        let writer_has_left = polled[0].revents().intersects(closed);
+        let writer_has_left = polled[0].revents().intersects(CLOSED);
         writer_has_left && unread(&*stdin) + self.held.len() == length
+    }
+}
+
+/// Waits until the writer of stdin has closed it, unless more than `most` bytes are there already.
+pub fn await_end_of_input(most: usize, timeout: Duration) {
+    let stdin = standard(Standard::Input);
+    if unread(&*stdin) <= most {
+        // A failure only cuts the wait short.
+        let _ = poll_for(&mut [PollFd::new(&*stdin, CLOSED)], Some(timeout));
     }
 }

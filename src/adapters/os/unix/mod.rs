@@ -22,7 +22,7 @@ pub use family::{family, has_own_stdin, lineage};
 pub use feed::Feed;
 pub use files::*;
 pub use identity::{host_name, user_name};
-pub use input::{Peeker, source_of_stdin};
+pub use input::{Peeker, await_end_of_input, source_of_stdin};
 pub use interpose::interpose_pipe;
 pub use occupants::occupants;
 pub use output::{has_unread_output, output_pipe, readable, relay, unread, write_standard};

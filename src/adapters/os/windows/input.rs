@@ -75,3 +75,6 @@ impl Peeker {
         false
     }
 }
+
+/// A pipe tells that it is closed only once it is empty.
+pub fn await_end_of_input(_most: usize, _timeout: std::time::Duration) {}

@@ -21,7 +21,7 @@ pub use family::{
 pub use feed::Feed;
 pub use files::*;
 pub use identity::{host_name, user_name};
-pub use input::{Peeker, source_of_stdin, wait_for};
+pub use input::{Peeker, await_end_of_input, source_of_stdin, wait_for};
 pub use interpose::interpose_pipe;
 pub use names::{command_name, program_file_names};
 pub use output::{output_pipe, relay, write_standard};
