@@ -1,6 +1,6 @@
 //! Refuses a run that did not end as the test expects.
 
-use super::Update;
+use super::context::Update;
 use super::options::UpdateError;
 use super::trial::Tried;
 use crate::app::services::Services;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Update;
+use super::context::Update;
 use super::options::UpdateError;
 use super::trial::Tried;
 use crate::app::services::Services;

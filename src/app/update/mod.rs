@@ -1,6 +1,7 @@
 //! Runs a scenario's script, and changes the scenario where it no longer fits.
 
 mod check;
+mod context;
 mod ending;
 mod follow;
 mod left_files;
@@ -19,21 +20,12 @@ use super::start::admit;
 use super::validate::require_valid_branches;
 use crate::domain::scenario::{Meta, ParsedScenario};
 use crate::domain::update::{Guide, Placing, RealCalls};
-use crate::domain::validation::ValidScenario;
 use crate::ports::{ScenarioEditor, ScriptOutput};
+use context::Update;
 use trial::Trial;
 
 /// After this many runs, each call stays with the step that answered it.
 const MOST_RUNS: usize = 6;
-
-struct Update<'a> {
-    services: &'a Services<'a>,
-    editor: &'a dyn ScenarioEditor,
-    options: &'a UpdateOptions,
-    parsed: &'a ParsedScenario,
-    valid: ValidScenario,
-    settings: RecordOptions,
-}
 
 /// Gives a unified diff, which is empty if the scenario is up to date.
 pub fn update(

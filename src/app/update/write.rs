@@ -1,6 +1,6 @@
 //! Patches the files of a scenario, once the result is known to be valid.
 
-use super::Update;
+use super::context::Update;
 use super::options::UpdateError;
 use crate::app::validate::require_valid_branches;
 use crate::domain::recording::FixtureSink;

@@ -1,6 +1,6 @@
 //! Refuses a revision that would take away what the scenario may still need.
 
-use super::revise::ReviseError;
+use super::reviser::ReviseError;
 use super::revision::Revision;
 use crate::domain::scenario::{Scenario, Step};
 use crate::domain::text::command_line;

@@ -1,7 +1,7 @@
 //! Makes `expect` follow what the command printed and left behind.
 
 use super::captures::renumber_secrets;
-use super::revise::{ReviseError, Reviser};
+use super::reviser::{ReviseError, Reviser};
 use crate::domain::pattern::data_difference;
 use crate::domain::scenario::{FileCheck, Scenario};
 use crate::domain::text::{Bytes, digest_of};

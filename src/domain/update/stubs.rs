@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 
 use super::captures::{patterns_of, renumber_secrets};
-use super::revise::Reviser;
+use super::reviser::Reviser;
 use crate::domain::scenario::{FileId, Response, Scenario, Step};
 use crate::domain::system::AdapterError;
 
