@@ -65,3 +65,30 @@ fn a_version_2_session_goes_on_with_its_stubs_secrets_and_baseline() {
         finish("SHIP_STAGE=prod ship --key=invented second").fails(&["SHIP_STAGE is watched"]);
     }
 }
+
+#[test]
+fn a_version_3_recording_is_a_test_that_passes() {
+    sample("v3")
+        .sh("cli-replay exec recording.yaml")
+        .prints("code\n2000\npoll\npoll\n");
+}
+
+#[test]
+fn a_version_3_session_goes_on_with_its_names_folders_and_conversation() {
+    let request = r#"{"id":7,"method":"pack","params":{"trace":1}}"#;
+    for backend in BACKENDS {
+        let finish = |name: &str| {
+            let script = format!(
+                "export CLI_REPLAY_STATE_DIR=$PWD/{backend}; bin=$(echo {backend}/session-*)/bin
+                mkdir $bin; ln -s \"$(command -v cli-replay)\" $bin/ship; touch old
+                echo '{request}' | $bin/ship second {name} /cli-replay-sample/data && ! test -e old &&
+                cli-replay verify /cli-replay-sample/session.yaml --session stored"
+            );
+            sample("v3").sh(&script)
+        };
+        finish("box.k7Qx91")
+            .ends(0, &["2/2"])
+            .printed("{\"id\":7,\"result\":\"box.k7Qx91\"}\n");
+        finish("box.other").fails(&["box.k7Qx91"]);
+    }
+}
