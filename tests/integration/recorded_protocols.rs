@@ -72,3 +72,19 @@ fn messages_are_readable_where_no_byte_is_lost_and_tokens_are_no_secrets() {
     assert!(stored.contains("ignore_json: [params.at]"), "{stored}");
     sandbox.replay(&request("other", 2)).prints(output("other"));
 }
+
+#[test]
+fn a_secret_is_found_with_both_slashes_and_letters_escaped() {
+    let once = r#"{"id":1,"result":"x7\/\u00e9Kp2mQ9vL4z"}"#;
+    let twice = r#"{"method":"log","params":"[\"x7\\\/\\u00e9Kp2mQ9vL4z\"]"}"#;
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("output", format!("{once}\n{twice}\n"))
+        .write("input", "{\"id\":1,\"method\":\"m\"}\n")
+        .tool("serve", "read -r _; cat output")
+        .sh("MY_TOKEN=x7/éKp2mQ9vL4z cli-replay record -o s.yaml -- serve < input; rm output")
+        .passes();
+    let stored = sandbox.disarm().stored();
+    assert!(stored.contains("REDACTED"), "{stored}");
+    assert!(!stored.contains("Kp2mQ9vL4z"), "{stored}");
+}

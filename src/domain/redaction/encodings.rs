@@ -1,5 +1,6 @@
 //! The forms that a secret takes on its way through URLs, JSON, shell quoting and base64.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -98,7 +99,7 @@ pub fn spellings(value: &[u8]) -> Vec<Vec<u8>> {
     spellings.extend(shell_forms(value));
     for form in json_forms(value) {
         // JSON inside a JSON string is escaped twice.
-        spellings.extend(json_forms(&form).pop());
+        spellings.extend(json_forms(&form));
         spellings.push(form);
     }
     spellings
@@ -176,8 +177,10 @@ fn json_forms(value: &[u8]) -> Vec<Vec<u8>> {
     let plain = &quoted[1..quoted.len() - 1];
     let go = with_unicode_escapes(plain, |letter| "<>&".contains(letter));
     let python = with_unicode_escapes(plain, |letter| !letter.is_ascii());
-    let php = plain.replace('/', "\\/");
-    vec![go.into(), python.into(), php.into(), plain.into()]
+    let slashed = plain.replace('/', "\\/");
+    let php = python.replace('/', "\\/");
+    let forms = BTreeSet::from([go, python, slashed, php, plain.into()]);
+    forms.into_iter().map(Vec::from).collect()
 }
 
 fn with_unicode_escapes(text: &str, is_escaped: fn(char) -> bool) -> String {
