@@ -149,3 +149,26 @@ fn a_killed_server_command_leaves_no_old_verdict() {
     assert_eq!(stopped_by("TERM").passes().json()["passed"], true);
     stopped_by("KILL").fails(&["No such file"]);
 }
+
+#[test]
+fn a_difference_hides_a_value_that_only_its_context_shows_to_be_secret() {
+    let sandbox = served(
+        "protocol: jsonrpc, strict_json: true",
+        "{expect_json: {id: 1, method: m, params: {a: 1, env: {name: DB_PASSWORD, value: x}}}}",
+    );
+    let reason = |params: &str| {
+        let input = format!(r#"{{"id":1,"method":"m","params":{{{params}}}}}"#);
+        let reply = sandbox.write("input", input).replay(SERVE);
+        reply.fails(&["$.params"]).json()["error"]["message"].to_string()
+    };
+    let pair = r#""a":1,"env":{"name":"DB_PASSWORD","value":"x"}"#;
+    for params in [
+        format!(r#"{pair},"password":"x7Kp2mQ9vL4z""#),
+        pair.replace('x', "x7Kp2mQ9vL4z"),
+    ] {
+        let reason = reason(&params);
+        assert!(!reason.contains("x7Kp2mQ9vL4z"), "{reason}");
+    }
+    let reason = reason(r#""a":25,"password":"x7Kp2mQ9vL4z""#);
+    assert!(reason.contains("received: 25"), "{reason}");
+}

@@ -7,6 +7,7 @@ use super::error::DialogueError;
 use super::filling::{Filling, Target};
 use super::frames::reframed;
 use super::judge::Judge;
+use super::quoting::masked_part;
 use super::rpc::{Addressed, Ids};
 use super::uris::Uris;
 use crate::domain::pattern::{JsonDifference, Scope, filled_in};
@@ -220,10 +221,13 @@ impl<'a> Dialogue<'a> {
             Some(text) => self.quote(text.as_bytes()),
             None => "nothing".into(),
         };
+        let received = difference
+            .received
+            .map(|part| masked_part(self.redactor, line, &difference.path, part));
         DialogueError::WrongMessage {
             path: difference.path,
             expected: shown(difference.expected),
-            received: shown(difference.received),
+            received: shown(received),
             message: self.quote(line),
         }
     }

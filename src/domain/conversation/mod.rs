@@ -8,6 +8,7 @@ mod filling;
 pub mod frames;
 mod ignored;
 mod judge;
+mod quoting;
 mod refusal;
 mod rpc;
 mod threads;

@@ -35,6 +35,15 @@ impl JsonPath {
     pub fn is_method(&self) -> bool {
         matches!(self.0.as_slice(), [Segment::Key(key)] if key == METHOD)
     }
+
+    pub fn value_in<'a>(&self, message: &'a Value) -> Option<&'a Value> {
+        self.0
+            .iter()
+            .try_fold(message, |value, segment| match segment {
+                Segment::Key(key) => value.get(key),
+                Segment::Index(index) => value.get(index),
+            })
+    }
 }
 
 impl fmt::Display for JsonPath {
