@@ -114,3 +114,39 @@ fn what_the_client_writes_is_not_the_servers_but_what_the_server_writes_late_is(
         .replay(&script.replace("of=$f", "of=/dev/null"))
         .fails(&["out/report"]);
 }
+
+#[test]
+fn in_any_order_files_come_before_the_reply_to_each_request_that_was_open() {
+    let sandbox = Sandbox::with_steps(
+        "- match: {argv: [serve]}
+  respond:
+    protocol: jsonrpc
+    order: any
+    script:
+      - expect_json: {id: 1, method: a}
+      - expect_json: {id: 2, method: b}
+      - files: [{path: f, content: one}]
+      - send_json: {id: 2, result: 0}
+      - expect_json: {id: 3, method: c}
+      - files: [{path: f, content: two}]
+      - send_json: {id: 3, result: 0}
+      - expect_json: {id: 4, method: d}
+      - send_json: {id: 4, result: 0}
+      - send_json: {id: 1, result: 0}
+      - wait: signal",
+    );
+    for (order, seen) in [
+        ("d a b c", "none two one two "),
+        ("b c a d", "one two two two "),
+        ("c d b a", "two two one one "),
+    ] {
+        let client = format!(
+            r#"printf none > f; coproc serve
+            for method in {order}; do
+                echo '{{"id":9,"method":"'$method'"}}' >&${{COPROC[1]}}; read -u ${{COPROC[0]}}
+                printf '%s ' "$(< f)"
+            done"#
+        );
+        sandbox.replay(&client).prints(seen);
+    }
+}

@@ -5,7 +5,8 @@ use std::iter::Peekable;
 use std::mem;
 
 use super::envelope::method_of;
-use super::threads::{Thread, threads};
+use super::threads::{Task, Thread, threads};
+use super::writes::Writes;
 use crate::domain::scenario::{Event, NumberedEvent, ScriptFileError};
 use crate::domain::validation::{EventStream, ValidScript};
 
@@ -30,6 +31,7 @@ pub struct Agenda<'a> {
     due: Thread,
     /// These threads wait for the handshake.
     held: Vec<Thread>,
+    writes: Writes,
 }
 
 impl<'a> Agenda<'a> {
@@ -41,16 +43,13 @@ impl<'a> Agenda<'a> {
             blocked: Vec::new(),
             due: Thread::new(),
             held: Vec::new(),
+            writes: Writes::default(),
         }
     }
 
     /// Gives `None` when input is awaited, and at the end.
     pub fn next_due(&mut self) -> Result<Option<NumberedEvent>, ScriptFileError> {
-        if self.due.front().is_some_and(awaits_json) {
-            let thread = mem::take(&mut self.due);
-            self.block(thread);
-        }
-        if let Some(event) = self.due.pop_front() {
+        if let Some(event) = self.next_of_thread() {
             return Ok(Some(event));
         }
         if self.awaits_input() {
@@ -63,6 +62,30 @@ impl<'a> Agenda<'a> {
             other => return Ok(other),
         }
         Ok(None)
+    }
+
+    /// Goes on with the thread that is due, until it ends or awaits a message.
+    fn next_of_thread(&mut self) -> Option<NumberedEvent> {
+        loop {
+            if self.due.front()?.event().is_some_and(awaits_json) {
+                let thread = mem::take(&mut self.due);
+                self.block(thread);
+            }
+            let event = match self.due.pop_front()? {
+                Task::Event(event) => Some(event),
+                Task::Write(index) => self.writes.take_own(index),
+                Task::CatchUp(mut indexes) => {
+                    let missing = self.writes.take_missing(&mut indexes);
+                    if missing.is_some() {
+                        self.due.push_front(Task::CatchUp(indexes));
+                    }
+                    missing
+                }
+            };
+            if event.is_some() {
+                return event;
+            }
+        }
     }
 
     pub fn awaits_input(&self) -> bool {
@@ -102,7 +125,8 @@ impl<'a> Agenda<'a> {
         while let Some(next) = self.next_if(belongs)? {
             events.push(next);
         }
-        let mut threads = threads(events);
+        let (mut threads, writes) = threads(events);
+        self.writes = writes;
         if is_handshake {
             self.held = threads.split_off(1);
         }
@@ -121,9 +145,13 @@ impl<'a> Agenda<'a> {
 
     fn block(&mut self, mut rest: Thread) {
         let thread = Some(self.blocked.len());
-        let awaits = rest.iter().take_while(|next| awaits_json(next)).count();
-        let pending = rest.drain(..awaits).map(|event| Pending { event, thread });
-        self.pending.extend(pending);
+        let mut awaits = 0;
+        while rest.front().and_then(Task::event).is_some_and(awaits_json)
+            && let Some(Task::Event(event)) = rest.pop_front()
+        {
+            self.pending.push_back(Pending { event, thread });
+            awaits += 1;
+        }
         self.blocked.push(Blocked { awaits, rest });
     }
 
@@ -154,7 +182,11 @@ impl<'a> Agenda<'a> {
 
     /// The first of the remaining events that awaits input.
     pub fn next_awaited(&mut self) -> Result<Option<NumberedEvent>, ScriptFileError> {
-        let known = self.due.iter().chain(self.pending());
+        let known = self
+            .due
+            .iter()
+            .filter_map(Task::event)
+            .chain(self.pending());
         if let Some(awaited) = known.into_iter().find(|next| next.event.awaits_input()) {
             return Ok(Some(awaited.clone()));
         }

@@ -13,6 +13,7 @@ mod refusal;
 mod rpc;
 mod threads;
 mod uris;
+mod writes;
 
 pub use dialogue::{Action, Dialogue};
 pub use envelope::is_rpc_message;

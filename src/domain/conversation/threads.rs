@@ -1,6 +1,7 @@
 //! `order: any`: divides events into threads, each a message of the caller and what follows from it.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 
 use bstr::ByteSlice;
 use serde_json::Value;
@@ -9,13 +10,32 @@ use super::envelope::{
     Name, TOKEN_PLACES, cancellation, envelopes, key_of, messages, method_of, param, reference,
 };
 use super::frames::header;
+use super::writes::Writes;
 use crate::domain::scenario::{Event, NumberedEvent};
 
-pub type Thread = VecDeque<NumberedEvent>;
+pub type Thread = VecDeque<Task>;
+
+/// The numbers are indexes into [`Writes`].
+pub enum Task {
+    Event(NumberedEvent),
+    Write(usize),
+    /// These came while the thread's request was open, so its caller may count on them.
+    CatchUp(Range<usize>),
+}
+
+impl Task {
+    pub fn event(&self) -> Option<&NumberedEvent> {
+        match self {
+            Self::Event(event) => Some(event),
+            Self::Write(_) | Self::CatchUp(_) => None,
+        }
+    }
+}
 
 #[derive(Default)]
 struct Sorter {
-    threads: Vec<Vec<(usize, NumberedEvent)>>,
+    threads: Vec<Vec<(usize, Task)>>,
+    writes: Writes,
     /// The thread of each id and token of the caller.
     named: HashMap<(Name, String), usize>,
     /// For the id of each request from the tool, the place of its event.
@@ -23,23 +43,24 @@ struct Sorter {
     /// For the place of each event, its thread, once that is known.
     owners: Vec<Option<usize>>,
     /// Events that name no request, each with its place and the thread of the input before it.
-    undecided: Vec<(usize, usize, NumberedEvent)>,
+    undecided: Vec<(usize, usize, Task)>,
     latest: usize,
     latest_is_request: bool,
 }
 
 /// The first event must await a message.
-pub fn threads(events: Vec<NumberedEvent>) -> Vec<Thread> {
+pub fn threads(events: Vec<NumberedEvent>) -> (Vec<Thread>, Writes) {
     let mut sorter = Sorter::default();
     for event in events.into_iter().flat_map(single_messages) {
         sorter.add(event);
     }
     sorter.decide(None);
-    let in_order = |mut thread: Vec<(usize, NumberedEvent)>| {
+    let in_order = |mut thread: Vec<(usize, Task)>| {
         thread.sort_by_key(|(place, _)| *place);
-        thread.into_iter().map(|(_, event)| event).collect()
+        thread.into_iter().map(|(_, task)| task).collect()
     };
-    sorter.threads.into_iter().map(in_order).collect()
+    let threads = sorter.threads.into_iter().map(in_order).collect();
+    (threads, sorter.writes)
 }
 
 impl Sorter {
@@ -52,25 +73,41 @@ impl Sorter {
             Event::Stdout(text) => self.thread_of_output(&message_in(text), place),
             _ => None,
         };
+        let task = match numbered.event {
+            Event::Files(_) => Task::Write(self.writes.add(place, numbered)),
+            _ => Task::Event(numbered),
+        };
         match owner {
-            Some(thread) => self.assign(place, thread, numbered),
-            None if self.latest_is_request => self.undecided.push((place, self.latest, numbered)),
-            None => self.assign(place, self.latest, numbered),
+            Some(thread) => self.assign(place, thread, task),
+            None if self.latest_is_request => self.undecided.push((place, self.latest, task)),
+            None => self.assign(place, self.latest, task),
         }
     }
 
-    fn assign(&mut self, place: usize, thread: usize, event: NumberedEvent) {
+    fn assign(&mut self, place: usize, thread: usize, task: Task) {
+        // Where two events write one file, the later must still win.
+        if matches!(task, Task::Write(_)) {
+            self.catch_up(place, thread);
+        }
         self.owners[place] = Some(thread);
-        self.threads[thread].push((place, event));
+        self.threads[thread].push((place, task));
+    }
+
+    fn catch_up(&mut self, place: usize, thread: usize) {
+        let tasks = &mut self.threads[thread];
+        let missed = self.writes.between(tasks[0].0..place);
+        if !missed.is_empty() {
+            tasks.push((place, Task::CatchUp(missed)));
+        }
     }
 
     /// Output that names no request goes with the next reply, if that request had come by then.
     /// Otherwise it goes with the input before it.
     fn decide(&mut self, replied: Option<usize>) {
-        for (place, latest, event) in std::mem::take(&mut self.undecided) {
+        for (place, latest, task) in std::mem::take(&mut self.undecided) {
             let had_come = |thread: &usize| self.threads[*thread][0].0 < place;
             let thread = replied.filter(had_come).unwrap_or(latest);
-            self.assign(place, thread, event);
+            self.assign(place, thread, task);
         }
     }
 
@@ -113,6 +150,7 @@ impl Sorter {
         let Some(method) = message.method() else {
             let thread = *self.named.get(&(Name::Id, key_of(message.id?)))?;
             self.decide(Some(thread));
+            self.catch_up(place, thread);
             return Some(thread);
         };
         if let Some(id) = message.id {
