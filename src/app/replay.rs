@@ -71,7 +71,7 @@ pub fn replay_valid(
     let replayed = run_and_judge(services, options, &supervision, &argv, &*session);
     // Windows removes no file that is open.
     drop(session);
-    if let Err(error) = services.sessions.remove(&services.key) {
+    if let Err(error) = services.sessions.remove_owned(&services.key) {
         services.console.note(&format!("warning: {error}"));
     }
     Ok(replayed?)

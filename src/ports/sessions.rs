@@ -110,6 +110,10 @@ pub trait Sessions {
     /// Of several processes that race to create one session, all get the same.
     fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>, AdapterError>;
     fn remove(&self, key: &SessionKey) -> Result<(), AdapterError>;
+    /// Like [`Self::remove`], for a session whose id nobody will use again.
+    fn remove_owned(&self, key: &SessionKey) -> Result<(), AdapterError> {
+        self.remove(key)
+    }
     /// Visits every session, and whatever is half made or half removed, which has a dead owner.
     fn sweep(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept, AdapterError>;
 }

@@ -6,6 +6,7 @@
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -131,26 +132,25 @@ impl StateFolder {
     }
 
     fn dismantle(&self, folder: &Folder) -> Result<()> {
+        let (doomed, forgotten) = self.retire(folder);
+        let removed = delete(&doomed);
+        remove_unused_copies(&self.path);
+        removed.and(forgotten)
+    }
+
+    /// Makes a session unusable, and gives the folder that is left of it.
+    fn retire(&self, folder: &Folder) -> (Folder, Result<()>) {
         let partial = Folder::new(&self.path, Kind::Partial, folder.name);
         let is_renamed =
             folder.kind == Kind::Session && fs::rename(&folder.path, &partial.path).is_ok();
-        let doomed = if is_renamed { &partial } else { folder };
+        let doomed = if is_renamed { partial } else { folder.clone() };
         let mut forgotten = Ok(());
         if folder.kind != Kind::Recording {
             for backend in &self.backends.0 {
                 forgotten = forgotten.and(backend.remove(&doomed.store_place()));
             }
         }
-        Guard::remove(folder.name);
-        // This follows no link.
-        let removed = fs::remove_dir_all(&doomed.path);
-        remove_unused_copies(&self.path);
-        match removed {
-            Err(error) if error.kind() != ErrorKind::NotFound => {
-                Err(error).with_context(|| format!("cannot remove {}", doomed.path.display()))
-            }
-            _ => Ok(forgotten?),
-        }
+        (doomed, forgotten.map_err(anyhow::Error::from))
     }
 
     /// The folders of the sessions and recordings, whole or not.
@@ -197,6 +197,26 @@ impl StateFolder {
     }
 }
 
+/// Removing a folder waits for the disk, so the guard goes at the same time. No link is followed.
+fn delete(folder: &Folder) -> Result<()> {
+    let removed = thread::scope(|scope| {
+        let remove_guard = || Guard::remove(folder.name);
+        if thread::Builder::new()
+            .spawn_scoped(scope, remove_guard)
+            .is_err()
+        {
+            remove_guard();
+        }
+        fs::remove_dir_all(&folder.path)
+    });
+    match removed {
+        Err(error) if error.kind() != ErrorKind::NotFound => {
+            Err(error).with_context(|| format!("cannot remove {}", folder.path.display()))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn is_folder(path: &Path) -> bool {
     path.symlink_metadata()
         .is_ok_and(|metadata| metadata.is_dir())
@@ -235,6 +255,21 @@ impl Sessions for StateFolder {
         } else {
             Guard::remove(folder.name);
         }
+        Ok(())
+    }
+
+    /// The slow part needs no lock, so sessions that end do not hold up those that begin.
+    fn remove_owned(&self, key: &SessionKey) -> Result<(), AdapterError> {
+        let folder = self.session_folder(key);
+        if !is_folder(&folder.path) {
+            return self.remove(key);
+        }
+        let (doomed, forgotten) = with_root_lock(&self.path, || Ok(self.retire(&folder)))?;
+        let removed = delete(&doomed);
+        with_root_lock(&self.path, || {
+            remove_unused_copies(&self.path);
+            removed.and(forgotten)
+        })?;
         Ok(())
     }
 
