@@ -1,0 +1,18 @@
+//! Has the linker put the code of an intercepted call in one place. See `call-path.ld`.
+
+use std::env;
+
+fn main() {
+    println!("cargo::rerun-if-changed=call-path.ld");
+    let setting = |name| env::var(name).unwrap_or_default();
+    let flags = setting("CARGO_ENCODED_RUSTFLAGS");
+    // Not every linker reads such a script, so a build that chooses its own goes without.
+    let has_own_linker = flags.contains("link") || !setting("RUSTC_LINKER").is_empty();
+    let is_static = flags.contains("relocation-model=static");
+    let is_release = setting("PROFILE") == "release";
+    if is_release && is_static && !has_own_linker && setting("TARGET") == "x86_64-unknown-linux-gnu"
+    {
+        let folder = setting("CARGO_MANIFEST_DIR");
+        println!("cargo::rustc-link-arg-bins=-T{folder}/call-path.ld");
+    }
+}

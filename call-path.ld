@@ -1,0 +1,27 @@
+/* A call is a new process, and takes a page fault for each 64 KiB of the program that it touches.
+   These patterns gather the code that it runs, which is otherwise spread over megabytes.
+   One that no longer matches costs time, and nothing else. */
+SECTIONS {
+  .text.call : {
+    *(.text._ZN10cli_replay4main*)
+    *(.text._ZN10cli_replay3app9intercept* .text._ZN10cli_replay3app5clean6expire*)
+    *(.text._ZN10cli_replay6domain6replay* .text._ZN10cli_replay6domain7pattern*)
+    *(.text._ZN10cli_replay6domain9redaction* .text._ZN10cli_replay6domain8scenario4meta*)
+    *(.text._ZN10cli_replay8adapters3cli9intercept* .text._ZN10cli_replay8adapters3cli6wiring7Program3new*)
+    *(.text._ZN10cli_replay8adapters3cli6wiring7Program12state_folder* .text._ZN10cli_replay8adapters7console*)
+    *(.text._ZN10cli_replay8adapters2os4unix5files* .text._ZN10cli_replay8adapters2os4unix6output*)
+    *(.text._ZN10cli_replay8adapters5state4file* .text._ZN10cli_replay8adapters5state6folder*)
+    *(.text._ZN10cli_replay8adapters5state7session*)
+    *(.text._ZN*cli_replay..adapters..state..* .text._ZN*cli_replay..adapters..caller..*)
+    *(.text._ZN*cli_replay..ports..state..* .text._ZN*cli_replay..adapters..console..*)
+    *(.text._ZN*cli_replay..ports..reporting..Reporter*4name*)
+    *(.text._ZN4core3ptr*cli_replay..* .text._ZN4core3ptr*drop_in_place*alloc..string..*)
+    *(.text._ZN*cli_replay..domain..text..bytes..* .text._ZN*cli_replay..domain..replay..*)
+    *(.text._ZN10serde_core* .text._ZN10serde_json* .text._ZN*serde_json..* .text._ZN*DeserializeSeed*)
+    *(.text._ZN5alloc7raw_vec* .text._ZN5alloc4sync* .text._ZN*14extend_trusted* .text._ZN*10dying_next*)
+    *(.text._ZN*alloc..vec..Vec*core..clone..Clone* .text._ZN*core..iter..adapters..cloned..*)
+    *(.text._ZN*core..iter..adapters..take..* .text._ZN*alloc..collections..btree..map..*)
+    *(.text._ZN44_*core..fmt..Display* .text._ZN4bstr* .text._ZN6memchr*)
+  }
+}
+INSERT BEFORE .text;
