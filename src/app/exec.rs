@@ -1,8 +1,9 @@
 //! Runs one test and judges it: a command, against a scenario that is replayed or recorded.
 
-use super::record::{RecordError, record};
+use super::record::record;
 use super::record_options::RecordOptions;
 use super::recorded::Recorded;
+use super::recorder::RecordError;
 use super::replay::{ReplayOptions, ReplayRefused, replay};
 use super::run_test::{TestOptions, run_test};
 use super::services::Services;

@@ -15,6 +15,7 @@ mod record_inputs;
 pub mod record_options;
 mod record_save;
 pub mod recorded;
+pub mod recorder;
 pub mod replay;
 mod results;
 pub mod run_test;

@@ -17,7 +17,7 @@ impl Watched {
     pub fn choose(
         services: &Services,
         meta: &mut Meta,
-        started: &str,
+        started: Option<&str>,
         allowlist: &Allowlist,
         warnings: &mut Vec<String>,
     ) -> Result<Self, NotAllowed> {
@@ -33,7 +33,7 @@ impl Watched {
             }
         }
         meta.intercept.retain(|name| !meta.absent.contains(name));
-        let recorded = services.intercepted(&installed, meta, Some(started), allowlist);
+        let recorded = services.intercepted(&installed, meta, started, allowlist);
 
         if !Selection(&meta.intercept).has(Selector::Remote) {
             meta.intercept.push(REMOTE.into());
