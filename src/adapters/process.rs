@@ -116,19 +116,25 @@ pub fn script_command(
 
 pub fn apply_variables(command: &mut Command, inside: &SessionEnvironment) {
     command.envs(inside.variables.iter().cloned());
-    for name in &inside.unset_variables {
+    for name in variables_to_unset(inside) {
         command.env_remove(name);
     }
-    for (variable, _) in env::vars_os() {
-        let function = variable.to_str().and_then(exported_function);
+}
+
+/// The variables of this process that a command inside the session must not have.
+pub fn variables_to_unset(inside: &SessionEnvironment) -> Vec<String> {
+    let mut unset = inside.unset_variables.clone();
+    for variable in env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
+        let function = exported_function(&variable);
         if inside
             .shadowing_functions
             .iter()
             .any(|name| function == Some(name))
         {
-            command.env_remove(variable);
+            unset.push(variable);
         }
     }
+    unset
 }
 
 pub fn run_script(

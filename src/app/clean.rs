@@ -26,7 +26,7 @@ impl Target {
         is_same_scenario && session.owner == Owner::Nobody
     }
 
-    fn fate_of(self, session: &Summary) -> Fate {
+    pub fn fate_of(self, session: &Summary) -> Fate {
         if session.owner == Owner::Alive {
             return Fate::Keep;
         }

@@ -5,6 +5,7 @@ pub mod baseline;
 pub mod clean;
 pub mod exec;
 pub mod faults;
+pub mod hosted;
 pub mod intercept;
 pub mod record;
 mod record_again;

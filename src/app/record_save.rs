@@ -98,12 +98,13 @@ impl FinishedRun<'_> {
         Ok(calls)
     }
 
-    /// A run that was cut short is no test. Nor is a direct recording with more than a line or two of
+    /// A run that was cut short, or had no command, is no test. Nor is a direct recording with more than a line or two of
     /// input, which would stand in the file twice.
     fn invocation(&self) -> Option<Invocation> {
         let streams = self.ended.streams.clone();
         let is_direct = self.options.commands.is_empty();
-        if self.ended.interrupted_at.is_some()
+        if self.argv.is_empty()
+            || self.ended.interrupted_at.is_some()
             || (is_direct && streams.stdin.bytes.len() > LARGEST_REPEATED_INPUT)
         {
             return None;

@@ -117,7 +117,7 @@ pub fn resume_or_start(services: &Services, options: &StartOptions) -> Result<En
     })
 }
 
-fn refuse_required_seal(options: &StartOptions, meta: &Meta) -> Result<(), StartError> {
+pub fn refuse_required_seal(options: &StartOptions, meta: &Meta) -> Result<(), StartError> {
     match options.seal.or(meta.seal) {
         Some(SealMode::Required) => Err(StartError::SealRequired),
         _ => Ok(()),

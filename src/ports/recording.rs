@@ -17,6 +17,7 @@ use crate::domain::system::{AdapterError, Exit, Places};
 /// Where recordings are made.
 pub trait Recordings {
     /// Notes, before a run, what will later tell its varying values from its constants.
+    /// `argv` is empty if another program runs the commands.
     fn survey(&self, argv: &[OsString], places: Places) -> RunFacts;
     /// Returns once the clock shows a later second than `time`, which counts from the Unix epoch.
     fn await_next_second(&self, time: Duration);
@@ -25,7 +26,7 @@ pub trait Recordings {
 }
 
 /// A recording under way. Dropping it removes all that was not published.
-pub trait Recording {
+pub trait Recording: Send + Sync {
     /// The folder whose intercepts add their calls to this recording.
     fn intercepts(&self) -> PathBuf;
     /// Makes the guard of these commands. See `SessionEnvironment::guard`.

@@ -203,6 +203,7 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
         "faults",
         "test",
         "run",
+        "session",
         "verify",
         "clean",
         "validate",

@@ -13,6 +13,7 @@ mod files;
 mod forks;
 mod generalising;
 mod generated_scripts;
+mod hosted;
 mod injection;
 mod library;
 mod loading;

@@ -9,6 +9,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use super::address::Address;
 use super::faults::{FAULTS_WORKER, FaultsArgs};
 use super::recording_flags::RecordingFlags;
+use super::session::SessionArgs;
 use super::test::{TestArgs, WORKER_COMMAND};
 use super::wiring::InstallerKind;
 use crate::adapters::shells::Shell;
@@ -66,6 +67,11 @@ pub enum Action {
     /// Start a session in the current shell
     #[command(after_help = "Example:\n  eval \"$(cli-replay run deploy.yaml)\"")]
     Run(RunArgs),
+    /// Hold a session for a test runner, which talks to it over stdin and stdout
+    #[command(
+        after_help = "Example:\n  cli-replay session deploy.yaml --record missing -c kubectl"
+    )]
+    Session(Box<SessionArgs>),
     /// Check that a session had the right calls
     #[command(after_help = "Example:\n  cli-replay verify deploy.yaml --format json")]
     Verify(VerifyArgs),
@@ -176,11 +182,17 @@ pub struct ExecArgs {
     pub timeout: Option<GoDuration>,
     #[command(flatten)]
     pub replay: ReplayFlags,
+    #[command(flatten)]
+    pub record: RecordWhen,
+}
+
+#[derive(Args)]
+pub struct RecordWhen {
     /// Record instead of replaying: never, if the scenario is missing or empty, or always [default: none] [env: CLI_REPLAY_RECORD]
-    #[arg(long, value_name = "WHEN", value_parser = keyword::<RecordMode>())]
-    pub record: Option<RecordMode>,
+    #[arg(long = "record", value_name = "WHEN", value_parser = keyword::<RecordMode>())]
+    pub mode: Option<RecordMode>,
     #[command(flatten, next_help_heading = "Recording")]
-    pub recording: RecordingFlags,
+    pub flags: RecordingFlags,
 }
 
 #[derive(Args)]

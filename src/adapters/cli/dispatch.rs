@@ -10,7 +10,7 @@ use clap::{CommandFactory, FromArgMatches};
 use super::args::{Action, Cli};
 use super::intercept::{self, InstalledIntercept};
 use super::wiring::Program;
-use super::{clean, exec, faults, inspect, record, run, test, update};
+use super::{clean, exec, faults, inspect, record, run, session, test, update};
 use crate::adapters::console::{Terminal, to_stdout};
 use crate::adapters::installers::WRAPPER_FLAG;
 use crate::adapters::search_path::bare_name;
@@ -67,7 +67,7 @@ fn command_line(program: &Program) -> clap::Command {
     };
     Cli::command().mut_subcommands(|command| match command.get_name() {
         "exec" => with_backend(with_format(command)),
-        "run" | "test" | "faults" => with_backend(command),
+        "run" | "session" | "test" | "faults" => with_backend(command),
         "verify" => with_format(command),
         _ => command,
     })
@@ -84,6 +84,7 @@ fn command(program: &Program, argv: &[OsString]) -> Result<i32> {
     match action {
         Action::Run(args) => run::run(program, &args),
         Action::Exec(args) => exec::exec(program, &args),
+        Action::Session(args) => session::session(program, &args),
         Action::Record(args) => record::record(program, &args),
         Action::Test(args) => test::test(program, &args, &argv[2..]),
         Action::TestWorker(args) => test::work(program, &args),

@@ -12,7 +12,9 @@ use super::record::announce_recording;
 use super::run::dry_run;
 use super::wiring::{DEFAULT_FORMAT, Program, installer, own_executable};
 use crate::adapters::console::{Terminal, stderr_style, to_stderr, to_stdout};
-use crate::app::exec::{self, Execution, exit_code};
+use crate::app::exec::{self, Execution, RecordMode, exit_code};
+use crate::app::services::Services;
+use crate::app::start::StartOptions;
 use crate::domain::replay::Verdict;
 use crate::domain::system::{AdapterError, SUCCESS};
 use crate::ports::{Console, Style};
@@ -91,15 +93,21 @@ fn run_or_preview(program: &Program, args: &ExecArgs) -> Result<Option<Execution
         }
         if options.mode.records(services.source) {
             options.check_for_recording()?;
-            to_stdout(format!(
-                "Would run the command for real and record {}\n",
-                services.file
-            ))?;
-        } else {
-            to_stdout(dry_run(services, &options.replay.start)?.join("\n") + "\n")?;
         }
+        preview(services, options.mode, &options.replay.start)?;
         Ok(None)
     })
+}
+
+pub fn preview(services: &Services, mode: RecordMode, start: &StartOptions) -> Result<()> {
+    if mode.records(services.source) {
+        let file = &services.file;
+        to_stdout(format!(
+            "Would run the command for real and record {file}\n"
+        ))
+    } else {
+        to_stdout(dry_run(services, start)?.join("\n") + "\n")
+    }
 }
 
 fn deliver(

@@ -16,6 +16,7 @@ mod pooled;
 mod record;
 mod recording_flags;
 mod run;
+mod session;
 mod stand_in;
 mod test;
 mod update;

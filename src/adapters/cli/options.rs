@@ -72,15 +72,21 @@ pub fn seal_mode(flag: Option<SealMode>) -> Result<Option<SealMode>> {
     }
 }
 
+pub fn record_mode(flag: Option<RecordMode>) -> Result<RecordMode> {
+    match flag {
+        Some(mode) => Ok(mode),
+        None => {
+            Ok(from_environment("CLI_REPLAY_RECORD", RecordMode::from_word)?.unwrap_or_default())
+        }
+    }
+}
+
 pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
     let has_no_time = args.timeout.is_some_and(|timeout| timeout.0.is_zero());
     ensure!(!has_no_time, "--timeout must be more than zero");
-    let mode = match args.record {
-        Some(mode) => mode,
-        None => from_environment("CLI_REPLAY_RECORD", RecordMode::from_word)?.unwrap_or_default(),
-    };
+    let mode = record_mode(args.record.mode)?;
     let mut start = start_options(program, &args.replay)?;
-    let recording = record_options(&args.recording, &args.replay.install)?;
+    let recording = record_options(&args.record.flags, &args.replay.install)?;
     start.also_intercepted = recording.commands.clone();
     let stop = StopRules {
         fail_fast: args.fail_fast,

@@ -198,7 +198,7 @@ pub fn own_executable(stays_running: bool) -> Result<Executable> {
 pub fn installer(
     kind: Option<InstallerKind>,
     executable: Executable,
-) -> Result<Box<dyn Installer>> {
+) -> Result<Box<dyn Installer + Send + Sync>> {
     let default = if cfg!(windows) {
         InstallerKind::Copy
     } else {

@@ -61,6 +61,9 @@ fn temporary_names(places: &Places) -> BTreeSet<Bytes> {
 
 /// The arguments themselves are no evidence: an outer shell may have expanded $PWD or $(date) in them.
 fn script_texts(argv: &[OsString], workdir: &Path) -> Vec<u8> {
+    if argv.is_empty() {
+        return Vec::new();
+    }
     let is_path = Path::new(&argv[0]).components().count() > 1;
     let command = if is_path {
         workdir.join(&argv[0]).into()

@@ -26,7 +26,7 @@ pub use contract::check_reporter;
 pub use faults::{FaultRecord, faults_text, target_name};
 pub use faults_json::faults_json;
 pub use html::HtmlReporter;
-pub use json::JsonReporter;
+pub use json::{JsonReporter, Report};
 pub use junit::JunitReporter;
 pub use mismatch::describe_call;
 pub use palette::Palette;

@@ -37,6 +37,24 @@ impl ScenarioSource for YamlFile {
     }
 }
 
+/// A scenario that a test gives as text. Its paths count from the working folder.
+pub struct YamlText(pub String);
+
+impl YamlText {
+    /// Reports show this in the place of a file's name.
+    pub const NAME: &str = "(inline)";
+}
+
+impl ScenarioSource for YamlText {
+    fn read(&self) -> ParsedScenario {
+        parse_scenario(Self::NAME, self.0.as_bytes())
+    }
+
+    fn is_blank(&self) -> bool {
+        false
+    }
+}
+
 pub struct YamlFiles;
 
 impl ScenarioFiles for YamlFiles {

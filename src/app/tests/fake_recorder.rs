@@ -2,13 +2,12 @@
 //!
 //! The argument `fail` makes it exit 5, `stopped` has it signalled, and `unloggable` fills the log.
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::iter;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
 use crate::domain::files::FileIdentity;
@@ -26,8 +25,8 @@ use crate::ports::{
 /// Its clones share one recording.
 #[derive(Clone, Default)]
 pub struct FakeRecorder {
-    settings: Rc<OnceCell<RecordingSettings>>,
-    log: Rc<RefCell<FakeLog>>,
+    settings: Arc<OnceLock<RecordingSettings>>,
+    log: Arc<Mutex<FakeLog>>,
 }
 
 #[derive(Default)]
@@ -47,8 +46,12 @@ pub struct Published {
 }
 
 impl FakeRecorder {
+    fn log(&self) -> MutexGuard<'_, FakeLog> {
+        self.log.lock().unwrap()
+    }
+
     pub fn published(&self) -> Option<Published> {
-        self.log.borrow().published.clone()
+        self.log().published.clone()
     }
 }
 
@@ -86,7 +89,7 @@ impl Recording for FakeRecorder {
     }
 
     fn unrecorded(&self) -> Vec<String> {
-        self.log.borrow().unrecorded.clone()
+        self.log().unrecorded.clone()
     }
 
     fn recorder(&self) -> &dyn CallRecorder {
@@ -94,7 +97,7 @@ impl Recording for FakeRecorder {
     }
 
     fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError> {
-        let log = self.log.borrow();
+        let log = self.log();
         if let Some(fault) = &log.fault {
             return Err(AdapterError::new(fault));
         }
@@ -130,12 +133,12 @@ impl CallRecorder for FakeRecorder {
     }
 
     fn now(&self) -> Duration {
-        Duration::from_secs(self.log.borrow().seconds)
+        Duration::from_secs(self.log().seconds)
     }
 
     fn observe(&self) -> Result<CallStart, AdapterError> {
         Ok(CallStart {
-            id: self.log.borrow().starts.len().to_string(),
+            id: self.log().starts.len().to_string(),
             at: self.now(),
             cwd: "/work".into(),
             ..CallStart::default()
@@ -170,7 +173,7 @@ impl CallRecorder for FakeRecorder {
         if has(start, "unloggable") {
             return Err(AdapterError::new("the disk is full"));
         }
-        self.log.borrow_mut().starts.push(start.clone());
+        self.log().starts.push(start.clone());
         Ok(())
     }
 
@@ -180,7 +183,7 @@ impl CallRecorder for FakeRecorder {
         _: &[OsString],
         _: &mut dyn FnMut(TurnEnd),
     ) -> Result<ToolRun, RunError> {
-        self.log.borrow_mut().seconds += 1;
+        self.log().seconds += 1;
         Ok(ToolRun {
             exit: Exit::Code(if has(start, "fail") { 5 } else { 0 }),
             signalled: has(start, "stopped"),
@@ -189,10 +192,7 @@ impl CallRecorder for FakeRecorder {
     }
 
     fn run_unrecorded(&self, argv: &[OsString]) -> Result<Exit, RunError> {
-        self.log
-            .borrow_mut()
-            .unrecorded
-            .push(argv[0].display().to_string());
+        self.log().unrecorded.push(argv[0].display().to_string());
         Ok(Exit::Code(0))
     }
 
@@ -212,18 +212,18 @@ impl CallRecorder for FakeRecorder {
     }
 
     fn log_end(&self, end: CallEnd) -> Result<(), AdapterError> {
-        self.log.borrow_mut().ends.push(end);
+        self.log().ends.push(end);
         Ok(())
     }
 
     fn note_fault(&self, reason: &str) {
-        self.log.borrow_mut().fault = Some(reason.into());
+        self.log().fault = Some(reason.into());
     }
 }
 
 impl Spool for FakeRecorder {
     fn frames(&self, call: &str) -> Result<Frames, AdapterError> {
-        let start = &self.log.borrow().starts[call.parse::<usize>().unwrap()];
+        let start = &self.log().starts[call.parse::<usize>().unwrap()];
         let frame = Frame {
             channel: Channel::Stdout,
             at: Duration::ZERO,
@@ -258,7 +258,7 @@ impl Draft for FakeRecorder {
         scenario: &Scenario,
         destination: Destination,
     ) -> Result<ports::Published, AdapterError> {
-        self.log.borrow_mut().published = Some(Published {
+        self.log().published = Some(Published {
             scenario: scenario.clone(),
             replaced: destination == Destination::Replace,
         });

@@ -66,6 +66,8 @@ pub struct RunFacts {
     pub command_line: Vec<u8>,
     pub began: Duration,
     pub ended: Duration,
+    /// When the test was over and its teardown began, if the runner told.
+    pub teardown: Option<Duration>,
     /// Seconds east of UTC.
     pub utc_offset: i64,
     /// The number of the process that makes the recording.

@@ -26,7 +26,7 @@ use super::stubs::{StubPrefix, Stubs};
 use super::unsearched::unsearched_warnings;
 use crate::domain::limits;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{Group, Meta, Order, Scenario, Step, Template};
+use crate::domain::scenario::{Group, Meta, Order, Scenario, Step, TEARDOWN_ID, Template};
 use crate::domain::system::{REPOSITORY, WORKDIR};
 use crate::domain::text::{Bytes, GoDuration};
 
@@ -124,7 +124,12 @@ pub fn compose(
             calls.to_vec(),
         )
     };
-    let (steps, stubs) = write_steps(&mut writer, &step_calls, &stub_calls, meta.order)?;
+    let (mut steps, stubs) = write_steps(&mut writer, &step_calls, &stub_calls, meta.order)?;
+    if let Some(teardown) = run.teardown
+        && let Some(first) = step_calls.iter().position(|call| call.start.at >= teardown)
+    {
+        steps[first].expectation.id = Some(TEARDOWN_ID.into());
+    }
     let steps = if folds { fold(steps) } else { steps };
     let mut warnings = stubs.warnings(&stub_prefixes, &stub_calls);
     warnings.extend(left_out.warnings(&redactor));

@@ -1,9 +1,9 @@
 //! The words in the project's files. A value that stands there is a constant, though the script
 //! that the command line names does not spell it out.
 
-use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use crate::domain::files::{FileKind, FileView};
@@ -25,18 +25,18 @@ const FOREIGN_FOLDERS: [&str; 6] = [
 type Hashes = HashSet<u64>;
 
 /// The files are read at the first question, which most recordings never ask.
-pub struct ProjectWords(LazyCell<Hashes, Box<dyn FnOnce() -> Hashes>>);
+pub struct ProjectWords(LazyLock<Hashes, Box<dyn FnOnce() -> Hashes + Send>>);
 
 impl Default for ProjectWords {
     fn default() -> Self {
-        Self(LazyCell::new(Box::new(Hashes::new)))
+        Self(LazyLock::new(Box::new(Hashes::new)))
     }
 }
 
 impl ProjectWords {
     /// Only the files that were there before `began` count.
-    pub fn under(root: Bytes, began: Duration, view: impl FileView + 'static) -> Self {
-        Self(LazyCell::new(Box::new(move || {
+    pub fn under(root: Bytes, began: Duration, view: impl FileView + Send + 'static) -> Self {
+        Self(LazyLock::new(Box::new(move || {
             read(&view, &root.path(), began)
         })))
     }

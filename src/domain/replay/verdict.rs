@@ -1,5 +1,6 @@
 //! The verdict on a session, as plain data for reporters.
 
+use crate::domain::scenario::TEARDOWN_ID;
 use std::borrow::Cow;
 use std::fmt::Display;
 
@@ -208,6 +209,18 @@ impl Verdict {
         reasons.extend(self.stopped.map(|stop| stop.to_string()));
         reasons.extend(self.wrong_results.iter().map(WrongResult::summary));
         (!reasons.is_empty()).then(|| reasons.join("; "))
+    }
+
+    /// The verdict on a test that has not cleaned up yet, so that the steps of its teardown may lack calls.
+    pub(crate) fn before_teardown(self) -> Self {
+        let mut lenient = self.clone();
+        let is_of_test = |step: &&mut StepResult| step.id() != Some(TEARDOWN_ID);
+        for step in lenient.steps.iter_mut().skip_while(is_of_test) {
+            step.expectation.calls.min = 0;
+        }
+        lenient.alignment = None;
+        // A failure is best explained by the steps as they are written.
+        if lenient.passed() { lenient } else { self }
     }
 
     /// Whether the order or the number of the calls is among the failures.

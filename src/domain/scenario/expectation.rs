@@ -13,6 +13,9 @@ use crate::domain::text::{Bytes, command_line, command_of};
 /// In `unset_env`, this stands for each watched variable that the step does not name.
 pub const OTHER_VARIABLES: &str = "*";
 
+/// A test runner makes the calls from the step with this id on while it cleans up after its test.
+pub const TEARDOWN_ID: &str = "teardown";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Expectation {
     pub id: Option<String>,

@@ -29,7 +29,7 @@ pub use criteria::{Data, DataFormat, FileCheck, FileCriterion, Flag};
 pub use dirs::{Dirs, NamedFolder, check_dir_name, project_root, repository_above, with_dirs};
 pub use document::{Branch, ParsedScenario, Scenario, Step};
 pub use event::{Event, NumberedEvent, Until};
-pub use expectation::{Bounds, Expectation, Group, OTHER_VARIABLES};
+pub use expectation::{Bounds, Expectation, Group, OTHER_VARIABLES, TEARDOWN_ID};
 pub use file_effect::{FileEffect, FileSource};
 pub use findings::{Findings, Problem};
 pub use fixtures::Fixtures;

@@ -49,7 +49,8 @@ fn relatives(recorder: u32) -> Vec<u32> {
     for ancestor in ancestors {
         relatives.extend(children(ancestor.number));
     }
-    relatives.retain(|&number| line.iter().all(|member| member.number != number));
+    let is_in_line = |number| line.iter().any(|member| member.number == number);
+    relatives.retain(|&number| number != recorder && !is_in_line(number));
     relatives
 }
 

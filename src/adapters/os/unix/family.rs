@@ -48,13 +48,20 @@ pub fn status(number: u32) -> Option<Status> {
     })
 }
 
+/// A test runner starts the recorder beside its commands, not above them, so there the line ends
+/// with the runner.
 pub fn ancestry(outsider: u32) -> Vec<Status> {
+    let runner = status(outsider).map(|outsider| outsider.parent);
     let mut ancestry = Vec::new();
     let mut number = std::process::id();
     while number != outsider && ancestry.len() < MOST_GENERATIONS {
         let Some(status) = status(number) else { break };
+        let is_runner = Some(number) == runner;
         number = status.parent;
         ancestry.push(status);
+        if is_runner {
+            break;
+        }
     }
     ancestry
 }

@@ -28,7 +28,7 @@ pub use occupants::occupants;
 pub use output::{has_unread_output, output_pipe, readable, relay, unread, write_standard};
 pub use process::*;
 pub use signals::{die_of, trap_signals, wait_for};
-pub use supervise::{Supervisor, catch_stop_requests, stop_requests};
+pub use supervise::{Supervisor, catch_stop_requests, is_keyboard_signal, stop_requests};
 pub use terminal::*;
 pub use workers::{Orphans, become_worker, detach_worker, is_suspended};
 

@@ -61,7 +61,7 @@ fn note_sender(info: &libc::siginfo_t) {
     FROM_TERMINAL.store(sender == 0 && is_kernel_code, SeqCst);
 }
 
-fn is_keyboard_signal(number: i32) -> bool {
+pub fn is_keyboard_signal(number: i32) -> bool {
     number == SIGINT || number == SIGQUIT
 }
 

@@ -27,7 +27,7 @@ pub use names::{command_name, program_file_names};
 pub use output::{output_pipe, relay, write_standard};
 pub use pipes::{has_unread_output, readable, unread};
 pub use process::*;
-pub use stop::{catch_stop_requests, stop_requests};
+pub use stop::{catch_stop_requests, is_keyboard_signal, stop_requests};
 pub use supervise::Supervisor;
 pub use terminal::*;
 pub use workers::{Orphans, become_worker, detach_worker, is_suspended};

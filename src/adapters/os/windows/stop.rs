@@ -27,6 +27,11 @@ pub fn catch_stop_requests() -> std::io::Result<()> {
     Ok(())
 }
 
+/// No wait reports a signal here.
+pub fn is_keyboard_signal(_: i32) -> bool {
+    false
+}
+
 unsafe extern "system" fn on_event(event: u32) -> i32 {
     let asks_to_stop = event == CTRL_C_EVENT || event == CTRL_BREAK_EVENT;
     if asks_to_stop {

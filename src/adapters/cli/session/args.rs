@@ -1,0 +1,49 @@
+//! The flags of `session`, and the options that they resolve to.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use crate::adapters::cli::args::{RecordWhen, ReplayFlags};
+use crate::adapters::cli::options::{record_mode, start_options};
+use crate::adapters::cli::recording_flags::record_options;
+use crate::adapters::cli::wiring::Program;
+use crate::app::hosted::HostedOptions;
+
+#[derive(Args)]
+pub struct SessionArgs {
+    /// The scenario file, or - for one that is the first line of stdin, as JSON
+    pub scenario: PathBuf,
+    /// Do not fail for calls that no step takes
+    #[arg(long)]
+    pub allow_unexpected: bool,
+    #[command(flatten)]
+    pub replay: ReplayFlags,
+    #[command(flatten)]
+    pub record: RecordWhen,
+}
+
+impl SessionArgs {
+    pub fn options(&self, program: &Program) -> Result<HostedOptions> {
+        let flags = &self.record.flags;
+        for (name, is_given) in [
+            ("--check", flags.check),
+            ("--expect-output", flags.expect_output),
+        ] {
+            ensure!(
+                !is_given,
+                "{name} needs a command to run, and a session has none; use record"
+            );
+        }
+        let recording = record_options(flags, &self.replay.install)?;
+        let mut start = start_options(program, &self.replay)?;
+        start.also_intercepted = recording.commands.clone();
+        Ok(HostedOptions {
+            start,
+            mode: record_mode(self.record.mode)?,
+            recording,
+            allow_unexpected: self.allow_unexpected,
+        })
+    }
+}

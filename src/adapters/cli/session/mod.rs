@@ -1,0 +1,83 @@
+//! `session`: holds a session for a test runner, and answers its requests line by line.
+
+mod args;
+mod replies;
+mod requests;
+mod site;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+pub use self::args::SessionArgs;
+use self::requests::{Request, Requests};
+pub use self::site::Site;
+use super::exec::preview;
+use super::record::announce_recording;
+use super::wiring::{Program, own_executable};
+use crate::adapters::console::Terminal;
+use crate::adapters::os;
+use crate::app::hosted::Hosted;
+use crate::app::services::Services;
+use crate::domain::replay::Verdict;
+use crate::domain::system::{FAILURE, SUCCESS};
+use crate::ports::Console;
+
+pub fn session(program: &Program, args: &SessionArgs) -> Result<i32> {
+    let mut requests = Requests::default();
+    let mut text = None;
+    if args.scenario == Path::new("-") {
+        text = Some(requests.scenario()?);
+    }
+    let site = Site::new(program, args, text, own_executable(true)?)?;
+    if args.replay.dry_run {
+        site.with_services(|services| preview(services, site.options.mode, &site.options.start))?;
+        return Ok(SUCCESS);
+    }
+    os::trap_signals()?;
+    let hosted = site.begin()?;
+    let verdict = site.with_services(|services| serve(services, hosted, requests));
+    replies::report(&verdict)?;
+    Ok(if verdict.passed() { SUCCESS } else { FAILURE })
+}
+
+fn serve(services: &Services, mut hosted: Hosted, requests: Requests) -> Verdict {
+    let last =
+        replies::greet(&hosted).and_then(|()| answer_requests(services, &mut hosted, requests));
+    let reason = match last {
+        Ok(Request::Finish) => {
+            let finished = hosted.finish(services);
+            if let Some(recorded) = &finished.recorded {
+                announce_recording(recorded, Path::new(&services.file));
+            }
+            return finished.verdict;
+        }
+        Ok(Request::Cancel) => {
+            return hosted.cancel(services, "the session was not finished");
+        }
+        Ok(_) => "a signal ended the session".into(),
+        Err(error) => format!("{error:#}"),
+    };
+    // The host did not ask for this end and may go on, so the intercepts of a replay stay.
+    Terminal.note(&reason);
+    Verdict::of_fault(&services.file, reason)
+}
+
+/// Gives the request that ends the session.
+fn answer_requests(
+    services: &Services,
+    hosted: &mut Hosted,
+    mut requests: Requests,
+) -> Result<Request> {
+    loop {
+        match requests.next()? {
+            Request::Report => replies::report(&hosted.verdict(services))?,
+            Request::Teardown => replies::report(&hosted.begin_teardown(services))?,
+            Request::Resolve(program) => {
+                let path = Hosted::judged_path(services, &program);
+                replies::resolution(hosted, hosted.rules.on_start(&path))?;
+            }
+            last => return Ok(last),
+        }
+    }
+}
