@@ -92,7 +92,7 @@ fn a_session_records_then_replays_and_fails_a_wrong_call() {
 
     let host = Host::begin(&sandbox, flags);
     host.sh("ship a; ship other; true").passes();
-    assert!(says(&host.ends("finish", 1), "ship other"));
+    assert!(says(&host.ends("finish", 1), r#"["ship", "other"]"#));
     assert_eq!(sandbox.leftovers(), [""; 0]);
 }
 
