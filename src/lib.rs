@@ -2,7 +2,7 @@
 //!
 //! Most people want the `cli-replay` command. This library serves Rust tests in three ways:
 //!
-//! - [`Session`] replays a scenario file around any [`std::process::Command`], and verifies its calls.
+//! - [`Session`] records or replays a scenario around any [`std::process::Command`], and verifies its calls.
 //! - [`Replay`] answers calls inside the test's own process, with no program and no files of its own.
 //! - [`subprocess`] records and replays one process's stdout, with no scenario.
 //!
@@ -18,7 +18,7 @@ pub mod fuzzing;
 mod ports;
 
 pub use adapters::cli::Program;
-pub use adapters::cli::embedded::Session;
+pub use adapters::cli::embedded::{Record, Session, SessionBuilder, Step};
 pub use adapters::cli::error::Error;
 pub use adapters::cli::in_process::Replay;
 pub use adapters::subprocess;

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod architecture;
+mod builder;
 mod checked;
 mod conversation;
 mod criteria;

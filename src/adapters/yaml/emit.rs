@@ -29,7 +29,7 @@ pub fn emit(scenario: &Scenario) -> String {
     if !scenario.stubs.is_empty() {
         writer.line(0, "stubs:");
         for stub in &scenario.stubs {
-            writer.step(2, stub);
+            writer.step(2, stub, Bounds { min: 0, max: None });
         }
     }
     if scenario.steps.is_empty() {
@@ -49,7 +49,8 @@ pub fn emit(scenario: &Scenario) -> String {
             writer.line(6, "steps:");
         }
         open_group = group;
-        writer.step(if group.is_some() { 8 } else { 2 }, step);
+        let indent = if group.is_some() { 8 } else { 2 };
+        writer.step(indent, step, Bounds::default());
     }
     writer.0
 }
@@ -61,7 +62,7 @@ pub fn step_to_paste(expectation: Expectation) -> String {
         ..Step::default()
     };
     let mut writer = YamlWriter::default();
-    writer.step(2, &step);
+    writer.step(2, &step, Bounds::default());
     writer.0
 }
 
@@ -180,7 +181,8 @@ impl YamlWriter {
         }
     }
 
-    fn step(&mut self, indent: usize, step: &Step) {
+    /// `implied` are the bounds of a step in this place that has no `calls`.
+    fn step(&mut self, indent: usize, step: &Step, implied: Bounds) {
         self.line(indent, "- match:");
         self.criteria(indent + 4, &step.expectation);
         if let Some(id) = &step.expectation.id {
@@ -195,8 +197,7 @@ impl YamlWriter {
             }
         }
         let calls = step.expectation.calls;
-        let is_stub = calls == Bounds { min: 0, max: None };
-        if calls != Bounds::default() && !is_stub {
+        if calls != implied && calls != Bounds::default() {
             self.line(indent + 2, format_args!("calls: {{{calls}}}"));
         }
         self.line(indent + 2, "respond:");

@@ -1,0 +1,178 @@
+//! The settings of a session inside a Rust test, which become the arguments of `session`.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::Parser;
+
+use super::Session;
+use super::step::{Step, scenario_text};
+use crate::adapters::cli::error::Error;
+use crate::adapters::cli::session::{SessionArgs, Site};
+use crate::adapters::cli::wiring::Program;
+use crate::adapters::search_path::{SearchPath, locate};
+use crate::adapters::state::Executable;
+use crate::app::exec::RecordMode;
+
+/// When a session records instead of replaying.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Record {
+    /// Never.
+    None,
+    /// If the scenario's file is missing or empty.
+    Missing,
+    /// Always.
+    All,
+}
+
+/// The settings of a [`Session`]. Its scenario is a [file](Self::file), [text](Self::yaml) or
+/// [steps](Self::step).
+///
+/// This test records when it is run with `CLI_REPLAY_RECORD=missing`, and otherwise replays:
+///
+/// ```no_run
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let session = cli_replay::Session::builder()
+///     .file("tests/scenarios/deploy.yaml")
+///     .intercept("kubectl")
+///     .start()?;
+/// assert!(session.command("./deploy.sh").status()?.success());
+/// let verdict = session.finish()?;
+/// assert_eq!(verdict.calls().len(), 3);
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct SessionBuilder {
+    file: Option<PathBuf>,
+    yaml: Option<String>,
+    steps: Vec<Step>,
+    commands: Vec<String>,
+    record: Option<Record>,
+    program: Option<OsString>,
+    flags: Vec<OsString>,
+}
+
+#[derive(Parser)]
+#[command(name = "session", disable_help_flag = true)]
+struct Arguments {
+    #[command(flatten)]
+    session: SessionArgs,
+}
+
+impl SessionBuilder {
+    /// The scenario's file.
+    pub fn file(mut self, path: impl AsRef<Path>) -> Self {
+        self.file = Some(path.as_ref().into());
+        self
+    }
+
+    /// The scenario's text. Its paths count from the working folder.
+    pub fn yaml(mut self, text: impl Into<String>) -> Self {
+        self.yaml = Some(text.into());
+        self
+    }
+
+    /// Adds a step. The calls must come in the order of the steps.
+    pub fn step(mut self, step: Step) -> Self {
+        self.steps.push(step);
+        self
+    }
+
+    /// Adds a command to record, as `--command` does. A replay intercepts it too, even if no step
+    /// names it.
+    pub fn intercept(mut self, command: impl Into<String>) -> Self {
+        self.commands.push(command.into());
+        self
+    }
+
+    /// When to record the file. The default is `CLI_REPLAY_RECORD`, or else never.
+    pub fn record(mut self, when: Record) -> Self {
+        self.record = Some(when);
+        self
+    }
+
+    /// Names a folder whose path differs between runs, as `--dir` does.
+    pub fn dir(self, name: &str, path: impl AsRef<Path>) -> Self {
+        let mut flag = OsString::from(format!("--dir={name}="));
+        flag.push(path.as_ref());
+        self.flags([flag])
+    }
+
+    /// The `cli-replay` program that the intercepts run, as a path or a name on `PATH`.
+    pub fn program(mut self, program: impl AsRef<OsStr>) -> Self {
+        self.program = Some(program.as_ref().into());
+        self
+    }
+
+    /// Adds any other flags of `cli-replay session`, such as `["--redact", "acct-[0-9]+"]`.
+    pub fn flags(mut self, flags: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.flags
+            .extend(flags.into_iter().map(|flag| flag.as_ref().into()));
+        self
+    }
+
+    /// Loads the scenario or begins its recording, and installs the intercepts.
+    pub fn start(self) -> Result<Session, Error> {
+        self.try_start().map_err(Error::new)
+    }
+
+    fn try_start(self) -> Result<Session> {
+        let text = self.text()?;
+        let mut args = self.arguments()?;
+        ensure!(!args.replay.dry_run, "--dry-run would start no session");
+        let state = tempfile::tempdir()?;
+        let state_dir = &mut args.replay.install.state.state_dir;
+        state_dir.get_or_insert(state.path().into());
+        let site = Site::new(&Program::new(), &args, text, self.executable()?)?;
+        Session::begin(site, state)
+    }
+
+    /// The scenario, unless it is in a file.
+    fn text(&self) -> Result<Option<String>> {
+        match (&self.file, &self.yaml, self.steps.is_empty()) {
+            (Some(_), None, true) => Ok(None),
+            (None, Some(yaml), true) => Ok(Some(yaml.clone())),
+            (None, None, _) => Ok(Some(scenario_text(&self.steps, &self.commands))),
+            _ => bail!("a session has one scenario: a file, YAML text or steps"),
+        }
+    }
+
+    fn arguments(&self) -> Result<SessionArgs> {
+        let mut words = vec![OsString::from("session")];
+        words.extend(self.flags.iter().cloned());
+        for command in &self.commands {
+            words.push(format!("--command={command}").into());
+        }
+        words.push("--".into());
+        words.push(self.file.clone().unwrap_or("-".into()).into());
+        let parsed = Arguments::try_parse_from(words).map_err(|error| anyhow!("{error}"))?;
+        let mut args = parsed.session;
+        if let Some(when) = self.record {
+            args.record.mode = Some(match when {
+                Record::None => RecordMode::None,
+                Record::Missing => RecordMode::Missing,
+                Record::All => RecordMode::All,
+            });
+        }
+        Ok(args)
+    }
+
+    fn executable(&self) -> Result<Executable> {
+        let name = self.program.as_deref().unwrap_or("cli-replay".as_ref());
+        let found = locate(name, &SearchPath::current()).with_context(|| {
+            format!(
+                "cannot find {}; install it, or name it with SessionBuilder::program",
+                name.display()
+            )
+        })?;
+        Ok(Executable {
+            path: dunce::canonicalize(found)?,
+            // A test is short, and copying the program would cost more than all the rest.
+            stays_running: true,
+        })
+    }
+}

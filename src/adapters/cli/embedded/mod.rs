@@ -1,0 +1,156 @@
+//! A session inside a Rust test.
+
+mod builder;
+mod step;
+
+use std::ffi::{OsStr, OsString};
+use std::fmt;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+pub use self::builder::{Record, SessionBuilder};
+pub use self::step::Step;
+use super::error::Error;
+use super::record::announce_recording;
+use super::session::Site;
+use crate::adapters::process::apply_variables;
+use crate::adapters::search_path::{SearchPath, locate};
+use crate::adapters::state::Guard;
+use crate::app::hosted::Hosted;
+use crate::domain::replay::Verdict;
+use crate::ports::SessionName;
+
+/// A scenario being replayed or recorded. Dropping it removes its state and intercepts, and saves
+/// no recording, so wait for your commands first.
+///
+/// ```no_run
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let session = cli_replay::Session::start("tests/deploy.yaml")?;
+/// let status = session.command("./deploy.sh").arg("prod").status()?;
+/// assert!(status.success());
+/// session.finish()?;
+/// # Ok(())
+/// # }
+/// ```
+pub struct Session {
+    hosted: Hosted,
+    site: Site,
+    path: OsString,
+    remains: Remains,
+}
+
+/// What a session leaves on disk unless it is finished.
+struct Remains {
+    guard: Option<SessionName>,
+    _state: TempDir,
+}
+
+impl Session {
+    /// Sets up a session that may record, or whose scenario is in code.
+    pub fn builder() -> SessionBuilder {
+        SessionBuilder::default()
+    }
+
+    /// Starts a replay whose intercepts run the `cli-replay` on `PATH`.
+    pub fn start(scenario: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::builder().file(scenario).record(Record::None).start()
+    }
+
+    /// Starts a replay whose intercepts run this `cli-replay` program, given as a path or a name on `PATH`.
+    pub fn start_with(
+        scenario: impl AsRef<Path>,
+        program: impl AsRef<OsStr>,
+    ) -> Result<Self, Error> {
+        let builder = Self::builder().file(scenario).program(program);
+        builder.record(Record::None).start()
+    }
+
+    fn begin(site: Site, state: TempDir) -> anyhow::Result<Self> {
+        let remains = Remains {
+            guard: Some(site.address.key.name()),
+            _state: state,
+        };
+        let hosted = site.begin()?;
+        Ok(Self {
+            path: SearchPath::inside(&hosted.inside).joined()?,
+            hosted,
+            site,
+            remains,
+        })
+    }
+
+    /// A command that runs inside the session. `program` may itself be an intercepted name.
+    pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
+        let program = program.as_ref();
+        let inside = &self.hosted.inside;
+        // The name is resolved now, so that clearing the environment cannot lead to the real tool.
+        let mut command = match locate(program, &SearchPath::inside(inside)) {
+            Some(intercept) if intercept.starts_with(&inside.intercepts) => Command::new(intercept),
+            _ => Command::new(program),
+        };
+        command.env("PATH", &self.path);
+        apply_variables(&mut command, inside);
+        command
+    }
+
+    /// Whether the real tools run, and their calls are recorded.
+    pub fn is_recording(&self) -> bool {
+        self.hosted.is_recording()
+    }
+
+    /// How the session stands, as data. A recording has calls, with their secrets, and no steps.
+    pub fn verdict(&self) -> Verdict {
+        self.site
+            .with_services(|services| self.hosted.verdict(services))
+    }
+
+    /// Passes if every step has had its calls and no call was unexpected. The error holds the report.
+    ///
+    /// It fails while recording, since only [`Session::finish`] saves.
+    pub fn verify(&self) -> Result<(), Error> {
+        if self.is_recording() {
+            return Err(Error::new(
+                "a recording has nothing to verify; end it with Session::finish",
+            ));
+        }
+        Error::unless_passed(&self.verdict())
+    }
+
+    /// Verifies a replay, or saves a recording, and ends the session.
+    ///
+    /// A failing verdict is in [`Error::verdict`].
+    pub fn finish(self) -> Result<Verdict, Error> {
+        let Self {
+            hosted,
+            site,
+            mut remains,
+            ..
+        } = self;
+        let finished = site.with_services(|services| hosted.finish(services));
+        // A guard that is still there refuses the calls of processes that were left running.
+        remains.guard = None;
+        if let Some(recorded) = &finished.recorded {
+            announce_recording(recorded, &site.address.file);
+        }
+        Error::unless_passed(&finished.verdict)?;
+        Ok(finished.verdict)
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("Session")
+            .field("scenario", &self.site.address.file)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Drop for Remains {
+    fn drop(&mut self) {
+        if let Some(name) = self.guard.take() {
+            Guard::remove(name);
+        }
+    }
+}
