@@ -12,6 +12,7 @@ SECTIONS {
     *(.text._ZN10cli_replay8adapters2os4unix5files* .text._ZN10cli_replay8adapters2os4unix6output*)
     *(.text._ZN10cli_replay8adapters5state4file* .text._ZN10cli_replay8adapters5state6folder*)
     *(.text._ZN10cli_replay8adapters5state7session*)
+    *(.text._ZN10cli_replay8adapters5state6sqlite* .text._ZN8rusqlite* .text._ZN*rusqlite..*)
     *(.text._ZN*cli_replay..adapters..state..* .text._ZN*cli_replay..adapters..caller..*)
     *(.text._ZN*cli_replay..ports..state..* .text._ZN*cli_replay..adapters..console..*)
     *(.text._ZN*cli_replay..ports..reporting..Reporter*4name*)

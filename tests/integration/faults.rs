@@ -17,7 +17,7 @@ fn damaged_state_neither_starts_over_nor_passes() {
         let files = if backend == "file" {
             &["*/snapshot", "*/progress.json", "*/journal.jsonl"][..]
         } else {
-            &["*/snapshot", "*.db"]
+            &["*/snapshot", "*/session.db"]
         };
         for file in files {
             for damage in ["rm $f", ": > $f", "yes | head -c 5000 > $f"] {
@@ -45,7 +45,7 @@ fn state_from_a_newer_version_says_so() {
         .replay(&patch("*/progress.json", 15, "9"))
         .fails(&["version 9", "newer"]);
     lenient("sqlite")
-        .replay(&patch("*.db", 63, "\\011"))
+        .replay(&patch("*/session.db", 63, "\\011"))
         .fails(&["version 9", "newer"]);
 }
 
