@@ -63,7 +63,7 @@ pub trait OpenSession: Send + Sync {
 pub struct NewSession<'a> {
     pub info: SessionInfo,
     pub scenario: &'a ValidScenario,
-    /// The session lives only as long as this process.
+    /// The session lives only as long as this process, and no other is started with its id.
     pub owned: bool,
     /// The commands that `install` makes intercepts for.
     pub commands: &'a [String],

@@ -63,6 +63,8 @@ pub trait Backend: Send + Sync {
     fn name(&self) -> &'static str;
 
     /// Makes the empty store of a new session. The folder is renamed before the store is opened.
+    ///
+    /// Other processes may be making and removing the stores of other sessions meanwhile.
     fn create(&self, place: &StorePlace, capacity: Capacity) -> Result<(), AdapterError>;
 
     /// Opens a store that [`Backend::create`] made, perhaps in another process.

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use super::lock::with_lock;
 use crate::adapters::os;
 use crate::domain::text::stable_hash;
 
 /// The sessions of a state folder share one copy, whose name starts with this.
 const SHARED_COPY: &str = "program-";
+const COPY_LOCK: &str = "program.lock";
 
 pub struct Executable {
     pub path: PathBuf,
@@ -24,15 +26,22 @@ impl Executable {
         }
         let state_folder = destination.ancestors().nth(3).unwrap_or(destination);
         let shared = state_folder.join(self.shared_name()?);
-        if fs::hard_link(&shared, destination).is_err() {
+        if fs::hard_link(&shared, destination).is_ok() {
+            return Ok(());
+        }
+        // Of the sessions that start at once, one makes the copy for all.
+        with_lock(&state_folder.join(COPY_LOCK), || {
+            if fs::hard_link(&shared, destination).is_ok() {
+                return Ok(());
+            }
             fs::copy(&self.path, destination)?;
             // The next session only copies again if this fails. Where links cannot be counted, no
             // one could tell when the shared name is of no more use.
             if os::link_count(&fs::metadata(destination)?).is_some() {
-                let _ = fs::hard_link(destination, shared);
+                let _ = fs::hard_link(destination, &shared);
             }
-        }
-        Ok(())
+            Ok(())
+        })?
     }
 
     fn shared_name(&self) -> io::Result<String> {

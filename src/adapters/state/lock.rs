@@ -27,9 +27,22 @@ pub fn with_locked_file<T>(file: File, work: impl FnOnce(&File) -> T) -> io::Res
     }
 }
 
-/// Holds the one lock of a state folder, under which sessions are made and removed.
+/// Holds the lock of a state folder alone, so that no other session is made or removed meanwhile.
 pub fn with_root_lock<T>(root: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
     with_lock(&root.join(ROOT_LOCK), work).with_context(|| unusable_root(root))?
+}
+
+/// Shares the lock of a state folder, to make or remove a session whose id nobody else has.
+pub fn with_shared_root_lock<T>(root: &Path, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let file = os::private_file().create(true).open(root.join(ROOT_LOCK));
+    let lock = fd_lock::RwLock::new(file.with_context(|| unusable_root(root))?);
+    loop {
+        match lock.read() {
+            Ok(_held) => return work(),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error).with_context(|| unusable_root(root)),
+        }
+    }
 }
 
 /// Runs `work` while holding the lock on a folder, or without it where a folder cannot be locked.

@@ -1,7 +1,8 @@
 //! A state folder. Creating and removing sessions takes its one lock; a call does only to apply a TTL.
+//! An owned session has an id of its own, so it shares that lock with its like and waits for none.
 //!
 //! A session is built and dismantled under another name, so it either exists whole or not at all,
-//! and whatever bears that other name while the lock is held was left by a killed process.
+//! and whatever bears that other name while the lock is held alone was left by a killed process.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -14,7 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::executable::remove_unused_copies;
 use super::folder::{Claim, Folder, Kind};
 use super::guard::Guard;
-use super::lock::{unusable_root, with_root_lock};
+use super::lock::{unusable_root, with_root_lock, with_shared_root_lock};
 use super::session::{Backends, DiskSession};
 use crate::adapters::os;
 use crate::domain::system::{AdapterError, DEFAULT_STATE_FOLDER};
@@ -234,7 +235,7 @@ impl Sessions for StateFolder {
     fn open_or_create(&self, new: NewSession) -> Result<Box<dyn OpenSession>, AdapterError> {
         self.prepare()?;
         let folder = self.session_folder(&new.info.key);
-        let session = with_root_lock(&self.path, || {
+        let open = || {
             if !is_folder(&folder.path) {
                 self.create(&folder, &new)?;
             }
@@ -244,7 +245,12 @@ impl Sessions for StateFolder {
                 session.owner = Some(folder.claim()?);
             }
             Ok(session)
-        })?;
+        };
+        let session = if new.owned {
+            with_shared_root_lock(&self.path, open)?
+        } else {
+            with_root_lock(&self.path, open)?
+        };
         Ok(Box::new(session))
     }
 
@@ -264,13 +270,10 @@ impl Sessions for StateFolder {
         if !is_folder(&folder.path) {
             return self.remove(key);
         }
-        let (doomed, forgotten) = with_root_lock(&self.path, || Ok(self.retire(&folder)))?;
+        let (doomed, forgotten) = with_shared_root_lock(&self.path, || Ok(self.retire(&folder)))?;
         let removed = delete(&doomed);
-        with_root_lock(&self.path, || {
-            remove_unused_copies(&self.path);
-            removed.and(forgotten)
-        })?;
-        Ok(())
+        remove_unused_copies(&self.path);
+        Ok(removed.and(forgotten)?)
     }
 
     fn sweep(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept, AdapterError> {
