@@ -132,8 +132,8 @@ impl Folder {
         let _ = self.mark_owned();
     }
 
-    /// The names of the processes that are inside the session. See [`os::occupants`].
-    pub fn occupants(&self, is_own_wish: bool) -> Vec<String> {
+    /// The names of the processes that are inside the session. See [`os::Census::occupants`].
+    pub fn occupants(&self, census: &os::Census, is_own_wish: bool) -> Vec<String> {
         let mut shells = Vec::new();
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
             let name = entry.file_name();
@@ -141,7 +141,7 @@ impl Folder {
             shells.extend(pid.and_then(|pid| pid.parse::<i32>().ok()));
         }
         let mut names = Vec::new();
-        for occupant in os::occupants(&self.intercepts(), &shells, is_own_wish) {
+        for occupant in census.occupants(&self.intercepts(), &shells, is_own_wish) {
             // A subshell can be recognised only for as long as its shell lives.
             if occupant.is_shell {
                 let _ = self.create_file(&format!("{SHELL_MARK}{}", occupant.pid));

@@ -14,6 +14,7 @@ mod session;
 mod snapshot;
 mod sqlite;
 mod stored;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod version;

@@ -8,7 +8,6 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::thread;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -17,6 +16,7 @@ use super::folder::{Claim, Folder, Kind};
 use super::guard::Guard;
 use super::lock::{unusable_root, with_root_lock, with_shared_root_lock};
 use super::session::{Backends, DiskSession};
+use super::sweep::sweep;
 use crate::adapters::os;
 use crate::domain::system::{AdapterError, DEFAULT_STATE_FOLDER};
 use crate::ports::{
@@ -140,7 +140,7 @@ impl StateFolder {
     }
 
     /// Makes a session unusable, and gives the folder that is left of it.
-    fn retire(&self, folder: &Folder) -> (Folder, Result<()>) {
+    pub(super) fn retire(&self, folder: &Folder) -> (Folder, Result<()>) {
         let partial = Folder::new(&self.path, Kind::Partial, folder.name);
         let is_renamed =
             folder.kind == Kind::Session && fs::rename(&folder.path, &partial.path).is_ok();
@@ -155,51 +155,17 @@ impl StateFolder {
     }
 
     /// The folders of the sessions and recordings, whole or not.
-    fn folders(&self) -> Result<Vec<Folder>> {
+    pub(super) fn folders(&self) -> Result<Vec<Folder>> {
         let entries = fs::read_dir(&self.path).with_context(|| self.unusable())?;
         let named = entries
             .flatten()
             .filter_map(|entry| Folder::parse(&entry.path()));
         Ok(named.filter(|folder| is_folder(&folder.path)).collect())
     }
-
-    fn sweep_locked(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept> {
-        let mut swept = Swept::default();
-        for folder in self.folders()? {
-            let idle = match folder.last_used() {
-                Ok(used) => used.elapsed().ok(),
-                Err(_) => Some(Duration::ZERO),
-            };
-            let summary = Summary {
-                name: folder.name,
-                owner: folder.owner(),
-                idle,
-            };
-            let fate = fate_of(&summary);
-            if fate == Fate::Keep {
-                swept.kept.push(summary);
-                continue;
-            }
-            let occupants = folder.occupants(fate == Fate::End);
-            if !occupants.is_empty() {
-                if fate == Fate::End {
-                    folder.abandon();
-                    swept.occupants.extend(occupants);
-                }
-                swept.kept.push(summary);
-                continue;
-            }
-            match self.dismantle(&folder) {
-                Ok(()) => swept.removed.push(summary),
-                Err(error) => swept.warnings.push(format!("{error:#}")),
-            }
-        }
-        Ok(swept)
-    }
 }
 
 /// Removing a folder waits for the disk, so the guard goes at the same time. No link is followed.
-fn delete(folder: &Folder) -> Result<()> {
+pub(super) fn delete(folder: &Folder) -> Result<()> {
     let removed = thread::scope(|scope| {
         let remove_guard = || Guard::remove(folder.name);
         if thread::Builder::new()
@@ -282,6 +248,6 @@ impl Sessions for StateFolder {
         if !self.path.exists() || self.folders()?.is_empty() {
             return Ok(Swept::default());
         }
-        Ok(with_root_lock(&self.path, || self.sweep_locked(fate_of))?)
+        Ok(with_root_lock(&self.path, || sweep(self, fate_of))?)
     }
 }

@@ -24,7 +24,7 @@ pub use files::*;
 pub use identity::{host_name, user_name};
 pub use input::{Peeker, await_end_of_input, source_of_stdin};
 pub use interpose::interpose_pipe;
-pub use occupants::occupants;
+pub use occupants::Census;
 pub use output::{has_unread_output, output_pipe, readable, relay, unread, write_standard};
 pub use process::*;
 pub use signals::{die_of, trap_signals, wait_for};

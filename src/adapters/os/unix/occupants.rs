@@ -6,48 +6,57 @@ use std::path::Path;
 use super::process_list::{Process, descendants_of, list_processes};
 use crate::adapters::os::Occupant;
 
-/// `shells` are the ids of the shells that have entered the session. If `is_own_wish`, this process
-/// ends the session on behalf of its own shell, which therefore does not count.
-pub fn occupants(intercepts: &Path, shells: &[i32], is_own_wish: bool) -> Vec<Occupant> {
-    let processes = list_processes();
-    let find = |pid: i32| processes.iter().find(|process| process.pid == pid);
-    let own_pid = std::process::id() as i32;
-    let mut excused = HashSet::from([own_pid]);
-    if is_own_wish {
-        let mut pid = own_pid;
-        while !shells.contains(&pid)
-            && let Some(process) = find(pid)
-        {
-            pid = process.parent;
-            excused.insert(pid);
-        }
-        if let Some(own) = find(own_pid) {
-            excused.extend(readers_of(own, &processes));
-        }
+/// The processes that were running at one moment.
+pub struct Census(Vec<Process>);
+
+impl Census {
+    pub fn take() -> Self {
+        Self(list_processes())
     }
 
-    // A shell's variables do not show from outside, so neither do those of its subshells.
-    let mut unseen = HashSet::new();
-    for shell in shells.iter().filter_map(|pid| find(*pid)) {
-        unseen.insert(shell.pid);
-        for descendant in descendants_of(shell.pid, &processes) {
-            if descendant.is_copy_of(shell) {
-                unseen.insert(descendant.pid);
+    /// `shells` are the ids of the shells that have entered the session. If `is_own_wish`, this
+    /// process ends the session on behalf of its own shell, which therefore does not count.
+    pub fn occupants(&self, intercepts: &Path, shells: &[i32], is_own_wish: bool) -> Vec<Occupant> {
+        let processes = &self.0;
+        let find = |pid: i32| processes.iter().find(|process| process.pid == pid);
+        let own_pid = std::process::id() as i32;
+        let mut excused = HashSet::from([own_pid]);
+        if is_own_wish {
+            let mut pid = own_pid;
+            while !shells.contains(&pid)
+                && let Some(process) = find(pid)
+            {
+                pid = process.parent;
+                excused.insert(pid);
+            }
+            if let Some(own) = find(own_pid) {
+                excused.extend(readers_of(own, processes));
             }
         }
-    }
-    let mut occupants = Vec::new();
-    for process in &processes {
-        let is_shell = unseen.contains(&process.pid);
-        if !excused.contains(&process.pid) && (is_shell || process.has_on_path(intercepts)) {
-            occupants.push(Occupant {
-                pid: process.pid,
-                name: process.name.clone(),
-                is_shell,
-            });
+
+        // A shell's variables do not show from outside, so neither do those of its subshells.
+        let mut unseen = HashSet::new();
+        for shell in shells.iter().filter_map(|pid| find(*pid)) {
+            unseen.insert(shell.pid);
+            for descendant in descendants_of(shell.pid, processes) {
+                if descendant.is_copy_of(shell) {
+                    unseen.insert(descendant.pid);
+                }
+            }
         }
+        let mut occupants = Vec::new();
+        for process in processes {
+            let is_shell = unseen.contains(&process.pid);
+            if !excused.contains(&process.pid) && (is_shell || process.has_on_path(intercepts)) {
+                occupants.push(Occupant {
+                    pid: process.pid,
+                    name: process.name.clone(),
+                    is_shell,
+                });
+            }
+        }
+        occupants
     }
-    occupants
 }
 
 /// The rest of a process's pipeline, which ends only after it.

@@ -1,5 +1,6 @@
 //! The processes that are running, from `/proc` on Linux and from `ps` elsewhere.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ pub struct Process {
     pub name: String,
     /// `ps` gives the command line and the environment along with the list.
     listed_text: Option<Vec<u8>>,
+    environment: OnceCell<Vec<u8>>,
 }
 
 impl Process {
@@ -26,7 +28,8 @@ impl Process {
 
     /// Whether the process was started with this folder in its environment.
     pub fn has_on_path(&self, folder: &Path) -> bool {
-        self.read("environ")
+        self.environment
+            .get_or_init(|| self.read("environ"))
             .contains_str(folder.as_os_str().as_bytes())
     }
 
@@ -84,6 +87,7 @@ fn from_proc(entry: fs::DirEntry) -> Option<Process> {
         parent: fields.get(1)?.parse().ok()?,
         name: name.into(),
         listed_text: None,
+        environment: OnceCell::new(),
     })
 }
 
@@ -100,6 +104,7 @@ fn from_ps(line: &str) -> Option<Process> {
         parent: parent.parse().ok()?,
         name: command.rsplit('/').next()?.into(),
         listed_text: Some(words[3..].join(" ").into()),
+        environment: OnceCell::new(),
     })
 }
 

@@ -101,29 +101,39 @@ pub fn become_program(
     Ok(Exit::Code(command.status()?.code().unwrap_or(FAILURE)))
 }
 
-/// Windows does not show the variables of other processes, so only the shells are found.
-pub fn occupants(
-    _intercepts: &std::path::Path,
-    shells: &[i32],
-    is_own_wish: bool,
-) -> Vec<Occupant> {
-    let processes = list_processes();
-    let own = processes
-        .iter()
-        .find(|process| process.th32ProcessID == std::process::id());
-    let own_shell = own
-        .filter(|_| is_own_wish)
-        .map(|own| own.th32ParentProcessID);
-    let mut occupants = Vec::new();
-    for process in &processes {
-        let pid = process.th32ProcessID;
-        if shells.contains(&(pid as i32)) && Some(pid) != own_shell {
-            occupants.push(Occupant {
-                pid: pid as i32,
-                name: program_of(process).display().to_string(),
-                is_shell: true,
-            });
-        }
+/// The processes that were running at one moment.
+pub struct Census(Vec<PROCESSENTRY32W>);
+
+impl Census {
+    pub fn take() -> Self {
+        Self(list_processes())
     }
-    occupants
+
+    /// Windows does not show the variables of other processes, so only the shells are found.
+    pub fn occupants(
+        &self,
+        _intercepts: &std::path::Path,
+        shells: &[i32],
+        is_own_wish: bool,
+    ) -> Vec<Occupant> {
+        let processes = &self.0;
+        let own = processes
+            .iter()
+            .find(|process| process.th32ProcessID == std::process::id());
+        let own_shell = own
+            .filter(|_| is_own_wish)
+            .map(|own| own.th32ParentProcessID);
+        let mut occupants = Vec::new();
+        for process in processes {
+            let pid = process.th32ProcessID;
+            if shells.contains(&(pid as i32)) && Some(pid) != own_shell {
+                occupants.push(Occupant {
+                    pid: pid as i32,
+                    name: program_of(process).display().to_string(),
+                    is_shell: true,
+                });
+            }
+        }
+        occupants
+    }
 }
