@@ -172,3 +172,20 @@ fn state_is_private_and_ignored_by_git() {
             .prints("AB*\n");
     }
 }
+
+#[test]
+fn a_sqlite_session_does_not_wait_for_another() {
+    let sandbox = Sandbox::with_steps(TWO_STEPS).env("CLI_REPLAY_STATE_BACKEND", "sqlite");
+    let started = sandbox.sh(
+        "eval \"$(cli-replay run --no-trap s.yaml)\"; ship a > /dev/null
+        printf %s .cli-replay/session-*/session.db",
+    );
+    let database = sandbox
+        .work
+        .join(str::from_utf8(&started.passes().stdout).unwrap());
+    let queue = std::fs::File::open(database.with_added_extension("lock")).unwrap();
+    queue.lock().unwrap();
+    let writer = rusqlite::Connection::open(database).unwrap();
+    writer.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    sandbox.replay("ship a; ship b").prints("AB");
+}

@@ -92,3 +92,25 @@ fn a_version_3_session_goes_on_with_its_names_folders_and_conversation() {
         finish("box.other").fails(&["box.k7Qx91"]);
     }
 }
+
+#[test]
+fn a_session_in_a_database_of_its_own_goes_on_where_it_was() {
+    let finish = "export CLI_REPLAY_STATE_DIR=$PWD; bin=$(echo session-*)/bin
+        mkdir $bin; ln -s \"$(command -v cli-replay)\" $bin/ship
+        $bin/ship second && cli-replay verify /cli-replay-sample/session.yaml --session stored";
+    sample("sqlite-2")
+        .sh(finish)
+        .ends(0, &["2/2"])
+        .printed("bound");
+}
+
+#[test]
+fn the_shared_database_of_version_1_outlasts_new_sessions_and_goes_with_its_last_own() {
+    let sandbox = sample("v1").env("CLI_REPLAY_STATE_BACKEND", "sqlite");
+    let script = "export CLI_REPLAY_STATE_DIR=$PWD/sqlite
+        cli-replay exec recording.yaml -- sh script.sh > /dev/null &&
+        cmp sqlite/cli-replay.db \"$PROJECT\"/tests/stored/v1/sqlite/cli-replay.db &&
+        cli-replay clean /cli-replay-sample/session.yaml --session stored &&
+        ! test -e sqlite/cli-replay.db";
+    sandbox.sh(script).passes();
+}

@@ -1,0 +1,5 @@
+meta: {name: stored}
+steps:
+  - match: {argv: [ship, '{{ .bind "first" }}']}
+  - match: {argv: [ship, second]}
+    respond: {stdout: "{{ .capture.first }}"}
