@@ -173,17 +173,14 @@ fn bats_reports_a_failing_test_and_a_failing_verify() {
 }
 
 #[test]
-fn the_test_runner_recipes_pass() {
-    for (runner, file) in [("bats", "deploy.bats"), ("pytest", "test_deploy.py")] {
-        if has(&[runner]) {
-            let sandbox = Sandbox::new().env("PROJECT", PROJECT);
-            sandbox
-                .tool("kubectl", "exit 99")
-                .sh(&format!(
-                    "cp -R \"$PROJECT/examples\" . && {runner} examples/test-runners/{file}"
-                ))
-                .passes();
-            sandbox.sh("find examples -name 'session-*'").prints("");
-        }
+fn the_bats_recipe_passes() {
+    if !has(&["bats"]) {
+        return;
     }
+    let sandbox = Sandbox::new().env("PROJECT", PROJECT);
+    sandbox
+        .tool("kubectl", "exit 99")
+        .sh("cp -R \"$PROJECT/examples\" . && bats examples/test-runners/deploy.bats")
+        .passes();
+    sandbox.sh("find examples -name 'session-*'").prints("");
 }

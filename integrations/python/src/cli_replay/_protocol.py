@@ -1,0 +1,131 @@
+"""Talks to `cli-replay session`."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib.metadata
+import json
+import os
+import subprocess
+import tempfile
+import threading
+from collections.abc import Sequence
+from typing import Any, Literal, TypedDict, cast
+
+
+class SessionError(Exception):
+    """The session did not start, or ended before its time."""
+
+
+class _EveryCall(TypedDict):
+    argv: list[str]
+    cwd: str
+    outcome: Literal["matched", "unexpected", "passthrough"]
+
+
+class Call(_EveryCall, total=False):
+    """One intercepted call, as the JSON report has it."""
+
+    step: int
+    stub: int
+    exit: int
+    stdin: str
+    error: str
+
+
+class Report(TypedDict, total=False):
+    passed: bool
+    text: str
+    warnings: list[str]
+    calls: list[Call]
+
+
+class Resolution(TypedDict):
+    intercept: str | None
+    absent: bool
+
+
+@functools.cache
+def program() -> str:
+    """The program of this wheel, whose environment need not be on PATH."""
+    for file in importlib.metadata.files("cli-replay") or []:
+        if file.name in ("cli-replay", "cli-replay.exe"):
+            return os.path.abspath(file.locate())
+    raise SessionError("the cli-replay program is missing; install the wheel again")
+
+
+class Session:
+    """A running `cli-replay session`."""
+
+    def __init__(self, arguments: Sequence[str], first_line: str | None) -> None:
+        self._lock = threading.Lock()
+        self._owner = os.getpid()
+        # A pipe could fill, since nothing reads it before the end. `_close` closes it.
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self.notes = ""
+        self._process = subprocess.Popen(
+            [program(), "session", *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+        )
+        greeting = self._ask(first_line)
+        self.env: dict[str, str] = greeting["env"]
+        self.unset: list[str] = greeting["unset"]
+        self.intercepts: list[str] = greeting["intercepts"]
+        self.recording: bool = greeting["recording"]
+
+    def report(self) -> Report:
+        return cast(Report, self._ask("report"))
+
+    def begin_teardown(self) -> Report:
+        return cast(Report, self._ask("teardown"))
+
+    def resolve(self, path: str) -> Resolution:
+        if os.getpid() == self._owner:
+            return cast(Resolution, self._ask("resolve " + _json_path(path)))
+        # A forked copy of this process would take the answers of the original.
+        intercept = os.path.join(self.intercepts[0], os.path.basename(path))
+        is_intercepted = os.path.lexists(intercept)
+        return {"intercept": intercept if is_intercepted else None, "absent": False}
+
+    def finish(self) -> Report:
+        report = cast(Report, self._ask("finish"))
+        self._close()
+        return report
+
+    def cancel(self) -> None:
+        with contextlib.suppress(SessionError):
+            self._ask("cancel")
+        self._close()
+
+    def _ask(self, request: str | None) -> Any:
+        requests, replies = self._process.stdin, self._process.stdout
+        assert requests and replies
+        with self._lock:
+            reply = b""
+            if not replies.closed:
+                with contextlib.suppress(BrokenPipeError):
+                    if request is not None:
+                        requests.write(request.encode() + b"\n")
+                        requests.flush()
+                    reply = replies.readline()
+            if not reply:
+                self._close()
+                raise SessionError(self.notes or "cli-replay ended unexpectedly")
+        return json.loads(reply)
+
+    def _close(self) -> None:
+        if self._log.closed:
+            return
+        with contextlib.suppress(BrokenPipeError):
+            self._process.communicate()
+        self._process.wait()
+        with self._log:
+            self._log.seek(0)
+            self.notes = self._log.read().decode(errors="replace").strip()
+
+
+def _json_path(path: str) -> str:
+    return json.dumps(os.fsencode(path).decode(errors="replace"))

@@ -1,0 +1,111 @@
+import pytest
+
+ONE_CALL = """
+    @pytest.mark.cli_replay("ship")
+    def test_a():
+        assert sh("ship one") == "real one\\n"
+    """
+
+
+def test_a_missing_scenario_names_the_flag_and_no_variable_records(project):
+    project.write(ONE_CALL)
+    project.disarm()
+    says = ["scenarios/test_it/test_a.yaml", "--cli-record=missing"]
+    project.run(says=says, code=1, CLI_REPLAY_RECORD="all")
+
+
+def test_missing_keeps_a_recording_and_all_replaces_it(project):
+    project.write(ONE_CALL)
+    project.run("--cli-record=missing", "-n2", says=["test_a.yaml"])
+    project.tool("echo changed")
+    project.run("--cli-record=missing")
+    project.write(ONE_CALL.replace("real one", "changed"))
+    project.run("--cli-record=all")
+    project.disarm()
+    project.run()
+
+
+@pytest.mark.parametrize(
+    ("ending", "clean_up", "code"),
+    [
+        ("assert False", "pass", 1),
+        ("pytest.skip()", "pass", 0),
+        ("pytest.xfail()", "pass", 0),
+        ("raise KeyboardInterrupt", "pass", 2),
+        ("pass", "assert False", 1),
+    ],
+)
+def test_only_a_test_that_passes_is_saved(project, ending, clean_up, code):
+    project.write(f"""
+        @pytest.fixture
+        def thing():
+            yield
+            {clean_up}
+        @pytest.mark.cli_replay("ship")
+        def test_a(thing):
+            sh("ship one")
+            {ending}
+        """)
+    project.run("--cli-record=all", code=code)
+    assert project.scenarios() == []
+
+
+def test_a_test_that_is_only_set_up_is_not_saved(project):
+    project.write(ONE_CALL)
+    project.run("--cli-record=all", "--setup-only")
+    assert project.scenarios() == []
+
+
+def test_each_test_has_a_file_of_its_own(project):
+    project.record("""
+        import unittest
+        pytestmark = pytest.mark.cli_replay("ship")
+        @pytest.mark.parametrize("word", ["a_b", "a/b", "a:b", "../..", "x" * 300])
+        def test_a(word):
+            assert sh(f"ship {word}") == f"real {word}\\n"
+        class TestOne:
+            def test_b(self): sh("ship one")
+        class Two(unittest.TestCase):
+            def test_b(self): sh("ship two")
+        """)
+    names = project.scenarios()
+    assert len(names) == 7
+    assert {"test_a[a_b].yaml", "TestOne.test_b.yaml", "Two.test_b.yaml"} < set(names)
+    project.run("-n2", says=["7 passed"])
+
+
+def test_tmp_path_and_its_files_replay_in_another_run(project, tmp_path):
+    project.tool('cat in.txt > "$1"; echo "wrote $1 in $PWD"')
+    project.record("""
+        @pytest.mark.cli_replay("ship")
+        def test_a(tmp_path, monkeypatch):
+            monkeypatch.chdir(tmp_path)
+            (tmp_path / "in.txt").write_text("data")
+            out = tmp_path / "out.txt"
+            assert sh(f"ship {out}") == f"wrote {out} in {tmp_path}\\n"
+            assert out.read_text() == "data"
+        """)
+    project.run(f"--basetemp={tmp_path / 'elsewhere'}")
+
+
+def test_the_options_of_a_marker_are_flags(project):
+    project.record("""
+        @pytest.mark.cli_replay("ship", scenario="own.yaml", redact=["acct-[0-9]+"])
+        def test_a():
+            sh("ship acct-12345678")
+        """)
+    assert "12345678" not in (project.root / "own.yaml").read_text()
+    project.run()
+    project.write(ONE_CALL.replace('("ship")', '("ship", redcat="x")'))
+    project.run("--cli-record=all", says=["--redcat"], code=1)
+
+
+def test_a_call_by_path_is_recorded_from_that_very_file(project, tmp_path):
+    project.tool("echo other", folder=tmp_path)
+    project.record(f"""
+        @pytest.mark.cli_replay("ship")
+        def test_a():
+            assert subprocess.check_output(["{tmp_path}/ship"]) == b"other\\n"
+        """)
+    (tmp_path / "ship").unlink()
+    project.run()

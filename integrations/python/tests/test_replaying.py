@@ -1,0 +1,112 @@
+import pytest
+
+INLINE = """
+    SCENARIO = {
+        "meta": {"name": "n", "absent": ["pod"]},
+        "steps": [{"match": {"argv": ["ship", "a"]}, "respond": {"stdout": "fake"}}],
+    }
+    def test_a(cli_replay, monkeypatch):
+        cli_replay.use(SCENARIO)
+        real = os.environ["TOOLS"] + "/ship"
+        %s
+    """
+
+
+@pytest.mark.parametrize(
+    ("body", "diagnostic"),
+    [
+        ("sh('ship a; ship hidden')", '"ship", "hidden"'),
+        ("pass", "ship a"),
+        ("sh('ship wrong'); assert False", "ship wrong"),
+        ("sh('ship a; rm -rf .cli-replay')", "session"),
+    ],
+)
+def test_wrong_calls_fail_the_test_itself_and_once(project, body, diagnostic):
+    project.disarm()
+    project.write(INLINE % body)
+    output = project.run("--tb=short", says=[diagnostic, "1 failed in"], code=1)
+    assert "_fixture.py" not in output
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "[real, 'a']",
+        "iter([os.fsencode(real), 'a'])",
+        "['./ship', 'a'], cwd=os.environ['TOOLS']",
+        "['name', 'a'], executable=real",
+        "['ship', 'a'], env={'PATH': os.environ['TOOLS']}",
+        "'ship a', shell=True, env={}",
+        "[real, 'a'], close_fds=False",
+    ],
+)
+def test_subprocess_cannot_miss_the_intercept(project, arguments):
+    project.disarm()
+    project.write(INLINE % f"assert subprocess.check_output({arguments}) == b'fake'")
+    project.run()
+
+
+def test_a_folder_that_the_test_puts_first_on_path_does_not_win(project):
+    project.disarm()
+    first = "monkeypatch.setenv('PATH', os.environ['TOOLS'], prepend=':')"
+    project.write(INLINE % f"{first}; assert sh('ship a') == 'fake'")
+    project.run()
+
+
+def test_other_ways_to_start_a_program_by_path_are_refused(project):
+    project.disarm()
+    project.write(
+        INLINE
+        % """sh("ship a")
+        assert os.spawnv(os.P_WAIT, real, ["ship"]) != 0
+        with pytest.raises(FileNotFoundError):
+            subprocess.run(["/bin/pod"])
+        with pytest.raises(PermissionError):
+            os.posix_spawn(real, ["ship"], {})"""
+    )
+    project.run(
+        says=["os.posix_spawn was about to run the real", "1 failed in"], code=1
+    )
+
+
+def test_the_calls_of_fixtures_are_verified_too(project):
+    source = """
+        @pytest.fixture
+        def cluster():
+            sh("ship up")
+            yield
+            sh("ship down")
+        @pytest.mark.cli_replay("ship")
+        def test_a(cluster, cli_replay):
+            sh("ship use")
+            assert [call["argv"][1] for call in cli_replay.calls] == ["up", "use"]
+        """
+    project.record(source)
+    project.run()
+    project.write(source.replace('sh("ship down")', "pass"))
+    project.run(says=["ship down", "1 error"], code=1)
+
+
+def test_scenarios_stack_and_leave_the_environment_as_it_was(project):
+    project.disarm()
+    (project.root / "b.yaml").write_text(
+        "{meta: {name: b}, steps: [{match: {argv: [ship]}, respond: {stdout: b}}]}"
+    )
+    project.write(
+        INLINE
+        % """assert sh("ship a") == "fake"
+        cli_replay.use("b.yaml")
+        assert sh("ship") == "b"
+        assert not cli_replay.recording
+    def without_pytest():
+        return {name: os.environ[name] for name in os.environ if "PYTEST" not in name}
+    BEFORE = without_pytest()
+    def test_b():
+        assert without_pytest() == BEFORE"""
+    )
+    project.run("--cli-record=all", says=["2 passed"])
+
+
+def test_a_bad_scenario_is_explained(project):
+    project.write((INLINE % "pass").replace("stdout", "stdot"))
+    project.run(says=["stdot", "1 failed in"], code=1)
