@@ -1,0 +1,166 @@
+"use strict";
+
+const path = require("node:path");
+const { fileURLToPath } = require("node:url");
+
+const { Connection } = require("./protocol.js");
+
+/** @import {Environment, Options, Report, Scenario, Session} from "./index.js" */
+
+class CliReplayError extends Error {
+  name = "CliReplayError";
+
+  /**
+   * @param {string} message
+   * @param {Report} [report]
+   */
+  constructor(message, report) {
+    super(message.trim());
+    // Node prints an error's other fields after its message, and these would bury it.
+    Object.defineProperty(this, "report", { value: report });
+  }
+}
+
+/** @type {Set<Connection>} */
+const unfinished = new Set();
+
+// A test that forgets `finish` must not pass with wrong calls.
+process.on("beforeExit", async () => {
+  for (const connection of unfinished) {
+    unfinished.delete(connection);
+    /** @type {Report | undefined} */
+    const report = await connection.ask("report");
+    process.stderr.write("cli-replay: a session was neither finished nor cancelled\n");
+    if (!report?.passed) {
+      process.stderr.write(report?.text ?? connection.notes);
+      process.exitCode ||= 1;
+    }
+  }
+});
+
+/**
+ * @param {Scenario} scenario
+ * @param {Options} [options]
+ * @returns {Promise<Session>}
+ */
+async function startSession(scenario, options = {}) {
+  const { cwd, env: base = process.env, ...settings } = options;
+  const file = fileOf(scenario);
+  const connection = new Connection([...flagsOf(settings), "--", file ?? "-"], { cwd, env: base });
+
+  /** @param {string} [request] */
+  async function ask(request) {
+    const reply = await connection.ask(request);
+    if (reply === undefined) {
+      throw new CliReplayError(connection.notes || "cli-replay ended unexpectedly");
+    }
+    return reply;
+  }
+
+  const greeting = await ask(file === undefined ? JSON.stringify(scenario) : undefined);
+  const env = withChanges(base, greeting.env, greeting.unset);
+  unfinished.add(connection);
+
+  /** @type {Promise<Report> | undefined} */
+  let lastReport;
+
+  /**
+   * @param {string} request
+   * @returns {Promise<Report>}
+   */
+  async function end(request) {
+    unfinished.delete(connection);
+    // A command that is started too late must not find the real tools.
+    env.PATH = greeting.intercepts.join(path.delimiter);
+    const report = await ask(request);
+    await connection.closed();
+    if (request === "finish") {
+      announce(report, greeting.recording, connection.notes);
+    }
+    return report;
+  }
+
+  return {
+    env,
+    recording: greeting.recording,
+    async calls() {
+      const report = await (lastReport ?? ask("report"));
+      return report.calls;
+    },
+    async finish() {
+      const report = await (lastReport ??= end("finish"));
+      if (!report.passed) {
+        throw new CliReplayError(report.text, report);
+      }
+      return report;
+    },
+    async cancel() {
+      await (lastReport ??= end("cancel")).catch(() => {});
+    },
+  };
+}
+
+/**
+ * @param {Scenario} scenario
+ * @returns {string | undefined}
+ */
+function fileOf(scenario) {
+  if (typeof scenario === "string") {
+    return path.resolve(scenario);
+  }
+  // `instanceof` fails for the URLs of another realm, which is where Jest runs its tests.
+  if (typeof scenario?.href === "string") {
+    return fileURLToPath(scenario.href);
+  }
+  return undefined;
+}
+
+/**
+ * @param {Options} settings
+ * @returns {string[]}
+ */
+function flagsOf({ record, commands = [], dirs = {}, flags = [], ...unknown }) {
+  for (const name of Object.keys(unknown)) {
+    throw new TypeError(`startSession has no option "${name}"; other flags go in "flags"`);
+  }
+  if (!Array.isArray(commands) || !Array.isArray(flags)) {
+    throw new TypeError('"commands" and "flags" must be arrays');
+  }
+  return [
+    ...(record === undefined ? [] : [`--record=${record}`]),
+    ...commands.map((command) => `--command=${command}`),
+    ...Object.entries(dirs).map(([name, folder]) => `--dir=${name}=${folder}`),
+    ...flags,
+  ];
+}
+
+/**
+ * @param {Environment} base
+ * @param {Record<string, string>} changed
+ * @param {string[]} unset
+ * @returns {Environment}
+ */
+function withChanges(base, changed, unset) {
+  // Windows has `Path`, which must not stay beside our `PATH`.
+  const fold = (/** @type {string} */ name) => (process.platform === "win32" ? name.toUpperCase() : name);
+  const replaced = new Set([...Object.keys(changed), ...unset].map(fold));
+  const kept = Object.entries(base).filter(([name]) => !replaced.has(fold(name)));
+  return { ...Object.fromEntries(kept), ...changed };
+}
+
+/**
+ * @param {Report} report
+ * @param {boolean} recording
+ * @param {string} notes
+ */
+function announce(report, recording, notes) {
+  if (recording) {
+    process.stderr.write(notes);
+    return;
+  }
+  for (const warning of report.warnings ?? []) {
+    process.emitWarning(warning, "CliReplayWarning");
+  }
+}
+
+module.exports = { CliReplayError, startSession };

@@ -1,0 +1,107 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import os from "node:os";
+import path from "node:path";
+import { test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import { CliReplayError, startSession } from "cli-replay";
+
+const INLINE = {
+  meta: { name: "n" },
+  steps: [{ match: { argv: ["ship", "a"] }, respond: { stdout: "fake" } }],
+};
+
+/** A folder with an invented tool, and the options of a session there. */
+function project(context) {
+  const cwd = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "node-")));
+  context.after(() => fs.rmSync(cwd, { recursive: true }));
+  fs.mkdirSync(`${cwd}/tools`);
+  const tool = (script) => fs.writeFileSync(`${cwd}/tools/ship`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
+  tool('echo "real $*"');
+  const env = { PATH: `${cwd}/tools:/usr/bin:/bin`, KEPT: "yes" };
+  const ship = (session, ...args) => spawnSync("ship", args, { cwd, env: session.env, encoding: "utf8" });
+  return { cwd, file: `${cwd}/new/s.yaml`, options: { cwd, env }, tool, ship };
+}
+
+test("a missing scenario is recorded, and then replays with another folder", async (context) => {
+  const { file, options, tool, ship } = project(context);
+  for (const [recording, out] of [[true, "/srv/one"], [false, "/opt/two"]]) {
+    const settings = { ...options, record: "missing", commands: ["ship"], dirs: { OUT: out } };
+    const session = await startSession(pathToFileURL(file), settings);
+    assert.equal(session.recording, recording);
+    assert.equal(ship(session, out).stdout, `real ${out}\n`);
+    assert.deepEqual((await session.calls())[0].argv, ["ship", out]);
+    assert.equal((await session.finish()).passed, true);
+    tool("exit 99");
+  }
+});
+
+test("finish rejects with the diagnostic, although the test hid the failure", async (context) => {
+  const { options, ship } = project(context);
+  const session = await startSession(INLINE, options);
+  ship(session, "other");
+  await assert.rejects(session.finish(), (error) => {
+    assert.ok(error instanceof CliReplayError);
+    assert.match(error.message, /"ship", "other"/);
+    assert.equal(error.report.calls[0].outcome, "unexpected");
+    return true;
+  });
+});
+
+test("a cancelled recording saves nothing, and cannot be finished", async (context) => {
+  const { file, options, ship } = project(context);
+  const session = await startSession(file, { ...options, record: "all", commands: ["ship"] });
+  ship(session, "a");
+  await session.cancel();
+  await assert.rejects(session.finish(), /not finished/);
+  assert.equal(fs.existsSync(file), false);
+});
+
+test("sessions are apart, and leave the environment of the process alone", async (context) => {
+  const { options, ship } = project(context);
+  const before = { ...process.env };
+  const sessions = await Promise.all([1, 2, 3].map(() => startSession(INLINE, options)));
+  assert.deepEqual({ ...process.env }, before);
+  for (const session of sessions) {
+    assert.equal(session.env.KEPT, "yes");
+    assert.equal(ship(session, "a").stdout, "fake");
+  }
+  await Promise.all(sessions.map((session) => session.finish()));
+});
+
+test("a command that starts after the end does not find the real tool", async (context) => {
+  const { options, ship } = project(context);
+  const session = await startSession(INLINE, options);
+  ship(session, "a");
+  await session.finish();
+  await session.cancel();
+  assert.equal(ship(session, "a").error.code, "ENOENT");
+});
+
+test("what cannot start names its cause", async (context) => {
+  const { file, options } = project(context);
+  await assert.rejects(startSession(file, options), /s\.yaml/);
+  await assert.rejects(startSession({ ...INLINE, stpes: [] }, options), /stpes/);
+  await assert.rejects(startSession(INLINE, { ...options, record: "once" }), /once/);
+  await assert.rejects(startSession(INLINE, { command: ["ship"] }), /no option "command"/);
+  await assert.rejects(startSession(INLINE, { cwd: "/no/such/folder" }), /no\/such\/folder/);
+});
+
+test("a session that is never finished does not hang, nor pass with wrong calls", (context) => {
+  const { options } = project(context);
+  const main = createRequire(import.meta.url).resolve("cli-replay");
+  for (const [argument, status] of [["a", 0], ["other", 1]]) {
+    const script = `require(${JSON.stringify(main)}).startSession(${JSON.stringify(INLINE)})
+      .then(({env}) => require("node:child_process").spawnSync("ship", ["${argument}"], {env}))`;
+    const done = spawnSync(process.execPath, ["-e", script], { ...options, encoding: "utf8" });
+    assert.equal(done.status, status, done.stderr);
+    assert.match(done.stderr, /neither finished nor cancelled/);
+  }
+});
+
+test("the package installs the program", () => {
+  assert.match(execFileSync("node_modules/.bin/cli-replay", ["--version"], { encoding: "utf8" }), /^cli-replay \d/);
+});
