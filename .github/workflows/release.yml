@@ -23,16 +23,19 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable
-      - run: |
-          cargo install --locked --path . --root built
-          cp "built/bin/cli-replay$SUFFIX" "$NAME"
-          "./$NAME" --version
+      - run: scripts/package.sh
+      - name: Take the bare program from the wheel
+        run: |
+          python3 -m zipfile --extract dist/*.whl wheel
+          cp wheel/*.data/scripts/"cli-replay$SUFFIX" "dist/$NAME"
+          chmod +x "dist/$NAME"
+          "dist/$NAME" --version
       - if: runner.os == 'Linux'
-        run: file "$NAME" | grep 'statically linked'
+        run: file "dist/$NAME" | grep 'statically linked'
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.name }}
-          path: ${{ env.NAME }}
+          path: dist
   publish:
     needs: build
     runs-on: ubuntu-latest
@@ -45,5 +48,5 @@ jobs:
       - env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          sha256sum cli-replay-* > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes cli-replay-* SHA256SUMS
+          sha256sum cli[-_]replay-* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --generate-notes cli[-_]replay-* SHA256SUMS

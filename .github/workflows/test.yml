@@ -16,9 +16,11 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup update stable && rustup default stable
       - if: runner.os == 'Linux'
-        run: sudo apt-get update && sudo apt-get install -y bats fish python3-pytest zsh
+        run: sudo apt-get update && sudo apt-get install -y bats fish zsh
       - run: cargo fmt --check
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo test --locked
+      - if: runner.os != 'Windows'
+        run: scripts/package.sh --debug && scripts/test-packages.sh
       - uses: ./
       - run: cli-replay --version
