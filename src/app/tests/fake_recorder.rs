@@ -137,8 +137,10 @@ impl CallRecorder for FakeRecorder {
     }
 
     fn observe(&self) -> Result<CallStart, AdapterError> {
+        // The log must be unlocked again before the clock is read.
+        let id = self.log().starts.len().to_string();
         Ok(CallStart {
-            id: self.log().starts.len().to_string(),
+            id,
             at: self.now(),
             cwd: "/work".into(),
             ..CallStart::default()
