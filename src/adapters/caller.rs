@@ -2,14 +2,14 @@
 
 use std::cell::RefCell;
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 
+use super::computed::{compute, stdin_copy};
 use super::environment::ProcessEnvironment;
 use super::os::{self, Interest, Peeker, Standard, Wake};
 use super::process::{command_for, run_tool};
@@ -19,7 +19,7 @@ use crate::domain::replay::Call;
 use crate::domain::scenario::Stream;
 use crate::domain::system::{AdapterError, Environment, Exit};
 use crate::domain::text::Bytes;
-use crate::ports::{Caller, CallerTerminal, Delivery, Input, Want};
+use crate::ports::{Caller, CallerTerminal, Computation, Delivery, Input, Want};
 
 const INPUT: Interest = Interest {
     input: true,
@@ -28,7 +28,7 @@ const INPUT: Interest = Interest {
 const LARGEST_PEEK: usize = 64 << 10;
 
 pub struct ProcessCaller {
-    /// The session's folder on `PATH`.
+    /// The folder on `PATH` through which the call came.
     intercepts: PathBuf,
     arguments: Vec<OsString>,
     /// The real tool, if another process has already found it.
@@ -118,13 +118,6 @@ impl ProcessCaller {
             .borrow()
             .as_ref()
             .is_some_and(|reader| reader.has_ended)
-    }
-
-    fn stdin_copy(&self, stdin: &[u8]) -> io::Result<File> {
-        let mut copy = tempfile::tempfile_in(&self.intercepts)?;
-        copy.write_all(stdin)?;
-        copy.rewind()?;
-        Ok(copy)
     }
 }
 
@@ -229,6 +222,15 @@ impl Caller for ProcessCaller {
         os::caller_terminal()
     }
 
+    fn compute(&self, computation: &Computation, call: &Call) -> Result<Exit, AdapterError> {
+        Ok(compute(
+            computation,
+            call,
+            &self.arguments,
+            &self.intercepts,
+        )?)
+    }
+
     fn run_for_real(&self, call: &Call) -> Result<Exit, AdapterError> {
         let name = call.command().to_os_str_lossy();
         let path = SearchPath::current().without(&self.intercepts);
@@ -240,7 +242,7 @@ impl Caller for ProcessCaller {
         let mut command = command_for(&tool, &self.arguments, &path)?;
         if let Some(stdin) = &call.stdin {
             command.stdin(
-                self.stdin_copy(stdin)
+                stdin_copy(stdin, &self.intercepts)
                     .context("cannot hand stdin to the real tool")?,
             );
         }

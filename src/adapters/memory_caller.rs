@@ -11,7 +11,7 @@ use crate::domain::replay::Call;
 use crate::domain::scenario::Stream;
 use crate::domain::system::{AdapterError, Environment, Exit};
 use crate::domain::text::Bytes;
-use crate::ports::{Caller, Delivery, Input, Want};
+use crate::ports::{Caller, Computation, Delivery, Input, Want};
 
 pub struct MemoryCaller<'a> {
     variables: BTreeMap<String, Bytes>,
@@ -96,6 +96,13 @@ impl Caller for MemoryCaller<'_> {
         } else {
             Ok(Input::End)
         }
+    }
+
+    /// There are no intercepts here, so what the command called would run for real.
+    fn compute(&self, _: &Computation, _: &Call) -> Result<Exit, AdapterError> {
+        Err(AdapterError::new(
+            "respond.run: a replay inside the process starts no command; use a Session",
+        ))
     }
 
     fn run_for_real(&self, _: &Call) -> Result<Exit, AdapterError> {

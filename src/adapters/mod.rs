@@ -1,8 +1,10 @@
 //! The outside world: files, processes, formats and the command line.
 
 mod alarm;
+mod bash;
 mod caller;
 pub mod cli;
+mod computed;
 mod console;
 pub mod copies;
 mod discovery;

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use super::environment::setting;
 use super::mirror::mirror_without;
 use super::os;
-use super::state::Folder;
+use super::state::{Folder, Guard};
 use crate::domain::scenario::Installed;
 use crate::domain::scenario::commands::is_own_name;
 use crate::domain::system::AdapterError;
@@ -45,6 +45,22 @@ impl SearchPath {
         self
     }
 
+    pub fn without_any_session(mut self) -> Self {
+        self.0
+            .retain(|entry| Folder::of_intercepts(entry).is_none());
+        self
+    }
+
+    /// Puts a session's intercepts and its guard in front, unless they are there already.
+    pub fn with(mut self, intercepts: &Path) -> Self {
+        if !self.0.iter().any(|entry| entry == intercepts) {
+            let guard = Folder::of_intercepts(intercepts).and_then(|own| Guard::find(own.name));
+            let front = [Some(intercepts.into()), guard.map(|guard| guard.commands())];
+            self.0.splice(..0, front.into_iter().flatten());
+        }
+        self
+    }
+
     pub fn joined(&self) -> Result<OsString> {
         env::join_paths(&self.0).context("cannot put the intercepts on PATH")
     }
@@ -64,10 +80,15 @@ impl SearchPath {
         files
     }
 
-    /// The program behind an intercept. No link to this program is it.
+    /// The program behind an intercept.
     pub fn real_tool(&self, command: &OsStr) -> Option<PathBuf> {
+        self.real_tools(command).next()
+    }
+
+    /// The programs of this name, the best first. No link to this program is among them.
+    pub fn real_tools(&self, command: &OsStr) -> impl Iterator<Item = PathBuf> {
         let own = env::current_exe().and_then(fs::canonicalize).ok();
-        let leads_to_us = |path: &Path| {
+        let leads_to_us = move |path: &Path| {
             if path.parent().and_then(Folder::of_intercepts).is_some() {
                 // The intercept of an outer session counts as the real tool.
                 return false;
@@ -75,8 +96,8 @@ impl SearchPath {
             fs::canonicalize(path)
                 .is_ok_and(|file| is_own_name(&bare_name(file.as_ref())) || Some(file) == own)
         };
-        let mut candidates = self.candidates(command).into_iter();
-        candidates.find(|path| os::is_executable(path) && !leads_to_us(path))
+        let candidates = self.candidates(command).into_iter();
+        candidates.filter(move |path| os::is_executable(path) && !leads_to_us(path))
     }
 
     /// The program that the caller of this intercept meant: the one at the path that the seal turned

@@ -110,7 +110,7 @@ impl Recorded {
                 at: None,
                 outcome: Outcome::Matched {
                     step,
-                    exit: response.exit,
+                    exit: Some(response.exit),
                     awaits_input: false,
                 },
             };

@@ -144,8 +144,12 @@ fn check_resumed(
     let plan = session.plan();
     for step in 0..plan.step_count() + plan.stub_count() {
         allowlist.check(&plan.step(step)?.expectation.command().to_str_lossy())?;
+        let reply = plan.reply(step)?;
+        if reply.is_computed() {
+            allowlist.check_shell()?;
+        }
         if let Some(most) = options.max_delay
-            && let Some(delay) = plan.reply(step)?.longest_delay(fixtures)?
+            && let Some(delay) = reply.longest_delay(fixtures)?
             && delay > most
         {
             return Err(StartError::Delay(delay, most));

@@ -34,6 +34,13 @@ pub enum Delivery {
     Signal(i32),
 }
 
+/// Bash code that computes the answer to a call.
+pub struct Computation<'a> {
+    pub code: &'a [u8],
+    /// It is added to the call's environment.
+    pub variable: (&'a str, String),
+}
+
 pub trait Caller: Environment {
     /// The time since the Unix epoch.
     fn now(&self) -> Duration;
@@ -53,6 +60,9 @@ pub trait Caller: Environment {
     fn await_signal(&self, watch_input: bool) -> Result<Input, AdapterError>;
     /// Runs the real tool, with any stdin that matching has read put back.
     fn run_for_real(&self, call: &Call) -> Result<Exit, AdapterError>;
+    /// Runs the code with the call's arguments, folder and streams, and with any stdin that matching
+    /// has read put back. What it calls is intercepted.
+    fn compute(&self, computation: &Computation, call: &Call) -> Result<Exit, AdapterError>;
     /// The terminal that the call was made at.
     fn terminal(&self) -> Option<Box<dyn CallerTerminal>> {
         None

@@ -10,7 +10,9 @@ mod reporting;
 mod sessions;
 mod state;
 
-pub use caller::{Caller, CallerTerminal, Delivery, FileContent, Input, Want, Workspace};
+pub use caller::{
+    Caller, CallerTerminal, Computation, Delivery, FileContent, Input, Want, Workspace,
+};
 pub use editing::{PendingEdit, ScenarioEditor};
 pub use elsewhere::{Copier, FolderCopy, ScenarioFiles};
 pub use loading::{Renderer, Renderers, ScenarioSource, TemplateData};

@@ -4,6 +4,7 @@
 mod architecture;
 mod builder;
 mod checked;
+mod computed;
 mod conversation;
 mod criteria;
 mod diagnostics;

@@ -114,3 +114,14 @@ fn the_shared_database_of_version_1_outlasts_new_sessions_and_goes_with_its_last
         ! test -e sqlite/cli-replay.db";
     sandbox.sh(script).passes();
 }
+
+#[test]
+fn a_version_4_session_goes_on_with_its_computed_answers() {
+    let script = "export CLI_REPLAY_STATE_DIR=$PWD/file; bin=$(echo $PWD/file/session-*)/bin
+        mkdir $bin; ln -s \"$(command -v cli-replay)\" $bin/ship
+        $bin/ship second got >&2 &&
+        cli-replay verify /cli-replay-sample/session.yaml --session stored --format json";
+    let outcome = sample("v4").sh(script);
+    let report = outcome.ends(0, &["got ship 1.0\n"]).json();
+    assert_eq!(report["calls"][0]["exit"], 3);
+}

@@ -98,8 +98,8 @@ impl Replay {
     /// Answers a command as its intercept would, given an empty stdin.
     ///
     /// The program's name, the arguments, the working folder and the variables that were set or
-    /// removed count. A call that is unexpected, or that a `passthrough` rule takes, exits 1 with
-    /// the reason on stderr, and fails verification.
+    /// removed count. A call that is unexpected, that a `passthrough` rule takes, or whose answer
+    /// is a `run`, exits 1 with the reason on stderr, and fails verification.
     pub fn output(&self, command: &Command) -> Output {
         self.output_with_stdin(command, [])
     }

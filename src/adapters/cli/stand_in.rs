@@ -39,7 +39,7 @@ pub fn answer_for_tool(
         cwd: env::current_dir().map(Bytes::from_os).unwrap_or_default(),
         ..Call::default()
     };
-    let mut caller = ProcessCaller::new(session.intercepts(), arguments);
+    let mut caller = ProcessCaller::new(tap.intercepts(), arguments);
     caller.tool = stand_in.tool;
     let ports = CallPorts {
         yaml: &YamlData,

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use serde::Deserialize;
 
 use super::argument_pipe::ArgumentPipe;
 use super::input::InputTap;
@@ -33,6 +34,7 @@ use crate::domain::recording::{
 };
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
+use crate::domain::update::{Guide, RealCalls};
 use crate::ports::{CallRecorder, PipeTap, RunError, ToolRun};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -71,6 +73,19 @@ impl Tap {
         })
     }
 
+    pub fn intercepts(&self) -> PathBuf {
+        self.log.0.intercepts()
+    }
+
+    /// Asking for the real tool lifts the seal, so an update that runs none does not ask.
+    fn tool_behind_stand_in(&self, path: &SearchPath, name: &OsStr) -> Option<PathBuf> {
+        let guide = Guide::deserialize(self.settings.guide.as_ref()?).ok()?;
+        if guide.real_calls == RealCalls::None {
+            return None;
+        }
+        path.meant_tool(name)
+    }
+
     fn run(
         &self,
         start: &CallStart,
@@ -84,7 +99,8 @@ impl Tap {
         let mut arguments = argv[1..].to_vec();
         let program = match self.mode {
             Mode::Shim if self.settings.guide.is_some() => {
-                StandIn::new(start.id.clone(), path.meant_tool(name)).mark(&mut arguments);
+                let tool = self.tool_behind_stand_in(&path, name);
+                StandIn::new(start.id.clone(), tool).mark(&mut arguments);
                 let intercept = self.log.0.intercepts().join(name);
                 locate(intercept.as_ref(), &path).ok_or_else(|| not_found(name))?
             }

@@ -132,7 +132,7 @@ mod tests {
     fn json_names_the_stub_that_took_a_call() {
         let stubbed = Outcome::Stubbed {
             stub: 2,
-            exit: 0,
+            exit: Some(0),
             awaits_input: false,
         };
         let text = JsonReporter.report(&with_call(stubbed, None), Style::default());

@@ -36,7 +36,11 @@ pub fn preview(
         preview.lines.push(format!("{:>4}. {label}", index + 1));
         preview.field(
             "exit",
-            format!("{}, calls: ({})", step.reply.exit, step.expectation.calls),
+            format!(
+                "{}, calls: ({})",
+                exit_of(&step.reply),
+                step.expectation.calls
+            ),
         );
         preview.expectation(&step.expectation);
         preview.reply(&step.reply, meta);
@@ -45,11 +49,18 @@ pub fn preview(
         let label = redactor.mask(stub.expectation.label().as_bytes());
         preview.lines.push(String::new());
         preview.lines.push(format!("stub: {label}"));
-        preview.field("exit", stub.reply.exit.to_string());
+        preview.field("exit", exit_of(&stub.reply));
         preview.expectation(&stub.expectation);
         preview.reply(&stub.reply, meta);
     }
     preview.lines
+}
+
+fn exit_of(reply: &Reply) -> String {
+    match reply.fixed_exit() {
+        Some(code) => code.to_string(),
+        None => "that of run".into(),
+    }
 }
 
 struct Preview<'a> {
@@ -163,6 +174,7 @@ impl Preview<'_> {
                 self.printed("stderr", stderr);
             }
             Body::Script(script) => self.script(script),
+            Body::Command(code) => self.field("run", &**code),
         }
     }
 

@@ -23,7 +23,7 @@ use crate::ports::SessionInfo;
 
 pub const FILE: &str = "snapshot";
 /// Each version only adds variants, and fields that have defaults, so the same types read them all.
-const VERSION: u64 = 3;
+const VERSION: u64 = 4;
 const MAGIC: &[u8; 8] = b"clireply";
 const WORD: u64 = 8;
 const HEADER_WORDS: u64 = 4;

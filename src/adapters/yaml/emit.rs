@@ -269,7 +269,10 @@ impl YamlWriter {
     }
 
     fn response(&mut self, indent: usize, response: &Response) {
-        self.line(indent, format_args!("exit: {}", response.exit));
+        match &response.run {
+            Some(code) => self.text(indent, "run", code),
+            None => self.line(indent, format_args!("exit: {}", response.exit)),
+        }
         if let Some(delay) = response.delay {
             self.line(indent, format_args!("delay: {delay}"));
         }

@@ -5,6 +5,7 @@ use crate::domain::conversation::check_ignored_path;
 use crate::domain::scenario::{
     Event, Events, FileEffect, FileSource, Origin, Response, Script, parse_mode,
 };
+use crate::domain::text::Bytes;
 
 pub const RESPOND: &[&str] = &[
     "exit",
@@ -16,6 +17,7 @@ pub const RESPOND: &[&str] = &[
     "delay",
     "capture",
     "files",
+    "run",
     "script",
     "script_file",
     "protocol",
@@ -23,6 +25,15 @@ pub const RESPOND: &[&str] = &[
     "ignore_json",
     "order",
     "timeout",
+];
+const GIVEN_BY_COMMAND: &[&str] = &[
+    "exit",
+    "stdout",
+    "stdout_file",
+    "stderr",
+    "stderr_file",
+    "script",
+    "script_file",
 ];
 pub const FILE: &[&str] = &[
     "path", "content", "from", "tree", "link", "folder", "remove", "mode",
@@ -60,7 +71,25 @@ pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
         capture: fields.dictionary("capture"),
         files: fields.list("files", file),
         script: script(&fields, origin),
+        run: command(&fields),
     })
+}
+
+fn command(fields: &Fields) -> Option<Bytes> {
+    let run = fields.get("run")?;
+    for name in GIVEN_BY_COMMAND {
+        if let Some(field) = fields.get(name) {
+            field.fail::<()>(
+                "cannot stand beside run, whose command gives the output and the exit code",
+            );
+        }
+    }
+    if let Some(template) = fields.get("template")
+        && fields.get("files").is_none()
+    {
+        template.fail::<()>("applies only to files here, since the command of run is no template");
+    }
+    run.bytes()
 }
 
 fn file(field: Field) -> Option<FileEffect> {

@@ -26,6 +26,7 @@ pub fn texts_of(step: &Step) -> Vec<Bytes> {
             texts.push(text.clone());
         }
     }
+    texts.extend(response.run.clone());
     for file in &expectation.files {
         if let FileCheck::Content(text) = &file.check {
             texts.push(text.clone());

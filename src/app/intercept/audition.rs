@@ -65,7 +65,7 @@ pub fn audition(context: &CallContext, call: &mut Call, rivals: &[Rival]) {
 fn script_of(reply: &Reply) -> Option<&ValidScript> {
     match &reply.body {
         Body::Script(script) => Some(script),
-        Body::Streams { .. } => None,
+        Body::Streams { .. } | Body::Command(_) => None,
     }
 }
 

@@ -171,7 +171,7 @@ fn decide(
 }
 
 fn outcome_of(plan: &dyn Plan, step: u32, reply: &Reply) -> (Outcome, String) {
-    let exit = reply.exit;
+    let exit = reply.fixed_exit();
     let awaits_input = reply.awaits_input();
     match step.checked_sub(plan.step_count()) {
         Some(stub) => (

@@ -25,6 +25,10 @@ pub enum ReplyError {
     Template(AdapterError),
     #[error("cannot read {0}: {1}")]
     Fixture(Bytes, io::Error),
+    #[error(
+        "respond.run is nested deeper than the limit of 64; its calls are intercepted too, so it cannot reach the real tool"
+    )]
+    RunTooDeep,
     #[error("the call was already given other output, by a script that began alike")]
     SaidOtherwise,
     #[error("{cause}\n  awaited at {file}:{line}: {event}")]

@@ -3,6 +3,7 @@
 mod answer;
 mod audition;
 mod choose;
+mod compute;
 mod context;
 mod converse;
 mod deliver;

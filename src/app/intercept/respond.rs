@@ -1,6 +1,7 @@
 //! Plays the reply of a step that has taken a call.
 
 use super::choose::Matched;
+use super::compute::compute;
 use super::context::{CallContext, CallPorts};
 use super::converse::converse;
 use super::error::ReplyError;
@@ -30,6 +31,7 @@ pub fn respond(
     }
     match &reply.body {
         Body::Script(script) => converse(&rendering, call, id, script, reply.exit.into()),
+        Body::Command(code) => compute(context, call, id, code),
         Body::Streams { stdout, stderr } => {
             for (stream, printed) in [(Stream::Stdout, stdout), (Stream::Stderr, stderr)] {
                 if let Some(printed) = printed {

@@ -166,9 +166,11 @@ impl StandIn<'_> {
             (Source::Nowhere, _) => true,
             (Source::Step, Some(step)) => {
                 let misfit = sighting.misfit(step);
+                let reply = session.plan().reply(step as u32)?;
                 misfit.is_some_and(|misfit| misfit.arguments.is_some())
                     && self.guide.is_recorded
-                    && !session.plan().reply(step as u32)?.awaits_input()
+                    && !reply.awaits_input()
+                    && !reply.is_computed()
             }
             _ => false,
         })

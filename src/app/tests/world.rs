@@ -319,6 +319,10 @@ impl Caller for World {
         self.log("await signal", Input::Signal(15))
     }
 
+    fn compute(&self, _: &crate::ports::Computation, _: &Call) -> Result<Exit, AdapterError> {
+        Err(AdapterError::new("this world has no bash"))
+    }
+
     fn run_for_real(&self, call: &Call) -> Result<Exit, AdapterError> {
         self.log(format!("real {}", call.argv[0]), Exit::Code(3))
     }

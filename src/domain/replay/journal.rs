@@ -129,7 +129,7 @@ pub enum Fact {
         #[serde(default, skip_serializing_if = "is_default")]
         wrong_input: Option<(Bytes, Bytes)>,
     },
-    /// The real tool behind a passthrough call ended.
+    /// The real tool behind a passthrough call ended, or the command of a computed answer did.
     Exited {
         call: EntryId,
         exit: i32,
@@ -154,7 +154,8 @@ pub struct CallRecord {
 pub enum Outcome {
     Matched {
         step: u32,
-        exit: u8,
+        /// A computed answer has none until an `Exited` follows.
+        exit: Option<u8>,
         /// A call that awaits input fails unless a `Settled` follows, so that killing it cannot pass.
         #[serde(default, skip_serializing_if = "is_default")]
         awaits_input: bool,
@@ -162,7 +163,7 @@ pub enum Outcome {
     /// No step took the call, and the stub at this index did.
     Stubbed {
         stub: u32,
-        exit: u8,
+        exit: Option<u8>,
         #[serde(default, skip_serializing_if = "is_default")]
         awaits_input: bool,
     },

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::meta::Meta;
+use super::response::SHELL;
 
 /// The commands that both lists allow, where there is any list.
 pub struct Allowlist(Option<BTreeSet<String>>);
@@ -39,6 +40,12 @@ impl Allowlist {
             _ => Err(NotAllowed::EmptyList(command.into())),
         }
     }
+
+    /// A computed answer can do whatever its shell can.
+    pub fn check_shell(&self) -> Result<(), NotAllowed> {
+        self.check(SHELL)
+            .map_err(|refusal| NotAllowed::Shell(refusal.into()))
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,4 +54,6 @@ pub enum NotAllowed {
     NotListed { command: String, allowed: String },
     #[error("the command {0:?} is not in the allowlist, which allows nothing")]
     EmptyList(String),
+    #[error("respond.run needs bash, and {0}")]
+    Shell(Box<NotAllowed>),
 }

@@ -35,7 +35,7 @@ pub use findings::{Findings, Problem};
 pub use fixtures::Fixtures;
 pub use include::add_new;
 pub use meta::{EnvSetting, Meta, Order, RecordedWith, SealMode, Template};
-pub use response::{Content, Events, Protocol, Response, Script, Stream};
+pub use response::{Content, Events, Protocol, Response, SHELL, Script, Stream};
 pub use script_file::{ScriptFile, ScriptFileError};
 pub use selection::{Installed, REMOTE, Selection, Selector, is_remote_tool};
 pub use source::{FileId, Location, Origin, Span};

@@ -9,6 +9,9 @@ use super::file_effect::FileEffect;
 use super::meta::Template;
 use crate::domain::text::{Bytes, GoDuration, Keyword};
 
+/// This program runs the command of `respond.run`.
+pub const SHELL: &str = "bash";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Content {
@@ -27,6 +30,8 @@ pub struct Response {
     pub capture: BTreeMap<String, Bytes>,
     pub files: Vec<FileEffect>,
     pub script: Option<Script>,
+    /// Bash code that gives the output and the exit code.
+    pub run: Option<Bytes>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

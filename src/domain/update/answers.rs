@@ -35,6 +35,10 @@ impl Mender<'_> {
         fresh: &Response,
         inherited: Option<Template>,
     ) -> Result<Response, AdapterError> {
+        // One run of the real tool cannot stand in for a command that answers any call.
+        if old.run.is_some() {
+            return Ok(old.clone());
+        }
         let old_side = Side {
             is_fresh: false,
             language: old.template.or(inherited).unwrap_or(Template::None),

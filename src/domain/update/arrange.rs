@@ -44,7 +44,7 @@ impl Arranger<'_> {
     }
 
     /// One step has one answer, so a call that a real tool answered otherwise gets a step of its own,
-    /// and so do those after it.
+    /// and so do those after it. A computed answer serves them all.
     fn gather(&mut self) {
         let mut slots_of_steps = BTreeMap::<usize, Option<usize>>::new();
         let mut previous: Option<usize> = None;
@@ -63,7 +63,12 @@ impl Arranger<'_> {
                         let is_alike = |&own: &usize| {
                             self.fresh[self.slots[own].calls[0]].response == fresh.response
                         };
-                        *own = own.filter(|own| !sighting.was_real() || is_alike(own));
+                        let is_computed = self.placing.scenario.steps[place.step]
+                            .response
+                            .run
+                            .is_some();
+                        *own =
+                            own.filter(|own| is_computed || !sighting.was_real() || is_alike(own));
                         slot = *own;
                     }
                 }

@@ -108,7 +108,8 @@ impl Reviser<'_> {
                 && fresh.response.script.is_none();
             let gains_input = misfit.is_some_and(|misfit| misfit.arguments.is_some())
                 && self.old.meta.recorded.is_some()
-                && step.response.script.is_none();
+                && step.response.script.is_none()
+                && step.response.run.is_none();
             if (loses_script || gains_input)
                 && step.expectation.stdin.is_none()
                 && step.expectation.stdin_data.is_none()

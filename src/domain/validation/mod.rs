@@ -1,5 +1,6 @@
 //! Checks what the form of a scenario does not show, and makes the only kind that can be replayed.
 
+mod command;
 mod criteria;
 mod notes;
 mod reply;

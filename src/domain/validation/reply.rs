@@ -23,6 +23,8 @@ pub enum Body {
         stderr: Option<Printed>,
     },
     Script(ValidScript),
+    /// Bash code, which is no template.
+    Command(Bytes),
 }
 
 /// What a reply writes to one stream.
@@ -72,6 +74,15 @@ impl Reply {
             }
         }
         Ok(longest)
+    }
+
+    pub fn is_computed(&self) -> bool {
+        matches!(self.body, Body::Command(_))
+    }
+
+    /// The exit code, unless only running a command can tell.
+    pub fn fixed_exit(&self) -> Option<u8> {
+        (!self.is_computed()).then_some(self.exit)
     }
 
     pub fn awaits_stdin(&self) -> bool {

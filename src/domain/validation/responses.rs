@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use super::command::check_command;
 use super::criteria::CriteriaChecker;
 use super::notes::Notes;
 use super::reply::{Body, Printed, Reply, ValidEvents, ValidScript};
@@ -61,9 +62,14 @@ impl<'a> ResponseChecker<'a> {
             self.notes.at = origin.field("files");
             self.file(file, language);
         }
-        let body = match response.script {
-            Some(script) => Body::Script(self.script(script, language, origin)),
-            None => Body::Streams { stdout, stderr },
+        let body = match (response.run, response.script) {
+            (Some(code), _) => {
+                self.notes.at = origin.field("run");
+                check_command(&code, &mut self.notes);
+                Body::Command(code)
+            }
+            (None, Some(script)) => Body::Script(self.script(script, language, origin)),
+            (None, None) => Body::Streams { stdout, stderr },
         };
         Reply {
             exit: response.exit,

@@ -8,8 +8,8 @@ use super::test::{check_branches, check_expect, check_run};
 use super::valid::{ValidScenario, ValidStep};
 use crate::domain::pattern::TemplateSyntax;
 use crate::domain::scenario::{
-    Allowlist, Content, Findings, Fixtures, Order, ParsedScenario, Scenario, Selection, Span, Step,
-    commands,
+    Allowlist, Content, Findings, Fixtures, Order, Origin, ParsedScenario, Scenario, Selection,
+    Span, Step, commands,
 };
 use crate::domain::text::GoDuration;
 
@@ -56,7 +56,15 @@ pub fn validate(
             step.expectation.default_cwd(&meta);
         }
     }
-    check_commands(&named, &Allowlist::new(&meta, None), &mut findings);
+    let computed = steps
+        .iter()
+        .chain(&stubs)
+        .find(|step| step.response.run.is_some());
+    let needs = Needs {
+        commands: &named,
+        shell: computed.map(|step| &step.origin).cloned(),
+    };
+    needs.check(&Allowlist::new(&meta, None), &mut findings);
     if meta.allowed_commands.is_some()
         && let Some(warning) = Selection(&meta.intercept).narrowing_warning()
     {
@@ -100,7 +108,7 @@ pub fn validate(
     // A scenario that is wrong in itself is not also blamed for what the flags forbid.
     if findings.errors.is_empty() {
         let allowlist = Allowlist::new(&meta, permissions.allowed_commands.as_deref());
-        check_commands(&named, &allowlist, &mut findings);
+        needs.check(&allowlist, &mut findings);
         if let Some(most) = permissions.max_delay
             && let Some((delay, span)) = longest_delay
             && delay > most.0
@@ -163,14 +171,24 @@ fn check_ids<'a>(steps: impl Iterator<Item = &'a Step>, findings: &mut Findings)
     }
 }
 
-fn check_commands(
-    named: &[(String, Option<Span>)],
-    allowlist: &Allowlist,
-    findings: &mut Findings,
-) {
-    for (command, span) in named {
-        if let Err(error) = allowlist.check(command) {
-            findings.error(*span, error);
+/// What an allowlist must allow.
+struct Needs<'a> {
+    commands: &'a [(String, Option<Span>)],
+    /// The first step whose answer is computed, if there is one.
+    shell: Option<Origin>,
+}
+
+impl Needs<'_> {
+    fn check(&self, allowlist: &Allowlist, findings: &mut Findings) {
+        for (command, span) in self.commands {
+            if let Err(error) = allowlist.check(command) {
+                findings.error(*span, error);
+            }
+        }
+        if let Some(origin) = &self.shell
+            && let Err(error) = allowlist.check_shell()
+        {
+            findings.error(origin.field("run"), error);
         }
     }
 }

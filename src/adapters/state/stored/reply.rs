@@ -28,6 +28,8 @@ pub struct StoredReply {
     files: Vec<FileEffect>,
     #[serde(skip_serializing_if = "Option::is_none")]
     script: Option<StoredScript>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    run: Option<Bytes>,
 }
 
 impl StoredReply {
@@ -55,14 +57,16 @@ impl StoredReply {
                 stored.stderr = stderr.map(Into::into);
             }
             Body::Script(script) => stored.script = Some(script.into()),
+            Body::Command(code) => stored.run = Some(code),
         }
         stored
     }
 
     pub fn into_reply(self, default_language: Template) -> Reply {
-        let body = match self.script {
-            Some(script) => Body::Script(script.into()),
-            None => Body::Streams {
+        let body = match (self.run, self.script) {
+            (Some(code), _) => Body::Command(code),
+            (None, Some(script)) => Body::Script(script.into()),
+            (None, None) => Body::Streams {
                 stdout: self.stdout.map(Into::into),
                 stderr: self.stderr.map(Into::into),
             },

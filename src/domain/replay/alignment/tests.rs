@@ -77,7 +77,7 @@ fn aligned<T: AsRef<str>>(scenario: &Scenario, calls: impl IntoIterator<Item = T
                 entry.captures = taken.bound;
                 Outcome::Matched {
                     step: taken.step,
-                    exit: 0,
+                    exit: Some(0),
                     awaits_input: false,
                 }
             }
