@@ -1,14 +1,38 @@
 //! The regexes inside patterns.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::HashSet;
 
 use regex::bytes::Regex;
+use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
 use super::error::MatchError;
 use crate::domain::text::go_regex::{self, RegexError};
+
+const BYTES_BETWEEN_CHECKPOINTS: usize = 32;
+
+/// The states that scans of one text were in at some of its places. A scan that comes to a place in
+/// a state that is known there would only repeat an earlier one, so it stops.
+#[derive(Clone, Default)]
+pub struct Checkpoints(HashSet<Checkpoint>);
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Checkpoint {
+    place: usize,
+    state: LazyStateID,
+    /// A state's id means another state once the cache has been emptied.
+    cache_clears: usize,
+}
+
+pub struct Scan {
+    /// In rising order.
+    pub ends: Vec<usize>,
+    /// How many bytes were read.
+    pub length: usize,
+}
 
 /// A regex that is compiled only when a search reaches it, and only in the form that is needed.
 pub struct Expression {
@@ -55,15 +79,21 @@ impl Expression {
         Ok(cell.get_or_init(|| regex))
     }
 
-    /// Every length at which a prefix of `text`, taken as a whole text, matches.
-    pub fn prefix_lengths(&self, text: &[u8]) -> Result<Vec<usize>, MatchError> {
+    /// Finds each place where the text from `start` on, taken as a whole text, could end and match.
+    /// It may leave out those that an earlier scan with these checkpoints has found.
+    pub fn scan(
+        &self,
+        text: &[u8],
+        start: usize,
+        checkpoints: &mut Checkpoints,
+    ) -> Result<Scan, MatchError> {
         let mut slot = self.automaton.borrow_mut();
         let automaton = match &mut *slot {
             Some(built) => built,
             empty => empty.insert(Automaton::new(&self.source)?),
         };
         automaton
-            .prefix_lengths(text)
+            .scan(text, start, checkpoints)
             .ok_or_else(|| MatchError::TooComplex(self.source.clone()))
     }
 }
@@ -88,27 +118,35 @@ impl Automaton {
     }
 
     /// Gives `None` when the states outgrow the cache.
-    fn prefix_lengths(&mut self, text: &[u8]) -> Option<Vec<usize>> {
+    fn scan(&mut self, text: &[u8], start: usize, checkpoints: &mut Checkpoints) -> Option<Scan> {
         let Self { dfa, cache } = self;
         let anchored = start::Config::new().anchored(Anchored::Yes);
         let mut state = dfa.start_state(cache, &anchored).ok()?;
-        let mut lengths = Vec::new();
-        for length in 0..=text.len() {
-            let clears = cache.clear_count();
-            let at_end = dfa.next_eoi_state(cache, state).ok()?;
-            if at_end.is_match() {
-                lengths.push(length);
-            }
-            // Looking at the end may have emptied the cache, which invalidates `state`.
-            if cache.clear_count() != clears {
-                return None;
-            }
-            let Some(&byte) = text.get(length) else { break };
-            state = dfa.next_state(cache, state, byte).ok()?;
-            if state.is_dead() {
+        let mut ends = Vec::new();
+        let mut place = start;
+        while !state.is_dead() {
+            let cache_clears = cache.clear_count();
+            let checkpoint = Checkpoint {
+                place,
+                state,
+                cache_clears,
+            };
+            if place.is_multiple_of(BYTES_BETWEEN_CHECKPOINTS) && !checkpoints.0.insert(checkpoint)
+            {
                 break;
             }
+            if dfa.next_eoi_state(cache, state).ok()?.is_match() {
+                ends.push(place);
+            }
+            // Looking at the end may have emptied the cache, which invalidates `state`.
+            if cache.clear_count() != cache_clears {
+                return None;
+            }
+            let Some(&byte) = text.get(place) else { break };
+            state = dfa.next_state(cache, state, byte).ok()?;
+            place += 1;
         }
-        Some(lengths)
+        let length = place - start;
+        Some(Scan { ends, length })
     }
 }

@@ -13,6 +13,7 @@ mod syntax;
 mod template;
 #[cfg(test)]
 mod tests;
+mod tried;
 mod variables;
 mod words;
 

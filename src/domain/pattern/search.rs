@@ -13,11 +13,16 @@ use regex::bytes::Regex;
 
 use super::ends::{Ends, after_prefix, at_most_one, name_ends, places_before, temporary_path_ends};
 use super::error::MatchError;
+use super::expression::{Checkpoints, Expression};
 use super::program::Op;
+use super::tried::Tried;
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
 const MOST_TRIES_WITH_REPEATS: usize = 2_000_000;
+/// Running a regex over this many bytes counts as a try, and so does comparing this many.
+const SCANNED_IN_A_TRY: usize = 32;
+const COMPARED_IN_A_TRY: usize = 1024;
 
 pub type Captures = BTreeMap<String, Bytes>;
 
@@ -49,23 +54,18 @@ struct Choice<'a> {
     earlier_bindings: usize,
 }
 
-/// Where an op has ended before. It holds only under the recurring captures of its epoch.
-#[derive(Clone, Default)]
-struct Tried {
-    epoch: usize,
-    span: Range<usize>,
-    ends: HashSet<usize>,
-}
-
 pub struct Search<'a> {
     ops: &'a [Op],
     text: &'a [u8],
-    subject: Subject,
+    /// No wildcard crosses these places.
+    argument_ends: Vec<usize>,
     captured: CaptureLookup<'a>,
     bindings: Vec<(String, Range<usize>)>,
     recurring: HashSet<&'a str>,
     tried: Vec<Tried>,
     tries: usize,
+    /// Finding the groups of a slot reads the slot again, so it waits for the match if it can.
+    defers_groups: bool,
 }
 
 impl<'a> Search<'a> {
@@ -81,15 +81,21 @@ impl<'a> Search<'a> {
                 recurring.insert(id.as_str());
             }
         }
+        let argument_ends = match subject {
+            Subject::Text => Vec::new(),
+            Subject::Arguments => text.find_iter(b"\0").collect(),
+        };
+        let reads_bindings = |op: &Op| matches!(op, Op::Repeat(_) | Op::Temp { name: Some(_), .. });
         Self {
             ops,
             text,
-            subject,
+            argument_ends,
             captured,
             bindings: Vec::new(),
             recurring,
             tried: vec![Tried::default(); ops.len()],
             tries: 0,
+            defers_groups: !ops.iter().any(reads_bindings),
         }
     }
 
@@ -105,6 +111,7 @@ impl<'a> Search<'a> {
                     earlier_bindings: self.bindings.len(),
                 });
             } else if position.start == self.text.len() {
+                self.bind_deferred_groups(&choices)?;
                 return Ok(Some(self.into_captures()));
             }
             match self.advance(&mut choices)? {
@@ -121,10 +128,7 @@ impl<'a> Search<'a> {
                 choices.pop();
                 continue;
             };
-            self.tries += 1;
-            if !self.recurring.is_empty() && self.tries >= MOST_TRIES_WITH_REPEATS {
-                return Err(MatchError::TooAmbiguous);
-            }
+            self.count_tries(1)?;
             let Position { op, start, epoch } = choice.position;
             self.bindings.truncate(choice.earlier_bindings);
             if self.accept(op, start..end)? {
@@ -140,6 +144,30 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
+    fn count_tries(&mut self, count: usize) -> Result<(), MatchError> {
+        self.tries += count;
+        if !self.recurring.is_empty() && self.tries >= MOST_TRIES_WITH_REPEATS {
+            return Err(MatchError::TooAmbiguous);
+        }
+        Ok(())
+    }
+
+    /// Binds everything again along the choices that led to the match, this time with the groups.
+    fn bind_deferred_groups(&mut self, choices: &[Choice]) -> Result<(), MatchError> {
+        let has_groups = |op: &Op| matches!(op, Op::Slot(regex, None) if regex.may_name_groups());
+        if !self.defers_groups || !self.ops.iter().any(has_groups) {
+            return Ok(());
+        }
+        self.defers_groups = false;
+        self.bindings.clear();
+        let mut bounds: Vec<usize> = choices.iter().map(|each| each.position.start).collect();
+        bounds.push(self.text.len());
+        for (op, span) in bounds.windows(2).enumerate() {
+            self.accept(op, span[0]..span[1])?;
+        }
+        Ok(())
+    }
+
     fn into_captures(self) -> Captures {
         let bindings = self.bindings.into_iter();
         bindings
@@ -151,13 +179,21 @@ impl<'a> Search<'a> {
         self.recurring.contains(id)
     }
 
-    fn argument_end(&self, start: usize) -> usize {
-        if let Subject::Arguments = self.subject
-            && let Some(length) = self.text[start..].find_byte(0)
-        {
-            return start + length;
+    /// From another start, an end that has failed gives such a capture another value.
+    fn binds_recurring(&self, op: usize) -> bool {
+        match &self.ops[op] {
+            Op::Any(Some(id)) | Op::Slot(_, Some(id)) | Op::Fresh(id) => self.recurs(id),
+            Op::Slot(expression, None) => {
+                expression.may_name_groups() && !self.recurring.is_empty()
+            }
+            _ => false,
         }
-        self.text.len()
+    }
+
+    fn argument_end(&self, start: usize) -> usize {
+        let next = self.argument_ends.partition_point(|&end| end < start);
+        let end = self.argument_ends.get(next);
+        end.copied().unwrap_or(self.text.len())
     }
 
     fn bound(&self, id: &str) -> Option<&'a [u8]> {
@@ -169,76 +205,79 @@ impl<'a> Search<'a> {
     fn ends(&mut self, position: Position) -> Result<Ends<'a>, MatchError> {
         let Position { op, start, epoch } = position;
         if self.tried[op].epoch != epoch {
-            self.tried[op] = Tried {
-                epoch,
-                ..Tried::default()
-            };
+            self.tried[op] = Tried::in_epoch(epoch);
         }
         let text = self.text;
         let after = |prefix: &[u8]| after_prefix(text, start, prefix);
         Ok(match &self.ops[op] {
             Op::Text(prefix) => at_most_one(after(prefix)),
-            Op::Repeat(id) => at_most_one(self.bound(id).and_then(after)),
+            Op::Repeat(id) => at_most_one(self.repeat_end(id, start)?),
             Op::Search(_) => at_most_one(Some(self.argument_end(start))),
             Op::Rest => self.rest_ends(op, start),
-            Op::Any(id) => self.wildcard_ends(op, start, id.as_deref()),
+            Op::Any(_) => self.wildcard_ends(op, start),
             Op::Temp { folders, .. } => temporary_path_ends(text, start, folders),
             Op::Fresh(_) => self.untried_ends(op, name_ends(text, start).collect()),
             Op::OneOf(prefixes) => {
                 let ends = prefixes.iter().filter_map(|prefix| after(prefix));
                 self.untried_ends(op, ends.collect())
             }
-            Op::Slot(expression, _) => {
-                let lengths = expression.prefix_lengths(&text[start..self.argument_end(start)])?;
-                let longest_first = lengths.into_iter().rev().map(|length| start + length);
-                self.untried_ends(op, longest_first.collect())
-            }
+            Op::Slot(expression, _) => self.slot_ends(op, start, expression)?,
         })
+    }
+
+    fn repeat_end(&mut self, id: &str, start: usize) -> Result<Option<usize>, MatchError> {
+        let Some(value) = self.bound(id) else {
+            return Ok(None);
+        };
+        let mut end = start;
+        for piece in value.chunks(COMPARED_IN_A_TRY) {
+            match after_prefix(self.text, end, piece) {
+                Some(next) => end = next,
+                None => return Ok(None),
+            }
+            self.count_tries(piece.len() / COMPARED_IN_A_TRY)?;
+        }
+        Ok(Some(end))
     }
 
     fn rest_ends(&mut self, op: usize, start: usize) -> Ends<'a> {
         let text = self.text;
-        let span = self.untried_span(op, start, |_| text.len());
+        let span = self.tried[op].new_span(start, text.len());
         Box::new(span.filter(move |&end| end == start || text[end - 1] == 0))
     }
 
-    fn wildcard_ends(&mut self, op: usize, start: usize, id: Option<&str>) -> Ends<'a> {
-        // From another start, an end that has failed gives a recurring capture another value.
-        let span = if id.is_some_and(|id| self.recurs(id)) {
-            start..self.argument_end(start) + 1
+    fn wildcard_ends(&mut self, op: usize, start: usize) -> Ends<'a> {
+        let last = self.argument_end(start);
+        let span = if self.binds_recurring(op) {
+            start..last + 1
         } else {
-            self.untried_span(op, start, |search| search.argument_end(start))
+            self.tried[op].new_span(start, last)
         };
         places_before(self.ops.get(op + 1), self.text, span)
     }
 
-    /// These ends, less those that an earlier visit covered.
-    fn untried_ends(&mut self, op: usize, mut ends: Vec<usize>) -> Ends<'a> {
-        if self.recurring.is_empty() {
-            ends.retain(|&end| self.tried[op].ends.insert(end));
-        }
-        Box::new(ends.into_iter())
-    }
-
-    /// The ends from `start` to the op's limit, less those that an earlier visit covered.
-    /// The limit is a function because finding it on every visit would be quadratic.
-    fn untried_span(
+    fn slot_ends(
         &mut self,
         op: usize,
         start: usize,
-        limit: impl Fn(&Self) -> usize,
-    ) -> Range<usize> {
-        let earlier = self.tried[op].span.clone();
-        if earlier.contains(&start) {
-            return start..start;
+        expression: &Expression,
+    ) -> Result<Ends<'a>, MatchError> {
+        if self.binds_recurring(op) {
+            self.tried[op].checkpoints = Checkpoints::default();
         }
-        let end = limit(self) + 1;
-        self.tried[op].span = start..end;
-        if earlier.end == end {
-            start..earlier.start
-        } else {
-            start..end
+        let text = &self.text[..self.argument_end(start)];
+        let mut scan = expression.scan(text, start, &mut self.tried[op].checkpoints)?;
+        self.count_tries(scan.length / SCANNED_IN_A_TRY)?;
+        // A slot prefers its longest match.
+        scan.ends.reverse();
+        Ok(self.untried_ends(op, scan.ends))
+    }
+
+    fn untried_ends(&mut self, op: usize, mut ends: Vec<usize>) -> Ends<'a> {
+        if !self.binds_recurring(op) {
+            self.tried[op].keep_new_ends(&mut ends);
         }
+        Box::new(ends.into_iter())
     }
 
     /// Makes the checks that need the whole span, and binds.
@@ -262,7 +301,8 @@ impl<'a> Search<'a> {
                 let taken = self.text[span].to_str_lossy();
                 Ok(expression.searching()?.is_match(taken.as_bytes()))
             }
-            Op::Slot(expression, None) if expression.may_name_groups() => {
+            Op::Slot(expression, None) if expression.may_name_groups() && !self.defers_groups => {
+                self.count_tries(span.len() / SCANNED_IN_A_TRY)?;
                 Ok(self.bind_groups(expression.anchored()?, span))
             }
             _ => Ok(true),

@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use super::error::MatchError;
 use super::scope::Scope;
 use super::variables::Variables;
 use crate::domain::scenario::Meta;
@@ -146,6 +147,62 @@ fn many_wildcards_do_not_explode() {
     );
     let patterns = [["{{ .rest }}", "{{ .any }}"].repeat(50), vec!["b"]].concat();
     assert_eq!(bound(&patterns, &["a"; 1000]), None);
+}
+
+/// A quadratic search would take minutes over this text.
+#[test]
+fn wildcards_between_regexes_stay_linear() {
+    let text = "a".repeat(40_000);
+    for regex in ["a*", "(?P<run>a+)", "(aa)*"] {
+        let part = format!(r#"{{{{ .any }}}}{{{{ .regex "{regex}" }}}}"#);
+        assert_eq!(bound(&[&(part.repeat(2) + "b")], &[&text]), None);
+    }
+}
+
+#[test]
+fn a_search_that_a_recurring_capture_keeps_from_being_linear_is_refused() {
+    let meta = Meta::default();
+    let places = Places::default();
+    let variables = Variables::new(&meta, &places, &[]);
+    let mut scope = Scope::new(&variables, &|_| Ok(None));
+    let pattern = r#"{{ .any }}{{ .bind "x" }}{{ .any }}{{ .capture.x }}b"#;
+    let result = scope.matches(pattern.as_bytes(), &[b'a'; 4000]);
+    assert!(matches!(result, Err(MatchError::TooAmbiguous)));
+}
+
+#[test]
+fn slots_bind_what_one_regex_would() {
+    let parts = [
+        ("a", "a"),
+        ("b", "b"),
+        ("{{ .any }}", ".*?"),
+        (r#"{{ .regex "(?P<gN>a+)" }}"#, "(?P<gN>a+)"),
+        (r#"{{ .regex "(?P<gN>(?:ab)*)" }}"#, "(?P<gN>(?:ab)*)"),
+        (r#"{{ .regex "(?P<gN>[ab]{3,40})" }}"#, "(?P<gN>[ab]{3,40})"),
+    ];
+    let mut random = Rng::with_seed(2);
+    let mut matched = 0;
+    for _ in 0..300 {
+        let (mut pattern, mut whole) = (String::new(), String::new());
+        for number in 0..random.usize(2..6) {
+            let (part, regex) = parts[random.usize(..parts.len())];
+            pattern += &part.replace('N', &number.to_string());
+            whole += &regex.replace('N', &number.to_string());
+        }
+        let runs = (0..6).map(|_| ["a", "b", "ab"][random.usize(..3)].repeat(random.usize(..30)));
+        let text: String = runs.collect();
+        let regex = regex::Regex::new(&format!("^{whole}$")).unwrap();
+        let wanted = regex.captures(&text).map(|groups| {
+            let names = regex.capture_names().flatten();
+            let words: Vec<_> = names
+                .map(|name| format!("{name}={}", &groups[name]))
+                .collect();
+            words.join(" ")
+        });
+        matched += usize::from(wanted.is_some());
+        assert_eq!(bound(&[&pattern], &[&text]), wanted, "{pattern} on {text}");
+    }
+    assert!(matched > 30, "only {matched} texts matched");
 }
 
 /// Matches words that each end in a space. `*` stands for `.any`, and the word `R` for `.rest`.
