@@ -150,6 +150,22 @@ fn a_ttl_removes_only_idle_sessions_of_its_own_scenario() {
 }
 
 #[test]
+fn a_ttl_applies_when_a_session_starts_and_not_at_a_call() {
+    let sandbox = Sandbox::with_scenario("session: {ttl: 1h}", TWO_STEPS);
+    sandbox
+        .replay(
+            "cli-replay run s.yaml --session idle >/dev/null
+            find .cli-replay ! -type l -exec touch -t 200101010000 {} +
+            ship a 2>&1; ship b 2>&1",
+        )
+        .prints("AB");
+    sandbox
+        .replay("ship a; ship b")
+        .ends(0, &["cleaned 1 expired session\n"]);
+    assert_eq!(sandbox.leftovers(), [""; 0]);
+}
+
+#[test]
 fn clean_follows_no_link() {
     let sandbox = Sandbox::with_steps(TWO_STEPS);
     let script = "cli-replay run s.yaml >/dev/null; mkdir precious sub; touch precious/file

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
@@ -26,7 +26,7 @@ use crate::adapters::yaml::YamlData;
 use crate::app::intercept::{Answer, CallPorts, answer};
 use crate::app::record_call::record_intercepted;
 use crate::app::services::SCENARIO_VARIABLE;
-use crate::app::{clean, start};
+use crate::app::start;
 use crate::domain::replay::Call;
 use crate::domain::system::{Exit, FAILURE};
 use crate::domain::text::Bytes;
@@ -94,11 +94,6 @@ pub fn answer_installed(
         )?);
     }
     let session = open_installed(program, &folder).with_context(|| name.clone())?;
-    clean::expire(
-        &program.state_folder(folder.root()),
-        session.info(),
-        &Terminal,
-    );
     replay(&session, name, arguments)
 }
 
@@ -114,12 +109,7 @@ pub fn answer_by_name(
     {
         return answer_installed(program, installed, arguments);
     }
-    let (session, state_folder) = open_hand_made(program, &name)?;
-    clean::expire(
-        &program.state_folder(&state_folder),
-        session.info(),
-        &Terminal,
-    );
+    let session = open_hand_made(program, &name)?;
     replay(&*session, name, arguments)
 }
 
@@ -129,7 +119,7 @@ fn open_installed(program: &Program, folder: &Folder) -> Result<DiskSession> {
 }
 
 /// A link that the user made starts its session at the first call.
-fn open_hand_made(program: &Program, name: &str) -> Result<(Box<dyn OpenSession>, PathBuf)> {
+fn open_hand_made(program: &Program, name: &str) -> Result<Box<dyn OpenSession>> {
     ensure!(
         setting(SCENARIO_VARIABLE).is_some(),
         "started as {name:?}, so acting as an intercept, but {SCENARIO_VARIABLE} is not set; \
@@ -140,14 +130,14 @@ fn open_hand_made(program: &Program, name: &str) -> Result<(Box<dyn OpenSession>
         .state_folder(&address.state_folder)
         .open(&address.key)?
     {
-        return Ok((session, address.state_folder));
+        return Ok(session);
     }
     let options = default_start_options(program)?;
     let installer = installer(None, own_executable(false)?)?;
     let entered = program.with_services(&address, &*installer, |services| {
         start::resume_or_start(services, &options)
     })?;
-    Ok((entered.session, address.state_folder))
+    Ok(entered.session)
 }
 
 fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> Result<Exit> {

@@ -1,4 +1,4 @@
-//! A state folder. Creating and removing sessions takes its one lock; a call does only to apply a TTL.
+//! A state folder. Creating and removing sessions takes its one lock, which no call waits for.
 //! An owned session has an id of its own, so it shares that lock with its like and waits for none.
 //!
 //! A session is built and dismantled under another name, so it either exists whole or not at all,
