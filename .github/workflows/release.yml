@@ -21,7 +21,7 @@ jobs:
       NAME: ${{ matrix.name }}${{ matrix.suffix }}
       SUFFIX: ${{ matrix.suffix }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - run: rustup update stable && rustup default stable
       - run: scripts/package.sh
       - name: Take the bare program from the wheel
@@ -32,7 +32,7 @@ jobs:
           "dist/$NAME" --version
       - if: runner.os == 'Linux'
         run: file "dist/$NAME" | grep 'statically linked'
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.name }}
           path: dist
@@ -42,7 +42,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - env:
