@@ -6,6 +6,8 @@
 #[cfg(unix)]
 mod inside;
 #[cfg(unix)]
+mod runs;
+#[cfg(unix)]
 mod sections;
 #[cfg(unix)]
 mod setup;

@@ -2,27 +2,26 @@
 
 use std::os::unix::fs::symlink;
 use std::process::Command;
-use std::time::Instant;
-use std::{env, fs, iter, thread};
+use std::{env, fs, iter};
 
 use crate::inside::{self, request};
+use crate::runs;
 use crate::setup::{
-    BINARY, command, repeatable, step, with_real_tool, write_lines, write_program, write_scenario,
+    BACKENDS, BINARY, command, repeatable, step, with_real_tool, write_lines, write_program,
+    write_scenario,
 };
-use crate::timing::{Comparison, STUB, Usage, against_stub, timed, timed_with_memory};
-
-const BACKENDS: [&str; 2] = ["file", "sqlite"];
-/// The sessions of the `parallel` section share this many calls between them.
-const PARALLEL_CALLS: usize = 2560;
+use crate::timing::{Comparison, STUB, Usage, against_stub, print_row, timed, timed_with_memory};
 
 /// Memory comes first, since a child's peak starts from this process's own.
-const SECTIONS: [(&str, fn()); 8] = [
+const SECTIONS: [(&str, fn()); 10] = [
     ("memory", memory),
     ("calls", calls),
     ("others", others),
     ("exec", exec),
     ("record", record),
-    ("parallel", parallel),
+    ("sealed", runs::sealed),
+    ("parallel", runs::parallel),
+    ("test", runs::test),
     ("conversation", conversation),
     ("loading", loading),
 ];
@@ -39,14 +38,6 @@ pub fn run(chosen: &[String]) {
             section();
         }
     }
-}
-
-fn print_row(name: &str, results: &[Comparison]) {
-    print!("| {name} |");
-    for result in results {
-        print!(" {:.2}x ({:.2} ms) |", result.ratio(), result.ours * 1e3);
-    }
-    println!();
 }
 
 fn on_both_backends(name: &str, task: &str, count: usize) {
@@ -66,9 +57,7 @@ fn calls() {
         on_both_backends(&format!("{count} steps"), "forwards", count);
     }
 
-    let group = "  - group:\n      mode: unordered\n      steps:".to_owned();
-    let members = (0..1000).map(|n| format!("    {}", step(n)));
-    write_scenario("", iter::once(group).chain(members));
+    write_scenario("", unordered((0..1000).map(step)));
     on_both_backends("unordered group of 1000", "backwards", 1000);
 
     write_scenario("order: any", (0..10_000).map(step));
@@ -77,6 +66,30 @@ fn calls() {
     let templated = step(r#"{{ .regex "^\w+$" }}"#).replace("ok", "{{ .word }}");
     write_scenario("", [repeatable(&templated)]);
     on_both_backends("regex and template", "same", 1000);
+
+    let with_regex = |n| step(format!(r#"{{{{ .regex "^{n}\b" }}}}"#));
+    write_scenario("", unordered((0..5000).map(with_regex)));
+    on_both_backends("unordered group of 5000 regexes", "backwards", 5000);
+
+    let stubs = iter::once("stubs:".to_owned()).chain((0..5000).map(step));
+    write_scenario("", iter::once("  []".to_owned()).chain(stubs));
+    on_both_backends("5000 stubs", "backwards", 5000);
+
+    let computed = step(0).replace(r#"stdout: "ok\n""#, "run: echo ok");
+    write_scenario("", [repeatable(&computed)]);
+    on_both_backends("respond.run", "same", 1000);
+
+    write_scenario("session: {ttl: 1h}", [repeatable(&step(0))]);
+    for _ in 0..256 {
+        timed(&mut command(BINARY, "run --no-trap s.yaml"));
+    }
+    on_both_backends("a TTL, beside 256 sessions", "same", 1000);
+    fs::remove_dir_all(".cli-replay").unwrap();
+}
+
+fn unordered(steps: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+    let group = "  - group:\n      mode: unordered\n      steps:".to_owned();
+    iter::once(group).chain(steps.map(|step| format!("    {step}")))
 }
 
 fn others() {
@@ -157,32 +170,6 @@ fn memory() {
         println!("| {name} | {seconds:.2} s | {peak_mib:.1} MiB |");
     }
     fs::remove_dir_all("big.yaml.fixtures").unwrap();
-}
-
-fn parallel() {
-    write_scenario("", [repeatable(&step(0))]);
-    for sessions in [1, 8, 64] {
-        let results = BACKENDS.map(|backend| {
-            let exec = format!("exec --state-backend {backend} s.yaml -- /bin/sh -c");
-            Comparison {
-                ours: seconds_per_call(sessions, BINARY, &exec, "ship"),
-                baseline: seconds_per_call(sessions, "/bin/sh", "-c", STUB),
-            }
-        });
-        print_row(&format!("{sessions} sessions at once"), &results);
-    }
-}
-
-/// Runs `binary` once for each session, all at once, with a script that keeps calling `tool`.
-fn seconds_per_call(sessions: usize, binary: &str, arguments: &str, tool: &str) -> f64 {
-    let script = format!("{tool} 0;").repeat(PARALLEL_CALLS / sessions);
-    let began = Instant::now();
-    thread::scope(|scope| {
-        for _ in 0..sessions {
-            scope.spawn(|| timed(command(binary, arguments).arg(&script)));
-        }
-    });
-    began.elapsed().as_secs_f64() / PARALLEL_CALLS as f64
 }
 
 fn conversation() {

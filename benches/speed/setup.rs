@@ -7,6 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::{env, iter};
 
+pub const BACKENDS: [&str; 2] = ["file", "sqlite"];
 pub const BINARY: &str = "./cli-replay";
 
 pub fn write_program(path: &str, body: &str) {

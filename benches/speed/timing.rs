@@ -22,6 +22,14 @@ impl Comparison {
     }
 }
 
+pub fn print_row(name: &str, results: &[Comparison]) {
+    print!("| {name} |");
+    for result in results {
+        print!(" {:.2}x ({:.2} ms) |", result.ratio(), result.ours * 1e3);
+    }
+    println!();
+}
+
 pub struct Usage {
     pub seconds: f64,
     /// This is the largest resident size among a command and its descendants.
