@@ -5,8 +5,10 @@
 //! key and step. The records are JSON: the session's details, then each step's expectation and reply.
 //! Stubs are stored as further steps, and the details say how many there are.
 
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
 use std::io::Write;
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -27,6 +29,9 @@ const VERSION: u64 = 4;
 const MAGIC: &[u8; 8] = b"clireply";
 const WORD: u64 = 8;
 const HEADER_WORDS: u64 = 4;
+const MOST_ENTRIES_FOR_A_STEP: u64 = 5;
+/// A call may look up hundreds of keys, so it reads the index in pages and keeps them.
+const ENTRIES_IN_A_PAGE: u64 = 64;
 const CORRUPT: &str = "the session's snapshot is corrupt";
 
 /// There is one offset for the details, two for each step, and one for the end.
@@ -64,6 +69,9 @@ pub fn write(mut file: File, info: &SessionInfo, scenario: &ValidScenario) -> Re
     Ok(file.write_all(&records)?)
 }
 
+/// A key and a step.
+type StoredEntry = [[u8; WORD as usize]; 2];
+
 pub struct Snapshot {
     file: File,
     length: u64,
@@ -71,6 +79,7 @@ pub struct Snapshot {
     steps: u32,
     stubs: u32,
     entries: u64,
+    pages: Mutex<BTreeMap<u64, Vec<StoredEntry>>>,
     default_language: Template,
 }
 
@@ -81,7 +90,10 @@ impl Snapshot {
         check_version(version, VERSION)?;
         // Fewer steps than there were could pass for all met, so the counts must agree with the rest.
         ensure!(steps <= 2 * limits::STEPS as u64, CORRUPT);
-        ensure!((steps..=3 * steps).contains(&entries), CORRUPT);
+        ensure!(
+            (steps..=MOST_ENTRIES_FOR_A_STEP * steps).contains(&entries),
+            CORRUPT
+        );
         let length = file.metadata()?.len();
         let [end] = read_words(&file, HEADER_WORDS + offset_count(steps) - 1)?;
         ensure!(end == length, CORRUPT);
@@ -92,6 +104,7 @@ impl Snapshot {
             steps: steps as u32,
             stubs: 0,
             entries,
+            pages: Mutex::default(),
             default_language: Template::default(),
         };
         let stored: StoredInfo = snapshot.record(0)?;
@@ -111,14 +124,32 @@ impl Snapshot {
         serde_json::from_slice(&json).context(CORRUPT)
     }
 
+    fn entry(&self, number: u64) -> Result<[u64; 2]> {
+        let first = number - number % ENTRIES_IN_A_PAGE;
+        let mut pages = self.pages.lock().unwrap_or_else(PoisonError::into_inner);
+        let page = match pages.entry(first) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(self.read_page(first)?),
+        };
+        Ok(page[(number - first) as usize].map(u64::from_le_bytes))
+    }
+
+    fn read_page(&self, first: u64) -> Result<Vec<StoredEntry>> {
+        let index_start = HEADER_WORDS + offset_count(self.steps.into());
+        let count = ENTRIES_IN_A_PAGE.min(self.entries - first);
+        let mut page = vec![StoredEntry::default(); count as usize];
+        let bytes = page.as_flattened_mut().as_flattened_mut();
+        os::read_at(&self.file, bytes, WORD * (index_start + 2 * first)).context(CORRUPT)?;
+        Ok(page)
+    }
+
     /// The first pair of key and step in the index that is not below `wanted`.
     fn first_entry_from(&self, wanted: [u64; 2]) -> Result<Option<[u64; 2]>> {
-        let index_start = HEADER_WORDS + offset_count(self.steps.into());
         let mut unsearched = 0..self.entries;
         let mut found = None;
         while !unsearched.is_empty() {
             let middle = unsearched.start.midpoint(unsearched.end);
-            let entry = read_words(&self.file, index_start + 2 * middle)?;
+            let entry = self.entry(middle)?;
             if entry < wanted {
                 unsearched.start = middle + 1;
             } else {

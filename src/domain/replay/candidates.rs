@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::cursor::Cursor;
 use super::journal::{Counter, Progress};
-use super::plan::{Key, Placement, Plan, PlannedStep};
+use super::lookup::{Trail, step_trails};
+use super::plan::{Placement, Plan, PlannedStep};
 use crate::domain::system::AdapterError;
-use crate::domain::text::{Bytes, command_of};
+use crate::domain::text::Bytes;
 
 /// Up to this many steps are cheaper to read than to look up.
 const NARROW_WINDOW: usize = 4;
@@ -53,28 +54,10 @@ pub struct Candidates<'a> {
 }
 
 struct Run {
-    /// The index key that its steps share. Without one it is every step.
-    key: Option<u64>,
+    trail: Trail,
     next: Option<u32>,
     /// Its first step, for as long as every step seen has been used up.
     used_up_since: Option<u32>,
-}
-
-impl Run {
-    fn every_step_from(start: u32) -> Self {
-        Self {
-            key: None,
-            next: Some(start),
-            used_up_since: None,
-        }
-    }
-
-    fn following(&self, step: u32, plan: &dyn Plan) -> Result<Option<u32>, AdapterError> {
-        match self.key {
-            Some(key) => plan.next_indexed(key, step + 1),
-            None => Ok(Some(step + 1)),
-        }
-    }
 }
 
 impl<'a> Candidates<'a> {
@@ -92,30 +75,37 @@ impl<'a> Candidates<'a> {
             shortcuts: Vec::new(),
         };
         if window.len() <= NARROW_WINDOW {
-            candidates.runs.push(Run::every_step_from(window.start));
+            candidates.add_run(Trail::Every, window.start)?;
         } else {
-            candidates.add_run(Key::Literal(argv), window.start)?;
-            candidates.add_run(Key::Patterned(command_of(argv)), window.start)?;
+            for trail in step_trails(plan, argv, window)? {
+                candidates.add_run(trail, window.start)?;
+            }
         }
         Ok(candidates)
     }
 
-    fn add_run(&mut self, key: Key, from: u32) -> Result<(), AdapterError> {
-        let key = key.hash();
-        if let Some(first) = self.plan.next_indexed(key, from)? {
+    fn add_run(&mut self, trail: Trail, from: u32) -> Result<(), AdapterError> {
+        let Some(first) = trail.first_from(self.plan, from)? else {
+            return Ok(());
+        };
+        let mut run = Run {
+            trail,
+            next: Some(first),
+            used_up_since: None,
+        };
+        // A step's shortcut belongs to the one keyed trail that the step lies on.
+        if trail != Trail::Every {
             let resume = self.progress.counter(Counter::resume(first))? as u32;
-            self.runs.push(Run {
-                key: Some(key),
-                next: Some(first.max(resume)),
-                used_up_since: Some(first),
-            });
+            run.next = Some(first.max(resume));
+            run.used_up_since = Some(first);
         }
+        self.runs.push(run);
         Ok(())
     }
 
     pub fn next_candidate(&mut self) -> Result<Option<Candidate>, AdapterError> {
         while let Some((step, run)) = earliest(&mut self.runs, self.end) {
-            run.next = run.following(step, self.plan)?;
+            run.next = run.trail.first_from(self.plan, step + 1)?;
             let planned = self.plan.step(step)?;
             let count = self.progress.counter(Counter::count(step))?;
             if !planned.expectation.calls.has_room(count) {

@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::criteria::{Unmet, Watching};
 use super::examiner::Examiner;
 use super::journal::Counter;
+use super::lookup::step_trails;
 use super::matcher::Matcher;
 use super::mismatch::{Mismatch, Near, Reason};
-use super::plan::{Key, PlannedStep};
+use super::plan::PlannedStep;
 use super::secrets::note_secrets;
 use crate::domain::pattern::{MatchError, Scope};
 use crate::domain::redaction::Redactor;
@@ -95,10 +96,12 @@ impl Diagnosis<'_> {
         let call = self.matcher.criteria.call;
         let first = self.window.start.saturating_sub(MOST_EXAMINED_BEHIND);
         let mut steps: BTreeSet<u32> = (first..plan.step_count()).take(MOST_EXAMINED).collect();
-        for key in [Key::Literal(&call.argv), Key::Patterned(call.command())] {
+        let all = 0..plan.step_count();
+        for trail in step_trails(plan, &call.argv, &all)? {
             for mut from in [0, self.window.start] {
                 for _ in 0..MOST_SHOWN {
-                    let Some(step) = plan.next_indexed(key.hash(), from)? else {
+                    let next = trail.first_from(plan, from)?;
+                    let Some(step) = next.filter(|step| all.contains(step)) else {
                         break;
                     };
                     steps.insert(step);

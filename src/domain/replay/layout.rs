@@ -1,8 +1,9 @@
 //! Works out the lanes, blocks and index of a plan.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use super::plan::{Key, Placement, Plan, PlannedStep};
+use super::marks::{SMALL_FAMILY, choose_marks};
+use super::plan::{Family, Key, Placement, Plan, PlannedStep};
 use crate::domain::pattern::{is_literal, is_rest};
 use crate::domain::scenario::{Expectation, Meta, Order};
 use crate::domain::system::AdapterError;
@@ -35,17 +36,10 @@ impl Layout {
                 layout.index.push((Key::Lane(command).hash(), step));
             }
             lane.push((step, expectation));
-            layout.index.push((key_of(expectation, meta).hash(), step));
             if expectation.is_forbidden() {
                 layout.index.push((Key::Forbidden(command).hash(), step));
             }
         }
-        for (index, stub) in (scenario.steps().len() as u32..).zip(scenario.stubs()) {
-            layout
-                .index
-                .push((Key::Stub(stub.expectation.command()).hash(), index));
-        }
-        layout.index.sort_unstable();
         for lane in lanes.values() {
             layout.place_lane(lane, meta.order);
         }
@@ -53,7 +47,56 @@ impl Layout {
         layout
             .placements
             .extend(scenario.stubs().iter().map(|_| Placement::default()));
+        layout.index_arguments(scenario);
+        layout.index.sort_unstable();
         layout
+    }
+
+    fn index_arguments(&mut self, scenario: &ValidScenario) {
+        let meta = scenario.meta();
+        let mut families: HashMap<Family, Vec<(u32, &Expectation)>> = HashMap::new();
+        for (step, ValidStep { expectation, .. }) in (0..).zip(scenario.steps_and_stubs()) {
+            let command = expectation.command();
+            let placement = &self.placements[step as usize];
+            let family = if step as usize >= scenario.steps().len() {
+                Family::Stubs(command)
+            } else if has_one_spelling(expectation, meta) {
+                let key = Key::Literal(&expectation.argv);
+                self.index.push((key.hash(), step));
+                continue;
+            } else if (placement.block_start..placement.reach).len() <= SMALL_FAMILY {
+                // It is never open beside many others, so a mark would only slow the start.
+                let key = Key::Unmarked(Family::Patterned(command));
+                self.index.push((key.hash(), step));
+                continue;
+            } else {
+                Family::Patterned(command)
+            };
+            let members = families.entry(family).or_default();
+            members.push((step, expectation));
+        }
+        for (family, members) in families {
+            self.index_family(family, &members, meta);
+        }
+    }
+
+    fn index_family(&mut self, family: Family, members: &[(u32, &Expectation)], meta: &Meta) {
+        let (steps, expectations): (Vec<u32>, Vec<_>) = members.iter().copied().unzip();
+        let mut lengths = HashSet::new();
+        for (step, mark) in steps.into_iter().zip(choose_marks(&expectations, meta)) {
+            let Some(mark) = mark else {
+                self.index.push((Key::Unmarked(family).hash(), step));
+                continue;
+            };
+            self.index.push((Key::Marked(family, &mark).hash(), step));
+            if lengths.is_empty() {
+                self.index.push((Key::HasMarks(family).hash(), step));
+            }
+            if lengths.insert(mark.len()) {
+                let key = Key::MarkLength(family, mark.len() as u8);
+                self.index.push((key.hash(), step));
+            }
+        }
     }
 
     fn place_lane(&mut self, lane: &[(u32, &Expectation)], order: Order) {
@@ -93,14 +136,11 @@ impl Layout {
     }
 }
 
-fn key_of<'a>(expectation: &'a Expectation, meta: &Meta) -> Key<'a> {
+fn has_one_spelling(expectation: &Expectation, meta: &Meta) -> bool {
     let is_plain = |argument: &Bytes| is_literal(argument, meta) && !is_rest(argument);
-    let has_one_spelling = expectation.flags.is_empty() && expectation.json_arguments.is_empty();
-    if has_one_spelling && expectation.argv.iter().all(is_plain) {
-        Key::Literal(&expectation.argv)
-    } else {
-        Key::Patterned(expectation.command())
-    }
+    expectation.flags.is_empty()
+        && expectation.json_arguments.is_empty()
+        && expectation.argv.iter().all(is_plain)
 }
 
 /// A plan that is held whole in memory.

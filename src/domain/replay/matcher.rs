@@ -7,6 +7,7 @@ use super::candidates::{Candidate, Candidates};
 use super::criteria::{Criteria, Unmet, Watching};
 use super::cursor::Cursor;
 use super::journal::{Counter, Progress};
+use super::lookup::{forbidden_steps, possible_stubs};
 use super::plan::{Key, Plan};
 use crate::domain::pattern::{Captures, MatchError, Scope};
 use crate::domain::scenario::{Location, Order};
@@ -117,7 +118,8 @@ impl Matcher<'_> {
     /// A step that says "never" outranks a stub and a passthrough rule, which would hide the call.
     pub fn unmatched(&self, scope: &mut Scope) -> Result<Decision, MatchError> {
         let call = self.criteria.call;
-        let answer = match self.first_fitting(scope, Key::Stub(call.command()))? {
+        let stubs = possible_stubs(self.plan, &call.argv)?;
+        let answer = match self.first_fitting(scope, &stubs)? {
             Some(decision) => decision,
             None if !call.has_drained_pipe && self.fits_passthrough_rule(scope)? => {
                 Decision::Passthrough
@@ -127,27 +129,28 @@ impl Matcher<'_> {
         if let Decision::Needs(_) = answer {
             return Ok(answer);
         }
-        Ok(
-            match self.first_fitting(scope, Key::Forbidden(call.command()))? {
-                Some(Decision::Needs(need)) => Decision::Needs(need),
-                Some(_) => Decision::Mismatch,
-                None => answer,
-            },
-        )
+        let forbidden = forbidden_steps(self.plan, &call.argv)?;
+        Ok(match self.first_fitting(scope, &forbidden)? {
+            Some(Decision::Needs(need)) => Decision::Needs(need),
+            Some(_) => Decision::Mismatch,
+            None => answer,
+        })
     }
 
-    /// Offers the call to what is indexed under a key, wherever the scenario has got to.
-    fn first_fitting(&self, scope: &mut Scope, key: Key) -> Result<Option<Decision>, MatchError> {
-        let key = key.hash();
-        let mut from = 0;
-        while let Some(step) = self.plan.next_indexed(key, from)? {
+    /// Offers the call to these steps, wherever the scenario has got to.
+    fn first_fitting(
+        &self,
+        scope: &mut Scope,
+        steps: &[u32],
+    ) -> Result<Option<Decision>, MatchError> {
+        for &step in steps {
             let planned = self.plan.step(step)?;
             match self
                 .criteria
                 .first_unmet(scope, &planned.expectation, Watching::Off)?
             {
                 Some(Unmet::Unread(need)) => return Ok(Some(Decision::Needs(need))),
-                Some(_) => from = step + 1,
+                Some(_) => {}
                 None => {
                     return Ok(Some(Decision::Matched(Taken {
                         step,

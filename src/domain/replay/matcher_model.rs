@@ -18,6 +18,8 @@ use crate::domain::scenario::{
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::validation::{Permissions, ValidScenario, validate};
 
+const STARTS_WITH_A: &str = "a{{ .any }}";
+
 fn pick(random: &mut Rng, words: &[&'static str]) -> &'static str {
     words[random.usize(..words.len())]
 }
@@ -28,7 +30,7 @@ fn random_step(random: &mut Rng, group: Option<&Group>) -> Step {
     let min = random.u64(..3);
     expectation.argv = vec![
         pick(random, &["up", "down"]).into(),
-        pick(random, &["a", "b", ANY]).into(),
+        pick(random, &["a", "b", ANY, STARTS_WITH_A]).into(),
     ];
     if random.u8(..5) == 0 {
         expectation.stdin = Some(Content::Inline(pick(random, &["x", "y"]).into()));
@@ -156,7 +158,10 @@ impl Model<'_> {
 
     fn fits(&self, step: &Expectation) -> bool {
         let mut arguments = step.argv.iter().zip(&self.call.argv);
-        let argv_fits = arguments.all(|(wanted, got)| wanted == got || **wanted == *ANY.as_bytes());
+        let argv_fits = arguments.all(|(wanted, got)| match wanted.strip_suffix(ANY.as_bytes()) {
+            Some(prefix) => got.starts_with(prefix),
+            None => wanted == got,
+        });
         let stdin = self.call.stdin.clone().map(Content::Inline);
         argv_fits && (step.stdin.is_none() || step.stdin == stdin)
     }

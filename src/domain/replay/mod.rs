@@ -14,6 +14,10 @@ mod file_criteria;
 mod flags;
 mod journal;
 mod layout;
+mod lookup;
+mod marks;
+#[cfg(test)]
+mod marks_model;
 mod matcher;
 #[cfg(test)]
 mod matcher_model;
@@ -37,6 +41,7 @@ pub use file_criteria::{FileJudgement, start_key};
 pub use flags::split_into_words;
 pub use journal::{CallRecord, Counter, Entry, EntryId, Fact, MemoryProgress, Outcome, Progress};
 pub use layout::{Layout, MemoryPlan};
+pub use lookup::possible_steps;
 pub use matcher::{Decision, Matcher, Rival};
 pub use mismatch::{Difference, Mismatch, Near, Reason};
 pub use plan::{Key, Placement, Plan, PlannedStep};

@@ -36,27 +36,51 @@ pub struct PlannedStep {
     pub placement: Placement,
 }
 
+/// The steps of one command among which a call has to be matched, not just looked up.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Family<'a> {
+    /// Those with patterns in `argv`.
+    Patterned(&'a [u8]),
+    Stubs(&'a [u8]),
+}
+
+impl Family<'_> {
+    fn hash_with(self, more: &[&[u8]]) -> u64 {
+        let name: [&[u8]; 2] = match self {
+            Self::Patterned(command) => [b"/patterned", command],
+            Self::Stubs(command) => [b"/stub", command],
+        };
+        stable_hash(name.iter().chain(more).copied())
+    }
+}
+
 /// A way to look steps up.
 #[derive(Clone, Copy)]
 pub enum Key<'a> {
     /// Steps with exactly this `argv` and no patterns in it.
     Literal(&'a [Bytes]),
-    /// Steps of this command with patterns in `argv`.
-    Patterned(&'a [u8]),
+    /// Steps of the family that any call of their command might fit.
+    Unmarked(Family<'a>),
+    /// Steps of the family that fit only a call with this text in an argument.
+    Marked(Family<'a>, &'a [u8]),
+    /// The first step of the family that has a mark.
+    HasMarks(Family<'a>),
+    /// The first step of the family whose mark has this length.
+    MarkLength(Family<'a>, u8),
     /// The first step of this command.
     Lane(&'a [u8]),
     /// Steps of this command with `max: 0`.
     Forbidden(&'a [u8]),
-    /// Stubs of this command.
-    Stub(&'a [u8]),
 }
 
 impl Key<'_> {
     pub fn hash(self) -> u64 {
         match self {
             Key::Literal(argv) => stable_hash(argv.iter().map(|argument| &**argument)),
-            Key::Patterned(command) => stable_hash([b"/patterned", command]),
-            Key::Stub(command) => stable_hash([b"/stub", command]),
+            Key::Unmarked(family) => family.hash_with(&[]),
+            Key::Marked(family, mark) => family.hash_with(&[b"mark", mark]),
+            Key::HasMarks(family) => family.hash_with(&[b"marks"]),
+            Key::MarkLength(family, length) => family.hash_with(&[b"length", &[length]]),
             Key::Lane(command) => stable_hash([b"/lane", command]),
             Key::Forbidden(command) => stable_hash([b"/forbidden", command]),
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::captures::bound_by;
 use super::counters::{guesses, last_taken};
 use super::sighting::{Guide, Sighting};
-use crate::domain::replay::{Counter, Key, Matcher, Need, PlannedStep};
+use crate::domain::replay::{Counter, Key, Matcher, Need, PlannedStep, possible_steps};
 use crate::domain::scenario::Order;
 use crate::domain::system::AdapterError;
 
@@ -54,16 +54,8 @@ impl Picker<'_> {
     /// The steps whose arguments could fit.
     pub(super) fn indexed(&self) -> Result<Vec<usize>, AdapterError> {
         let call = self.matcher.criteria.call;
-        let mut steps = Vec::new();
-        for key in [Key::Literal(&call.argv), Key::Patterned(call.command())] {
-            let mut from = 0;
-            while let Some(step) = self.matcher.plan.next_indexed(key.hash(), from)? {
-                steps.push(step as usize);
-                from = step + 1;
-            }
-        }
-        steps.sort_unstable();
-        Ok(steps)
+        let steps = possible_steps(self.matcher.plan, &call.argv)?;
+        Ok(steps.into_iter().map(|step| step as usize).collect())
     }
 
     fn is_per_command(&self) -> bool {

@@ -7,9 +7,11 @@
 mod compile;
 mod error;
 mod escape;
+mod literals;
 mod reader;
 mod translate;
 
 pub use compile::{compile, compile_anchored};
 pub use error::RegexError;
+pub use literals::required_literals;
 pub use translate::{group_names, translate};
