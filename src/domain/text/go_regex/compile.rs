@@ -1,9 +1,12 @@
 //! Compiles a Go regex for the `regex` crate to run.
 
-use regex::bytes::Regex;
+use regex::bytes::{Regex, RegexBuilder};
 
 use super::error::RegexError;
 use super::translate::translate;
+
+/// Go counts a class as one instruction. Here `[\pL\pN]{1,1000}` alone takes about half of this.
+const LARGEST_PROGRAM: usize = 128 << 20;
 
 pub fn compile(source: &str) -> Result<Regex, RegexError> {
     build(source, &translate(source)?)
@@ -15,7 +18,10 @@ pub fn compile_anchored(source: &str) -> Result<Regex, RegexError> {
 }
 
 fn build(source: &str, translated: &str) -> Result<Regex, RegexError> {
-    Regex::new(translated).map_err(|error| RegexError::refused(source, &error))
+    RegexBuilder::new(translated)
+        .size_limit(LARGEST_PROGRAM)
+        .build()
+        .map_err(|error| RegexError::refused(source, &error))
 }
 
 #[cfg(test)]
