@@ -25,7 +25,7 @@ pub use scope::{Scope, without_line_end_differences};
 pub use search::Captures;
 pub use syntax::{
     ANY, ESCAPED_BRACES, Part, REST, SECRET_PREFIX, escaped, has_braces, is_literal, is_rest,
-    parse, secret_name,
+    parse, secret_name, unpadded,
 };
 pub use template::{Piece, References, TemplateSyntax, as_template, simple_pieces};
 pub use variables::{Variables, is_declared};

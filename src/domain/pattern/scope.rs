@@ -10,7 +10,7 @@ use super::error::MatchError;
 use super::expression::Expression;
 use super::program::{Op, Program};
 use super::search::{CaptureLookup, Captures, Search, Subject};
-use super::syntax::{Part, SECRET_PREFIX, has_braces, is_rest, parse, secret_name};
+use super::syntax::{Part, SECRET_PREFIX, has_braces, is_rest, parse, secret_name, unpadded};
 use super::variables::Variables;
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, digest_of};
@@ -87,6 +87,13 @@ impl<'a> Scope<'a> {
         }
         if self.search_argv(patterns, argv, |_| false)? {
             return Ok(true);
+        }
+        let is_padded = |pattern: &Bytes| unpadded(pattern).len() < pattern.len();
+        if patterns.iter().any(is_padded) {
+            let bare: Vec<Bytes> = patterns.iter().map(|each| unpadded(each).into()).collect();
+            if self.matches_argv(&bare, argv)? {
+                return Ok(true);
+            }
         }
         // Text always matches itself, so an element that is among the arguments gets a second try
         // as text.

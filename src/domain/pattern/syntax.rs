@@ -95,6 +95,9 @@ pub fn is_literal(source: &[u8], meta: &Meta) -> bool {
 
 /// Parsing cannot fail: whatever is not a known part is text.
 pub fn parse<'a>(source: &'a [u8], meta: &Meta) -> Vec<Part<'a>> {
+    if let Some(regex) = sole_regex(source) {
+        return vec![Part::Regex(regex)];
+    }
     let mut parts = Vec::new();
     let mut reader = Reader {
         meta,
@@ -120,6 +123,34 @@ pub fn parse<'a>(source: &'a [u8], meta: &Meta) -> Vec<Part<'a>> {
         parts.push(Part::Text(&source[text_start..]));
     }
     parts
+}
+
+/// A regex that is the whole pattern may hold `"}}` itself, as one for JSON does.
+fn sole_regex(source: &[u8]) -> Option<&str> {
+    let action = source.strip_prefix(b"{{")?.strip_suffix(b"}}")?;
+    let quoted = action.trim_ascii().strip_prefix(b".regex")?;
+    let regex = quoted
+        .trim_ascii()
+        .strip_prefix(b"\"")?
+        .strip_suffix(b"\"")?;
+    let mut quotes = regex.find_iter("\"");
+    let after_first_end = quotes.find_map(|quote| closed(&regex[quote + 1..]));
+    if after_first_end.is_some_and(has_braces) {
+        return None;
+    }
+    regex.to_str().ok()
+}
+
+/// The Go tool ignores white space around a `.any` or a `.regex` that is alone in its argument,
+/// such as the line break that ends a block of YAML. Any other argument is given back as it is.
+pub fn unpadded(argument: &[u8]) -> &[u8] {
+    let trimmed = argument.trim_ascii();
+    let is_any = trimmed == ANY.as_bytes() || trimmed == b"{{.any}}";
+    if is_any || sole_regex(trimmed).is_some() {
+        trimmed
+    } else {
+        argument
+    }
 }
 
 /// The source after `}}`, if that comes next.

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use bstr::ByteSlice;
 
-use crate::domain::pattern::{Part, is_rest, parse};
+use crate::domain::pattern::{Part, is_rest, parse, unpadded};
 use crate::domain::scenario::{Expectation, Meta};
 use crate::domain::text::{Bytes, go_regex};
 
@@ -54,7 +54,7 @@ fn literals_of(step: &Expectation, meta: &Meta) -> Vec<Vec<u8>> {
     let mut literals = Vec::new();
     for (position, pattern) in step.argv.iter().enumerate().skip(1) {
         if !is_rest(pattern) && !step.json_arguments.contains_key(&position) {
-            literals.extend(literals_in(pattern, meta));
+            literals.extend(literals_in(unpadded(pattern), meta));
         }
     }
     if !step.flags.is_empty() {

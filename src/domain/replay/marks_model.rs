@@ -14,7 +14,7 @@ use crate::domain::system::Places;
 use crate::domain::text::Bytes;
 
 /// Patterns, each with an argument that fits it. `N` stands for a number.
-const PAIRS: [(&str, &[u8]); 16] = [
+const PAIRS: [(&str, &[u8]); 17] = [
     ("item-N", b"item-N"),
     ("N", b"N"),
     ("a-long-name-{{ .any }}-N", b"a-long-name-x-N"),
@@ -30,6 +30,7 @@ const PAIRS: [(&str, &[u8]); 16] = [
     (r#"{{ .regex "a\x{FFFD}N" }}"#, b"a\xffN"),
     (r#"k={{ .regex "é+N" }};"#, "k=ééN;".as_bytes()),
     (r#"{{ "{{" }}N"#, b"{{N"),
+    (" {{ .regex \"^N\" }}\n", b"Nx"),
     ("", b""),
 ];
 
