@@ -6,13 +6,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
-use gotmpl::Value;
 use gotmpl::parse::{Expr, ListNode, Node, Parser, PipeNode};
+use gotmpl::{TemplateError, Value};
 
 use super::paths::note_path;
 use crate::domain::pattern::{Piece, References, simple_pieces};
 use crate::domain::system::AdapterError;
-use crate::domain::text::Bytes;
+use crate::domain::text::{Bytes, is_identifier};
 use crate::ports::{Renderer, TemplateData};
 
 const FUNCTIONS: &str =
@@ -55,10 +55,45 @@ fn render(source: &str, data: &TemplateData) -> Result<Bytes> {
         return Ok(fill_in(&pieces, data));
     }
     let mut root = go_values(&data.variables);
-    let captures = go_values(&data.captures);
+    let mut captures = go_values(&data.captures);
+    for name in indirect_captures(source)? {
+        captures.entry(name.into()).or_insert_with(empty_text);
+    }
     root.insert("capture".into(), Value::Map(captures.into()));
-    let template = gotmpl::Template::new("response").parse(source)?;
+    let template = gotmpl::Template::new("response")
+        .func("index", index)
+        .parse(source)?;
     Ok(template.execute_to_string(&Value::Map(root.into()))?.into())
+}
+
+fn empty_text() -> Value {
+    Value::String("".into())
+}
+
+/// The fields that may be read from the captures under another name, as in `with .capture`.
+fn indirect_captures(source: &str) -> Result<Vec<String>> {
+    if !source.contains("capture") {
+        return Ok(Vec::new());
+    }
+    let mut names = references(source)?.possible;
+    names.retain(|name| is_identifier(name) && source.contains(&format!(".{name}")));
+    names.retain(|name| name != "capture");
+    Ok(names)
+}
+
+/// The engine's own `index` gives `<no value>` for an absent name, where Go gives an empty text.
+fn index(arguments: &[Value]) -> gotmpl::Result<Value> {
+    let Some((first, keys)) = arguments.split_first() else {
+        return Err(TemplateError::Exec("index needs a value".into()));
+    };
+    let mut value = first.clone();
+    for key in keys {
+        value = match value.index(key)? {
+            Value::Nil => empty_text(),
+            found => found,
+        };
+    }
+    Ok(value)
 }
 
 fn fill_in(pieces: &[Piece], data: &TemplateData) -> Bytes {
