@@ -42,6 +42,22 @@ fn advice_on_unknown(name: &str, known: &[&str]) -> String {
     }
 }
 
+/// Reads the whole numbers that YAML may also spell as `0x10`, `0o20`, `0b1`, `1_000` or `1.0`.
+fn other_spelling(text: &str) -> Option<u64> {
+    let digits = text.replace('_', "");
+    for (prefix, radix) in [("0x", 16), ("0o", 8), ("0b", 2)] {
+        if let Some(digits) = digits.strip_prefix(prefix) {
+            return u64::from_str_radix(digits, radix).ok();
+        }
+    }
+    if let Ok(number) = digits.parse() {
+        return Some(number);
+    }
+    let real: f64 = digits.parse().ok()?;
+    let whole = real as u32;
+    (f64::from(whole) == real).then_some(whole.into())
+}
+
 impl<'a> Field<'a> {
     /// A node inside this one, which messages give the same name.
     fn child(self, node: &'a Node) -> Self {
@@ -138,7 +154,8 @@ impl<'a> Field<'a> {
 
     pub fn number<T: FromStr>(self, wanted: &str) -> Option<T> {
         let text = self.text()?;
-        match text.parse() {
+        let in_decimal = other_spelling(&text).map(|number| number.to_string());
+        match in_decimal.as_ref().unwrap_or(&text).parse() {
             Ok(number) => Some(number),
             Err(_) => self.fail(format!("expected {wanted}, found {text}")),
         }
@@ -295,6 +312,12 @@ impl<'a> Fields<'a> {
             .filter(|field| !matches!(field.node.value, Value::Null))
     }
 
+    /// Here an empty text counts as absent too, as it does for every text of the Go tool.
+    pub fn filled(&self, name: &'a str) -> Option<Field<'a>> {
+        self.get(name)
+            .filter(|field| text_of(field.node) != Some(b""))
+    }
+
     /// Notes where each of the fields that are present stands.
     pub fn note_spans(&self, names: &[&'static str], origin: &mut Origin) {
         for &name in names {
@@ -325,7 +348,11 @@ impl<'a> Fields<'a> {
 
     /// Reads text that is given either in the scenario or as the path of a fixture.
     pub fn content(&self, inline: &'a str, file: &'a str) -> Option<Content> {
-        let field = self.one_of(&[inline, file])?;
+        let field = match (self.filled(inline), self.filled(file)) {
+            (Some(_), Some(_)) => self.one_of(&[inline, file])?,
+            (None, Some(path)) => path,
+            (_, None) => self.get(inline)?,
+        };
         let value = field.bytes()?;
         Some(if field.name == inline {
             Content::Inline(value)

@@ -93,7 +93,7 @@ fn read_name(field: Field) -> Option<String> {
 }
 
 fn read_ttl(session: Field) -> Option<GoDuration> {
-    session.fields(SESSION)?.get("ttl")?.positive_duration()
+    session.fields(SESSION)?.filled("ttl")?.positive_duration()
 }
 
 fn read_dirs(field: Field) -> Option<Dirs> {

@@ -67,7 +67,7 @@ pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
         stdout: fields.content("stdout", "stdout_file"),
         stderr: fields.content("stderr", "stderr_file"),
         template: fields.get("template").and_then(Field::keyword),
-        delay: fields.get("delay").and_then(Field::parsed),
+        delay: fields.filled("delay").and_then(Field::parsed),
         capture: fields.dictionary("capture"),
         files: fields.list("files", file),
         script: script(&fields, origin),

@@ -17,7 +17,7 @@ pub const ROOT: &[&str] = &[
 ];
 pub const BRANCH: &[&str] = &["name", "at", "respond", "steps", "expect"];
 pub const STEP: &[&str] = &[
-    "id", "match", "respond", "calls", "chain", "may_fail", "group", "include",
+    "id", "match", "respond", "calls", "chain", "may_fail", "group", "include", "when",
 ];
 pub const STUB: &[&str] = &["id", "match", "respond"];
 pub const GROUP: &[&str] = &["mode", "name", "steps"];
@@ -163,7 +163,9 @@ impl Reader<'_> {
             self.scenario.steps.push(read_step(fields, group));
             return Some(());
         };
-        for other in ["id", "match", "respond", "calls", "chain", "may_fail"] {
+        for other in [
+            "id", "match", "respond", "calls", "chain", "may_fail", "when",
+        ] {
             fields.one_of(&[special.name, other]);
         }
         if special.name == "include" {
@@ -248,6 +250,9 @@ fn read_step(fields: &Fields, group: Option<&Group>) -> Step {
         .get("may_fail")
         .and_then(Field::flag)
         .unwrap_or(false);
+    if let Some(when) = fields.filled("when") {
+        when.warn("has no effect, here or in the Go tool; the step applies whatever it says");
+    }
     fields.note_spans(&["id"], &mut step.origin);
     step.expectation.group = group.cloned();
     if let Some(chain) = fields.get("chain") {
