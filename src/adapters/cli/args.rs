@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use super::address::Address;
 use super::faults::{FAULTS_WORKER, FaultsArgs};
@@ -29,6 +29,8 @@ pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
     name = "cli-replay",
     bin_name = "cli-replay",
     version,
+    args_override_self = true,
+    disable_version_flag = true,
     max_term_width = 110
 )]
 #[command(
@@ -37,6 +39,9 @@ pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
 pub struct Cli {
     #[command(subcommand)]
     pub command: Action,
+    /// Print version
+    #[arg(short = 'V', short_alias = 'v', long, action = ArgAction::Version)]
+    version: (),
 }
 
 #[derive(Subcommand)]
@@ -143,7 +148,7 @@ pub struct RunArgs {
     /// The scenario file
     pub scenario: PathBuf,
     /// The shell to print code for [default: the one that started us]
-    #[arg(long, value_parser = keyword::<Shell>())]
+    #[arg(long, ignore_case = true, value_parser = keyword::<Shell>())]
     pub shell: Option<Shell>,
     /// Resume this session, or create it
     #[arg(long, value_name = "ID")]

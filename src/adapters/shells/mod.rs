@@ -32,8 +32,12 @@ impl Keyword for Shell {
         ("bash", Self::Posix),
         ("zsh", Self::Posix),
         ("sh", Self::Posix),
+        ("dash", Self::Posix),
+        ("ksh", Self::Posix),
         ("fish", Self::Fish),
         ("powershell", Self::Pwsh),
+        ("pwsh", Self::Pwsh),
+        ("ps", Self::Pwsh),
         ("cmd", Self::Cmd),
     ];
 }
@@ -76,8 +80,7 @@ impl Shell {
         let name = bare_name(program);
         // A name may end in a version, as `zsh-5.9` and `ksh93` do.
         match name.trim_end_matches(|last: char| !last.is_alphabetic()) {
-            "dash" | "ash" | "ksh" | "mksh" | "busybox" => Some(Self::Posix),
-            "pwsh" => Some(Self::Pwsh),
+            "ash" | "mksh" | "busybox" => Some(Self::Posix),
             other => Self::from_word(other).ok(),
         }
     }
