@@ -15,6 +15,7 @@ mod files;
 mod forks;
 mod generalising;
 mod generated_scripts;
+mod go_tool;
 mod hosted;
 mod injection;
 mod library;
