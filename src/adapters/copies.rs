@@ -64,10 +64,11 @@ fn copy_of(folder: &Path) -> Result<TemporaryCopy> {
         Err(_) => original.into(),
     };
     for entry in &entries {
-        let copied = copy_entry(entry, &twin_of);
-        // Another process may have removed it since it was listed.
-        if entry.path().symlink_metadata().is_ok() {
-            copied.with_context(|| entry.path().display().to_string())?;
+        match copy_entry(entry, &twin_of) {
+            // Another process has removed it since it was listed, and may have made it again.
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(_) if entry.path().symlink_metadata().is_err() => {}
+            copied => copied.with_context(|| entry.path().display().to_string())?,
         }
     }
     // A folder that is read-only has to be filled first.
