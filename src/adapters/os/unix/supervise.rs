@@ -67,10 +67,16 @@ pub fn is_keyboard_signal(number: i32) -> bool {
 
 /// SIGKILL cannot be forwarded, so the kernel is asked to kill the child when we die.
 #[cfg(target_os = "linux")]
-fn die_with_parent() -> io::Result<()> {
-    use rustix::process::{Signal, set_parent_process_death_signal};
+pub fn die_with_parent(parent: u32) -> io::Result<()> {
+    use rustix::process::{Signal, getppid, set_parent_process_death_signal};
 
     set_parent_process_death_signal(Some(Signal::KILL))?;
+    // The signal never comes if the parent died before it was asked for. A parent in another
+    // namespace has no id here.
+    if getppid().is_some_and(|found| found.as_raw_pid() as u32 != parent) {
+        // SAFETY: `_exit` takes no pointers, and is safe between a fork and an exec.
+        unsafe { libc::_exit(libc::EXIT_FAILURE) };
+    }
     Ok(())
 }
 
@@ -135,10 +141,11 @@ impl Supervisor {
     }
 
     pub fn spawn(&self, mut command: Command, name: &OsStr) -> io::Result<Child> {
-        // SAFETY: the function makes one system call and does not allocate.
+        // SAFETY: the function makes only system calls and does not allocate.
         #[cfg(target_os = "linux")]
         unsafe {
-            command.pre_exec(die_with_parent);
+            let parent = std::process::id();
+            command.pre_exec(move || die_with_parent(parent));
         }
         if is_worker() {
             give_own_session(&mut command);

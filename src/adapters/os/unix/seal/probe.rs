@@ -10,6 +10,7 @@ use super::channel::is_sealed;
 use super::mark::Mark;
 use super::redirect::trace;
 use super::{checked, filter, retried};
+use crate::adapters::os::unix::supervise::die_with_parent;
 
 /// In the child, this is the error that installing a filter gave, or 0.
 static OUTCOME: AtomicI32 = AtomicI32::new(0);
@@ -52,6 +53,7 @@ fn try_each_part() -> Result<(), String> {
 
 /// The child sends no signal when it ends, so it can be waited for even where SIGCHLD is ignored.
 fn start_child() -> io::Result<i32> {
+    let parent = process::id();
     // SAFETY: without flags this is a fork. The child only makes system calls, and never returns.
     let child = checked(unsafe {
         libc::syscall(libc::SYS_clone, 0_usize, 0_usize, 0_usize, 0_usize, 0_usize)
@@ -59,7 +61,7 @@ fn start_child() -> io::Result<i32> {
     if child != 0 {
         return Ok(child as i32);
     }
-    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
+    let _ = die_with_parent(parent);
     if let Err(error) = filter::install(&[filter::ALLOW]) {
         OUTCOME.store(error.raw_os_error().unwrap_or(libc::EPERM), SeqCst);
     }
