@@ -18,6 +18,7 @@ mod recording_flags;
 mod run;
 mod session;
 mod stand_in;
+mod suite_report;
 mod test;
 mod update;
 mod wiring;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use crate::adapters::cli::args::{ReplayFlags, keyword};
-use crate::adapters::reporters::SuiteFormat;
+use crate::adapters::cli::args::ReplayFlags;
+use crate::adapters::cli::suite_report::SuiteReportFlags;
 use crate::app::test_plan::Shard;
 
 #[derive(Args)]
@@ -33,12 +33,8 @@ pub struct TestArgs {
     /// Run only part I of N, counting from 1
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
-    /// The format of the report; all but text go to stdout [default: by the report file's extension, else text]
-    #[arg(long, ignore_case = true, value_parser = keyword::<SuiteFormat>())]
-    pub format: Option<SuiteFormat>,
-    /// Write the report to this file
-    #[arg(long, value_name = "FILE")]
-    pub report_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub report: SuiteReportFlags,
     #[command(flatten)]
     pub replay: ReplayFlags,
 }

@@ -7,7 +7,6 @@ mod worker;
 use std::ffi::OsString;
 
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use std::time::{Duration, Instant};
 
@@ -19,15 +18,13 @@ pub use worker::work;
 use self::progress::Progress;
 use super::address::new_session_id;
 
-use super::exec::write_report;
-
-use super::pooled::{TestJob, format_for, pool_of, require_no_scenario};
+use super::pooled::{TestJob, pool_of};
 use super::wiring::Program;
 use crate::adapters::console::{Terminal, stderr_palette, to_stderr, to_stdout};
 use crate::adapters::discovery::discover;
 use crate::adapters::pool::{Ending, Event};
 use crate::adapters::reporters::{
-    Suite, SuiteFormat, TestName, TestRecord, starting_line, suite_ending, test_lines,
+    Suite, TestName, TestRecord, starting_line, suite_ending, test_lines,
 };
 use crate::adapters::yaml::YamlFiles;
 use crate::app::test_plan::{PlannedTest, plan};
@@ -43,9 +40,7 @@ pub fn test(program: &Program, args: &TestArgs, arguments: &[OsString]) -> Resul
     if args.replay.dry_run {
         return list(args);
     }
-    if let Some(path) = &args.report_file {
-        void_earlier_report(program, args, path)?;
-    }
+    args.report.void_earlier_report(program)?;
     let began = Instant::now();
     let mut suite = Suite::default();
     let outcome =
@@ -53,7 +48,7 @@ pub fn test(program: &Program, args: &TestArgs, arguments: &[OsString]) -> Resul
     suite.error = outcome.err().map(|error| format!("{error:#}"));
     suite.seconds = began.elapsed().as_secs_f64();
     to_stderr(&suite_ending(&suite, stderr_palette()));
-    deliver(program, args, &suite)?;
+    args.report.deliver(program, &suite)?;
     Ok(if suite.passed() { SUCCESS } else { FAILURE })
 }
 
@@ -67,19 +62,6 @@ fn list(args: &TestArgs) -> Result<i32> {
         jobs.iter().map(|job| format!("{}\n", job.name)),
     ))?;
     Ok(if suite.passed() { SUCCESS } else { FAILURE })
-}
-
-/// If this run is killed, the report of one that passed must not stand.
-fn void_earlier_report(program: &Program, args: &TestArgs, path: &Path) -> Result<()> {
-    require_no_scenario(path)?;
-    if !path.is_file() || path.is_symlink() {
-        return Ok(());
-    }
-    let unfinished = Suite {
-        error: Some("the run has not finished".into()),
-        ..Suite::default()
-    };
-    deliver(program, args, &unfinished)
 }
 
 /// A path that cannot be run goes into `suite` as a test that failed, whatever is selected.
@@ -151,14 +133,4 @@ fn run(
     progress.end(suite);
     ensure!(ending? == Ending::Complete, "the run was interrupted");
     Ok(())
-}
-
-/// Text is on stderr already.
-fn deliver(program: &Program, args: &TestArgs, suite: &Suite) -> Result<()> {
-    let path = args.report_file.as_deref();
-    match (path, format_for(program, args.format, path)) {
-        (None, SuiteFormat::Text) => Ok(()),
-        (None, format) => to_stdout(format.report(suite)?),
-        (Some(path), format) => write_report(path, &format.report(suite)?),
-    }
 }
