@@ -20,6 +20,7 @@ mod pool;
 mod process;
 mod recorders;
 pub mod reporters;
+mod results;
 mod script_streams;
 mod seal;
 mod search_path;

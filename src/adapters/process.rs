@@ -15,6 +15,7 @@ use tokio::sync::Semaphore;
 
 use super::alarm::Alarm;
 use super::os::{Role, Supervisor};
+use super::results::RESULTS_VARIABLE;
 use super::script_streams::ScriptStreams;
 use super::search_path::{SearchPath, is_path, locate};
 use crate::domain::system::{Exit, NOT_EXECUTABLE, NOT_FOUND, Stop, exported_function};
@@ -107,6 +108,8 @@ pub fn script_command(
     if let Some(folder) = &launch.folder {
         command.current_dir(folder);
     }
+    // A script's own runs of cli-replay are not tests of this suite, and may be meant to fail.
+    command.env_remove(RESULTS_VARIABLE);
     for (name, value) in &launch.variables {
         command.env(name, &*value.path());
     }

@@ -11,8 +11,8 @@ use crate::ports::ScenarioFiles;
 /// One of `count` parts of a suite, numbered from 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shard {
-    number: usize,
-    count: usize,
+    pub number: usize,
+    pub count: usize,
 }
 
 impl FromStr for Shard {

@@ -8,6 +8,7 @@ pub mod pattern;
 pub mod recording;
 pub mod redaction;
 pub mod replay;
+pub mod results;
 pub mod scenario;
 pub mod seal;
 pub mod system;

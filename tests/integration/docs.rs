@@ -205,6 +205,7 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
         "run",
         "session",
         "verify",
+        "report",
         "clean",
         "validate",
         "schema",

@@ -105,6 +105,14 @@ fn a_session_in_a_database_of_its_own_goes_on_where_it_was() {
 }
 
 #[test]
+fn results_of_version_1_are_read_and_added_to() {
+    let sandbox = sample("results-1");
+    sandbox
+        .sh("cli-replay test --results results.db right.yaml && cli-replay report results.db")
+        .fails(&["2 passed, 2 failed", "ship wrong", "was killed"]);
+}
+
+#[test]
 fn the_shared_database_of_version_1_outlasts_new_sessions_and_goes_with_its_last_own() {
     let sandbox = sample("v1").env("CLI_REPLAY_STATE_BACKEND", "sqlite");
     let script = "export CLI_REPLAY_STATE_DIR=$PWD/sqlite

@@ -204,3 +204,39 @@ fn clean_reclaims_what_killed_commands_leave() {
         assert_eq!(sandbox.leftovers(), [""; 0]);
     }
 }
+
+#[test]
+fn no_verdict_is_lost_among_many_writers_or_to_killed_ones() {
+    let writers = size(16, 256);
+    for sandbox in sandboxes("", "- {match: {argv: [ship]}}") {
+        sandbox.sh("cp s.yaml killed.yaml").passes();
+        let victim = Victim::timed(|| {
+            let mut command = sandbox.command(BINARY);
+            command
+                .args("exec --results r.db killed.yaml -- ship".split(' '))
+                .stderr(Stdio::null());
+            command
+        });
+        let script = format!(
+            "seq {writers} | xargs -P{writers} -I@ cli-replay exec --results r.db s.yaml -- $SHIP"
+        );
+        std::thread::scope(|scope| {
+            scope.spawn(|| victim.kill_at_random(size(25, 500)));
+            sandbox.sh(&script).passes();
+        });
+
+        let report = sandbox.sh("cli-replay report r.db --format json").json();
+        assert_eq!(report["error"], serde_json::Value::Null);
+        let tests = report["tests"].as_array().unwrap();
+        let (spared, killed): (Vec<_>, Vec<_>) =
+            tests.iter().partition(|test| test["file"] == "s.yaml");
+        assert_eq!(spared.len(), writers);
+        assert!(spared.iter().all(|test| test["passed"] == true));
+        for test in killed {
+            match test["error"].as_str() {
+                Some(error) => assert!(error.contains("was killed"), "{error}"),
+                None => assert_eq!(test["calls"][0]["outcome"], "matched"),
+            }
+        }
+    }
+}

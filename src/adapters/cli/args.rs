@@ -9,6 +9,8 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use super::address::Address;
 use super::faults::{FAULTS_WORKER, FaultsArgs};
 use super::recording_flags::RecordingFlags;
+use super::report::ReportArgs;
+use super::results_flag::ResultsFlag;
 use super::session::SessionArgs;
 use super::test::{TestArgs, WORKER_COMMAND};
 use super::wiring::InstallerKind;
@@ -80,6 +82,9 @@ pub enum Action {
     /// Check that a session had the right calls
     #[command(after_help = "Example:\n  cli-replay verify deploy.yaml --format json")]
     Verify(VerifyArgs),
+    /// Merge the databases of --results, as from CI shards, into one report
+    #[command(after_help = "Example:\n  cli-replay report shard-*.db --report-file junit.xml")]
+    Report(ReportArgs),
     /// Remove a session, and whatever killed runs left behind
     #[command(after_help = "Example:\n  cli-replay clean --ttl 1h --recursive .")]
     Clean(CleanArgs),
@@ -95,6 +100,19 @@ pub enum Action {
         /// The shell to complete in
         shell: clap_complete::Shell,
     },
+}
+
+impl Action {
+    /// Where the command stores its verdicts, if it gives any.
+    pub fn results(&self) -> Option<&ResultsFlag> {
+        match self {
+            Self::Exec(args) if !args.replay.dry_run => Some(&args.results),
+            Self::Test(args) if !args.replay.dry_run => Some(&args.results),
+            Self::Session(args) if !args.replay.dry_run => Some(&args.results),
+            Self::Verify(args) => Some(&args.results),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -173,6 +191,8 @@ pub struct ExecArgs {
     /// Write the report to this file
     #[arg(long, value_name = "FILE")]
     pub report_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub results: ResultsFlag,
     /// Pass only if the command exits with this code
     #[arg(long, value_name = "N")]
     pub expect_exit: Option<u8>,
@@ -243,6 +263,8 @@ pub struct VerifyArgs {
     /// Do not fail for calls that no step takes
     #[arg(long)]
     pub allow_unexpected: bool,
+    #[command(flatten)]
+    pub results: ResultsFlag,
     #[command(flatten)]
     pub existing: Existing,
 }

@@ -9,8 +9,9 @@ use clap::{CommandFactory, FromArgMatches};
 
 use super::args::{Action, Cli};
 use super::intercept::{self, InstalledIntercept};
+use super::results_flag::{REFUSED_ARGUMENTS, ResultsFlag, STORING_COMMANDS};
 use super::wiring::Program;
-use super::{clean, exec, faults, inspect, record, run, session, test, update};
+use super::{clean, exec, faults, inspect, record, report, run, session, test, update};
 use crate::adapters::console::{Terminal, to_stdout};
 use crate::adapters::installers::WRAPPER_FLAG;
 use crate::adapters::search_path::bare_name;
@@ -81,6 +82,15 @@ fn command(program: &Program, argv: &[OsString]) -> Result<i32> {
         Ok(cli) => cli.command,
         Err(error) => return explain_usage(&error, argv),
     };
+    let results = action.results().cloned();
+    perform(program, action, argv).inspect_err(|error| {
+        if let Some(results) = results {
+            results.store_error(&argv[1].to_string_lossy(), error);
+        }
+    })
+}
+
+fn perform(program: &Program, action: Action, argv: &[OsString]) -> Result<i32> {
     match action {
         Action::Run(args) => run::run(program, &args),
         Action::Exec(args) => exec::exec(program, &args),
@@ -92,6 +102,7 @@ fn command(program: &Program, argv: &[OsString]) -> Result<i32> {
         Action::FaultsWorker(args) => faults::work(program, &args),
         Action::Update(args) => update::update(program, &args),
         Action::Verify(args) => inspect::verify(program, &args),
+        Action::Report(args) => report::report(program, &args),
         Action::Validate(args) => inspect::validate(&args),
         Action::Clean(args) => clean::clean(program, &args),
         Action::Schema => {
@@ -114,8 +125,12 @@ fn explain_usage(error: &clap::Error, argv: &[OsString]) -> Result<i32> {
         return Ok(SUCCESS);
     }
     let _ = error.print();
-    if argv.get(1).is_some_and(|command| command == "run") {
-        run::stop_the_caller(run::shell_named_in(argv));
+    match argv.get(1).and_then(|command| command.to_str()) {
+        Some("run") => run::stop_the_caller(run::shell_named_in(argv)),
+        Some(command) if STORING_COMMANDS.contains(&command) => {
+            ResultsFlag::default().store_error(command, REFUSED_ARGUMENTS);
+        }
+        _ => {}
     }
     Ok(FAILURE)
 }

@@ -9,9 +9,11 @@ use super::address::{Address, new_session_id};
 use super::args::ExecArgs;
 use super::options::exec_options;
 use super::record::announce_recording;
+use super::results_flag::AwaitedVerdict;
 use super::run::dry_run;
 use super::wiring::{DEFAULT_FORMAT, Program, installer, own_executable};
 use crate::adapters::console::{Terminal, stderr_style, to_stderr, to_stdout};
+use crate::adapters::results::is_results_database;
 use crate::app::exec::{self, Execution, RecordMode, exit_code};
 use crate::app::services::Services;
 use crate::app::start::StartOptions;
@@ -25,11 +27,13 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
             !is_same_file(report, &args.scenario),
             "--report-file would overwrite the scenario"
         );
+        require_no_results(report)?;
         if !args.replay.dry_run {
             discard_old_report(report);
         }
     }
-    let execution = match run_or_preview(program, args) {
+    let mut awaited = AwaitedVerdict::default();
+    let execution = match run_or_preview(program, args, &mut awaited) {
         Ok(Some(execution)) => execution,
         Ok(None) => return Ok(SUCCESS),
         Err(error) => Execution::Refused(AdapterError::from(error).into()),
@@ -49,6 +53,7 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
     let reports_on_stderr = !is_for_people || matches!(execution, Execution::Replayed(_));
     let expect_exit = args.expect_exit.map(i32::from);
     let mut verdict = execution.into_verdict(&args.scenario.display().to_string(), expect_exit);
+    awaited.finish(&mut verdict);
 
     if let Err(error) = deliver(
         program,
@@ -58,6 +63,7 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
     ) {
         Terminal.note(&format!("{error:#}"));
         verdict.fault = Some(error.to_string());
+        awaited.finish(&mut verdict);
     }
     Ok(exit_code(&verdict, expect_exit))
 }
@@ -70,6 +76,15 @@ fn discard_old_report(path: &Path) {
     }
 }
 
+fn require_no_results(report_file: &Path) -> Result<()> {
+    ensure!(
+        !is_results_database(report_file),
+        "--report-file would overwrite the results in {}",
+        report_file.display()
+    );
+    Ok(())
+}
+
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     match (fs::canonicalize(a), fs::canonicalize(b)) {
         (Ok(a), Ok(b)) => a == b,
@@ -78,7 +93,14 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
 }
 
 /// A dry run has no outcome.
-fn run_or_preview(program: &Program, args: &ExecArgs) -> Result<Option<Execution>> {
+fn run_or_preview(
+    program: &Program,
+    args: &ExecArgs,
+    awaited: &mut AwaitedVerdict,
+) -> Result<Option<Execution>> {
+    if !args.replay.dry_run {
+        *awaited = args.results.begin("exec", Some(&args.scenario))?;
+    }
     let options = exec_options(program, args)?;
     let install = &args.replay.install;
     let address = Address::new(
@@ -131,6 +153,7 @@ fn deliver(
 
 /// Makes the file's folder if it is missing.
 pub fn write_report(path: &Path, report: &str) -> Result<()> {
+    require_no_results(path)?;
     fs::create_dir_all(path.parent().unwrap_or(path))
         .and_then(|()| fs::write(path, report))
         .with_context(|| format!("cannot write the report {}", path.display()))

@@ -19,13 +19,15 @@ use crate::ports::{OpenSession, Sessions, Style};
 
 pub fn verify(program: &Program, args: &VerifyArgs) -> Result<i32> {
     let address = args.existing.address(args.scenario.as_deref())?;
-    let verdict = match open_session(program, &address) {
+    let awaited = args.results.begin("verify", Some(&address.file))?;
+    let mut verdict = match open_session(program, &address) {
         Ok(session) => app::verify::verify(&*session, &ProcessEnvironment, args.allow_unexpected),
         Err(error) => Verdict {
             session: address.key.id,
             ..Verdict::of_fault(&address.file.display().to_string(), error)
         },
     };
+    awaited.finish(&mut verdict);
     let reporter = program.reporter(&args.format)?;
     if reporter.name() == DEFAULT_FORMAT {
         to_stderr(&reporter.report(&verdict, stderr_style())?);

@@ -15,6 +15,8 @@ mod options;
 mod pooled;
 mod record;
 mod recording_flags;
+mod report;
+mod results_flag;
 mod run;
 mod session;
 mod stand_in;

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use super::address::{Address, new_session_id};
 use super::args::RunArgs;
 use super::options::start_options;
+use super::results_flag::pinned_results;
 use super::wiring::{Program, installer, own_executable};
 use crate::adapters::console::to_stdout;
 use crate::adapters::reporters::preview;
@@ -93,7 +94,8 @@ fn enter(program: &Program, args: &RunArgs, shell: Shell, finished: &str) -> Res
             session,
             is_resumed,
         } = start::resume_or_start(services, &options)?;
-        let inside = services.inside(&*session)?;
+        let mut inside = services.inside(&*session)?;
+        inside.variables.extend(pinned_results());
         drop(session);
         if let Some(name) = shell.unquotable(&inside) {
             if !is_resumed {

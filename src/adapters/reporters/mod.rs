@@ -29,6 +29,7 @@ pub use html::HtmlReporter;
 pub use json::{JsonReporter, Report};
 pub use junit::JunitReporter;
 pub use mismatch::describe_call;
+pub use painted::Painted;
 pub use palette::Palette;
 pub use preview::preview;
 pub use printed::printed_lines;

@@ -29,3 +29,4 @@ pub use memory::MemorySession;
 pub use root::{Scratch, StateFolder};
 pub use session::{Backends, DiskSession};
 pub use sqlite::SqliteBackend;
+pub use version::check_version;

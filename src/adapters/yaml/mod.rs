@@ -21,7 +21,7 @@ mod test;
 mod tree;
 
 pub use emit::{emit, step_to_paste};
-pub use load::{YamlFile, YamlFiles, YamlText, parse_scenario};
+pub use load::{YamlFile, YamlFiles, YamlText, parse_scenario, read_bounded};
 pub use patch::patch;
 pub use sniff::is_test_file;
 

@@ -1,6 +1,6 @@
 //! The flags of `session`, and the options that they resolve to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -8,6 +8,7 @@ use clap::Args;
 use crate::adapters::cli::args::{RecordWhen, ReplayFlags};
 use crate::adapters::cli::options::{record_mode, start_options};
 use crate::adapters::cli::recording_flags::record_options;
+use crate::adapters::cli::results_flag::ResultsFlag;
 use crate::adapters::cli::wiring::Program;
 use crate::app::hosted::HostedOptions;
 
@@ -22,9 +23,16 @@ pub struct SessionArgs {
     pub replay: ReplayFlags,
     #[command(flatten)]
     pub record: RecordWhen,
+    #[command(flatten)]
+    pub results: ResultsFlag,
 }
 
 impl SessionArgs {
+    /// The scenario's file, unless it is given inline.
+    pub fn file(&self) -> Option<&Path> {
+        Some(self.scenario.as_path()).filter(|file| *file != Path::new("-"))
+    }
+
     pub fn options(&self, program: &Program) -> Result<HostedOptions> {
         let flags = &self.record.flags;
         for (name, is_given) in [

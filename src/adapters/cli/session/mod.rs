@@ -14,6 +14,7 @@ use self::requests::{Request, Requests};
 pub use self::site::Site;
 use super::exec::preview;
 use super::record::announce_recording;
+use super::results_flag::AwaitedVerdict;
 use super::wiring::{Program, own_executable};
 use crate::adapters::console::Terminal;
 use crate::adapters::os;
@@ -25,41 +26,64 @@ use crate::ports::Console;
 
 pub fn session(program: &Program, args: &SessionArgs) -> Result<i32> {
     let mut requests = Requests::default();
-    let mut text = None;
-    if args.scenario == Path::new("-") {
-        text = Some(requests.scenario()?);
-    }
-    let site = Site::new(program, args, text, own_executable(true)?)?;
     if args.replay.dry_run {
+        let site = site_of(program, args, &mut requests)?;
         site.with_services(|services| preview(services, site.options.mode, &site.options.start))?;
         return Ok(SUCCESS);
     }
-    os::trap_signals()?;
-    let hosted = site.begin()?;
-    let verdict = site.with_services(|services| serve(services, hosted, requests));
+    let awaited = args.results.begin("session", args.file())?;
+    let begun = site_of(program, args, &mut requests).and_then(|site| {
+        os::trap_signals()?;
+        Ok((site.begin()?, site))
+    });
+    let (hosted, site) = match begun {
+        Ok(begun) => begun,
+        Err(error) => {
+            Terminal.note(&format!("{error:#}"));
+            awaited.fail(error);
+            return Ok(FAILURE);
+        }
+    };
+    let verdict = site.with_services(|services| serve(services, hosted, requests, &awaited));
     replies::report(&verdict)?;
     Ok(if verdict.passed() { SUCCESS } else { FAILURE })
 }
 
-fn serve(services: &Services, mut hosted: Hosted, requests: Requests) -> Verdict {
+fn site_of(program: &Program, args: &SessionArgs, requests: &mut Requests) -> Result<Site> {
+    let mut text = None;
+    if args.file().is_none() {
+        text = Some(requests.scenario()?);
+    }
+    Site::new(program, args, text, own_executable(true)?)
+}
+
+fn serve(
+    services: &Services,
+    mut hosted: Hosted,
+    requests: Requests,
+    awaited: &AwaitedVerdict,
+) -> Verdict {
     let last =
         replies::greet(&hosted).and_then(|()| answer_requests(services, &mut hosted, requests));
-    let reason = match last {
+    let mut verdict = match last {
         Ok(Request::Finish) => {
             let finished = hosted.finish(services);
             if let Some(recorded) = &finished.recorded {
                 announce_recording(recorded, Path::new(&services.file));
             }
-            return finished.verdict;
+            finished.verdict
         }
-        Ok(Request::Cancel) => {
-            return hosted.cancel(services, "the session was not finished");
-        }
-        Ok(_) => "a signal ended the session".into(),
-        Err(error) => format!("{error:#}"),
+        Ok(Request::Cancel) => hosted.cancel(services, "the session was not finished"),
+        Ok(_) => abandon(services, "a signal ended the session"),
+        Err(error) => abandon(services, &format!("{error:#}")),
     };
-    // The host did not ask for this end and may go on, so the intercepts of a replay stay.
-    Terminal.note(&reason);
+    awaited.finish(&mut verdict);
+    verdict
+}
+
+/// The host did not ask for this end and may go on, so the intercepts of a replay stay.
+fn abandon(services: &Services, reason: &str) -> Verdict {
+    Terminal.note(reason);
     Verdict::of_fault(&services.file, reason)
 }
 

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::adapters::cli::results_flag::pinned_results;
 use crate::adapters::console::to_stdout;
 use crate::adapters::process::variables_to_unset;
 use crate::adapters::reporters::{Palette, Report, text_report};
@@ -45,7 +46,8 @@ pub fn greet(hosted: &Hosted) -> Result<()> {
     let inside = &hosted.inside;
     let path = SearchPath::inside(inside).joined()?;
     let mut env = BTreeMap::from([("PATH", as_text("PATH", &path)?)]);
-    for (name, value) in &inside.variables {
+    let results = pinned_results();
+    for (name, value) in inside.variables.iter().chain(&results) {
         env.insert(name, as_text(name, value)?);
     }
     send(&Greeting {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::{Args, value_parser};
 
 use crate::adapters::cli::args::ReplayFlags;
+use crate::adapters::cli::results_flag::ResultsFlag;
 use crate::adapters::cli::suite_report::SuiteReportFlags;
 use crate::app::test_plan::Shard;
 
@@ -35,6 +36,8 @@ pub struct TestArgs {
     pub shard: Option<Shard>,
     #[command(flatten)]
     pub report: SuiteReportFlags,
+    #[command(flatten)]
+    pub results: ResultsFlag,
     #[command(flatten)]
     pub replay: ReplayFlags,
 }

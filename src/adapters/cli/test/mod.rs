@@ -2,12 +2,11 @@
 
 mod args;
 mod progress;
+mod results;
 mod worker;
 
 use std::ffi::OsString;
-
 use std::ops::ControlFlow;
-
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -16,8 +15,8 @@ pub use args::TestArgs;
 pub use worker::work;
 
 use self::progress::Progress;
+use self::results::SuiteResults;
 use super::address::new_session_id;
-
 use super::pooled::{TestJob, pool_of};
 use super::wiring::Program;
 use crate::adapters::console::{Terminal, stderr_palette, to_stderr, to_stdout};
@@ -43,10 +42,13 @@ pub fn test(program: &Program, args: &TestArgs, arguments: &[OsString]) -> Resul
     args.report.void_earlier_report(program)?;
     let began = Instant::now();
     let mut suite = Suite::default();
-    let outcome =
-        find(args, &mut suite).and_then(|jobs| run(program, args, arguments, &jobs, &mut suite));
+    let mut results = SuiteResults::default();
+    let outcome = find_and_run(program, args, arguments, &mut suite, &mut results);
     suite.error = outcome.err().map(|error| format!("{error:#}"));
     suite.seconds = began.elapsed().as_secs_f64();
+    if let Err(error) = results.end(&suite) {
+        suite.error.get_or_insert(format!("{error:#}"));
+    }
     to_stderr(&suite_ending(&suite, stderr_palette()));
     args.report.deliver(program, &suite)?;
     Ok(if suite.passed() { SUCCESS } else { FAILURE })
@@ -62,6 +64,19 @@ fn list(args: &TestArgs) -> Result<i32> {
         jobs.iter().map(|job| format!("{}\n", job.name)),
     ))?;
     Ok(if suite.passed() { SUCCESS } else { FAILURE })
+}
+
+fn find_and_run(
+    program: &Program,
+    args: &TestArgs,
+    arguments: &[OsString],
+    suite: &mut Suite,
+    results: &mut SuiteResults,
+) -> Result<()> {
+    *results = SuiteResults::begin(args)?;
+    let jobs = find(args, suite);
+    results.plan(jobs.as_deref().unwrap_or_default(), &suite.tests)?;
+    run(program, args, arguments, &jobs?, suite, results)
 }
 
 /// A path that cannot be run goes into `suite` as a test that failed, whatever is selected.
@@ -107,6 +122,7 @@ fn run(
     arguments: &[OsString],
     jobs: &[TestJob],
     suite: &mut Suite,
+    results: &mut SuiteResults,
 ) -> Result<()> {
     let pool = pool_of(program, &args.replay, args.jobs, WORKER_COMMAND, arguments)?;
     let mut progress = Progress::new(jobs.iter().map(|job| job.name.clone()).collect());
@@ -115,6 +131,7 @@ fn run(
         pool.size.get(),
         stderr_palette(),
     ));
+    let mut unstored = None;
     let ending = pool.run(jobs, &mut |event| {
         match event {
             Event::Started(job) => progress.start(job),
@@ -122,6 +139,9 @@ fn run(
             Event::Finished { job, took, result } => {
                 let record = result
                     .unwrap_or_else(|lost| jobs[job].give_up(program, &args.replay, lost, took));
+                if let Err(error) = results.judge(job, &jobs[job], &record) {
+                    unstored.get_or_insert(error);
+                }
                 progress.finish(job, record);
             }
         }
@@ -131,6 +151,9 @@ fn run(
         ControlFlow::Continue(())
     });
     progress.end(suite);
+    if let Some(error) = unstored {
+        return Err(error);
+    }
     ensure!(ending? == Ending::Complete, "the run was interrupted");
     Ok(())
 }

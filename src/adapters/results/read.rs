@@ -1,0 +1,100 @@
+//! Reads the rows of a results database.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use rusqlite::{Row, Transaction};
+
+use super::database;
+use crate::adapters::reporters::{Painted, TestName, TestRecord};
+use crate::domain::results::{Merged, Outcome, Run, StoredVerdict};
+
+pub type Results = Merged<StoredTest>;
+
+pub struct StoredTest {
+    pub name: TestName,
+    /// Only a test that passed or failed has one.
+    pub record: Option<TestRecord>,
+}
+
+pub fn read_results(file: &Path) -> Result<Results> {
+    database::read(file, results_of)
+        .with_context(|| format!("cannot read the results {}", file.display()))
+}
+
+fn results_of(transaction: &Transaction) -> Result<Results> {
+    let verdicts = "SELECT * FROM verdicts LEFT JOIN details ON verdict = id";
+    let results = Results {
+        runs: rows_by_id(transaction, "SELECT * FROM runs", run_of)?,
+        verdicts: rows_by_id(transaction, verdicts, verdict_of)?,
+    };
+    ensure!(!results.lacks_verdicts(), "it holds no verdict");
+    Ok(results)
+}
+
+fn rows_by_id<T>(
+    transaction: &Transaction,
+    query: &str,
+    value_of: fn(&Row) -> Result<T>,
+) -> Result<BTreeMap<String, T>> {
+    let mut statement = transaction.prepare(query)?;
+    let rows = statement.query_and_then([], |row| Ok((row.get("id")?, value_of(row)?)))?;
+    rows.collect()
+}
+
+fn run_of(row: &Row) -> Result<Run> {
+    Ok(Run {
+        command: row.get("command")?,
+        host: row.get("host")?,
+        shard: Option::zip(row.get("shard")?, row.get("shards")?),
+        started: row.get("started")?,
+        is_finished: row.get::<_, Option<String>>("finished")?.is_some(),
+        tests: row.get("tests")?,
+        error: row.get("error")?,
+        warnings: serde_json::from_str(&row.get::<_, String>("warnings")?)?,
+    })
+}
+
+fn verdict_of(row: &Row) -> Result<StoredVerdict<StoredTest>> {
+    let name = TestName {
+        file: row.get("file")?,
+        branch: row.get("branch")?,
+        repeat: row.get("repeat")?,
+    };
+    let damaged = || format!("the verdict on {name} is damaged");
+    let outcome = outcome_of(&row.get::<_, String>("status")?).with_context(damaged)?;
+    let mut record = None;
+    if matches!(outcome, Outcome::Passed | Outcome::Failed) {
+        let stored = record_of(name.clone(), row).with_context(damaged)?;
+        ensure!(stored.passed() == (outcome == Outcome::Passed), damaged());
+        record = Some(stored);
+    }
+    Ok(StoredVerdict {
+        run: row.get("run")?,
+        outcome,
+        test: StoredTest { name, record },
+    })
+}
+
+fn outcome_of(status: &str) -> Result<Outcome> {
+    Ok(match status {
+        "unfinished" => Outcome::Unfinished,
+        "skipped" => Outcome::Skipped,
+        "withdrawn" => Outcome::Withdrawn,
+        "passed" => Outcome::Passed,
+        "failed" => Outcome::Failed,
+        _ => bail!("{status:?} is no status"),
+    })
+}
+
+fn record_of(name: TestName, row: &Row) -> Result<TestRecord> {
+    Ok(TestRecord {
+        name,
+        report: serde_json::from_str(&row.get::<_, String>("report")?)?,
+        seconds: row.get("seconds")?,
+        stdout: row.get("stdout")?,
+        stderr: row.get("stderr")?,
+        diagnosis: Painted(row.get("diagnosis")?),
+    })
+}

@@ -1,0 +1,9 @@
+//! What the stored verdicts of many runs amount to.
+
+mod merge;
+mod run;
+mod usage;
+
+pub use merge::Merged;
+pub use run::{Outcome, Run, StoredVerdict, UNFINISHED};
+pub use usage::ScenarioUse;

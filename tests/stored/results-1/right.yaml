@@ -1,0 +1,5 @@
+meta: {name: right}
+run: {command: [ship, right]}
+steps:
+  - match: {argv: [ship, right]}
+    respond: {stdout: shipped}
