@@ -107,6 +107,7 @@ pub fn settings_over(
         dirs: asked.dirs.clone(),
         check: asked.check || earlier.check,
         required_exit: asked.required_exit,
+        results: asked.results.clone(),
         seal_except: meta.seal_except,
         earlier_dirs,
         earlier_run: parsed.scenario.run.clone().unwrap_or_default(),

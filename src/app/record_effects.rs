@@ -53,6 +53,7 @@ impl<'a> EffectWatch<'a> {
             start_folder: places.workdir.last().map(|folder| folder.path().into()),
             state_folder: recorder.state_folder(),
             scenario: scenario.path().into(),
+            results: watch.results.as_ref().map(|file| file.path().into()),
         };
         let files = FileWatch::before(search, start.at);
         let has_others = company.as_ref().is_some_and(|company| company.has_others);

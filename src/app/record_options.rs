@@ -39,6 +39,8 @@ pub struct RecordOptions {
     pub expect_output: bool,
     /// A run that ends otherwise replaces no recording.
     pub required_exit: Option<i32>,
+    /// Other runs write to this database at any time, so it is never taken for a tool's work.
+    pub results: Option<Bytes>,
     /// These have no flag. They come from the scenario that is recorded over.
     pub seal_except: Vec<Glob>,
     pub earlier_dirs: Dirs,
@@ -64,6 +66,7 @@ impl RecordOptions {
             input_files: !self.no_input_files,
             file_globs: self.capture_files.clone(),
             redact_env: self.redact_env.clone(),
+            results: self.results.clone(),
         }
     }
 

@@ -200,6 +200,19 @@ fn no_secret_is_stored_by_a_replay_or_a_recording() {
 }
 
 #[test]
+fn a_recording_does_not_take_the_writes_of_other_runs_for_those_of_its_tool() {
+    let sandbox = sandbox();
+    let neighbour = "env -i \"$(command -v cli-replay)\" verify --results r.db s.yaml 2> /dev/null";
+    sandbox.tool("ship", &format!("{neighbour}; touch r.db-journal made"));
+    sandbox
+        .sh("cli-replay exec --record all -c ship --capture-files '*' new.yaml -- sh -c ship")
+        .passes();
+    assert_eq!(statuses(&sandbox), ["exec passed", "verify failed"]);
+    let recording = sandbox.read("new.yaml");
+    assert!(recording.contains("made") && !recording.contains("r.db"));
+}
+
+#[test]
 fn the_manual_names_every_column_and_its_queries_work() {
     let sandbox = sandbox();
     sandbox.replay("ship a").passes();

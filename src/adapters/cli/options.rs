@@ -86,7 +86,7 @@ pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
     ensure!(!has_no_time, "--timeout must be more than zero");
     let mode = record_mode(args.record.mode)?;
     let mut start = start_options(program, &args.replay)?;
-    let recording = record_options(&args.record.flags, &args.replay.install)?;
+    let recording = record_options(&args.record.flags, &args.replay.install, &args.results)?;
     start.also_intercepted = recording.commands.clone();
     let stop = StopRules {
         fail_fast: args.fail_fast,

@@ -9,6 +9,7 @@ use super::args::RecordArgs;
 
 use super::options::default_start_options;
 use super::recording_flags::record_options;
+use super::results_flag::ResultsFlag;
 use super::wiring::{Program, installer, own_executable};
 use crate::adapters::console::{Terminal, stderr_style, to_stderr};
 use crate::adapters::reporters::{Palette, printed_lines, recording_summary, text_report};
@@ -19,7 +20,7 @@ use crate::domain::system::SUCCESS;
 use crate::ports::Console;
 
 pub fn record(program: &Program, args: &RecordArgs) -> Result<i32> {
-    let options = record_options(&args.recording, &args.install)?;
+    let options = record_options(&args.recording, &args.install, &ResultsFlag::default())?;
     let start = StartOptions {
         dirs: options.dirs.clone(),
         ..default_start_options(program)?

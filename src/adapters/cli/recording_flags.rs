@@ -7,11 +7,12 @@ use clap::Args;
 
 use super::args::{InstallFlags, keyword};
 use super::options::seal_mode;
+use super::results_flag::ResultsFlag;
 use crate::adapters::search_path::bare_name;
 use crate::app::record_options::RecordOptions;
 use crate::domain::conversation::check_ignored_path;
 use crate::domain::scenario::{Order, commands};
-use crate::domain::text::Glob;
+use crate::domain::text::{Bytes, Glob};
 
 #[derive(Args)]
 pub struct RecordingFlags {
@@ -84,7 +85,11 @@ fn ignored_path(path: &str) -> Result<String, String> {
     check_ignored_path(path).map(|()| path.into())
 }
 
-pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<RecordOptions> {
+pub fn record_options(
+    flags: &RecordingFlags,
+    install: &InstallFlags,
+    results: &ResultsFlag,
+) -> Result<RecordOptions> {
     let mut names = BTreeSet::new();
     for name in &flags.commands {
         commands::check_entry(name).context("--command")?;
@@ -112,6 +117,7 @@ pub fn record_options(flags: &RecordingFlags, install: &InstallFlags) -> Result<
         allow_empty: flags.allow_empty,
         seal: seal_mode(install.seal)?,
         dirs: install.dirs.clone(),
+        results: results.database().map(Bytes::from_os),
         check: flags.check,
         expect_output: flags.expect_output,
         ..RecordOptions::default()

@@ -31,6 +31,8 @@ pub struct FileSearch<'a> {
     pub state_folder: &'a Path,
     /// Nor is this file, or its fixtures.
     pub scenario: PathBuf,
+    /// Nor is the results database, or the journal that is beside it during a commit.
+    pub results: Option<PathBuf>,
 }
 
 impl FileSearch<'_> {
@@ -53,7 +55,13 @@ impl FileSearch<'_> {
         let all = files
             .into_iter()
             .chain([resolve(self.view, self.state_folder)]);
-        all.flatten().collect()
+        let mut paths = Vec::from_iter(all.flatten());
+        if let Some(Ok(database)) = self.results.as_ref().map(|file| resolve(self.view, file)) {
+            let mut journal = database.clone().into_os_string();
+            journal.push("-journal");
+            paths.extend([database, journal.into()]);
+        }
+        paths
     }
 
     /// A folder comes before its content.

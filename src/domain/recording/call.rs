@@ -26,6 +26,8 @@ pub struct Watch {
     pub input_files: bool,
     pub file_globs: Vec<Glob>,
     pub redact_env: Vec<Glob>,
+    /// The results database, which is not watched.
+    pub results: Option<Bytes>,
 }
 
 /// What every call of a recording needs to know.

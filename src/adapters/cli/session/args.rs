@@ -44,7 +44,7 @@ impl SessionArgs {
                 "{name} needs a command to run, and a session has none; use record"
             );
         }
-        let recording = record_options(flags, &self.replay.install)?;
+        let recording = record_options(flags, &self.replay.install, &self.results)?;
         let mut start = start_options(program, &self.replay)?;
         start.also_intercepted = recording.commands.clone();
         Ok(HostedOptions {
