@@ -1,4 +1,4 @@
-//! Finds the files that are tests.
+//! Finds the files that are tests, or scenarios of any kind.
 
 use std::collections::HashSet;
 use std::fs;
@@ -9,7 +9,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::console::Terminal;
 use super::state::Folder;
-use super::yaml::is_test_file;
+use super::yaml::{is_scenario_file, is_test_file};
 use crate::domain::system::DEFAULT_STATE_FOLDER;
 use crate::ports::Console;
 
@@ -39,7 +39,7 @@ pub fn discover(paths: &[PathBuf]) -> Discovery {
     let mut found = Discovery::default();
     for path in paths {
         if path.is_dir() {
-            found.search(path);
+            found.search(path, Discovery::visit_test);
         } else if let Err(reason) = check_named(path) {
             found.refused.push((path.clone(), reason));
         } else {
@@ -51,6 +51,14 @@ pub fn discover(paths: &[PathBuf]) -> Discovery {
     found.files.retain(|file| seen.insert(identity(file)));
     found.warnings.sort();
     found.warnings.dedup();
+    found
+}
+
+pub fn discover_scenarios(folder: &Path) -> Discovery {
+    let mut found = Discovery::default();
+    found.search(folder, Discovery::visit_scenario);
+    found.files.sort();
+    found.warnings.sort();
     found
 }
 
@@ -107,11 +115,16 @@ fn identity(file: &Path) -> PathBuf {
 
 impl Discovery {
     /// Links to folders are not followed, since they lead in circles or out of the project.
-    fn search(&mut self, root: &Path) {
+    fn search(&mut self, root: &Path, visit: fn(&mut Self, &Path)) {
         let mut entries = WalkDir::new(root).min_depth(1).into_iter();
         while let Some(entry) = entries.next() {
             match entry {
-                Ok(entry) if !entry.file_type().is_dir() => self.visit_file(&tidy(entry.path())),
+                Ok(entry) if !entry.file_type().is_dir() => {
+                    let path = tidy(entry.path());
+                    if has_scenario_extension(&path) && path.is_file() {
+                        visit(self, &path);
+                    }
+                }
                 Ok(entry) if self.passes_over(&entry) => entries.skip_current_dir(),
                 Ok(_) => {}
                 Err(error) if error.depth() == 0 => {
@@ -139,10 +152,17 @@ impl Discovery {
             || MARKS_OF_TOOLS.iter().any(|mark| path.join(mark).exists())
     }
 
-    fn visit_file(&mut self, path: &Path) {
-        if !has_scenario_extension(path) || !path.is_file() {
-            return;
+    fn visit_scenario(&mut self, path: &Path) {
+        match is_scenario_file(path) {
+            Ok(false) => {}
+            Ok(true) => self.files.push(path.into()),
+            Err(error) => self
+                .warnings
+                .push(format!("cannot read {}: {error}", path.display())),
         }
+    }
+
+    fn visit_test(&mut self, path: &Path) {
         match is_test_file(path) {
             Ok(false) => {}
             Ok(true) if is_set_aside(path) => self.warnings.push(format!(

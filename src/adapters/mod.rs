@@ -29,6 +29,7 @@ pub mod state;
 mod status_area;
 pub mod subprocess;
 pub mod templates;
+mod unused;
 pub mod yaml;
 
 use crate::domain::system::AdapterError;

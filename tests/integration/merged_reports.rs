@@ -78,3 +78,40 @@ fn an_early_copy_of_a_database_gives_way_to_the_finished_one() {
         .sh("cli-replay report early.db r.db && cli-replay report r.db early.db")
         .ends(0, &["1 test run"]);
 }
+
+#[test]
+fn unused_scenarios_are_found_whatever_the_paths_of_the_checkouts() {
+    for marker in ["mkdir .git", ":"] {
+        let sandbox = suite("a");
+        let shards = format!(
+            "{marker}; here=$PWD
+            for n in 1 2; do
+                cp -R $here ../job$n; cd ../job$n/tests
+                cli-replay test --shard $n/2 --results $here/$n.db; cd $here; rm -r ../job$n
+            done
+            cli-replay report ?.db --unused tests"
+        );
+        sandbox.sh(&shards).passes();
+        sandbox
+            .write("tests/old/a.yaml", test_of("a"))
+            .sh("cli-replay report ?.db --unused .")
+            .fails(&["tests/old/a.yaml", "2 passed, 1 failed"]);
+    }
+}
+
+#[test]
+fn includes_and_other_yaml_are_not_unused() {
+    let sandbox = Sandbox::with_steps("- {include: login.yaml}");
+    sandbox
+        .write(
+            "login.yaml",
+            "meta: {name: login}\nsteps: [{match: {argv: [ship]}}]",
+        )
+        .write("pipeline.yaml", "meta: {name: ci}\nsteps: [{run: make}]")
+        .exec("--results r.db", "ship")
+        .passes();
+    sandbox.sh("cli-replay report r.db --unused .").passes();
+    sandbox
+        .sh("cli-replay report r.db --unused gone")
+        .fails(&["needs a folder"]);
+}

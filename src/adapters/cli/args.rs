@@ -83,7 +83,9 @@ pub enum Action {
     #[command(after_help = "Example:\n  cli-replay verify deploy.yaml --format json")]
     Verify(VerifyArgs),
     /// Merge the databases of --results, as from CI shards, into one report
-    #[command(after_help = "Example:\n  cli-replay report shard-*.db --report-file junit.xml")]
+    #[command(
+        after_help = "Example:\n  cli-replay report shard-*.db --unused tests --report-file junit.xml"
+    )]
     Report(ReportArgs),
     /// Remove a session, and whatever killed runs left behind
     #[command(after_help = "Example:\n  cli-replay clean --ttl 1h --recursive .")]

@@ -8,12 +8,14 @@ use rusqlite::{Row, Transaction};
 
 use super::database;
 use crate::adapters::reporters::{Painted, TestName, TestRecord};
-use crate::domain::results::{Merged, Outcome, Run, StoredVerdict};
+use crate::domain::results::{Merged, Outcome, Run, ScenarioUse, StoredVerdict};
 
 pub type Results = Merged<StoredTest>;
 
 pub struct StoredTest {
     pub name: TestName,
+    /// A scenario that was given inline has no file.
+    pub used: Option<ScenarioUse>,
     /// Only a test that passed or failed has one.
     pub record: Option<TestRecord>,
 }
@@ -73,7 +75,11 @@ fn verdict_of(row: &Row) -> Result<StoredVerdict<StoredTest>> {
     Ok(StoredVerdict {
         run: row.get("run")?,
         outcome,
-        test: StoredTest { name, record },
+        test: StoredTest {
+            name,
+            used: use_of(row)?,
+            record,
+        },
     })
 }
 
@@ -86,6 +92,17 @@ fn outcome_of(status: &str) -> Result<Outcome> {
         "failed" => Outcome::Failed,
         _ => bail!("{status:?} is no status"),
     })
+}
+
+fn use_of(row: &Row) -> Result<Option<ScenarioUse>> {
+    let Some(path) = row.get("path")? else {
+        return Ok(None);
+    };
+    Ok(Some(ScenarioUse {
+        path,
+        repository_path: row.get("repository_path")?,
+        digest: row.get("digest")?,
+    }))
 }
 
 fn record_of(name: TestName, row: &Row) -> Result<TestRecord> {

@@ -23,7 +23,7 @@ mod tree;
 pub use emit::{emit, step_to_paste};
 pub use load::{YamlFile, YamlFiles, YamlText, parse_scenario, read_bounded};
 pub use patch::patch;
-pub use sniff::is_test_file;
+pub use sniff::{is_scenario_file, is_test_file};
 
 pub const SCHEMA: &str = include_str!("../../../schema/scenario.schema.json");
 pub use data::YamlData;

@@ -1,17 +1,54 @@
-//! Tells the scenarios that are tests from all other YAML and JSON.
+//! Tells scenarios, and those among them that are tests, from all other YAML and JSON.
 
 use std::io;
 use std::path::Path;
 
 use super::load::read_bounded;
+use super::scenario::ROOT;
 use super::tree::{self, Node, Value};
 use crate::domain::scenario::Findings;
 
 /// A broken test counts as one, so that it fails instead of being passed over.
 pub fn is_test_file(path: &Path) -> io::Result<bool> {
+    Ok(is_test(&text_of(path)?))
+}
+
+pub fn is_scenario_file(path: &Path) -> io::Result<bool> {
+    Ok(is_scenario(&text_of(path)?))
+}
+
+fn text_of(path: &Path) -> io::Result<String> {
     let bytes = read_bounded(path)?;
     let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(is_test(&text.replace('\0', "")))
+    Ok(text.replace('\0', ""))
+}
+
+/// Other tools have `meta` and `steps` too, so a step must look like one of ours.
+fn is_scenario(text: &str) -> bool {
+    if is_test(text) {
+        return true;
+    }
+    let file = Findings::default().sources.add("", "".into());
+    let Ok(root) = tree::parse(text, file) else {
+        return false;
+    };
+    let Some(meta) = field(&root, "meta") else {
+        return false;
+    };
+    let is_step = |node: &Node| {
+        ["match", "group", "include"]
+            .iter()
+            .any(|key| field(node, key).is_some())
+    };
+    match field(&root, "steps").map(|steps| &steps.value) {
+        Some(Value::List(steps)) if !steps.is_empty() => steps.iter().any(is_step),
+        _ => field(meta, "name").is_some() && has_only_fields(&root, ROOT),
+    }
+}
+
+fn has_only_fields(node: &Node, names: &[&str]) -> bool {
+    let known = names.iter().filter(|name| field(node, name).is_some());
+    matches!(&node.value, Value::Map(entries) if entries.len() == known.count())
 }
 
 fn is_test(text: &str) -> bool {

@@ -6,4 +6,4 @@ mod usage;
 
 pub use merge::Merged;
 pub use run::{Outcome, Run, StoredVerdict, UNFINISHED};
-pub use usage::ScenarioUse;
+pub use usage::{Checkout, ScenarioUse};

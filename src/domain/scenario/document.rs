@@ -99,6 +99,21 @@ impl Scenario {
         steps.flat_map(Step::fixture_paths).collect()
     }
 
+    /// The paths of the fixtures that the scenario, its branches and their `expect` refer to.
+    pub fn fixtures_of_all_tests(&self) -> Vec<Bytes> {
+        let mut paths = Vec::new();
+        for branch in self.branches.iter().map(Some).chain([None]) {
+            let mut test = self.for_test(branch);
+            paths.extend(test.fixture_paths().into_iter().map(|path| path.clone()));
+            for file in test.expect.unwrap_or_default().files {
+                if let FileCheck::From(path) = file.check {
+                    paths.push(path);
+                }
+            }
+        }
+        paths
+    }
+
     /// Such a scenario would pass whatever a script did.
     pub fn intercepts_nothing(&self) -> bool {
         let adds_commands = self
