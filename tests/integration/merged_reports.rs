@@ -68,6 +68,13 @@ fn a_database_that_is_missing_empty_or_cut_short_fails_the_report() {
 }
 
 #[test]
+fn a_report_does_not_overwrite_a_recording() {
+    Sandbox::with_steps("- {match: {argv: [ship]}}")
+        .sh("cli-replay exec --results r.db s.yaml -- ship; cli-replay report r.db --report-file s.yaml")
+        .fails(&["overwrite the scenario"]);
+}
+
+#[test]
 fn an_early_copy_of_a_database_gives_way_to_the_finished_one() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}}");
     sandbox

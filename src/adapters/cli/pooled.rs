@@ -19,7 +19,7 @@ use crate::adapters::console::Terminal;
 use crate::adapters::pool::{Job, Lost, Pool};
 use crate::adapters::process::now;
 use crate::adapters::reporters::{SuiteFormat, TestName, TestRecord};
-use crate::adapters::yaml::is_test_file;
+use crate::adapters::yaml::is_scenario_file;
 use crate::app::replay::ReplayRefused;
 use crate::app::services::Services;
 use crate::domain::replay::Verdict;
@@ -132,7 +132,7 @@ pub fn format_for(
 }
 
 pub fn require_no_scenario(report_file: &Path) -> Result<()> {
-    let is_scenario = report_file.is_file() && is_test_file(report_file).unwrap_or(false);
+    let is_scenario = report_file.is_file() && is_scenario_file(report_file).unwrap_or(false);
     ensure!(
         !is_scenario,
         "--report-file would overwrite the scenario {}",
