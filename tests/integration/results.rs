@@ -85,6 +85,20 @@ fn a_killed_run_is_a_failure() {
 }
 
 #[test]
+fn a_cancelled_session_fails_and_a_withdrawn_one_only_uses_its_scenario() {
+    let sandbox = sandbox();
+    sandbox
+        .sh(
+            "cp s.yaml other.yaml; echo withdraw | cli-replay session other.yaml
+            cli-replay exec s.yaml -- ship a; cli-replay report r.db --unused .",
+        )
+        .ends(0, &["1 test run"]);
+    sandbox
+        .sh("cli-replay session s.yaml; cli-replay report r.db")
+        .fails(&["not finished"]);
+}
+
+#[test]
 fn an_inline_scenario_is_known_by_its_name_and_has_no_path() {
     let sandbox = sandbox();
     let scenario = r#"{"meta":{"name":"idle"},"steps":[{"match":{"argv":["ship"]},"calls":{"min":0,"max":1}}]}"#;

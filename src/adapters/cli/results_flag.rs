@@ -101,4 +101,9 @@ impl AwaitedVerdict {
     pub fn fail(&self, reason: impl Display) {
         self.finish(&mut Verdict::of_fault(&self.name, format!("{reason:#}")));
     }
+
+    /// Notes that there will be no verdict, and that this is no failure.
+    pub fn withdraw(&self) -> Result<()> {
+        self.run.as_ref().map_or(Ok(()), StoredRun::withdraw_single)
+    }
 }

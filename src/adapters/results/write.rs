@@ -107,6 +107,14 @@ impl StoredRun {
         })
     }
 
+    /// Ends a run of one test that is not to be judged.
+    pub fn withdraw_single(&self) -> Result<()> {
+        self.write_end(|rows| {
+            self.update_status(rows, 0, "withdrawn")?;
+            self.update_run(rows, None, &[])
+        })
+    }
+
     fn new(database: &Path, command: &str) -> Result<Self> {
         let run = Self {
             database: path::absolute(database)?,

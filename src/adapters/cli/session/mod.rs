@@ -73,6 +73,12 @@ fn serve(
             }
             finished.verdict
         }
+        Ok(Request::Withdraw) => {
+            if let Err(error) = awaited.withdraw() {
+                Terminal.note(&format!("{error:#}"));
+            }
+            return hosted.cancel(services, "the session was withdrawn");
+        }
         Ok(Request::Cancel) => hosted.cancel(services, "the session was not finished"),
         Ok(_) => abandon(services, "a signal ended the session"),
         Err(error) => abandon(services, &format!("{error:#}")),

@@ -17,6 +17,8 @@ pub enum Request {
     Finish,
     /// This is also what the end of stdin means.
     Cancel,
+    /// The host has skipped its test, so that the lack of a verdict is no failure.
+    Withdraw,
     /// A signal asks us to end.
     Stop,
 }
@@ -93,6 +95,9 @@ fn parse(line: &str) -> Result<Request> {
         "teardown" => Request::Teardown,
         "finish" => Request::Finish,
         "cancel" => Request::Cancel,
-        _ => bail!("{line:?} is no request; use finish, cancel, report, teardown or resolve"),
+        "withdraw" => Request::Withdraw,
+        _ => bail!(
+            "{line:?} is no request; use finish, cancel, withdraw, report, teardown or resolve"
+        ),
     })
 }
