@@ -7,6 +7,7 @@ use std::process::Output;
 use cli_replay::report::Failure;
 use cli_replay::{Record, Session, SessionBuilder, Step};
 
+use crate::results::column;
 use crate::sandbox::{BINARY, Sandbox};
 
 fn builder() -> SessionBuilder {
@@ -103,6 +104,46 @@ fn a_recording_that_is_dropped_saves_nothing() {
     drop(session);
     assert!(!file.exists());
     assert_eq!(sandbox.leftovers(), [""; 0]);
+}
+
+#[test]
+fn the_results_have_one_verdict_however_a_session_ends() {
+    let sandbox = Sandbox::new();
+    let stored = || builder().results(sandbox.work.join("r.db"));
+    let start = || stored().step(Step::new(["ship"])).start().unwrap();
+    let verified = || {
+        let session = start();
+        session.verify().unwrap_err();
+        sh(&session, "ship");
+        session.verify().unwrap();
+        session
+    };
+    verified().finish().unwrap();
+    drop(verified());
+    start().finish().unwrap_err();
+    drop(start());
+    let panicked = std::panic::catch_unwind(|| {
+        let _session = verified();
+        panic!("the test's own assertion");
+    });
+    assert!(panicked.is_err());
+    stored().file("gone.yaml").start().unwrap_err();
+
+    let query = "SELECT status || ' ' || ifnull(error, '') FROM verdicts ORDER BY rowid";
+    let verdicts = column(&sandbox, query);
+    let wanted = [
+        "passed",
+        "passed",
+        "failed",
+        "neither verified",
+        "panicked",
+        "gone.yaml",
+    ];
+    assert_eq!(verdicts.len(), wanted.len());
+    for (verdict, words) in verdicts.iter().zip(wanted) {
+        assert!(verdict.contains(words), "{verdict}");
+    }
+    assert_eq!(column(&sandbox, "SELECT command FROM calls"), ["ship"; 3]);
 }
 
 #[test]

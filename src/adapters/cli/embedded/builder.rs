@@ -9,6 +9,7 @@ use clap::Parser;
 use super::Session;
 use super::step::{Step, scenario_text};
 use crate::adapters::cli::error::Error;
+use crate::adapters::cli::results_flag::{AwaitedVerdict, REFUSED_ARGUMENTS, ResultsFlag};
 use crate::adapters::cli::session::{SessionArgs, Site};
 use crate::adapters::cli::wiring::Program;
 use crate::adapters::search_path::{SearchPath, locate};
@@ -53,6 +54,7 @@ pub struct SessionBuilder {
     commands: Vec<String>,
     record: Option<Record>,
     program: Option<OsString>,
+    results: Option<PathBuf>,
     flags: Vec<OsString>,
 }
 
@@ -108,6 +110,16 @@ impl SessionBuilder {
         self
     }
 
+    /// Adds the session's verdict and calls to this database, for `cli-replay report`. The default
+    /// is `CLI_REPLAY_RESULTS`, or else none.
+    ///
+    /// The verdict is that of [`Session::finish`], or of the last [`Session::verify`] once the
+    /// session is dropped. A session that had neither, or that a panic drops, is stored as a failure.
+    pub fn results(mut self, database: impl AsRef<Path>) -> Self {
+        self.results = Some(database.as_ref().into());
+        self
+    }
+
     /// Adds any other flags of `cli-replay session`, such as `["--redact", "acct-[0-9]+"]`.
     pub fn flags(mut self, flags: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
         self.flags
@@ -121,14 +133,24 @@ impl SessionBuilder {
     }
 
     fn try_start(self) -> Result<Session> {
+        let args = self.arguments().inspect_err(|_| {
+            let results = self.results.clone();
+            ResultsFlag { results }.store_error("session", REFUSED_ARGUMENTS);
+        })?;
+        let mut awaited = args.results.begin("session", self.file.as_deref())?;
+        self.begin(args, &mut awaited)
+            .inspect_err(|error| awaited.fail(error))
+    }
+
+    /// A session that begins takes `awaited` over.
+    fn begin(&self, mut args: SessionArgs, awaited: &mut AwaitedVerdict) -> Result<Session> {
         let text = self.text()?;
-        let mut args = self.arguments()?;
         ensure!(!args.replay.dry_run, "--dry-run would start no session");
         let state = tempfile::tempdir()?;
         let state_dir = &mut args.replay.install.state.state_dir;
         state_dir.get_or_insert(state.path().into());
         let site = Site::new(&Program::new(), &args, text, self.executable()?)?;
-        Session::begin(site, state)
+        Session::begin(site, state, awaited)
     }
 
     /// The scenario, unless it is in a file.
@@ -151,6 +173,7 @@ impl SessionBuilder {
         words.push(self.file.clone().unwrap_or("-".into()).into());
         let parsed = Arguments::try_parse_from(words).map_err(|error| anyhow!("{error}"))?;
         let mut args = parsed.session;
+        args.results.results = self.results.clone().or(args.results.results);
         if let Some(when) = self.record {
             args.record.mode = Some(match when {
                 Record::None => RecordMode::None,

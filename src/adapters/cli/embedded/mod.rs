@@ -1,21 +1,26 @@
 //! A session inside a Rust test.
 
 mod builder;
+mod results;
 mod step;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt;
+use std::mem;
 use std::path::Path;
 use std::process::Command;
 
 use tempfile::TempDir;
 
 pub use self::builder::{Record, SessionBuilder};
+use self::results::LastVerdict;
 pub use self::step::Step;
 use super::error::Error;
 use super::record::announce_recording;
+use super::results_flag::AwaitedVerdict;
 use super::session::Site;
 use crate::adapters::process::apply_variables;
+use crate::adapters::results::RESULTS_VARIABLE;
 use crate::adapters::search_path::{SearchPath, locate};
 use crate::adapters::state::Guard;
 use crate::app::hosted::Hosted;
@@ -39,6 +44,7 @@ pub struct Session {
     site: Site,
     path: OsString,
     remains: Remains,
+    last_verdict: LastVerdict,
 }
 
 /// What a session leaves on disk unless it is finished.
@@ -67,7 +73,7 @@ impl Session {
         builder.record(Record::None).start()
     }
 
-    fn begin(site: Site, state: TempDir) -> anyhow::Result<Self> {
+    fn begin(site: Site, state: TempDir, awaited: &mut AwaitedVerdict) -> anyhow::Result<Self> {
         let remains = Remains {
             guard: Some(site.address.key.name()),
             _state: state,
@@ -78,6 +84,7 @@ impl Session {
             hosted,
             site,
             remains,
+            last_verdict: LastVerdict::new(mem::take(awaited)),
         })
     }
 
@@ -90,7 +97,7 @@ impl Session {
             Some(intercept) if intercept.starts_with(&inside.intercepts) => Command::new(intercept),
             _ => Command::new(program),
         };
-        command.env("PATH", &self.path);
+        command.env("PATH", &self.path).env_remove(RESULTS_VARIABLE);
         apply_variables(&mut command, inside);
         command
     }
@@ -115,7 +122,10 @@ impl Session {
                 "a recording has nothing to verify; end it with Session::finish",
             ));
         }
-        Error::unless_passed(&self.verdict())
+        let verdict = self.verdict();
+        let outcome = Error::unless_passed(&verdict);
+        self.last_verdict.remember(verdict);
+        outcome
     }
 
     /// Verifies a replay, or saves a recording, and ends the session.
@@ -126,14 +136,16 @@ impl Session {
             hosted,
             site,
             mut remains,
+            last_verdict,
             ..
         } = self;
-        let finished = site.with_services(|services| hosted.finish(services));
+        let mut finished = site.with_services(|services| hosted.finish(services));
         // A guard that is still there refuses the calls of processes that were left running.
         remains.guard = None;
         if let Some(recorded) = &finished.recorded {
             announce_recording(recorded, &site.address.file);
         }
+        last_verdict.finish(&mut finished.verdict);
         Error::unless_passed(&finished.verdict)?;
         Ok(finished.verdict)
     }
