@@ -10,17 +10,20 @@ use std::process::Command;
 use bstr::ByteSlice;
 
 use super::search_path::SearchPath;
+use super::state::InstalledStub;
 use crate::domain::scenario::SHELL;
 
 /// These serve a call whose `PATH` has no bash.
 const USUAL_PLACES: [&str; 2] = ["/bin/bash", "/usr/bin/bash"];
 
-/// The first bash on `PATH` that is neither an intercept nor a script that stands in for it.
+/// The first bash on `PATH` that is no intercept, no stub, and no script that stands in for it.
 pub fn find_bash() -> Option<PathBuf> {
     let path = SearchPath::current().without_any_session();
     let on_path = path.real_tools(SHELL.as_ref());
     let usual = USUAL_PLACES.into_iter().map(PathBuf::from);
-    on_path.chain(usual).find(|file| is_compiled(file))
+    on_path
+        .chain(usual)
+        .find(|file| is_compiled(file) && InstalledStub::at(file).is_none())
 }
 
 fn is_compiled(path: &Path) -> bool {

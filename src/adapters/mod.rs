@@ -2,6 +2,7 @@
 
 mod alarm;
 mod bash;
+mod bats;
 mod caller;
 pub mod cli;
 mod computed;

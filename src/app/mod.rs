@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod baseline;
+pub mod bats;
 pub mod clean;
 pub mod exec;
 pub mod faults;

@@ -1,5 +1,6 @@
 //! The rules of the product. Nothing here touches files, the clock or the environment.
 
+pub mod bats;
 pub mod conversation;
 pub mod faults;
 pub mod files;

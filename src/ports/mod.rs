@@ -1,5 +1,6 @@
 //! What the use cases need from the outside world.
 
+mod bats;
 mod caller;
 mod editing;
 mod elsewhere;
@@ -10,6 +11,7 @@ mod reporting;
 mod sessions;
 mod state;
 
+pub use bats::{CallShell, StubPlan, StubbedCommand};
 pub use caller::{
     Caller, CallerTerminal, Computation, Delivery, FileContent, Input, Want, Workspace,
 };

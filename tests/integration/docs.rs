@@ -204,6 +204,7 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
         "test",
         "run",
         "session",
+        "init",
         "verify",
         "report",
         "clean",

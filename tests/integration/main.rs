@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod architecture;
+mod bats;
 mod builder;
 mod checked;
 mod computed;

@@ -7,6 +7,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
 use super::address::Address;
+use super::bats::{Runner, StubArgs};
 use super::faults::{FAULTS_WORKER, FaultsArgs};
 use super::recording_flags::RecordingFlags;
 use super::report::ReportArgs;
@@ -79,6 +80,16 @@ pub enum Action {
         after_help = "Example:\n  cli-replay session deploy.yaml --record missing -c kubectl"
     )]
     Session(Box<SessionArgs>),
+    /// Print the shell functions for a test runner
+    #[command(after_help = "Example:\n  eval \"$(cli-replay init bats)\"")]
+    Init {
+        /// The test runner
+        runner: Runner,
+    },
+    #[command(hide = true)]
+    BatsStub(StubArgs),
+    #[command(hide = true)]
+    BatsUnstub(StubArgs),
     /// Check that a session had the right calls
     #[command(after_help = "Example:\n  cli-replay verify deploy.yaml --format json")]
     Verify(VerifyArgs),

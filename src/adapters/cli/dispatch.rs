@@ -8,13 +8,15 @@ use clap::builder::PossibleValuesParser;
 use clap::{CommandFactory, FromArgMatches};
 
 use super::args::{Action, Cli};
+use super::bats::Runner;
 use super::intercept::{self, InstalledIntercept};
 use super::results_flag::{REFUSED_ARGUMENTS, ResultsFlag, STORING_COMMANDS};
 use super::wiring::Program;
-use super::{clean, exec, faults, inspect, record, report, run, session, test, update};
+use super::{bats, clean, exec, faults, inspect, record, report, run, session, test, update};
 use crate::adapters::console::{Terminal, to_stdout};
 use crate::adapters::installers::WRAPPER_FLAG;
 use crate::adapters::search_path::bare_name;
+use crate::adapters::state::InstalledStub;
 use crate::adapters::{os, yaml};
 use crate::domain::scenario::commands::is_own_name;
 use crate::domain::system::{Exit, FAILURE, SUCCESS};
@@ -42,6 +44,9 @@ fn dispatch(program: &Program, argv: &[OsString]) -> Result<Exit> {
     if let Some(installed) = InstalledIntercept::of_this_process() {
         let arguments = argv.get(1..).unwrap_or_default();
         return intercept::answer_installed(program, installed, arguments.into());
+    }
+    if let Some(stub) = InstalledStub::of_this_process() {
+        return bats::answer(&stub, argv.get(1..).unwrap_or_default());
     }
     match argv {
         [name, arguments @ ..] if !is_own_name(&bare_name(name)) => {
@@ -105,6 +110,11 @@ fn perform(program: &Program, action: Action, argv: &[OsString]) -> Result<i32> 
         Action::Report(args) => report::report(program, &args),
         Action::Validate(args) => inspect::validate(&args),
         Action::Clean(args) => clean::clean(program, &args),
+        Action::Init {
+            runner: Runner::Bats,
+        } => bats::init(),
+        Action::BatsStub(args) => bats::stub(&args),
+        Action::BatsUnstub(args) => bats::unstub(&args),
         Action::Schema => {
             to_stdout(yaml::SCHEMA)?;
             Ok(SUCCESS)

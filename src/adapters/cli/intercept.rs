@@ -7,6 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::address::Address;
+use super::bats;
 use super::options::default_start_options;
 use super::stand_in::answer_for_tool;
 use super::wiring::{Program, installer, own_executable};
@@ -108,6 +109,11 @@ pub fn answer_by_name(
         InstalledIntercept::at(started_as).or_else(|| InstalledIntercept::on_path(&name))
     {
         return answer_installed(program, installed, arguments);
+    }
+    if setting(SCENARIO_VARIABLE).is_none()
+        && let Some(stub) = bats::stub_on_path(&name)
+    {
+        return bats::answer(&stub, &arguments);
     }
     let session = open_hand_made(program, &name)?;
     replay(&*session, name, arguments)

@@ -2,6 +2,7 @@
 
 mod address;
 mod args;
+mod bats;
 mod clean;
 mod dispatch;
 pub mod embedded;

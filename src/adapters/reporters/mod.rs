@@ -1,5 +1,6 @@
 //! Verdicts and diagnostics, for people and for programs.
 
+mod bats;
 mod contract;
 mod faults;
 mod faults_json;
@@ -22,6 +23,7 @@ mod text;
 mod validation;
 mod xml;
 
+pub use bats::explain_plan;
 pub use contract::check_reporter;
 pub use faults::{FaultRecord, faults_text, target_name};
 pub use faults_json::faults_json;

@@ -3,12 +3,15 @@
 //! Every value in it is quoted, and so stays text. The code is bytes, since a path need not be
 //! UTF-8. Statements end in a semicolon, since an `eval` without quotes joins the lines.
 
+mod bats;
 mod cmd;
 mod fish;
 mod posix;
 mod powershell;
 
 use std::ffi::{OsStr, OsString};
+
+pub use bats::bats_setup;
 
 use super::environment::setting;
 use super::os;

@@ -82,7 +82,7 @@ fn append_traps(code: &mut Vec<u8>) {
     }
 }
 
-fn quote(text: &OsStr) -> Vec<u8> {
+pub fn quote(text: &OsStr) -> Vec<u8> {
     let escaped = Bytes::from_os(text).replace("'", r"'\''");
     [b"'", escaped.as_slice(), b"'"].concat()
 }

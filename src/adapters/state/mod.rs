@@ -5,6 +5,7 @@ mod executable;
 mod file;
 mod folder;
 mod guard;
+mod installed_stub;
 mod lock;
 mod memory;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub use executable::Executable;
 pub use file::FileBackend;
 pub use folder::{Folder, Kind, PROGRAMS, SHELL_MARK};
 pub use guard::{Guard, lost_call};
+pub use installed_stub::InstalledStub;
 pub use lock::{with_folder_lock, with_locked_file, with_root_lock};
 pub use memory::MemorySession;
 pub use root::{Scratch, StateFolder};
