@@ -75,6 +75,14 @@ fn stdin_that_matching_has_read_is_put_back_and_other_stdin_is_left() {
 }
 
 #[test]
+fn an_exit_of_zero_is_the_same_as_none() {
+    let respond = "{exit: 0, run: exit 3}";
+    Sandbox::with_steps(&format!("- {{match: {ANY_CALL}, respond: {respond}}}"))
+        .replay("ship; echo $?")
+        .prints("3\n");
+}
+
+#[test]
 fn files_are_written_first() {
     let respond = "{files: [{path: out, content: made}], template: none, run: cat out}";
     Sandbox::with_steps(&format!("- {{match: {ANY_CALL}, respond: {respond}}}"))
@@ -137,7 +145,7 @@ fn an_allowlist_must_have_bash() {
 #[test]
 fn what_cannot_go_with_a_command_is_refused() {
     for (meta, respond, cause) in [
-        ("", "{run: a, exit: 0}", "exit: cannot stand beside run"),
+        ("", "{run: a, exit: 1}", "exit: cannot stand beside run"),
         ("", "{run: a, stdout: b}", "stdout: cannot stand beside run"),
         ("", "{run: a, script: []}", "script: cannot stand beside"),
         ("", "{run: a, timeout: 1s}", "applies only to a script"),

@@ -27,7 +27,6 @@ pub const RESPOND: &[&str] = &[
     "timeout",
 ];
 const GIVEN_BY_COMMAND: &[&str] = &[
-    "exit",
     "stdout",
     "stdout_file",
     "stderr",
@@ -71,17 +70,21 @@ pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
         capture: fields.dictionary("capture"),
         files: fields.list("files", file),
         script: script(&fields, origin),
-        run: command(&fields),
+        run: command(&fields, exit),
     })
 }
 
-fn command(fields: &Fields) -> Option<Bytes> {
+fn command(fields: &Fields, exit: Option<u8>) -> Option<Bytes> {
     let run = fields.get("run")?;
+    // An exit of 0 says no more than leaving it out, and programs that write scenarios always give one.
+    if exit.is_some_and(|code| code != 0)
+        && let Some(field) = fields.get("exit")
+    {
+        field.fail::<()>("cannot stand beside run, whose command gives the exit code");
+    }
     for name in GIVEN_BY_COMMAND {
         if let Some(field) = fields.get(name) {
-            field.fail::<()>(
-                "cannot stand beside run, whose command gives the output and the exit code",
-            );
+            field.fail::<()>("cannot stand beside run, whose command gives the output");
         }
     }
     if let Some(template) = fields.get("template")

@@ -90,7 +90,8 @@ fn the_schema_and_the_loader_agree_on_what_is_valid() {
         ),
         (with("respond", json!({"exit": 256})), false),
         (with("respond", json!({"run": "a", "delay": "1s"})), true),
-        (with("respond", json!({"run": "a", "exit": 0})), false),
+        (with("respond", json!({"run": "a", "exit": 0})), true),
+        (with("respond", json!({"run": "a", "exit": 1})), false),
         (with("respond", json!({"run": "a", "script": []})), false),
         (
             with("respond", json!({"run": "a", "template": "go"})),
