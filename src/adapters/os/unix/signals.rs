@@ -1,7 +1,9 @@
 //! Signals as events, for a replayed conversation. Its process has one thread and no runtime.
 
+use std::fs::{File, FileType};
 use std::io::{self, PipeReader, Read};
 use std::os::fd::IntoRawFd;
+use std::os::unix::fs::FileTypeExt;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -82,6 +84,12 @@ enum Watched {
     Alarm,
 }
 
+/// macOS cannot poll a device, and its refusal would pass for a hang-up.
+fn can_report_hang_up(output: &File) -> bool {
+    let is_stream = |kind: FileType| kind.is_fifo() || kind.is_socket();
+    cfg!(target_os = "linux") || output.metadata().is_ok_and(|it| is_stream(it.file_type()))
+}
+
 /// When several things are ready, input comes first, then a reader that left, then a signal.
 pub fn wait_for(interest: Interest, timeout: Option<Duration>) -> io::Result<Wake> {
     let began = Instant::now();
@@ -94,10 +102,10 @@ pub fn wait_for(interest: Interest, timeout: Option<Duration>) -> io::Result<Wak
         watched.push(Watched::Input);
         descriptors.push(PollFd::new(&*stdin, PollFlags::IN));
     }
-    if interest.reader {
-        // `poll` reports a hang-up or an error without being asked.
+    if interest.reader && can_report_hang_up(&stdout) {
+        // Linux reports a hang-up without being asked, but macOS does not.
         watched.push(Watched::Reader);
-        descriptors.push(PollFd::new(&*stdout, PollFlags::empty()));
+        descriptors.push(PollFd::new(&*stdout, PollFlags::HUP));
     }
     if let Some(alarm) = ALARM.get() {
         watched.push(Watched::Alarm);
