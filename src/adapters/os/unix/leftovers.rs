@@ -1,16 +1,20 @@
 //! Ends the processes that a script left running, which would otherwise outlive their intercepts.
 //!
 //! A process group would lose the terminal and miss whatever calls `setsid`. On Linux we adopt
-//! orphans instead, so every leftover is our descendant. Elsewhere `ps` finds them by their `PATH`.
+//! orphans instead, so every leftover is our descendant. Elsewhere they are found by their
+//! `PATH`, by a [`Tag`], or as the descendants of one that is found so.
 
 use std::collections::{BTreeSet, HashSet};
+use std::io;
 use std::path::Path;
+use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, WaitOptions, WaitStatus, wait};
 
 use super::process_list::{Process, descendants_of, list_processes};
+use super::tag::Tag;
 
 /// New processes are spared for this long after the first TERM, since its handlers may need them.
 const CLEANUP: Duration = Duration::from_secs(1);
@@ -22,6 +26,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 pub struct Leftovers {
     /// Children that we had from the start, such as the shell's `>(tee log)`, are not the script's.
     inherited: HashSet<i32>,
+    tag: Option<Tag>,
+    /// These were found before. A process stays the script's when its parent has been ended.
+    known: HashSet<i32>,
 }
 
 /// A wait for any child also takes the stops of a thread that the seal is tracing, so the two take turns.
@@ -48,9 +55,11 @@ pub fn has_children() -> bool {
 }
 
 impl Leftovers {
-    pub fn watch() -> Self {
+    pub fn watch() -> io::Result<Self> {
         let mut leftovers = Self {
             inherited: HashSet::new(),
+            tag: None,
+            known: HashSet::new(),
         };
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
@@ -59,12 +68,20 @@ impl Leftovers {
             leftovers
                 .inherited
                 .extend(children.iter().map(|child| child.pid));
+        } else {
+            leftovers.tag = Some(Tag::new()?);
         }
-        leftovers
+        Ok(leftovers)
+    }
+
+    pub fn follow(&self, script: &mut Command) {
+        if let Some(tag) = &self.tag {
+            tag.attach_to(script);
+        }
     }
 
     /// Gives the names of the processes that were found, each once. `script` is one of them if it still runs.
-    pub fn end(self, intercepts: &Path, script: Option<i32>) -> Vec<String> {
+    pub fn end(mut self, intercepts: &Path, script: Option<i32>) -> Vec<String> {
         let began = Instant::now();
         let mut signalled = HashSet::new();
         let mut names = BTreeSet::new();
@@ -93,12 +110,21 @@ impl Leftovers {
         Vec::from_iter(names)
     }
 
-    fn running(&self, intercepts: &Path, script: Option<i32>) -> Vec<Process> {
-        if cfg!(target_os = "linux") {
+    fn running(&mut self, intercepts: &Path, script: Option<i32>) -> Vec<Process> {
+        let Some(tag) = &mut self.tag else {
             return self.descendants();
-        }
+        };
+        self.known.extend(script);
+        self.known.extend(tag.holders());
         let mut processes = list_processes();
-        processes.retain(|process| Some(process.pid) == script || process.has_on_path(intercepts));
+        for process in &processes {
+            if self.known.contains(&process.pid) || process.has_on_path(intercepts) {
+                self.known.insert(process.pid);
+                let descendants = descendants_of(process.pid, &processes);
+                self.known.extend(descendants.iter().map(|each| each.pid));
+            }
+        }
+        processes.retain(|process| self.known.contains(&process.pid));
         // A script that outlived the call which it waits for would go on to its next command.
         processes.sort_by_key(|process| Some(process.pid) != script);
         processes

@@ -14,6 +14,7 @@ mod process;
 mod process_list;
 mod signals;
 mod supervise;
+mod tag;
 mod terminal;
 mod workers;
 

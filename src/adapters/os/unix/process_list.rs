@@ -2,9 +2,10 @@
 
 use std::cell::OnceCell;
 use std::fs;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use bstr::ByteSlice;
 
@@ -33,6 +34,12 @@ impl Process {
             .contains_str(folder.as_os_str().as_bytes())
     }
 
+    /// macOS does not show the environment of its own programs, such as `/bin/sh`.
+    pub fn hides_environment(&self) -> bool {
+        let listed = self.listed_text.as_ref();
+        listed.is_some_and(|text| !text.contains_str(" PATH="))
+    }
+
     /// A subshell is a copy of its shell, and so has the same command line.
     pub fn is_copy_of(&self, other: &Self) -> bool {
         self.read("cmdline") == other.read("cmdline")
@@ -56,18 +63,22 @@ pub fn list_processes() -> Vec<Process> {
         };
         return entries.flatten().filter_map(from_proc).collect();
     }
-    let mut ps = Command::new("/bin/ps");
-    let Ok(output) = ps
+    list_with_ps().unwrap_or_default()
+}
+
+fn list_with_ps() -> io::Result<Vec<Process>> {
+    let ps = Command::new("/bin/ps")
         .args(["-axEww", "-o", "pid=,ppid=,state=,command="])
         .env_clear()
-        .output()
-    else {
-        return Vec::new();
-    };
-    String::from_utf8_lossy(&output.stdout)
-        .lines()
-        .filter_map(from_ps)
-        .collect()
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()?;
+    let itself = ps.id() as i32;
+    let output = ps.wait_with_output()?;
+    let listing = String::from_utf8_lossy(&output.stdout);
+    let processes = listing.lines().filter_map(from_ps);
+    Ok(processes.filter(|process| process.pid != itself).collect())
 }
 
 fn from_proc(entry: fs::DirEntry) -> Option<Process> {

@@ -129,7 +129,7 @@ impl Supervisor {
             forwarded = signals_to_forward(role)?;
         }
         let leftovers = match role {
-            Role::Script => Some(Leftovers::watch()),
+            Role::Script => Some(Leftovers::watch()?),
             Role::Tool => None,
         };
         Ok(Self {
@@ -149,6 +149,9 @@ impl Supervisor {
         }
         if is_worker() {
             give_own_session(&mut command);
+        }
+        if let Some(leftovers) = &self.leftovers {
+            leftovers.follow(&mut command);
         }
         let child = command.arg0(name).spawn()?;
         Ok(Child {
