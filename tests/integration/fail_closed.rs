@@ -124,7 +124,7 @@ fn a_session_stays_for_a_background_job_and_goes_after_it() {
         let script = format!(
             r#"mkfifo go done; bash -c 'eval "$(cli-replay run s.yaml)"; eval "$0"' "{job}"
             cli-replay clean --ttl 1ns s.yaml; echo > go; cat done
-            until cli-replay clean s.yaml 2>&1 | grep -q 'cleaned 1'; do sleep .02; done"#
+            while ls .cli-replay | grep -q session-; do cli-replay clean s.yaml; sleep .02; done"#
         );
         sandbox.sh(&script).prints("fake");
         assert_eq!(sandbox.leftovers(), [""; 0]);

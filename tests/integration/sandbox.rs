@@ -214,6 +214,10 @@ impl Sandbox {
 
     /// The sessions, recordings and databases in the state folder.
     pub fn leftovers(&self) -> Vec<String> {
+        // Bash 3 removes its sessions a moment after it has ended.
+        if cfg!(target_os = "macos") || std::env::var_os("CLI_REPLAY_TEST_BASH3").is_some() {
+            std::thread::sleep(Duration::from_millis(500));
+        }
         let names = fs::read_dir(self.work.join(".cli-replay"))
             .into_iter()
             .flatten()

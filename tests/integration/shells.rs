@@ -110,6 +110,88 @@ fn a_signal_or_a_failed_run_ends_the_script() {
     }
 }
 
+/// The bash on `PATH`, and bash 3 if `CLI_REPLAY_TEST_BASH3` names it or this is macOS.
+fn bashes() -> Vec<String> {
+    let mut bashes = vec!["bash".to_owned()];
+    bashes.extend(std::env::var("CLI_REPLAY_TEST_BASH3"));
+    if cfg!(target_os = "macos") {
+        bashes.push("/bin/bash".into());
+    }
+    bashes
+}
+
+/// Bash 3 removes its sessions a moment after it has ended.
+const AWAIT_CLEANUP: &str = "for _ in $(seq 400); do ls .cli-replay | grep -qE '^(session|debris|program)-' || break; sleep .05; done";
+
+#[test]
+fn a_script_that_bash_gives_up_on_does_not_pass() {
+    for bash in bashes() {
+        for (mistake, code) in [("echo $typo", 1), ("if then", 2), (". ./absent", 1)] {
+            let sandbox = sandbox();
+            sandbox.write("a.sh", format!("set -eu\n{ENTER}\nship\n{mistake}\nship\n"));
+            sandbox
+                .sh(&format!("{bash} a.sh; echo $?; {AWAIT_CLEANUP}"))
+                .printed(format!("fake\n{code}\n"));
+            assert_eq!(sandbox.leftovers(), [""; 0], "{bash}");
+        }
+    }
+}
+
+#[test]
+fn a_session_inside_a_substitution_leaves_the_outer_trap_alone() {
+    for bash in bashes() {
+        let sandbox = sandbox();
+        let inner = format!("echo \"got $({ENTER}; ship)\"");
+        sandbox.write(
+            "a.sh",
+            format!("trap 'echo bye' EXIT; {ENTER}; {inner}; ship; wait"),
+        );
+        sandbox
+            .sh(&format!("{bash} a.sh; {AWAIT_CLEANUP}"))
+            .prints("got fake\nfake\nbye\n");
+        assert_eq!(sandbox.leftovers(), [""; 0], "{bash}");
+    }
+}
+
+#[test]
+fn a_shell_enters_and_cleans_one_session_after_another() {
+    for bash in bashes() {
+        let sandbox = sandbox();
+        let round = format!("{ENTER}; sleep .05; ship; cli-replay clean; hash -r");
+        sandbox.write("a.sh", format!("for _ in 1 2 3; do {round}; done; {ENTER}"));
+        sandbox
+            .sh(&format!("{bash} a.sh; {AWAIT_CLEANUP}"))
+            .prints("fake\n".repeat(3));
+        assert_eq!(sandbox.leftovers(), [""; 0], "{bash}");
+    }
+}
+
+/// A newer bash that claims to be bash 3 takes the same path through our code.
+#[test]
+fn without_an_exit_trap_a_session_still_ends_with_its_shell() {
+    let sandbox = sandbox();
+    let script = format!("BASH_VERSION=3.2.57; {ENTER}; trap -p EXIT; {ENTER}; sleep .1; ship");
+    sandbox.write("a.sh", script);
+    sandbox
+        .sh(&format!("bash a.sh | cat; {AWAIT_CLEANUP}"))
+        .prints("fake\n");
+    assert_eq!(sandbox.leftovers(), [""; 0]);
+}
+
+#[test]
+fn without_an_exit_trap_a_session_stays_for_a_job_of_its_shell() {
+    let sandbox = sandbox();
+    let job = "(read -r line <go; ship >done) &";
+    sandbox.write("a.sh", format!("BASH_VERSION=3.2.57; {ENTER}; {job}"));
+    let sweep = "sleep .1; cli-replay clean --ttl 1ns s.yaml";
+    sandbox
+        .sh(&format!(
+            "mkfifo go done; bash a.sh; {sweep}; echo >go; cat done; {AWAIT_CLEANUP}"
+        ))
+        .prints("fake\n");
+    assert_eq!(sandbox.leftovers(), [""; 0]);
+}
+
 #[test]
 fn fish() {
     if has(&["fish"]) {

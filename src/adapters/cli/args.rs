@@ -292,6 +292,10 @@ pub struct CleanArgs {
     /// Clean every .cli-replay folder under PATH; needs --ttl
     #[arg(long, requires = "ttl")]
     pub recursive: bool,
+    /// Return at once, and remove the session when all have closed this file, which is also stdin
+    #[cfg(unix)]
+    #[arg(long, hide = true, value_name = "FILE", conflicts_with = "ttl")]
+    pub after: Option<PathBuf>,
     #[command(flatten)]
     pub existing: Existing,
 }

@@ -19,6 +19,10 @@ const SKIPPED: [&str; 4] = [".git", "node_modules", "vendor", ".terraform"];
 
 pub fn clean(program: &Program, args: &CleanArgs) -> Result<i32> {
     let (folders, target) = what_to_clean(args)?;
+    #[cfg(unix)]
+    if let Some(mark) = &args.after {
+        crate::adapters::os::outlive_holders(mark)?;
+    }
     let mut removed = 0;
     let mut others = 0;
     let mut has_failed = false;

@@ -14,6 +14,13 @@ pub const FAILURE: &str = "case $- in *i*) false ;; *) exit 1 ;; esac\n";
 pub const UNFINISHED: &str = "_cli_replay_run() { \
     case $#:$- in 1:*) ;; *i*) return 1 ;; *) exit 1 ;; esac; }; _cli_replay_run";
 
+/// In a subshell `$$` is still the outer shell, and bash 3 has no `BASHPID` to tell them apart.
+const OWN_PROCESS_ID: &str = r#"case ${BASH_VERSION-} in
+    3.*) _cli_replay_shell=$(exec /bin/sh -c 'echo "$PPID"') ;;
+    *) _cli_replay_shell=${BASHPID-$$} ;;
+esac;
+"#;
+
 /// A semicolon after any of these would be a syntax error.
 const OPEN_ENDINGS: [&str; 5] = ["{", "then", "else", " in", ";;"];
 
@@ -43,15 +50,14 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
             ],
         );
     }
+    code.push_str(OWN_PROCESS_ID);
     // The mark keeps the session for this shell. If it cannot be made, the session is gone already.
+    let prefix = quote(&mark_prefix(inside));
     append(
         &mut code,
-        &[
-            b"true >>",
-            &quote(&mark_prefix(inside)),
-            b"\"${BASHPID-$$}\" || ",
-        ],
+        &[b"_cli_replay_mark=", &prefix, b"$_cli_replay_shell;\n"],
     );
+    code.push_str("true >>\"$_cli_replay_mark\" || ");
     code.push_str(FAILURE.trim_end());
     code.push_str(";\n");
 
@@ -59,9 +65,12 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
         let function = format!("_cli_replay_clean_{}", cleanup.tag);
         let command = cleanup.command_line(quote);
         code.push_str(format!("{function}() {{ "));
-        append(&mut code, &[&command, b" >/dev/null 2>&1 || :; };\n"]);
+        append(
+            &mut code,
+            &[&command, b" \"$@\" >/dev/null 2>&1 || :; };\n"],
+        );
 
-        // `traps.sh` takes its arguments from these two variables.
+        // `traps.sh` takes its other arguments from these two variables.
         let listing = quote(inside.intercepts.with_file_name("traps").as_os_str());
         code.push_str(format!("_cli_replay_new={function};\n"));
         append(&mut code, &[b"_cli_replay_listing=", &listing, b".$$;\n"]);

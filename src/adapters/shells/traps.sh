@@ -1,7 +1,7 @@
 # shellcheck shell=sh disable=SC2154,SC2317
 # Ends a session when the shell exits. The code before this sets _cli_replay_new to the function that
-# removes the session, and _cli_replay_listing to a scratch file. Comment lines are left out of the output,
-# and each statement must fit on one line.
+# removes the session, _cli_replay_mark to the shell's mark, and _cli_replay_listing to a scratch file.
+# Comment lines are left out of the output, and each statement must fit on one line.
 
 # A script that went on after its intercepts were removed would run the real commands.
 case $- in *i*) ;; *) trap 'exit 130' INT; trap 'exit 143' TERM ;; esac
@@ -12,8 +12,23 @@ if [ -n "${ZSH_VERSION-}" ]; then
         zshexit_functions+=(${_cli_replay_new}_hook)"
 fi
 
+# Under `set -e`, any EXIT trap makes bash 3 exit 0 after an unset variable or a syntax error. So there the
+# shell holds its mark open, as its subshells then do, and a process of ours waits until all have closed it.
+if case ${BASH_VERSION-} in 3.*) true ;; *) false ;; esac; then
+    _cli_replay_hold() {
+        # A descriptor is free if it is closed, or holds the mark of a session that is gone.
+        if eval "[ -e /dev/fd/$1 ] && [ -e \"\${_cli_replay_held_$1-/}\" ]"; then
+            _cli_replay_hold $(($1 + 1))
+        else
+            # Bash 3 would undo the opening of a descriptor above 9 that is open already.
+            eval "exec $1<&-; exec $1<\"\$_cli_replay_mark\"; _cli_replay_held_$1=\$_cli_replay_mark"
+            # With the intercepts on its PATH, the waiting process would itself be inside the session.
+            eval "(export PATH=/usr/bin:/bin; $_cli_replay_new --after \"\$_cli_replay_mark\" <&$1)"
+        fi
+    }
+    _cli_replay_hold 100
 # In a zsh function, an EXIT trap would fire when the function returns, so there the hook must do.
-if [ -z "${ZSH_VERSION-}" ] || eval '[[ $ZSH_EVAL_CONTEXT != *shfunc* && -z ${functions[TRAPEXIT]-} ]]'; then
+elif [ -z "${ZSH_VERSION-}" ] || eval '[[ $ZSH_EVAL_CONTEXT != *shfunc* && -z ${functions[TRAPEXIT]-} ]]'; then
     # Takes the first line that `trap` lists, where EXIT comes. Later lines set their own traps again.
     _cli_replay_keep() {
         case ${4-}:${3-} in

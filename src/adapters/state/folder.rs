@@ -135,12 +135,18 @@ impl Folder {
     /// The names of the processes that are inside the session. See [`os::Census::occupants`].
     pub fn occupants(&self, census: &os::Census, is_own_wish: bool) -> Vec<String> {
         let mut shells = Vec::new();
+        let mut names = Vec::new();
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
             let name = entry.file_name();
             let pid = name.to_str().and_then(|name| name.strip_prefix(SHELL_MARK));
-            shells.extend(pid.and_then(|pid| pid.parse::<i32>().ok()));
+            let Some(pid) = pid.and_then(|pid| pid.parse::<i32>().ok()) else {
+                continue;
+            };
+            shells.push(pid);
+            if census.has_left_jobs(pid, &entry.path()) {
+                names.push("a job of a shell that has ended".to_owned());
+            }
         }
-        let mut names = Vec::new();
         for occupant in census.occupants(&self.intercepts(), &shells, is_own_wish) {
             // A subshell can be recognised only for as long as its shell lives.
             if occupant.is_shell {

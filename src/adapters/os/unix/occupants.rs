@@ -1,6 +1,7 @@
 //! Finds the processes that are still inside a session, and would reach real tools without it.
 
 use std::collections::HashSet;
+use std::fs::File;
 use std::path::Path;
 
 use super::process_list::{Process, descendants_of, list_processes};
@@ -12,6 +13,12 @@ pub struct Census(Vec<Process>);
 impl Census {
     pub fn take() -> Self {
         Self(list_processes())
+    }
+
+    /// Whether a shell has ended while something still holds its mark locked. Only bash 3 locks it.
+    pub fn has_left_jobs(&self, shell: i32, mark: &Path) -> bool {
+        let has_ended = self.0.iter().all(|process| process.pid != shell);
+        has_ended && File::open(mark).is_ok_and(|mark| mark.try_lock().is_err())
     }
 
     /// `shells` are the ids of the shells that have entered the session. If `is_own_wish`, this
@@ -39,7 +46,7 @@ impl Census {
         for shell in shells.iter().filter_map(|pid| find(*pid)) {
             unseen.insert(shell.pid);
             for descendant in descendants_of(shell.pid, processes) {
-                if descendant.is_copy_of(shell) {
+                if descendant.is_copy_of(shell) || descendant.hides_environment() {
                     unseen.insert(descendant.pid);
                 }
             }

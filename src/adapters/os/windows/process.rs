@@ -109,6 +109,11 @@ impl Census {
         Self(list_processes())
     }
 
+    /// No shell locks its mark here.
+    pub fn has_left_jobs(&self, _shell: i32, _mark: &std::path::Path) -> bool {
+        false
+    }
+
     /// Windows does not show the variables of other processes, so only the shells are found.
     pub fn occupants(
         &self,
