@@ -133,3 +133,11 @@ fn a_version_4_session_goes_on_with_its_computed_answers() {
     let report = outcome.ends(0, &["got ship 1.0\n"]).json();
     assert_eq!(report["calls"][0]["exit"], 3);
 }
+
+#[test]
+fn a_version_4_session_finds_its_patterns_through_the_index() {
+    let script = "bin=$(echo $PWD/indexed/session-*)/bin
+        mkdir $bin; ln -s \"$(command -v cli-replay)\" $bin/ship
+        $bin/ship item-11-x && $bin/ship item-1-x && $bin/ship get 12";
+    sample("v4").sh(script).prints("step-11step-1stub-12");
+}
