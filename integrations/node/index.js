@@ -7,6 +7,9 @@ const { Connection } = require("./protocol.js");
 
 /** @import {Environment, Options, Report, Scenario, Session} from "./index.js" */
 
+// A test that changes folder, or has its own `env`, must still add its verdict to this database.
+const RESULTS = process.env.CLI_REPLAY_RESULTS && path.resolve(process.env.CLI_REPLAY_RESULTS);
+
 class CliReplayError extends Error {
   name = "CliReplayError";
 
@@ -46,7 +49,8 @@ process.on("beforeExit", async () => {
 async function startSession(scenario, options = {}) {
   const { cwd, env: base = process.env, ...settings } = options;
   const file = fileOf(scenario);
-  const connection = new Connection([...flagsOf(settings), "--", file ?? "-"], { cwd, env: base });
+  const place = { cwd, env: RESULTS ? { ...base, CLI_REPLAY_RESULTS: RESULTS } : base };
+  const connection = new Connection([...flagsOf(settings), "--", file ?? "-"], place);
 
   /** @param {string} [request] */
   async function ask(request) {

@@ -102,6 +102,17 @@ test("a session that is never finished does not hang, nor pass with wrong calls"
   }
 });
 
+test("a session in another folder and environment adds its verdict to the process's database", (context) => {
+  const { cwd, options } = project(context);
+  const main = createRequire(import.meta.url).resolve("cli-replay");
+  const elsewhere = { env: options.env, cwd: `${cwd}/tools` };
+  const script = `require(${JSON.stringify(main)}).startSession(${JSON.stringify(INLINE)}, ${JSON.stringify(elsewhere)})
+    .then((session) => session.finish()).catch(() => {})`;
+  execFileSync(process.execPath, ["-e", script], { cwd, env: { ...options.env, CLI_REPLAY_RESULTS: "results.db" } });
+  const report = spawnSync("node_modules/.bin/cli-replay", ["report", `${cwd}/results.db`], { encoding: "utf8" });
+  assert.match(report.stdout + report.stderr, /1 failed/);
+});
+
 test("the package installs the program", () => {
   assert.match(execFileSync("node_modules/.bin/cli-replay", ["--version"], { encoding: "utf8" }), /^cli-replay \d/);
 });

@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 INLINE = """
@@ -110,3 +112,22 @@ def test_scenarios_stack_and_leave_the_environment_as_it_was(project):
 def test_a_bad_scenario_is_explained(project):
     project.write((INLINE % "pass").replace("stdout", "stdot"))
     project.run(says=["stdot", "1 failed in"], code=1)
+
+
+def test_every_verdict_reaches_the_results_database_and_a_skip_is_none(project):
+    project.write(
+        """
+        SCENARIO = {"meta": {"name": "n"}, "steps": [{"match": {"argv": ["ship"]}}]}
+        def test_elsewhere(cli_replay, monkeypatch, tmp_path):
+            monkeypatch.chdir(tmp_path)
+            cli_replay.use(SCENARIO)
+            sh("ship")
+        def test_skipped(cli_replay):
+            cli_replay.use(SCENARIO)
+            pytest.skip()
+        """
+    )
+    project.run(says=["1 passed, 1 skipped"], CLI_REPLAY_RESULTS="results.db")
+    report = ["cli-replay", "report", project.root / "results.db"]
+    done = subprocess.run(report, check=True, capture_output=True, text=True)
+    assert "1 passed" in done.stdout + done.stderr

@@ -62,6 +62,8 @@ class Sessions:
         self.running: list[Session] = []
         self.has_passed = False
         self.has_failed = False
+        # The test was skipped, or failed as it was meant to.
+        self.is_excused = False
         self.notes: list[str] = []
 
     def start(
@@ -125,7 +127,7 @@ class Sessions:
     def cancel(self) -> None:
         self.inside.leave()
         while self.running:
-            self.running.pop().cancel()
+            self.running.pop().cancel(self.is_excused)
 
     def _problems(self, reports: list[Report]) -> str:
         texts = [report["text"] for report in reports if not report["passed"]]

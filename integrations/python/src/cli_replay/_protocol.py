@@ -95,9 +95,9 @@ class Session:
         self._close()
         return report
 
-    def cancel(self) -> None:
+    def cancel(self, is_excused: bool = False) -> None:
         with contextlib.suppress(SessionError):
-            self._ask("cancel")
+            self._ask("withdraw" if is_excused else "cancel")
         self._close()
 
     def _ask(self, request: str | None) -> Any:

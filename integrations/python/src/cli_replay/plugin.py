@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Generator, Iterator
 from typing import Any
 
@@ -23,6 +24,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    # A test that changes folder must not send its verdict to another database.
+    if results := os.environ.get("CLI_REPLAY_RESULTS"):
+        os.environ["CLI_REPLAY_RESULTS"] = os.path.abspath(results)
     config.addinivalue_line(
         "markers",
         "cli_replay(*commands, scenario=None, **options): "
@@ -78,6 +82,7 @@ def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
         return
     sessions.has_passed |= report.when == "call" and report.passed
     sessions.has_failed |= not report.passed
+    sessions.is_excused = report.skipped or (sessions.is_excused and report.passed)
     if report.when == "teardown":
         sessions.cancel()
         # xdist carries a report's attributes from its worker to the summary.
