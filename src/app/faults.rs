@@ -63,7 +63,7 @@ pub fn inject(
     for call in &mut verdict.calls {
         call.failure = None;
         if let Some(step) = rewritten.step_of(&call.record.outcome) {
-            let exit = call.exit.map(|code| code as u8);
+            let exit = call.exit;
             call.record.outcome = Outcome::Matched {
                 step: step as u32,
                 exit,

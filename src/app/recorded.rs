@@ -110,13 +110,13 @@ impl Recorded {
                 at: None,
                 outcome: Outcome::Matched {
                     step,
-                    exit: Some(response.exit),
+                    exit: Some(response.exit.here()),
                     awaits_input: false,
                 },
             };
             let call = CallResult {
                 record,
-                exit: Some(response.exit.into()),
+                exit: Some(response.exit.here()),
                 failure: None,
                 wrong_input: None,
             };

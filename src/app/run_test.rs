@@ -81,7 +81,7 @@ pub fn run_parsed(
         argv: stage.argv.clone(),
         start: stage.start.clone(),
         launch: stage.launch.clone(),
-        expect_exit: Some(options.expect_exit.unwrap_or(expect.exit.into())),
+        expect_exit: Some(options.expect_exit.unwrap_or(expect.exit.here())),
         expect: Some(expect),
         allow_unexpected: options.allow_unexpected,
     };

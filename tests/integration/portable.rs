@@ -1,6 +1,7 @@
 //! Values that belong to one run or one machine, and values that only look so.
 
 use crate::sandbox::{Sandbox, has};
+use crate::updating::{project, updated};
 
 fn with_echo() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -193,4 +194,31 @@ fn equal_calls_in_a_row_are_one_step() {
     assert_eq!(sandbox.read("s.yaml").matches("argv").count(), 2);
     sandbox.replay(&script.replace("20", "19")).fails(&["poll"]);
     sandbox.replay(&script.replace("20", "21")).fails(&["poll"]);
+}
+
+#[test]
+fn a_windows_exit_code_is_a_failure_here_and_outlives_an_update() {
+    let step = "steps:\n  - match: {argv: [ship, old]}\n    respond: {exit: 255, windows_exit: 256, stdout: a}\n";
+    let expect = "expect: {exit: 255, windows_exit: 256}\n";
+    let sandbox = project(&format!("{expect}{step}"), "ship old");
+    sandbox.sh("cli-replay exec s.yaml").passes();
+    sandbox
+        .sh("cli-replay exec s.yaml -- ship old")
+        .ends(255, &[]);
+    sandbox
+        .sh("cli-replay exec --expect-exit 256 s.yaml")
+        .fails(&["0 to 255"]);
+
+    sandbox.tool("ship", "printf b; exit 255");
+    let refreshed = updated(&sandbox, "--record all");
+    assert!(
+        refreshed.contains("{exit: 255, windows_exit: 256, stdout: "),
+        "{refreshed}"
+    );
+
+    sandbox
+        .tool("ship", "printf c")
+        .write("script.sh", "ship old; exit 255");
+    let refreshed = updated(&sandbox, "--record all");
+    assert_eq!(refreshed.matches("windows_exit").count(), 1, "{refreshed}");
 }

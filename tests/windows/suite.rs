@@ -22,6 +22,7 @@ const TESTS: &[(&str, Test)] = &[
         "the .cmd wrapper passes arguments and exit codes",
         the_cmd_wrapper_works,
     ),
+    ("exit codes keep all their bits", wide_exit_codes),
     ("parallel calls are each served once", parallel_calls),
     ("run and verify work in cmd", run_in_cmd),
     ("the child's whole tree is ended", the_tree_is_ended),
@@ -101,6 +102,34 @@ fn the_cmd_wrapper_works(sandbox: &Sandbox) {
         0,
         "fake",
     );
+}
+
+fn wide_exit_codes(sandbox: &Sandbox) {
+    let codes = [256, 3010, -1_073_741_819];
+    for code in codes {
+        let record = format!("cli-replay record -o s{code}.yaml -- tool exit {code}");
+        sandbox.expect(&record, 2, "");
+    }
+    fs::remove_file(sandbox.root.path().join("real/tool.exe")).unwrap();
+    for code in codes {
+        let text = fs::read_to_string(sandbox.work.join(format!("s{code}.yaml"))).unwrap();
+        assert_eq!(text.matches("exit: 255\n").count(), 2, "{text}");
+        let call = format!("s{code}.yaml -- tool exit {code}");
+        sandbox
+            .expect(&format!("cli-replay exec s{code}.yaml"), 0, "")
+            .expect(&format!("cli-replay exec {call}"), code, "")
+            .expect(
+                &format!("cli-replay exec --state-backend sqlite {call}"),
+                code,
+                "",
+            )
+            .expect(
+                &format!("cli-replay exec --expect-exit {code} {call}"),
+                0,
+                "",
+            )
+            .expect(&format!("cli-replay exec --expect-exit 255 {call}"), 1, "");
+    }
 }
 
 fn parallel_calls(sandbox: &Sandbox) {

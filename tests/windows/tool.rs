@@ -17,6 +17,7 @@ pub fn act(arguments: &[String]) {
             }
         }
         "idle" => print!("-"),
+        "exit" => std::process::exit(rest[0].parse().unwrap()),
         "spawn" => {
             spawn(rest).wait().unwrap();
         }

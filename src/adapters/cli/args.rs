@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use anyhow::Context;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 
@@ -17,7 +18,7 @@ use super::test::{TestArgs, WORKER_COMMAND};
 use super::wiring::InstallerKind;
 use crate::adapters::shells::Shell;
 use crate::app::exec::RecordMode;
-use crate::domain::scenario::{NamedFolder, SealMode};
+use crate::domain::scenario::{NamedFolder, SealMode, windows_code};
 use crate::domain::text::{GoDuration, Keyword};
 use crate::domain::update::RealCalls;
 
@@ -207,8 +208,8 @@ pub struct ExecArgs {
     #[command(flatten)]
     pub results: ResultsFlag,
     /// Pass only if the command exits with this code
-    #[arg(long, value_name = "N")]
-    pub expect_exit: Option<u8>,
+    #[arg(long, value_name = "N", value_parser = exit_code, allow_negative_numbers = true)]
+    pub expect_exit: Option<i32>,
     /// Do not fail for calls that no step takes
     #[arg(long)]
     pub allow_unexpected: bool,
@@ -331,8 +332,8 @@ pub struct UpdateArgs {
     #[arg(long, value_name = "REGEX")]
     pub redact: Vec<String>,
     /// The exit code that the command must have [default: expect.exit, else 0]
-    #[arg(long, value_name = "CODE")]
-    pub expect_exit: Option<u8>,
+    #[arg(long, value_name = "CODE", value_parser = exit_code, allow_negative_numbers = true)]
+    pub expect_exit: Option<i32>,
     /// End the command after this long [default: run.timeout, but none if real tools may run]
     #[arg(long, value_name = "DURATION")]
     pub timeout: Option<GoDuration>,
@@ -341,4 +342,13 @@ pub struct UpdateArgs {
     /// The command to run instead of the scenario's own
     #[arg(last = true, value_name = "COMMAND")]
     pub argv: Vec<OsString>,
+}
+
+/// Only on Windows can a command exit with more than a byte.
+fn exit_code(text: &str) -> anyhow::Result<i32> {
+    if cfg!(windows) {
+        return Ok(windows_code(text.parse()?)?);
+    }
+    let byte: u8 = text.parse().context("expected 0 to 255")?;
+    Ok(byte.into())
 }

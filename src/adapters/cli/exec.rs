@@ -51,7 +51,7 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
         _ => {}
     }
     let reports_on_stderr = !is_for_people || matches!(execution, Execution::Replayed(_));
-    let expect_exit = args.expect_exit.map(i32::from);
+    let expect_exit = args.expect_exit;
     let mut verdict = execution.into_verdict(&args.scenario.display().to_string(), expect_exit);
     awaited.finish(&mut verdict);
 

@@ -100,7 +100,7 @@ pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
                 stop,
                 ..Launch::default()
             },
-            expect_exit: args.expect_exit.map(i32::from),
+            expect_exit: args.expect_exit,
             expect: None,
             allow_unexpected: args.allow_unexpected,
         },

@@ -65,7 +65,7 @@ fn update_options(program: &Program, args: &UpdateArgs) -> Result<UpdateOptions>
             ..default_start_options(program)?
         },
         redact: args.redact.clone(),
-        expect_exit: args.expect_exit.map(i32::from),
+        expect_exit: args.expect_exit,
         timeout: args.timeout,
     })
 }

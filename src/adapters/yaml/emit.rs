@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::recorded::write_recorded;
 use super::scalar::{block, inline, json, json_text, list};
 use crate::domain::scenario::{
-    Bounds, Content, Data, EnvSetting, Event, Events, Expect, Expectation, FileCheck,
+    Bounds, Content, Data, EnvSetting, Event, Events, ExitCode, Expect, Expectation, FileCheck,
     FileCriterion, FileEffect, FileSource, Flag, Meta, Order, Response, Run, Scenario, Script,
     Step,
 };
@@ -167,7 +167,7 @@ impl YamlWriter {
 
     fn expect(&mut self, expect: &Expect) {
         self.line(0, "expect:");
-        self.line(2, format_args!("exit: {}", expect.exit));
+        self.exit(2, expect.exit);
         for (name, pattern) in [("stdout", &expect.stdout), ("stderr", &expect.stderr)] {
             if let Some(pattern) = pattern {
                 self.text(2, name, pattern);
@@ -268,10 +268,17 @@ impl YamlWriter {
         self.line(indent, format_args!("- {{path: {path}, {check}}}"));
     }
 
+    fn exit(&mut self, indent: usize, exit: ExitCode) {
+        self.line(indent, format_args!("exit: {}", exit.portable()));
+        if let Some(code) = exit.windows() {
+            self.line(indent, format_args!("windows_exit: {code}"));
+        }
+    }
+
     fn response(&mut self, indent: usize, response: &Response) {
         match &response.run {
             Some(code) => self.text(indent, "run", code),
-            None => self.line(indent, format_args!("exit: {}", response.exit)),
+            None => self.exit(indent, response.exit),
         }
         if let Some(delay) = response.delay {
             self.line(indent, format_args!("delay: {delay}"));

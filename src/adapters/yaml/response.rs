@@ -3,12 +3,13 @@
 use super::fields::{Field, Fields};
 use crate::domain::conversation::check_ignored_path;
 use crate::domain::scenario::{
-    Event, Events, FileEffect, FileSource, Origin, Response, Script, parse_mode,
+    Event, Events, ExitCode, FileEffect, FileSource, Origin, Response, Script, parse_mode,
 };
 use crate::domain::text::Bytes;
 
 pub const RESPOND: &[&str] = &[
     "exit",
+    "windows_exit",
     "stdout",
     "stdout_file",
     "stderr",
@@ -58,11 +59,9 @@ pub const EVENT: &[&str] = &[
 pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
     let fields = field.fields(RESPOND)?;
     fields.note_spans(RESPOND, origin);
-    let exit = fields
-        .get("exit")
-        .and_then(|field| field.number("an exit code from 0 to 255"));
+    let exit = read_exit(&fields).unwrap_or_default();
     Some(Response {
-        exit: exit.unwrap_or(0),
+        exit,
         stdout: fields.content("stdout", "stdout_file"),
         stderr: fields.content("stderr", "stderr_file"),
         template: fields.get("template").and_then(Field::keyword),
@@ -74,10 +73,10 @@ pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
     })
 }
 
-fn command(fields: &Fields, exit: Option<u8>) -> Option<Bytes> {
+fn command(fields: &Fields, exit: ExitCode) -> Option<Bytes> {
     let run = fields.get("run")?;
     // An exit of 0 says no more than leaving it out, and programs that write scenarios always give one.
-    if exit.is_some_and(|code| code != 0)
+    if !exit.is_success()
         && let Some(field) = fields.get("exit")
     {
         field.fail::<()>("cannot stand beside run, whose command gives the exit code");
@@ -93,6 +92,18 @@ fn command(fields: &Fields, exit: Option<u8>) -> Option<Bytes> {
         template.fail::<()>("applies only to files here, since the command of run is no template");
     }
     run.bytes()
+}
+
+pub fn read_exit(fields: &Fields) -> Option<ExitCode> {
+    let portable: u8 = match fields.get("exit") {
+        Some(field) => field.number("an exit code from 0 to 255")?,
+        None => 0,
+    };
+    let exit = ExitCode::from(portable);
+    match fields.get("windows_exit") {
+        Some(field) => field.check(exit.with_windows(field.number("an exit code of 32 bits")?)),
+        None => Some(exit),
+    }
 }
 
 fn file(field: Field) -> Option<FileEffect> {

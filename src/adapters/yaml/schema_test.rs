@@ -60,6 +60,8 @@ fn the_schema_and_the_loader_agree_on_what_is_valid() {
         step[key] = value;
         step
     };
+    let wide_exit =
+        |exit: u8, code: i64| with("respond", json!({"exit": exit, "windows_exit": code}));
     for (step, valid) in [
         (ship.clone(), true),
         (
@@ -89,6 +91,13 @@ fn the_schema_and_the_loader_agree_on_what_is_valid() {
             true,
         ),
         (with("respond", json!({"exit": 256})), false),
+        (wide_exit(255, 3010), true),
+        (wide_exit(1, -(1 << 31)), true),
+        (wide_exit(1, (1 << 32) - 1), true),
+        (wide_exit(1, 1 << 32), false),
+        (wide_exit(1, 0), false),
+        (wide_exit(0, 3010), false),
+        (with("respond", json!({"windows_exit": 3010})), false),
         (with("respond", json!({"run": "a", "delay": "1s"})), true),
         (with("respond", json!({"run": "a", "exit": 0})), true),
         (with("respond", json!({"run": "a", "exit": 1})), false),

@@ -2,10 +2,11 @@
 
 use super::criteria::{NULL_CRITERION, read_file};
 use super::fields::Field;
+use super::response::read_exit;
 use crate::domain::scenario::{Expect, Origin, Run};
 
 pub const RUN: &[&str] = &["command", "cwd", "stdin", "timeout", "isolate"];
-pub const EXPECT: &[&str] = &["exit", "stdout", "stderr", "files"];
+pub const EXPECT: &[&str] = &["exit", "windows_exit", "stdout", "stderr", "files"];
 
 pub fn read_run(field: Field) -> Option<Run> {
     let fields = field.fields(RUN)?;
@@ -38,16 +39,13 @@ pub fn read_expect(field: Field) -> Option<Expect> {
         ..Origin::default()
     };
     fields.note_spans(EXPECT, &mut origin);
-    for criterion in EXPECT[1..].iter().filter_map(|name| fields.raw(name)) {
+    for criterion in EXPECT[2..].iter().filter_map(|name| fields.raw(name)) {
         if criterion.is_null() {
             criterion.warn(NULL_CRITERION);
         }
     }
-    let exit = fields
-        .get("exit")
-        .and_then(|exit| exit.number("a whole number from 0 to 255"));
     Some(Expect {
-        exit: exit.unwrap_or(0),
+        exit: read_exit(&fields).unwrap_or_default(),
         stdout: fields.get("stdout").and_then(Field::bytes),
         stderr: fields.get("stderr").and_then(Field::bytes),
         files: fields.list("files", read_file),

@@ -90,7 +90,7 @@ impl Audit<'_> {
             step.response
                 .stdout
                 .as_ref()
-                .filter(|_| step.response.exit == 0),
+                .filter(|_| step.response.exit.is_success()),
         );
         self.redactor.learn_call(&CallTexts {
             argv: &words_of(step),

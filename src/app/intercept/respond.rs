@@ -30,7 +30,7 @@ pub fn respond(
         write_files(&rendering, call, &reply.files)?;
     }
     match &reply.body {
-        Body::Script(script) => converse(&rendering, call, id, script, reply.exit.into()),
+        Body::Script(script) => converse(&rendering, call, id, script, reply.exit),
         Body::Command(code) => compute(context, call, id, code),
         Body::Streams { stdout, stderr } => {
             for (stream, printed) in [(Stream::Stdout, stdout), (Stream::Stderr, stderr)] {
@@ -38,7 +38,7 @@ pub fn respond(
                     print(&rendering, stream, printed)?;
                 }
             }
-            Ok(Exit::Code(reply.exit.into()))
+            Ok(Exit::Code(reply.exit))
         }
     }
 }

@@ -65,7 +65,7 @@ fn each_call_becomes_a_step_and_an_uncalled_command_stays_intercepted() {
         scenario.steps[0].response.stdout,
         Some(Content::Inline("a".into()))
     );
-    assert_eq!(scenario.steps[1].response.exit, 5);
+    assert_eq!(scenario.steps[1].response.exit.here(), 5);
 }
 
 #[test]

@@ -28,7 +28,7 @@ impl Update<'_> {
         let expected = self
             .options
             .expect_exit
-            .unwrap_or(expect.map_or(0, |expect| expect.exit.into()));
+            .unwrap_or(expect.map_or(0, |expect| expect.exit.here()));
         let actual = tried.ended.exit.code();
         if actual == expected {
             return Ok(());

@@ -145,7 +145,7 @@ fn split(step: &Step, earlier_calls: u64) -> Vec<Step> {
         pieces.push(piece(earlier_calls, Some(earlier_calls)));
     }
     let response = Response {
-        exit: 1,
+        exit: 1.into(),
         stderr: Some(Content::Inline(MESSAGE.into())),
         template: Some(Template::None),
         ..Response::default()

@@ -7,7 +7,7 @@ use super::framing::Framing;
 use super::generalise::Generaliser;
 use super::spelling::Spelling;
 use crate::domain::redaction::{CallTexts, Redactor};
-use crate::domain::scenario::{Expect, FileCheck, FileCriterion, Run};
+use crate::domain::scenario::{ExitCode, Expect, FileCheck, FileCriterion, Run};
 use crate::domain::system::{KeptStream, Streams};
 use crate::domain::text::Bytes;
 
@@ -74,7 +74,7 @@ impl Invocation {
             generaliser.spelling = Spelling::Plain;
         }
         let mut expect = Expect {
-            exit: self.exit.try_into().unwrap_or(u8::MAX),
+            exit: ExitCode::recorded(self.exit),
             ..Expect::default()
         };
         if self.expects_output {

@@ -23,7 +23,7 @@ use crate::domain::limits;
 use crate::domain::pattern::ESCAPED_BRACES;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{
-    Bounds, Content, Expectation, FileCriterion, Response, Step, Template,
+    Bounds, Content, ExitCode, Expectation, FileCriterion, Response, Step, Template,
 };
 use crate::domain::system::{AdapterError, Exit};
 use crate::domain::text::Bytes;
@@ -121,7 +121,7 @@ impl StepWriter<'_, '_> {
             self.plain_response(call)?
         };
         let exit = call.end.as_ref().map_or(KILLED, |end| end.exit);
-        response.exit = exit.code().try_into().unwrap_or(u8::MAX);
+        response.exit = ExitCode::recorded(exit.code());
         Ok(Step {
             expectation,
             response,

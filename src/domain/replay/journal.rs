@@ -155,7 +155,7 @@ pub enum Outcome {
     Matched {
         step: u32,
         /// A computed answer has none until an `Exited` follows.
-        exit: Option<u8>,
+        exit: Option<i32>,
         /// A call that awaits input fails unless a `Settled` follows, so that killing it cannot pass.
         #[serde(default, skip_serializing_if = "is_default")]
         awaits_input: bool,
@@ -163,7 +163,7 @@ pub enum Outcome {
     /// No step took the call, and the stub at this index did.
     Stubbed {
         stub: u32,
-        exit: Option<u8>,
+        exit: Option<i32>,
         #[serde(default, skip_serializing_if = "is_default")]
         awaits_input: bool,
     },

@@ -84,7 +84,7 @@ impl Tally {
                 awaits_input,
             } => {
                 self.count(step, counters)?;
-                result.exit = exit.map(i32::from);
+                result.exit = exit;
                 if awaits_input {
                     result.failure = Some(PENDING.into());
                 }
@@ -92,7 +92,7 @@ impl Tally {
             Outcome::Stubbed {
                 exit, awaits_input, ..
             } => {
-                result.exit = exit.map(i32::from);
+                result.exit = exit;
                 result.failure = awaits_input.then(|| PENDING.into());
             }
             Outcome::Unexpected(_) => result.exit = Some(FAILURE),

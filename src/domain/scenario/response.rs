@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::event::Event;
+use super::exit_code::ExitCode;
 use super::file_effect::FileEffect;
 use super::meta::Template;
 use crate::domain::text::{Bytes, GoDuration, Keyword};
@@ -22,7 +23,7 @@ pub enum Content {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Response {
-    pub exit: u8,
+    pub exit: ExitCode,
     pub stdout: Option<Content>,
     pub stderr: Option<Content>,
     pub template: Option<Template>,

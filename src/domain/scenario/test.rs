@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::criteria::FileCriterion;
+use super::exit_code::ExitCode;
 use super::source::Origin;
 use crate::domain::text::{Bytes, GoDuration};
 
@@ -22,7 +23,7 @@ pub struct Run {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Expect {
-    pub exit: u8,
+    pub exit: ExitCode,
     pub stdout: Option<Bytes>,
     pub stderr: Option<Bytes>,
     pub files: Vec<FileCriterion>,

@@ -78,6 +78,10 @@ impl Mender<'_> {
                 *twin = twin.filter(|&twin| !old_parts[twin].1.has_braces);
             }
         }
+        // What the old answer says of other systems still holds.
+        if old.exit.here() == fresh.exit.here() {
+            answer.exit = old.exit;
+        }
         if twins[0].is_some() {
             answer.stdout = old.stdout.clone();
         }

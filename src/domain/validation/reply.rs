@@ -8,7 +8,7 @@ use crate::domain::text::{Bytes, GoDuration};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reply {
-    pub exit: u8,
+    pub exit: i32,
     pub language: Template,
     pub delay: Option<GoDuration>,
     pub capture: Captures,
@@ -81,7 +81,7 @@ impl Reply {
     }
 
     /// The exit code, unless only running a command can tell.
-    pub fn fixed_exit(&self) -> Option<u8> {
+    pub fn fixed_exit(&self) -> Option<i32> {
         (!self.is_computed()).then_some(self.exit)
     }
 

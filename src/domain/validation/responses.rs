@@ -72,7 +72,7 @@ impl<'a> ResponseChecker<'a> {
             (None, None) => Body::Streams { stdout, stderr },
         };
         Reply {
-            exit: response.exit,
+            exit: response.exit.here(),
             language,
             delay: response.delay,
             capture: response.capture,

@@ -79,7 +79,7 @@ impl Step {
 
     /// Answers with this exit code.
     pub fn exit(mut self, code: u8) -> Self {
-        self.0.response.exit = code;
+        self.0.response.exit = code.into();
         self
     }
 }

@@ -12,7 +12,7 @@ use crate::domain::validation::{Body, Printed, Reply, ValidEvents, ValidScript};
 #[serde(default)]
 pub struct StoredReply {
     #[serde(skip_serializing_if = "is_default")]
-    exit: u8,
+    exit: i32,
     #[serde(skip_serializing_if = "Option::is_none")]
     stdout: Option<StoredPrinted>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -80,11 +80,11 @@ fn a_call_that_was_stopped_waits_for_its_signal() {
         terminated.events(),
         ["stdout: up", "wait: signal", "stdout: bye"]
     );
-    assert_eq!(terminated.only_step().response.exit, 143);
+    assert_eq!(terminated.only_step().response.exit.here(), 143);
 
     let killed = invoke("ship").stdout("up").gets_killed().record();
     assert_eq!(killed.events(), ["stdout: up", "wait: signal"]);
-    assert_eq!(killed.only_step().response.exit, 137);
+    assert_eq!(killed.only_step().response.exit.here(), 137);
 }
 
 #[test]

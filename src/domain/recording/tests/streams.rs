@@ -16,7 +16,7 @@ fn a_plain_call_becomes_its_arguments_output_and_exit_code() {
         ..Expectation::default()
     };
     let response = Response {
-        exit: 3,
+        exit: 3.into(),
         stdout: inline_content("at sea\n"),
         stderr: inline_content("late\n"),
         ..Response::default()
@@ -34,11 +34,9 @@ fn a_silent_call_has_an_empty_response() {
 }
 
 #[test]
-fn an_exit_code_that_fits_no_byte_stays_a_failure() {
-    assert_eq!(
-        invoke("ship").exits(256).record().only_step().response.exit,
-        255
-    );
+fn an_exit_code_that_fits_no_byte_is_kept_and_stays_a_failure() {
+    let exit = invoke("ship").exits(256).record().only_step().response.exit;
+    assert_eq!((exit.portable(), exit.windows()), (255, Some(256)));
 }
 
 #[test]
