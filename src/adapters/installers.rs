@@ -8,12 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::os;
+use super::search_path::SearchPath;
 use super::state::{Executable, PROGRAMS};
+use super::wrappers::{WRAPPED_PROGRAM, WRAPPER_ENDINGS, wrapper_text};
 use crate::domain::system::AdapterError;
 use crate::ports::Installer;
-
-/// The first argument with which a `.cmd` wrapper starts us. The wrapper's own path follows.
-pub const WRAPPER_FLAG: &str = "--intercepted-as";
 
 /// Beyond this many commands, a symbolic link for each costs more than a whole session.
 const MOST_SYMLINKS: usize = 200;
@@ -23,6 +22,10 @@ const MOST_SYMLINKS: usize = 200;
 pub struct SymlinkInstaller(pub Executable);
 pub struct CopyInstaller(pub PathBuf);
 pub struct CmdInstaller(pub PathBuf);
+
+/// Adds the other endings of Windows programs to the `.exe` intercepts of an installer. A look-up of
+/// `az.cmd` passes over `az.exe`, and would go on to the real tool.
+pub struct WithEveryEnding(pub Box<dyn Installer + Send + Sync>);
 
 /// Makes the first intercept and hard-links the rest to it, which is far cheaper when there are thousands.
 fn install_alike(
@@ -97,27 +100,52 @@ impl Installer for CopyInstaller {
 }
 
 impl Installer for CmdInstaller {
-    /// The program is copied next to the folder and named relative to the wrapper, so that no path, with
-    /// its percent signs and its code page, is ever written into batch code.
     fn install(&self, folder: &Path, commands: &[String]) -> Result<(), AdapterError> {
-        let copy = folder.with_file_name("cli-replay.exe");
-        fs::copy(&self.0, &copy).with_context(|| format!("cannot create {}", copy.display()))?;
-        let wrapper = format!("@\"%~dp0..\\cli-replay.exe\" {WRAPPER_FLAG} \"%~f0\" %*\r\n");
-        install_alike(folder, commands, ".cmd", |path| {
-            fs::write(path, &wrapper)?;
+        let copy = folder.with_file_name(WRAPPED_PROGRAM);
+        fs::copy(&self.0, &copy).with_context(|| cannot_create(&copy))?;
+        install_wrappers(folder, commands)
+    }
+}
+
+fn install_wrappers(folder: &Path, commands: &[String]) -> Result<(), AdapterError> {
+    for ending in WRAPPER_ENDINGS {
+        install_alike(folder, commands, ending, |path| {
+            fs::write(path, wrapper_text())?;
             os::set_mode(path, 0o755)
-        })
+        })?;
+    }
+    Ok(())
+}
+
+impl Installer for WithEveryEnding {
+    fn install(&self, folder: &Path, commands: &[String]) -> Result<(), AdapterError> {
+        self.0.install(folder, commands)?;
+        let Some(first) = commands.first() else {
+            return Ok(());
+        };
+        let duplicate = |path: &Path| {
+            let program = dunce::canonicalize(folder.join(format!("{first}{EXE_SUFFIX}")))?;
+            fs::hard_link(&program, path).or_else(|_| fs::copy(&program, path).map(drop))
+        };
+        let wrapped = folder.with_file_name(WRAPPED_PROGRAM);
+        duplicate(&wrapped).with_context(|| cannot_create(&wrapped))?;
+        install_wrappers(folder, commands)?;
+
+        // A `.com` file outranks the `.exe`, so only the few tools that really are one get it.
+        let mut real_com_files = SearchPath::current().commands_ending_in("com");
+        real_com_files.retain(|name| commands.contains(name));
+        install_alike(folder, &Vec::from_iter(real_com_files), ".com", duplicate)
     }
 }
 
 #[cfg(test)]
 mod contract {
     use super::*;
+    use crate::adapters::wrappers::WRAPPER_FLAG;
 
     fn outlives_the_program_and_reports_failure(
         make: fn(PathBuf) -> Box<dyn Installer>,
-        suffix: &str,
-        content: &str,
+        endings: &[(&str, &str)],
     ) {
         let root = tempfile::tempdir().unwrap();
         let program = root.path().join("program");
@@ -134,10 +162,12 @@ mod contract {
         fs::create_dir_all(&folder).unwrap();
         make(program.clone()).install(&folder, &commands).unwrap();
         fs::write(&program, "another").unwrap();
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2 * endings.len());
         for command in commands {
-            let intercept = fs::read_to_string(folder.join(command + suffix)).unwrap();
-            assert!(intercept.contains(content));
+            for (ending, content) in endings {
+                let intercept = folder.join(format!("{command}{ending}"));
+                assert!(fs::read_to_string(intercept).unwrap().contains(content));
+            }
         }
     }
 
@@ -150,15 +180,14 @@ mod contract {
                 stays_running: false,
             })) as _
         };
-        outlives_the_program_and_reports_failure(make, "", "the program");
+        outlives_the_program_and_reports_failure(make, &[("", "the program")]);
     }
 
     #[test]
     fn copy() {
         outlives_the_program_and_reports_failure(
             |path| Box::new(CopyInstaller(path)),
-            EXE_SUFFIX,
-            "the program",
+            &[(EXE_SUFFIX, "the program")],
         );
     }
 
@@ -166,8 +195,19 @@ mod contract {
     fn cmd() {
         outlives_the_program_and_reports_failure(
             |path| Box::new(CmdInstaller(path)),
-            ".cmd",
-            WRAPPER_FLAG,
+            &[(".cmd", WRAPPER_FLAG), (".bat", WRAPPER_FLAG)],
+        );
+    }
+
+    #[test]
+    fn every_ending() {
+        outlives_the_program_and_reports_failure(
+            |path| Box::new(WithEveryEnding(Box::new(CopyInstaller(path)))),
+            &[
+                (EXE_SUFFIX, "the program"),
+                (".cmd", WRAPPER_FLAG),
+                (".bat", WRAPPER_FLAG),
+            ],
         );
     }
 }

@@ -31,6 +31,7 @@ mod status_area;
 pub mod subprocess;
 pub mod templates;
 mod unused;
+mod wrappers;
 pub mod yaml;
 
 use crate::domain::system::AdapterError;

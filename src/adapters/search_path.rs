@@ -11,6 +11,7 @@ use super::environment::setting;
 use super::mirror::mirror_without;
 use super::os;
 use super::state::{Folder, Guard};
+use super::wrappers::spelt_out;
 use crate::domain::scenario::Installed;
 use crate::domain::scenario::commands::is_own_name;
 use crate::domain::system::AdapterError;
@@ -80,6 +81,19 @@ impl SearchPath {
         files
     }
 
+    /// The commands that have a file with this extension in one of the folders.
+    pub fn commands_ending_in(&self, extension: &str) -> BTreeSet<String> {
+        let mut commands = BTreeSet::new();
+        for entry in self.folders().flat_map(fs::read_dir).flatten().flatten() {
+            let name = entry.file_name();
+            let own = Path::new(&name).extension().unwrap_or_default();
+            if own.eq_ignore_ascii_case(extension) {
+                commands.insert(os::command_name(&name));
+            }
+        }
+        commands
+    }
+
     /// The program behind an intercept.
     pub fn real_tool(&self, command: &OsStr) -> Option<PathBuf> {
         self.real_tools(command).next()
@@ -101,10 +115,12 @@ impl SearchPath {
     }
 
     /// The program that the caller of this intercept meant: the one at the path that the seal turned
-    /// aside, or else the one behind the intercept on `PATH`.
+    /// aside, the one with the ending that the caller gave, or else the one behind the intercept on `PATH`.
     pub fn meant_tool(&self, command: &OsStr) -> Option<PathBuf> {
         let by_path = os::redirected_from().filter(|path| os::is_executable(path));
-        by_path.or_else(|| self.real_tool(command))
+        by_path
+            .or_else(|| self.real_tool(&spelt_out(command)?))
+            .or_else(|| self.real_tool(command))
     }
 }
 

@@ -13,6 +13,8 @@ fn main() {
 }
 
 #[cfg(windows)]
+mod endings;
+#[cfg(windows)]
 mod sandbox;
 #[cfg(windows)]
 mod suite;

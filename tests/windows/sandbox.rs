@@ -53,6 +53,16 @@ impl Sandbox {
         self
     }
 
+    /// Puts a batch file among the real tools.
+    pub fn real_batch(&self, name: &str, line: &str) -> &Self {
+        fs::write(
+            self.root.path().join("real").join(name),
+            format!("@{line}\r\n"),
+        )
+        .unwrap();
+        self
+    }
+
     #[track_caller]
     pub fn expect(&self, line: &str, code: i32, stdout: impl AsRef<[u8]>) -> &Self {
         let path = format!(

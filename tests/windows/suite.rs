@@ -4,9 +4,9 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use crate::sandbox::Sandbox;
-use crate::tool;
+use crate::{endings, tool};
 
-type Test = fn(&Sandbox);
+pub type Test = fn(&Sandbox);
 
 const TESTS: &[(&str, Test)] = &[
     (
@@ -42,11 +42,17 @@ pub fn main() {
         tool::act(&arguments);
         return;
     }
-    for (name, test) in TESTS {
+    let filter = env::args()
+        .nth(1)
+        .filter(|word| !word.starts_with('-'))
+        .unwrap_or_default();
+    let mut tests = [TESTS, endings::TESTS].concat();
+    tests.retain(|(name, _)| name.contains(&filter));
+    for (name, test) in &tests {
         test(&Sandbox::new());
         println!("test {name} ... ok");
     }
-    println!("test result: ok. {} passed", TESTS.len());
+    println!("test result: ok. {} passed", tests.len());
 }
 
 const EXEC: &str = "cli-replay exec s.yaml -- script.cmd";

@@ -17,6 +17,14 @@ pub fn act(arguments: &[String]) {
             }
         }
         "idle" => print!("-"),
+        "show" => print!("{rest:?}"),
+        "variables" => {
+            let names = std::env::vars().map(|(name, _)| name);
+            print!(
+                "{}",
+                names.filter(|name| name.starts_with("_cli_replay")).count()
+            );
+        }
         "exit" => std::process::exit(rest[0].parse().unwrap()),
         "spawn" => {
             spawn(rest).wait().unwrap();

@@ -12,7 +12,7 @@ use crate::adapters::copies::TemporaryCopies;
 use crate::adapters::disk::Disk;
 use crate::adapters::environment::{self, ProcessEnvironment};
 use crate::adapters::fixtures::FixtureFolder;
-use crate::adapters::installers::{CmdInstaller, CopyInstaller, SymlinkInstaller};
+use crate::adapters::installers::{CmdInstaller, CopyInstaller, SymlinkInstaller, WithEveryEnding};
 use crate::adapters::process::Processes;
 use crate::adapters::recorders::DiskRecordings;
 use crate::adapters::reporters::{HtmlReporter, JsonReporter, JunitReporter, TextReporter};
@@ -204,7 +204,7 @@ pub fn installer(
     } else {
         InstallerKind::Symlink
     };
-    Ok(match kind.unwrap_or(default) {
+    let programs: Box<dyn Installer + Send + Sync> = match kind.unwrap_or(default) {
         InstallerKind::Symlink => Box::new(SymlinkInstaller(executable)),
         InstallerKind::Copy => Box::new(CopyInstaller(executable.path)),
         InstallerKind::Cmd => {
@@ -212,7 +212,11 @@ pub fn installer(
                 cfg!(windows),
                 "--installer cmd works only on Windows; here nothing would be intercepted"
             );
-            Box::new(CmdInstaller(executable.path))
+            return Ok(Box::new(CmdInstaller(executable.path)));
         }
-    })
+    };
+    if cfg!(windows) {
+        return Ok(Box::new(WithEveryEnding(programs)));
+    }
+    Ok(programs)
 }
