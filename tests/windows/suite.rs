@@ -25,6 +25,7 @@ const TESTS: &[(&str, Test)] = &[
     ("exit codes keep all their bits", wide_exit_codes),
     ("parallel calls are each served once", parallel_calls),
     ("run and verify work in cmd", run_in_cmd),
+    ("run converts PATH for Git Bash", run_for_git_bash),
     ("the child's whole tree is ended", the_tree_is_ended),
     ("test runs a suite in workers", a_suite_runs),
     ("recordings replay byte for byte", recordings_replay),
@@ -159,6 +160,24 @@ fn run_in_cmd(sandbox: &Sandbox) {
     sandbox
         .script(&enter.replace("FILE", "typo.yaml"))
         .expect("script.cmd", 5, "");
+}
+
+fn run_for_git_bash(sandbox: &Sandbox) {
+    sandbox.steps("{match: {argv: [ship]}}");
+    for shell in ["bash", "fish"] {
+        let run = format!("cli-replay run --shell {shell} --session one s.yaml > enter");
+        sandbox
+            .script(&format!("{run}\ncli-replay clean --session one s.yaml"))
+            .expect("script.cmd", 0, "");
+        let code = fs::read_to_string(sandbox.work.join("enter")).unwrap();
+        let names_intercepts = |line: &&str| line.contains(r"\bin'");
+        let lines: Vec<&str> = code.lines().filter(names_intercepts).collect();
+        assert!(
+            matches!(lines[..], [only] if only.contains("cygpath")),
+            "{code}"
+        );
+        assert!(code.contains("/bin/cli-replay.exe' 'clean'"), "{code}");
+    }
 }
 
 fn the_tree_is_ended(sandbox: &Sandbox) {

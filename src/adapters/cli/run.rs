@@ -120,9 +120,14 @@ fn enter(program: &Program, args: &RunArgs, shell: Shell, finished: &str) -> Res
 fn cleanup(executable: &Path, address: &Address) -> Cleanup {
     let key = &address.key;
     let name = key.name();
+    let mut program = OsString::from(executable);
+    if cfg!(windows) {
+        // A Unix shell looks on PATH for a command that has no slash in it.
+        program = program.to_string_lossy().replace('\\', "/").into();
+    }
     Cleanup {
         argv: vec![
-            executable.into(),
+            program,
             "clean".into(),
             format!("--session={}", key.id).into(),
             "--state-dir".into(),

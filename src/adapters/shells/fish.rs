@@ -1,6 +1,6 @@
 //! The code for fish.
 
-use super::{mark_prefix, path_prefix};
+use super::{cygwin, path_prefix, unix_mark_prefix};
 use std::ffi::OsStr;
 
 use bstr::{ByteSlice, ByteVec};
@@ -24,13 +24,21 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
         code.push_str(format!("set -gx {name} "));
         append(&mut code, &[&quote(value), b";\n"]);
     }
-    // fish splits a value of PATH at its colons.
-    let (prefix, keeps_own) = path_prefix(inside, ":");
-    let own: &[u8] = if keeps_own { b" $PATH" } else { b"" };
-    append(&mut code, &[b"set -gx PATH ", &quote(&prefix), own, b";\n"]);
+    if cfg!(windows) {
+        code.extend(cygwin::fish_path(inside));
+    } else {
+        // fish splits a value of PATH at its colons.
+        let (prefix, keeps_own) = path_prefix(inside, ":");
+        let own: &[u8] = if keeps_own { b" $PATH" } else { b"" };
+        append(&mut code, &[b"set -gx PATH ", &quote(&prefix), own, b";\n"]);
+    }
     append(
         &mut code,
-        &[b"true >>", &quote(&mark_prefix(inside)), b"$fish_pid;\n"],
+        &[
+            b"true >>",
+            &quote(&unix_mark_prefix(inside)),
+            b"$fish_pid;\n",
+        ],
     );
 
     if let Some(cleanup) = cleanup {
@@ -56,7 +64,7 @@ fn append_handlers(code: &mut Vec<u8>, cleanup: &Cleanup) {
     code.push_str("end\n");
 }
 
-fn quote(text: &OsStr) -> Vec<u8> {
+pub fn quote(text: &OsStr) -> Vec<u8> {
     let escaped = Bytes::from_os(text)
         .replace("\\", r"\\")
         .replace("'", r"\'");

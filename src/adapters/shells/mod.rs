@@ -5,6 +5,7 @@
 
 mod bats;
 mod cmd;
+mod cygwin;
 mod fish;
 mod posix;
 mod powershell;
@@ -167,4 +168,13 @@ fn path_prefix(inside: &SessionEnvironment, separator: &str) -> (OsString, bool)
 /// A shell that enters a session makes a file whose name is this, followed by its process id.
 fn mark_prefix(inside: &SessionEnvironment) -> OsString {
     inside.intercepts.with_file_name(SHELL_MARK).into()
+}
+
+/// On Windows a Unix shell has process ids of its own, which must not be taken for those of Windows.
+fn unix_mark_prefix(inside: &SessionEnvironment) -> OsString {
+    let mut prefix = mark_prefix(inside);
+    if cfg!(windows) {
+        prefix.push("cygwin-");
+    }
+    prefix
 }

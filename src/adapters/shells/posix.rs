@@ -1,6 +1,6 @@
 //! The code for bash, zsh and sh. Its traps are in `traps.sh`, where shellcheck can read them.
 
-use super::{mark_prefix, path_prefix};
+use super::{cygwin, path_prefix, unix_mark_prefix};
 use std::ffi::OsStr;
 
 use bstr::{ByteSlice, ByteVec};
@@ -33,13 +33,17 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
         code.push_str(format!("export {name}="));
         append(&mut code, &[&quote(value), b";\n"]);
     }
-    let (prefix, keeps_own) = path_prefix(inside, ":");
-    let own: &[u8] = if keeps_own {
-        b"\"${PATH:+:$PATH}\""
+    if cfg!(windows) {
+        code.extend(cygwin::posix_path(inside));
     } else {
-        b""
-    };
-    append(&mut code, &[b"export PATH=", &quote(&prefix), own, b";\n"]);
+        let (prefix, keeps_own) = path_prefix(inside, ":");
+        let own: &[u8] = if keeps_own {
+            b"\"${PATH:+:$PATH}\""
+        } else {
+            b""
+        };
+        append(&mut code, &[b"export PATH=", &quote(&prefix), own, b";\n"]);
+    }
     for function in &inside.shadowing_functions {
         append(
             &mut code,
@@ -52,7 +56,7 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
     }
     code.push_str(OWN_PROCESS_ID);
     // The mark keeps the session for this shell. If it cannot be made, the session is gone already.
-    let prefix = quote(&mark_prefix(inside));
+    let prefix = quote(&unix_mark_prefix(inside));
     append(
         &mut code,
         &[b"_cli_replay_mark=", &prefix, b"$_cli_replay_shell;\n"],
