@@ -25,6 +25,7 @@ mod results;
 mod script_streams;
 mod seal;
 mod search_path;
+mod shadows;
 mod shells;
 pub mod state;
 mod status_area;

@@ -10,11 +10,12 @@ use anyhow::{Context, Result};
 use super::environment::setting;
 use super::mirror::mirror_without;
 use super::os;
+use super::shadows::find_shadows;
 use super::state::{Folder, Guard};
 use super::wrappers::spelt_out;
 use crate::domain::scenario::Installed;
 use crate::domain::scenario::commands::is_own_name;
-use crate::domain::system::AdapterError;
+use crate::domain::system::{AdapterError, Shadow};
 use crate::ports::{Programs, SessionEnvironment};
 
 /// `execvp` searches these when there is no `PATH`.
@@ -176,6 +177,19 @@ impl Programs for InstalledPrograms {
         let resolved = |file: Option<PathBuf>| fs::canonicalize(file?).ok();
         let given = resolved(locate(path, &search));
         given.is_some() && given == resolved(search.real_tool(bare_name(path).as_ref()))
+    }
+
+    fn shadows(
+        &self,
+        commands: &[String],
+        started: Option<&OsStr>,
+        folder: Option<&Path>,
+    ) -> Vec<Shadow> {
+        if !cfg!(windows) {
+            return Vec::new();
+        }
+        let own_folder = env::current_dir().unwrap_or_default();
+        find_shadows(commands, started, folder.unwrap_or(&own_folder))
     }
 
     fn path_without(

@@ -74,6 +74,7 @@ impl Hosted {
         let scenario = start::load(services, &options.start)?;
         start::refuse_required_seal(&options.start, scenario.meta())?;
         let commands = start::commands_of(services, &options.start, &scenario, None);
+        services.warn_of_shadows(&commands, None, None);
         let rules = SealRules::new(scenario.meta(), &commands, &services.scenario_folder);
         let session = start::start(services, &options.start, scenario, &commands, true)?;
         Ok(Self {
@@ -112,6 +113,7 @@ impl Hosted {
     ) -> Result<Self, RecordError> {
         let mut recorder = Recorder::prepare(services, &[], settings, start)?;
         let watched = recorder.choose_commands(services, None)?;
+        services.warn_of_shadows(&watched.all, None, None);
         let (recording, inside) = recorder.intercept(services, &watched)?;
         Ok(Self {
             inside,

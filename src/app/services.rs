@@ -1,11 +1,11 @@
 //! The ports that a use case works through, set up for one session of one scenario.
 
 use crate::domain::pattern::YamlReader;
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 use crate::domain::files::FileView;
-use crate::domain::scenario::{Allowlist, Fixtures, Meta, Selection, commands};
+use crate::domain::scenario::{Allowlist, Fixtures, Meta, Selection, commands, is_remote_tool};
 use crate::domain::system::{AdapterError, Environment, Places, exported_function};
 use crate::ports::{
     Console, Copier, Installer, OpenSession, ProcessRunner, Programs, Recordings, Renderers,
@@ -108,6 +108,20 @@ impl Services<'_> {
             unset_variables: Vec::new(),
             shadowing_functions,
         })
+    }
+
+    /// Warns of the intercepted commands that a caller may find elsewhere first. See [`Programs::shadows`].
+    pub fn warn_of_shadows(
+        &self,
+        commands: &[String],
+        started: Option<&OsStr>,
+        folder: Option<&Path>,
+    ) {
+        for mut shadow in self.programs.shadows(commands, started, folder) {
+            // A long list is cut short, so the tools that can do most harm come first.
+            shadow.commands.sort_by_key(|name| !is_remote_tool(name));
+            self.console.note(&format!("warning: {shadow}"));
+        }
     }
 
     /// The commands to put intercepts in front of: those in `named`, and those that the sets in

@@ -110,6 +110,7 @@ pub fn resume_or_start(services: &Services, options: &StartOptions) -> Result<En
     let scenario = load(services, options)?;
     refuse_required_seal(options, scenario.meta())?;
     let commands = commands_of(services, options, &scenario, None);
+    services.warn_of_shadows(&commands, None, None);
     let session = start(services, options, scenario, &commands, false)?;
     Ok(Entered {
         session,

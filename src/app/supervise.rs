@@ -79,6 +79,8 @@ impl Supervision {
         argv: &[OsString],
         inside: &SessionEnvironment,
     ) -> Result<Ended, RunError> {
+        let commands = Vec::from_iter(self.rules.intercepted.iter().cloned());
+        services.warn_of_shadows(&commands, Some(&argv[0]), self.launch.folder.as_deref());
         if self.sealed {
             services
                 .seal

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::domain::scenario::Installed;
 use crate::domain::seal::SealRules;
-use crate::domain::system::{AdapterError, Exit, Stop, StopRules, Streams};
+use crate::domain::system::{AdapterError, Exit, Shadow, Stop, StopRules, Streams};
 use crate::domain::text::Bytes;
 
 pub trait Installer {
@@ -153,6 +153,15 @@ pub trait Programs: Installed {
 
     /// Whether a path leads to the very program that `PATH` gives for its name.
     fn is_found_by_name(&self, path: &OsStr) -> bool;
+
+    /// Where a caller may find these commands before it looks at the front of `PATH`. `started` is
+    /// the command that is about to run, and `folder` is where, unless that is our working folder.
+    fn shadows(
+        &self,
+        commands: &[String],
+        started: Option<&OsStr>,
+        folder: Option<&Path>,
+    ) -> Vec<Shadow>;
 
     /// Gives a `PATH` on which none of these names is found, if ours has any of them. What it needs
     /// for that, it keeps beside a session's intercepts.

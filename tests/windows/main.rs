@@ -1,7 +1,7 @@
 //! The Windows binary, driven through `cmd`.
 //! It runs on Windows, and under Wine by `scripts/test-wine.sh`.
 //!
-//! This program is also the stand-in for real tools: a copy named `tool.exe` or `client.exe` acts
+//! This program is also the stand-in for real tools: a copy named `tool`, `client` or `bash` acts
 //! as told.
 
 #[cfg(not(windows))]
@@ -16,6 +16,8 @@ fn main() {
 mod endings;
 #[cfg(windows)]
 mod sandbox;
+#[cfg(windows)]
+mod shadows;
 #[cfg(windows)]
 mod suite;
 #[cfg(windows)]

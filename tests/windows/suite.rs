@@ -4,7 +4,7 @@ use std::time::Duration;
 use std::{env, fs, thread};
 
 use crate::sandbox::Sandbox;
-use crate::{endings, tool};
+use crate::{endings, shadows, tool};
 
 pub type Test = fn(&Sandbox);
 
@@ -38,7 +38,7 @@ const TESTS: &[(&str, Test)] = &[
 pub fn main() {
     let program = env::current_exe().unwrap();
     let name = program.file_stem().unwrap_or_default();
-    if name == "tool" || name == "client" {
+    if name == "tool" || name == "client" || name == "bash" {
         let arguments: Vec<String> = env::args().skip(1).collect();
         tool::act(&arguments);
         return;
@@ -47,7 +47,7 @@ pub fn main() {
         .nth(1)
         .filter(|word| !word.starts_with('-'))
         .unwrap_or_default();
-    let mut tests = [TESTS, endings::TESTS].concat();
+    let mut tests = [TESTS, endings::TESTS, shadows::TESTS].concat();
     tests.retain(|(name, _)| name.contains(&filter));
     for (name, test) in &tests {
         test(&Sandbox::new());

@@ -20,7 +20,7 @@ use crate::domain::files::{FileState, FileView};
 use crate::domain::replay::Call;
 use crate::domain::scenario::{Installed, ParsedScenario, Stream};
 use crate::domain::seal::SealRules;
-use crate::domain::system::{AdapterError, Environment, Exit, Places};
+use crate::domain::system::{AdapterError, Environment, Exit, Places, Shadow};
 use crate::domain::text::Bytes;
 use crate::ports::{
     Caller, Console, Delivery, Ended, FileContent, Input, Installer, Launch, OpenSession,
@@ -179,6 +179,10 @@ impl Seal for World {
 impl Programs for World {
     fn is_found_by_name(&self, path: &OsStr) -> bool {
         Path::new(path).starts_with("/bin")
+    }
+
+    fn shadows(&self, _: &[String], _: Option<&OsStr>, _: Option<&Path>) -> Vec<Shadow> {
+        Vec::new()
     }
 
     fn path_without(&self, _: &[String], _: &Path) -> Result<Option<Vec<PathBuf>>, AdapterError> {

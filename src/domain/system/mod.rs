@@ -4,6 +4,7 @@ mod environment;
 mod error;
 mod exit;
 mod relocation;
+mod shadow;
 mod stop;
 mod streams;
 
@@ -17,5 +18,6 @@ pub use exit::{
     RECORDED_COMMAND_FAILED, SUCCESS,
 };
 pub use relocation::{Overlay, Relocation};
+pub use shadow::{Searcher, Shadow};
 pub use stop::{Stop, StopRules};
 pub use streams::{KeptStream, Streams};
