@@ -172,6 +172,10 @@ impl Programs for InstalledPrograms {
         bare_name(command)
     }
 
+    fn file_name(&self, command: &str) -> String {
+        format!("{command}{}", env::consts::EXE_SUFFIX)
+    }
+
     fn is_found_by_name(&self, path: &OsStr) -> bool {
         let search = SearchPath::current();
         let resolved = |file: Option<PathBuf>| fs::canonicalize(file?).ok();

@@ -94,9 +94,8 @@ impl Services<'_> {
             let Some(name) = exported_function(&variable) else {
                 continue;
             };
-            if self.files.state(&intercepts.join(name)).is_some()
-                || absent.iter().any(|other| other == name)
-            {
+            let intercept = intercepts.join(self.programs.file_name(name));
+            if self.files.state(&intercept).is_some() || absent.iter().any(|other| other == name) {
                 shadowing_functions.push(name.into());
             }
         }

@@ -151,6 +151,9 @@ pub trait Programs: Installed {
     /// The name under which scenarios know a command, which may be given as a path.
     fn bare_name(&self, command: &OsStr) -> String;
 
+    /// The name of a command's program file, which on Windows ends in `.exe`.
+    fn file_name(&self, command: &str) -> String;
+
     /// Whether a path leads to the very program that `PATH` gives for its name.
     fn is_found_by_name(&self, path: &OsStr) -> bool;
 

@@ -85,7 +85,7 @@ fn endings_are_recorded(sandbox: &Sandbox) {
     let stdout = r#"["a b", "c=d"]0"#;
     sandbox
         .real_batch("ship.cmd", "tool %*")
-        .script("call ship.cmd show \"a b\" c=d\ncall ship.cmd variables\nship.cmd exit 3010")
+        .script("call ship.cmd show \"a b\" c=d\ncall ship.cmd variables _cli_replay\nship.cmd exit 3010")
         .expect(&format!("{RECORD} script.cmd"), 2, stdout);
     let text = fs::read_to_string(sandbox.work.join("s.yaml")).unwrap();
     assert!(!text.contains("ship.cmd"), "{text}");

@@ -26,6 +26,10 @@ const TESTS: &[(&str, Test)] = &[
     ("parallel calls are each served once", parallel_calls),
     ("run and verify work in cmd", run_in_cmd),
     ("run converts PATH for Git Bash", run_for_git_bash),
+    (
+        "an exported bash function gives way",
+        exported_functions_are_unset,
+    ),
     ("the child's whole tree is ended", the_tree_is_ended),
     ("test runs a suite in workers", a_suite_runs),
     ("recordings replay byte for byte", recordings_replay),
@@ -178,6 +182,21 @@ fn run_for_git_bash(sandbox: &Sandbox) {
         );
         assert!(code.contains("/bin/cli-replay.exe' 'clean'"), "{code}");
     }
+}
+
+fn exported_functions_are_unset(sandbox: &Sandbox) {
+    sandbox
+        .steps("{match: {argv: [ship]}, calls: {min: 0}}")
+        .expect(
+            "client export ship cli-replay exec s.yaml -- client variables BASH_FUNC",
+            0,
+            "0",
+        )
+        .expect(
+            "client export other cli-replay exec s.yaml -- client variables BASH_FUNC",
+            0,
+            "1",
+        );
 }
 
 fn the_tree_is_ended(sandbox: &Sandbox) {

@@ -22,8 +22,14 @@ pub fn act(arguments: &[String]) {
             let names = std::env::vars().map(|(name, _)| name);
             print!(
                 "{}",
-                names.filter(|name| name.starts_with("_cli_replay")).count()
+                names.filter(|name| name.starts_with(&rest[0])).count()
             );
+        }
+        "export" => {
+            let function = format!("BASH_FUNC_{}%%", rest[0]);
+            let mut command = Command::new(&rest[1]);
+            command.args(&rest[2..]).env(function, "() { :; }");
+            command.status().unwrap();
         }
         "exit" => std::process::exit(rest[0].parse().unwrap()),
         "spawn" => {

@@ -177,6 +177,10 @@ impl Seal for World {
 }
 
 impl Programs for World {
+    fn file_name(&self, command: &str) -> String {
+        command.into()
+    }
+
     fn is_found_by_name(&self, path: &OsStr) -> bool {
         Path::new(path).starts_with("/bin")
     }
