@@ -34,6 +34,22 @@ fn a_secret_is_left_out_of_arguments_streams_and_files() {
 }
 
 #[test]
+fn a_variable_that_a_flag_names_gets_a_placeholder_where_it_is_missing() {
+    let sandbox = Sandbox::new();
+    let script = r#"set -u; : "$PATH"; use "$ACCOUNT""#;
+    sandbox
+        .tool("use", "true")
+        .write("script.sh", script)
+        .sh("ACCOUNT=acct-448812 cli-replay record -o s.yaml -c use \
+             --redact-env ACCOUNT --redact-env PATH -- bash script.sh")
+        .passes();
+    assert!(!sandbox.stored().contains("448812"));
+    let sandbox = sandbox.moved();
+    sandbox.replay(script).passes();
+    sandbox.replay("use another").fails(&["unexpected call"]);
+}
+
+#[test]
 fn a_secret_that_one_call_reveals_is_left_out_of_the_next() {
     let sandbox = Sandbox::new();
     sandbox

@@ -154,7 +154,7 @@ pub fn compose(
     } = writer.generaliser;
     meta.dirs
         .retain(|name, _| name != REPOSITORY || used_places.contains(name));
-    meta.env = variables.into_settings(&secret_ids.used);
+    meta.env = variables.into_settings(&secret_ids.used, &meta.redact_env);
     Ok(Composition {
         scenario: Scenario {
             stubs: stubs.kept,

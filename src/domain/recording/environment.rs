@@ -15,7 +15,7 @@ use crate::domain::redaction::{Redactor, is_named_like_secret};
 use crate::domain::scenario::{
     EnvSetting, Expectation, Meta, OTHER_VARIABLES, REMOTE, Selection, Watch,
 };
-use crate::domain::text::Bytes;
+use crate::domain::text::{Bytes, Glob};
 
 /// These pick what a tool acts on, and hold nothing private. The manual repeats the list.
 const TARGETS: [&str; 11] = [
@@ -219,7 +219,11 @@ impl<'a> WatchedVariables<'a> {
     }
 
     /// `used_secrets` names the variables whose values the criteria stand for.
-    pub fn into_settings(self, used_secrets: &BTreeSet<String>) -> BTreeMap<String, EnvSetting> {
+    pub fn into_settings(
+        self,
+        used_secrets: &BTreeSet<String>,
+        redact_env: &[Glob],
+    ) -> BTreeMap<String, EnvSetting> {
         let machine = &self.run.environment;
         let used_values: Vec<_> = used_secrets
             .iter()
@@ -228,11 +232,15 @@ impl<'a> WatchedVariables<'a> {
         let mut placeholders = BTreeMap::new();
         for (name, value) in machine {
             let is_read = used_values.contains(&value) || expands(&self.script, name);
-            let is_used_secret =
-                is_read && self.has_secret_name(name, value) && self.is_left_out(value);
+            let is_secret = self.has_secret_name(name, value)
+                || redact_env.iter().any(|glob| glob.matches(name));
+            let is_used_secret = is_read && is_secret && self.is_left_out(value);
             if is_used_secret || self.withheld.contains(name) {
-                let placeholder = format!("placeholder-for-{name}");
-                placeholders.insert(name.clone(), EnvSetting::Default(placeholder.into()));
+                let placeholder = EnvSetting::Default(format!("placeholder-for-{name}").into());
+                // A glob may match a variable that no scenario can set, such as PATH.
+                if placeholder.check(name).is_ok() {
+                    placeholders.insert(name.clone(), placeholder);
+                }
             }
         }
         placeholders.extend(self.settings);

@@ -104,8 +104,8 @@ impl SecretIds {
 
     fn part(&mut self, whole: &[u8], secret: &Secret, run: &RunFacts) -> String {
         let text = &whole[secret.span.clone()];
-        if let SecretOrigin::SecretName(name) = &secret.origin {
-            self.used.insert(name.clone());
+        if let Some(name) = secret.origin.variable() {
+            self.used.insert(name.into());
         }
         let is_printed = match self.trace(text, secret, run) {
             Trace::Placeholder(placeholder) => return placeholder,
@@ -121,7 +121,7 @@ impl SecretIds {
         if is_printed || count_sources(text, run) > 1 {
             return self.unrelated();
         }
-        if let SecretOrigin::SecretName(name) = &secret.origin
+        if let Some(name) = secret.origin.variable()
             && is_variable_of_machine(name, text, run)
         {
             return format!("{{{{ .secret \"{name}\" }}}}");

@@ -39,6 +39,14 @@ pub enum SecretOrigin {
 }
 
 impl SecretOrigin {
+    /// The name of the variable that held the secret, if one did.
+    pub fn variable(&self) -> Option<&str> {
+        match self {
+            Self::Variable(name) | Self::SecretName(name) => Some(name),
+            _ => None,
+        }
+    }
+
     pub(super) fn named(name: &[u8]) -> Self {
         Self::Named(String::from_utf8_lossy(name).into())
     }
