@@ -28,6 +28,9 @@ pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
 }
 
 /// Record the commands that a script runs, replay them without the real tools, and verify the calls
+/// The help of `--seal` for the commands that seal unless they are told not to.
+pub const SEAL_BY_DEFAULT: &str = "On Linux, intercept calls by path too; auto runs unsealed where that is not possible [default: meta.seal, else auto] [env: CLI_REPLAY_SEAL]";
+
 #[derive(Parser)]
 #[command(
     name = "cli-replay",
@@ -60,7 +63,7 @@ pub enum Action {
         after_help = "Example:\n  cli-replay record -o deploy.yaml -c git -c kubectl -- ./deploy.sh"
     )]
     Record(Box<RecordArgs>),
-    /// Run every scenario that has a run, and each of its branches, in parallel
+    /// Run every scenario that has a run section, and each of its branches, in parallel
     #[command(after_help = "Example:\n  cli-replay test tests --report-file reports/tests.html")]
     Test(Box<TestArgs>),
     #[command(name = WORKER_COMMAND, hide = true)]
@@ -149,10 +152,10 @@ pub struct InstallFlags {
     /// How intercepts are made [default: symlink on Unix, copy on Windows]
     #[arg(long, value_name = "KIND", value_parser = keyword::<InstallerKind>())]
     pub installer: Option<InstallerKind>,
-    /// On Linux, intercept calls by path too; auto goes on where that is not possible [default: meta.seal, else off] [env: CLI_REPLAY_SEAL]
+    /// On Linux, intercept calls by path too; auto runs unsealed where that is not possible [default: meta.seal, else off] [env: CLI_REPLAY_SEAL]
     #[arg(long, value_name = "WHEN", value_parser = keyword::<SealMode>())]
     pub seal: Option<SealMode>,
-    /// Name a folder as the variable NAME, since its path differs between machines; repeatable
+    /// Let the variable NAME stand for a folder whose path differs between machines; repeatable
     #[arg(long = "dir", value_name = "NAME=PATH")]
     pub dirs: Vec<NamedFolder>,
 }
@@ -179,7 +182,7 @@ pub struct ReplayFlags {
 pub struct RunArgs {
     /// The scenario file
     pub scenario: PathBuf,
-    /// The shell to print code for [default: the one that started us]
+    /// The shell to print code for [default: the shell that runs this command]
     #[arg(long, ignore_case = true, value_parser = keyword::<Shell>())]
     pub shell: Option<Shell>,
     /// Resume this session, or create it
@@ -196,7 +199,7 @@ pub struct RunArgs {
 pub struct ExecArgs {
     /// The scenario file
     pub scenario: PathBuf,
-    /// The command to run, after -- [default: the scenario's run, judged by its expect]
+    /// The command to run, after -- [default: the one in the scenario's run section, checked against its expect section]
     #[arg(last = true, value_name = "COMMAND")]
     pub argv: Vec<OsString>,
     /// The format of the report [default: by the report file's extension, else text]
@@ -315,11 +318,12 @@ pub struct ValidateArgs {
 }
 
 #[derive(Args)]
+#[command(mut_arg("seal", |flag| flag.help(SEAL_BY_DEFAULT)))]
 pub struct UpdateArgs {
     /// Scenario files, and folders to search for tests
     #[arg(value_name = "SCENARIO", required = true)]
     pub scenarios: Vec<PathBuf>,
-    /// The calls that run for real: none, those that nothing takes, or all
+    /// The calls that run for real: none, those that fit no step or stub, or all
     #[arg(long, value_name = "CALLS", default_value = "none", value_parser = keyword::<RealCalls>())]
     pub record: RealCalls,
     /// Write nothing, and exit 1 if anything would change

@@ -16,7 +16,7 @@ use crate::domain::text::{Bytes, Glob};
 
 #[derive(Args)]
 pub struct RecordingFlags {
-    /// Intercept this command; repeatable. '@remote' is the tools that reach other machines, '*' all but the standard utilities, '!NAME' less that one [default: record COMMAND itself]
+    /// Intercept this command; repeatable. '@remote' means the well-known tools that reach other machines, '*' means all but the standard utilities, and '!NAME' excludes one [default: record COMMAND itself]
     #[arg(short, long = "command", value_name = "NAME", value_delimiter = ',')]
     pub commands: Vec<String>,
     /// The scenario's name [default: that of its file]
@@ -31,7 +31,7 @@ pub struct RecordingFlags {
     /// Replay the recording in a copy of the working folder, learn what varies, and fail if it does not replay
     #[arg(long)]
     pub check: bool,
-    /// Store what the command prints in expect
+    /// Store the command's own output, so that the test checks it
     #[arg(long)]
     pub expect_output: bool,
     /// Leave out the values of the variables with such names; repeatable

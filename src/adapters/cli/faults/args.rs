@@ -6,15 +6,13 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::adapters::cli::args::{ReplayFlags, keyword};
+use crate::adapters::cli::args::{ReplayFlags, SEAL_BY_DEFAULT, keyword};
 use crate::adapters::reporters::SuiteFormat;
 use crate::domain::text::GoDuration;
 
 #[derive(Args)]
 #[command(mut_arg("dry_run", |flag| flag.help("Run the script once, and list the calls that would be failed")))]
-#[command(mut_arg("seal", |flag| flag.help(
-    "On Linux, intercept calls by path too; auto goes on where that is not possible [default: meta.seal, else auto] [env: CLI_REPLAY_SEAL]"
-)))]
+#[command(mut_arg("seal", |flag| flag.help(SEAL_BY_DEFAULT)))]
 pub struct FaultsArgs {
     /// Scenario files, and folders to search for tests
     #[arg(value_name = "SCENARIO", required = true)]

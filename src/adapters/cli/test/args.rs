@@ -5,16 +5,14 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 
-use crate::adapters::cli::args::ReplayFlags;
+use crate::adapters::cli::args::{ReplayFlags, SEAL_BY_DEFAULT};
 use crate::adapters::cli::results_flag::ResultsFlag;
 use crate::adapters::cli::suite_report::SuiteReportFlags;
 use crate::app::test_plan::Shard;
 
 #[derive(Args)]
 #[command(mut_arg("dry_run", |flag| flag.help("List the tests, and run nothing")))]
-#[command(mut_arg("seal", |flag| flag.help(
-    "On Linux, intercept calls by path too; auto goes on where that is not possible [default: meta.seal, else auto] [env: CLI_REPLAY_SEAL]"
-)))]
+#[command(mut_arg("seal", |flag| flag.help(SEAL_BY_DEFAULT)))]
 pub struct TestArgs {
     /// Scenario files, and folders to search for them
     #[arg(value_name = "PATH", default_value = ".")]
