@@ -18,6 +18,8 @@ mod generalising;
 mod generated_scripts;
 mod go_tool;
 mod hosted;
+#[cfg(target_os = "linux")]
+mod how_to;
 mod injection;
 mod library;
 mod loading;
