@@ -1,7 +1,7 @@
 //! The examples and the manual are true.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::sandbox::{PROJECT, Sandbox, has};
 
@@ -23,13 +23,31 @@ fn sandbox() -> Sandbox {
     sandbox
 }
 
-fn pages() -> Vec<String> {
+fn page_paths() -> Vec<PathBuf> {
     let docs = fs::read_dir(Path::new(PROJECT).join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    docs.chain([Path::new(PROJECT).join("README.md")])
+    let top = ["README.md", "SECURITY.md"].map(|name| Path::new(PROJECT).join(name));
+    docs.chain(top).collect()
+}
+
+fn pages() -> Vec<String> {
+    page_paths()
+        .iter()
         .map(|path| fs::read_to_string(path).unwrap())
         .collect()
+}
+
+/// The anchors that GitHub gives to a page's headings.
+fn anchors(page: &str) -> Vec<String> {
+    let mut anchors = Vec::new();
+    for heading in page.lines().filter(|line| line.starts_with('#')) {
+        let title = heading.trim_start_matches('#').trim();
+        let mut anchor = title.to_lowercase().replace(' ', "-");
+        anchor.retain(|letter| letter.is_alphanumeric() || "-_".contains(letter));
+        anchors.push(anchor);
+    }
+    anchors
 }
 
 fn blocks(language: &str) -> Vec<String> {
@@ -45,6 +63,34 @@ fn blocks(language: &str) -> Vec<String> {
     }
     assert!(!blocks.is_empty(), "no {language} in the docs");
     blocks
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    for path in page_paths() {
+        let page = fs::read_to_string(&path).unwrap();
+        for rest in page.split("](").skip(1) {
+            let (link, _) = rest.split_once(')').unwrap();
+            if link.starts_with("https://") {
+                continue;
+            }
+            let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() {
+                path.clone()
+            } else {
+                path.parent().unwrap().join(file)
+            };
+            assert!(target.exists(), "{link} in {}", path.display());
+            if !anchor.is_empty() {
+                let known = anchors(&fs::read_to_string(target).unwrap());
+                assert!(
+                    known.contains(&anchor.into()),
+                    "{link} in {}",
+                    path.display()
+                );
+            }
+        }
+    }
 }
 
 #[test]
