@@ -1,31 +1,15 @@
 //! The regexes inside patterns.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashSet;
 
 use regex::bytes::Regex;
-use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::util::start;
 use regex_automata::{Anchored, MatchKind};
 
+use super::checkpoints::{Checkpoint, Checkpoints};
 use super::error::MatchError;
 use crate::domain::text::go_regex::{self, RegexError};
-
-const BYTES_BETWEEN_CHECKPOINTS: usize = 32;
-
-/// The states that scans of one text were in at some of its places. A scan that comes to a place in
-/// a state that is known there would only repeat an earlier one, so it stops.
-#[derive(Clone, Default)]
-pub struct Checkpoints(HashSet<Checkpoint>);
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Checkpoint {
-    place: usize,
-    state: LazyStateID,
-    /// A state's id means another state once the cache has been emptied.
-    cache_clears: usize,
-}
 
 pub struct Scan {
     /// In rising order.
@@ -131,8 +115,7 @@ impl Automaton {
                 state,
                 cache_clears,
             };
-            if place.is_multiple_of(BYTES_BETWEEN_CHECKPOINTS) && !checkpoints.0.insert(checkpoint)
-            {
+            if !checkpoints.pass(checkpoint) {
                 break;
             }
             if dfa.next_eoi_state(cache, state).ok()?.is_match() {

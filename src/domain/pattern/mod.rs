@@ -1,5 +1,6 @@
 //! The pattern language of criteria, and the templates of responses.
 
+mod checkpoints;
 mod data;
 mod ends;
 mod error;

@@ -11,9 +11,10 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
+use super::checkpoints::Checkpoints;
 use super::ends::{Ends, after_prefix, at_most_one, name_ends, places_before, temporary_path_ends};
 use super::error::MatchError;
-use super::expression::{Checkpoints, Expression};
+use super::expression::Expression;
 use super::program::Op;
 use super::tried::Tried;
 use crate::domain::system::AdapterError;

@@ -1,9 +1,9 @@
 //! What a search remembers about one op, so that it never does the same work twice.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::expression::Checkpoints;
+use super::checkpoints::Checkpoints;
 
 /// Where an op has ended before. It holds only under the recurring captures of its epoch.
 #[derive(Clone, Default)]
@@ -11,7 +11,8 @@ pub struct Tried {
     pub epoch: usize,
     pub checkpoints: Checkpoints,
     span: Range<usize>,
-    ends: HashSet<usize>,
+    /// One bit for each end, in words of 64 places.
+    ends: BTreeMap<usize, u64>,
 }
 
 impl Tried {
@@ -24,7 +25,13 @@ impl Tried {
 
     /// Takes out the ends that an earlier visit covered.
     pub fn keep_new_ends(&mut self, ends: &mut Vec<usize>) {
-        ends.retain(|&end| self.ends.insert(end));
+        ends.retain(|&end| {
+            let word = self.ends.entry(end / 64).or_default();
+            let bit = 1 << (end % 64);
+            let is_new = *word & bit == 0;
+            *word |= bit;
+            is_new
+        });
     }
 
     /// The ends from `start` to `last`, less those that an earlier visit covered.
