@@ -14,8 +14,9 @@ pub const FAILURE: &str = "@exit /b 1\r\n";
 const SWITCH_TO_UTF8: &str = "\
     @for /f \"tokens=2 delims=:.\" %%p in ('chcp') do @set \"_cli_replay_page=%%p\"\r\n\
     @chcp 65001 >nul\r\n";
+/// By now `chcp` itself may be intercepted.
 const RESTORE_CODE_PAGE: &str = "\
-    @chcp %_cli_replay_page% >nul\r\n\
+    @\"%SystemRoot%\\System32\\chcp.com\" %_cli_replay_page% >nul\r\n\
     @set \"_cli_replay_page=\"\r\n";
 
 pub fn comment(line: &str) -> String {
