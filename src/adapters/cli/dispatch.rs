@@ -73,7 +73,11 @@ fn command_line(program: &Program) -> clap::Command {
     };
     Cli::command().mut_subcommands(|command| match command.get_name() {
         "exec" => with_backend(with_format(command)),
-        "run" | "session" | "test" | "faults" => with_backend(command),
+        // It refuses these two with a reason, so its help does not offer them.
+        "session" => with_backend(command)
+            .mut_arg("check", |flag| flag.hide(true))
+            .mut_arg("expect_output", |flag| flag.hide(true)),
+        "run" | "test" | "faults" => with_backend(command),
         "verify" => with_format(command),
         _ => command,
     })
