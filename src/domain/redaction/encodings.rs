@@ -169,26 +169,38 @@ fn shell_forms(value: &[u8]) -> Vec<Vec<u8>> {
     ]
 }
 
-/// Go, Python and PHP each escape more than JSON requires.
+/// Go, Python, PHP, Gson and .NET each escape more than JSON requires.
 fn json_forms(value: &[u8]) -> Vec<Vec<u8>> {
     let Ok(quoted) = serde_json::to_string(&value.to_str_lossy()) else {
         return Vec::new();
     };
     let plain = &quoted[1..quoted.len() - 1];
-    let go = with_unicode_escapes(plain, |letter| "<>&".contains(letter));
-    let python = with_unicode_escapes(plain, |letter| !letter.is_ascii());
+    let lower = |unit| format!("\\u{unit:04x}");
+    let upper = |unit| format!("\\u{unit:04X}");
+    let go = with_unicode_escapes(plain, |letter| "<>&".contains(letter), lower);
+    let gson = with_unicode_escapes(plain, |letter| "<>&='".contains(letter), lower);
+    let python = with_unicode_escapes(plain, |letter| !letter.is_ascii(), lower);
+    let dotnet = with_unicode_escapes(
+        &plain.replace("\\\"", "\""),
+        |letter| !letter.is_ascii() || "<>&'+`\"".contains(letter),
+        upper,
+    );
     let slashed = plain.replace('/', "\\/");
     let php = python.replace('/', "\\/");
-    let forms = BTreeSet::from([go, python, slashed, php, plain.into()]);
+    let forms = BTreeSet::from([go, gson, python, dotnet, slashed, php, plain.into()]);
     forms.into_iter().map(Vec::from).collect()
 }
 
-fn with_unicode_escapes(text: &str, is_escaped: fn(char) -> bool) -> String {
+fn with_unicode_escapes(
+    text: &str,
+    is_escaped: fn(char) -> bool,
+    escape: fn(u16) -> String,
+) -> String {
     let mut escaped = String::new();
     for letter in text.chars() {
         if is_escaped(letter) {
             for unit in letter.encode_utf16(&mut [0; 2]) {
-                escaped += &format!("\\u{unit:04x}");
+                escaped += &escape(*unit);
             }
         } else {
             escaped.push(letter);

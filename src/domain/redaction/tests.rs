@@ -42,6 +42,10 @@ fn other_writers_json_and_wrapped_or_indented_forms_are_found() {
         "REDACTED REDACTED REDACTED"
     );
     assert_eq!(
+        with_password("a+é\"1==").mask_text(r#"a\u002B\u00E9\u00221== a+é\"1\u003d\u003d"#),
+        "REDACTED REDACTED"
+    );
+    assert_eq!(
         with_password("first line\nsecond line").mask_text("  first line\n  second line"),
         "  REDACTED\n  REDACTED"
     );
