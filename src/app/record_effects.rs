@@ -56,7 +56,9 @@ impl<'a> EffectWatch<'a> {
             results: watch.results.as_ref().map(|file| file.path().into()),
         };
         let files = FileWatch::before(search, start.at);
-        let has_others = company.as_ref().is_some_and(|company| company.has_others);
+        let has_others = company
+            .as_ref()
+            .is_some_and(|company| company.has_others || company.has_strangers);
         let mut open_elsewhere = BTreeSet::new();
         if has_others && (files.found_any() || !start.inputs.is_empty()) {
             open_elsewhere = recorder.files_open_elsewhere();
@@ -150,14 +152,6 @@ impl<'a> EffectWatch<'a> {
             || (state.is_some() && real.is_ok_and(|real| self.open_elsewhere.contains(&real)))
     }
 
-    /// Programs outside the run write to these folders all the time.
-    fn is_in_busy_folder(&self) -> bool {
-        let places = &self.recorder.settings().places;
-        let is_cwd = |place: &Bytes| place.path() == self.cwd;
-        places.home.iter().chain(&places.tmpdir).any(is_cwd)
-            || ["/tmp", "/var/tmp"].map(Path::new).contains(&self.cwd)
-    }
-
     /// Nothing but its timing ties an addition to the tool, so it takes a call that was alone.
     fn take_additions(
         &self,
@@ -165,7 +159,12 @@ impl<'a> EffectWatch<'a> {
         changes: &mut Vec<Change>,
         notes: &mut EffectNotes,
     ) {
-        let is_in_doubt = notes.attendance == Attendance::Accompanied || self.is_in_busy_folder();
+        let attendance = notes.attendance;
+        let is_in_doubt = |name: &Path| {
+            let whole = self.cwd.join(name);
+            let real = resolve_parent(self.view, &whole).unwrap_or(whole);
+            attendance.leaves_doubt(&real, &self.recorder.settings().places)
+        };
         let is_unreadable = |change: &Change| {
             let is_file = change
                 .state
@@ -183,7 +182,7 @@ impl<'a> EffectWatch<'a> {
             let obstacle = match entries {
                 _ if self.is_written_by_other(&name, Some(&state)) => continue,
                 _ if !is_in_reach => Obstacle::OutOfReach,
-                _ if is_in_doubt => Obstacle::OtherAuthor,
+                _ if is_in_doubt(&name) => Obstacle::OtherAuthor,
                 None => Obstacle::TooLarge,
                 Some(entries) if entries.iter().any(is_unreadable) => Obstacle::Unreadable,
                 Some(entries) => {

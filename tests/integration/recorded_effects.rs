@@ -44,6 +44,29 @@ fn what_a_call_adds_to_its_folder_is_captured_however_much_that_holds() {
 }
 
 #[test]
+fn what_a_call_adds_to_a_named_folder_is_captured_once() {
+    for folder in ["out", "out/", "out ./out", "\"$PWD/out\"", "~/out"] {
+        let script = format!(
+            "set -- {folder}; mkdir \"$1\"; touch \"$1/old\"; unpack \"$@\"; cat \"$1/new/a\"; rm -r \"$1\""
+        );
+        let sandbox = Sandbox::new();
+        sandbox
+            .tool("unpack", r#"mkdir "$1/new"; echo body > "$1/new/a""#)
+            .round_trip("-c unpack --no-input-files", &script, "body\n");
+        assert_eq!(sandbox.read("s.yaml").matches("path:").count(), 1);
+    }
+}
+
+#[test]
+fn an_addition_to_a_named_folder_that_others_use_is_left_out() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("put", r#"touch "$1/new""#);
+    let recorded = sandbox.record("-c put", "touch ~/old; put ~");
+    recorded.ends(0, &["not captured from put", "another process"]);
+    assert!(!sandbox.read("s.yaml").contains("/new"));
+}
+
+#[test]
 fn an_addition_past_the_limits_is_named_in_a_warning() {
     for (make, is_captured) in [
         ("mkdir big; cd big; seq 99 | xargs touch", true),

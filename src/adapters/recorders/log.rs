@@ -17,6 +17,7 @@ use crate::domain::recording::{
 };
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
+use crate::ports::Owner;
 
 const SETTINGS: &str = "settings.json";
 /// This folder has an empty file for each tool that ran unrecorded.
@@ -56,13 +57,16 @@ impl Log {
         serde_json::from_slice(&json).with_context(|| self.unusable())
     }
 
-    /// Whether the state folder holds another recording, whose run may share our working folder.
+    /// Whether the state folder holds another live recording, whose run may share our working folder.
     pub fn has_rival(&self) -> bool {
         let Ok(entries) = fs::read_dir(self.0.root()) else {
             return false;
         };
-        let mut folders = entries.flatten().map(|entry| entry.path());
-        folders.any(|folder| folder != self.0.path && folder.join(CALLS).exists())
+        let folders = entries.flatten().map(|entry| entry.path());
+        folders
+            .filter(|folder| *folder != self.0.path && folder.join(CALLS).exists())
+            .filter_map(|folder| Folder::parse(&folder))
+            .any(|folder| folder.owner() != Owner::Dead)
     }
 
     pub fn note_fault(&self, reason: &str) {

@@ -223,7 +223,7 @@ impl CallRecorder for Tap {
 
     fn company(&self) -> Option<Company> {
         let mut company = os::company(self.settings.recorder)?;
-        company.has_others |= self.log.has_rival();
+        company.has_strangers |= self.log.has_rival();
         Some(company)
     }
 

@@ -1,5 +1,5 @@
-//! Finds what a call adds directly to its working folder, at a cost that does not grow with what
-//! the folder holds unless something was added.
+//! Finds what a call adds directly to a folder, at a cost that does not grow with what the folder
+//! holds unless something was added.
 
 use std::cell::Cell;
 use std::ffi::OsString;

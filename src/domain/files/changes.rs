@@ -28,7 +28,8 @@ pub struct Change {
     pub sought: Sought,
 }
 
-/// An entry that is new in the working folder or beside a named file, and was not looked for.
+/// An entry that was not looked for, and is new in the working folder, in a named folder, or beside
+/// a named file.
 pub struct Added {
     pub name: PathBuf,
     pub state: FileState,
@@ -49,7 +50,8 @@ struct Before {
 pub struct FileWatch<'a> {
     search: FileSearch<'a>,
     before: BTreeMap<PathBuf, Before>,
-    folder: Option<FolderMark>,
+    /// The working folder, whose path is empty, and the named ones that had entries.
+    folders: Vec<(PathBuf, FolderMark)>,
     companions: BTreeSet<PathBuf>,
 }
 
@@ -79,9 +81,17 @@ impl<'a> FileWatch<'a> {
                 },
             );
         }
-        let folder = search
-            .named
-            .then(|| FolderMark::of(search.view, search.cwd));
+        let mut folders = Vec::new();
+        if search.named {
+            folders.push((PathBuf::new(), FolderMark::of(search.view, search.cwd)));
+        }
+        for (path, entry) in &before {
+            let is_folder = entry.state.kind == FileKind::Folder;
+            if entry.sought.is_named && is_folder && !entry.is_empty_folder {
+                let mark = FolderMark::of(search.view, &search.cwd.join(path));
+                folders.push((path.clone(), mark));
+            }
+        }
         let companions = if search.named {
             missing_companions(&search)
         } else {
@@ -91,7 +101,7 @@ impl<'a> FileWatch<'a> {
             companions,
             search,
             before,
-            folder,
+            folders,
         }
     }
 
@@ -192,14 +202,28 @@ impl<'a> FileWatch<'a> {
         changes
     }
 
-    /// What is new in the working folder or beside a named file, apart from the changes that are known.
+    /// The paths that were not looked for and may be new, each in only one of its spellings.
+    fn unsought_paths(&self) -> Vec<PathBuf> {
+        let FileSearch { view, cwd, .. } = self.search;
+        let mut paths = Vec::new();
+        for (folder, mark) in &self.folders {
+            let names = mark.new_names(view, &cwd.join(folder));
+            paths.extend(names.iter().map(|name| folder.join(name)));
+        }
+        paths.extend(self.companions.iter().cloned());
+        let mut seen = HashSet::new();
+        paths.retain(|path| seen.insert(self.real(path)));
+        paths
+    }
+
+    /// What the call has added, apart from the changes that are known.
     pub fn additions(&self, known: &[Change]) -> Vec<Added> {
         let FileSearch {
             view, argv, cwd, ..
         } = self.search;
-        let Some(folder) = &self.folder else {
+        if !self.search.named {
             return Vec::new();
-        };
+        }
         let mut passed_over: HashSet<_> = known
             .iter()
             .filter_map(|change| self.real(&change.path))
@@ -214,8 +238,7 @@ impl<'a> FileWatch<'a> {
         let mut allowance = Allowance::WHOLE;
         let mut added = Vec::new();
         let confinement = LazyCell::new(|| Confinement::of(view, argv, cwd));
-        let new_names = folder.new_names(view, cwd).into_iter().map(PathBuf::from);
-        for name in new_names.chain(self.companions.iter().cloned()) {
+        for name in self.unsought_paths() {
             if let Some(state) = self.search.state(&name)
                 && state.kind != FileKind::Special
                 && is_wanted(&name)

@@ -1,17 +1,21 @@
 //! What a recorder can find out about who changed the files around a call.
 
+use std::path::Path;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use crate::domain::files::{FileIdentity, Sought};
 use crate::domain::scenario::FileEffect;
+use crate::domain::system::{Places, temporary_folders};
 use crate::domain::text::Bytes;
 
 /// What else of the run is at work at one moment of a call.
 #[derive(Default)]
 pub struct Company {
     pub has_others: bool,
+    /// Another recording, or a process from before this one, may share the working folder.
+    pub has_strangers: bool,
     /// These counts change when an ancestor writes something, or another of its children ends.
     pub work: Vec<u64>,
 }
@@ -22,6 +26,8 @@ pub enum Attendance {
     #[default]
     Alone,
     Accompanied,
+    /// Only what is no part of this run was at work too.
+    AmongStrangers,
     /// This system does not tell.
     Unknown,
 }
@@ -33,10 +39,41 @@ impl Attendance {
         };
         if start.has_others || end.has_others || start.work != end.work {
             Self::Accompanied
+        } else if start.has_strangers || end.has_strangers {
+            Self::AmongStrangers
         } else {
             Self::Alone
         }
     }
+
+    /// Whether something besides the tool may have made the entry at this resolved path.
+    pub fn leaves_doubt(self, path: &Path, places: &Places) -> bool {
+        match self {
+            Self::Alone | Self::Unknown => is_in_busy_folder(path, places),
+            Self::AmongStrangers => !is_in_own_folder(path, places),
+            Self::Accompanied => true,
+        }
+    }
+}
+
+/// Programs outside the run write to these folders all the time.
+fn is_in_busy_folder(path: &Path, places: &Places) -> bool {
+    let temporary = temporary_folders(&places.tmpdir);
+    let mut folders = places.home.iter().chain(&temporary);
+    folders.any(|folder| path.parent() == Some(&folder.path()))
+}
+
+/// A temporary folder that was named for this run, as pytest's `tmp_path` is, belongs to it alone.
+fn is_in_own_folder(path: &Path, places: &Places) -> bool {
+    let is_inside = |inner: &Bytes, outer: &Bytes| {
+        inner.path() != outer.path() && inner.path().starts_with(outer.path())
+    };
+    let temporary = temporary_folders(&places.tmpdir);
+    places.named.values().flatten().any(|folder| {
+        path.starts_with(folder.path())
+            && temporary.iter().any(|outer| is_inside(folder, outer))
+            && !places.workdir.iter().any(|inner| is_inside(inner, folder))
+    })
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -20,12 +20,18 @@ pub fn company(recorder: u32) -> Option<Company> {
     if std::process::id() == recorder {
         return Some(Company::default());
     }
-    status(recorder)?;
+    let began = status(recorder)?.id;
     // This lets each shell start the rest of its pipeline.
     let family = family(recorder);
     let ancestors: Vec<u32> = family.iter().map(|link| link.parent.id.number).collect();
     // The work is counted last, so that a process which ends meanwhile shows in one or the other.
-    let has_relatives = relatives(recorder).into_iter().any(is_alive);
+    let living = relatives(recorder)
+        .into_iter()
+        .filter(|&number| is_alive(number));
+    // A test runner may have children from before the test, such as a server for all its tests.
+    let (strangers, relatives): (Vec<_>, Vec<_>) =
+        living.partition(|&number| status(number).is_some_and(|other| other.id < began));
+    let has_relatives = !relatives.is_empty();
     let work = ancestors
         .iter()
         .flat_map(|&number| work_of(number))
@@ -33,6 +39,7 @@ pub fn company(recorder: u32) -> Option<Company> {
     let is_awaited = waiting(&family).len() == family.len();
     Some(Company {
         has_others: has_relatives || !is_awaited || ancestors.into_iter().any(reads_our_output),
+        has_strangers: !strangers.is_empty(),
         work,
     })
 }
