@@ -35,6 +35,8 @@ pub enum HostedError {
     Record(#[from] RecordError),
     #[error("to record {0}, name the commands to intercept")]
     NoCommands(String),
+    #[error("{0}\nTo record it, name the commands to intercept, and set CLI_REPLAY_RECORD=missing")]
+    NotRecorded(StartError),
 }
 
 pub struct Hosted {
@@ -64,10 +66,15 @@ pub struct Finished {
 impl Hosted {
     pub fn begin(services: &Services, options: &HostedOptions) -> Result<Self, HostedError> {
         if options.mode.records(services.source) {
-            Self::record(services, options)
-        } else {
-            Ok(Self::replay(services, options)?)
+            return Self::record(services, options);
         }
+        Self::replay(services, options).map_err(|error| {
+            if services.source.is_blank() {
+                HostedError::NotRecorded(error)
+            } else {
+                error.into()
+            }
+        })
     }
 
     fn replay(services: &Services, options: &HostedOptions) -> Result<Self, StartError> {

@@ -11,7 +11,7 @@ use super::recorded::Recorded;
 use super::services::Services;
 use super::start::StartOptions;
 use super::supervise::CannotSeal;
-use super::watched::{Watched, leave_unrecorded_alone, note_late_arrivals};
+use super::watched::{Watched, leave_unrecorded_alone, note_late_arrivals, refuse_arguments};
 use crate::domain::recording::{RecordingSettings, RunFacts};
 use crate::domain::scenario::commands::CommandNameError;
 use crate::domain::scenario::{Allowlist, Meta, NotAllowed, repository_above, with_dirs};
@@ -64,8 +64,10 @@ impl Recorder {
         let mut meta = options.meta(&services.file)?;
         // A bad rule is refused before anything runs for real.
         options.rules(meta.clone(), services.environment)?;
+        refuse_arguments(services, &meta)?;
         let mut facts = services.recordings.survey(argv, services.places.clone());
         facts.environment = services.environment.vars().into_iter().collect();
+        facts.is_hosted = argv.is_empty();
         name_folders(services, &options, &mut facts, &mut meta)?;
         Ok(Self {
             argv: argv.into(),

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::services::Services;
+use crate::domain::scenario::commands::CommandNameError;
 use crate::domain::scenario::{Allowlist, Meta, NotAllowed, REMOTE, Selection, Selector};
 
 pub struct Watched {
@@ -45,6 +46,20 @@ impl Watched {
         let all = recorded.into_iter().chain(unrecorded.clone()).collect();
         Ok(Self { all, unrecorded })
     }
+}
+
+/// `git push` would be stored as an absent program, and every replay would run the real `git`.
+pub fn refuse_arguments(services: &Services, meta: &Meta) -> Result<(), CommandNameError> {
+    let is_installed = |name: &str| !services.programs.among(&[name]).is_empty();
+    for name in Selection(&meta.intercept).names() {
+        if let Some((program, _)) = name.trim_start().split_once(' ')
+            && !is_installed(name)
+            && is_installed(program)
+        {
+            return Err(CommandNameError::WithArguments(name.into(), program.into()));
+        }
+    }
+    Ok(())
 }
 
 /// The remote tools that ran unrecorded must run in a replay too. Every other one is refused there.

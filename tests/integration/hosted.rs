@@ -263,3 +263,75 @@ fn what_a_session_cannot_do_is_refused_before_it_starts() {
             .printed("");
     }
 }
+
+#[test]
+fn a_temporary_folder_from_before_the_session_may_differ() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("ship", "echo \"got $1\"");
+    let run = |folder: &str, file: &str, code: i32| {
+        let make = format!("mkdir $TMPDIR/{folder}; touch $TMPDIR/{folder}/{file}");
+        sandbox.sh(&make).passes();
+        let host = Host::begin(&sandbox, "s.yaml --record missing -c ship");
+        host.sh(&format!("ship $TMPDIR/{folder}/{file}; true"))
+            .passes();
+        host.ends("finish", code);
+    };
+    run("job-a8Xk2Q", "README", 0);
+    sandbox.disarm();
+    run("job-Zr51mW", "README", 0);
+    run("job-p0LLw7", "LICENSE", 1);
+}
+
+#[test]
+fn a_missing_scenario_says_how_to_record_it() {
+    let sandbox = Sandbox::new();
+    let start = || sandbox.sh("cli-replay session s.yaml -c ship");
+    start().fails(&["s.yaml", "CLI_REPLAY_RECORD=missing"]);
+    sandbox.write("s.yaml", "steps: 1");
+    assert!(!start().stderr.contains("CLI_REPLAY_RECORD"));
+}
+
+#[test]
+fn a_command_with_its_arguments_is_not_recorded_as_absent() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("ship", "true");
+    let start = || sandbox.sh("echo finish | cli-replay session s.yaml --record all -c 'ship it'");
+    start().fails(&[r#"name the program alone, as in "ship""#]);
+    sandbox.tool("ship it", "true");
+    start().passes();
+}
+
+#[test]
+fn a_made_up_name_in_a_named_folder_may_differ_and_a_chosen_one_may_not() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("ship", "echo \"got $1\"");
+    sandbox.write("test_it.py", "folder / 'tmp_results'");
+    sandbox.sh("mkdir ../out ../idle").passes();
+    let run = |made_up: &str, chosen: &str, code: i32| {
+        let flags = "s.yaml --record missing -c ship --dir out=../out --dir idle=../idle";
+        let host = Host::begin(&sandbox, flags);
+        let calls = format!("ship $(mktemp $out/tmp.XXXXXXXXXX) $out/{made_up} $out/{chosen}");
+        host.sh(&format!("out=$(cd ../out; pwd); {calls}; true"))
+            .passes();
+        host.ends("finish", code);
+    };
+    run("tmpx_3kq0ab.json", "tmp_results", 0);
+    assert!(!sandbox.read("s.yaml").contains("idle"));
+    sandbox.disarm();
+    run("tmpzzzzzzzz.json", "tmp_results", 0);
+    run("tmpzzzzzzzz.yaml", "tmp_results", 1);
+    run("tmpzzzzzzzz.json", "tmp_outputs", 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_recording_that_was_killed_casts_no_doubt_on_the_next() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("get", "echo body > app");
+    let mut host = Host::begin(&sandbox, "other.yaml --record all -c get");
+    let record = || sandbox.record("-c get", "get; rm app");
+    record().ends(0, &["not captured from get: app"]);
+    host.signal(libc::SIGKILL);
+    host.child.wait().unwrap();
+    record().ends(0, &["captured app"]);
+}

@@ -66,6 +66,8 @@ pub struct RunFacts {
     pub sourced: Vec<u8>,
     /// The arguments, which may be a script too. An outer shell may have put values into them.
     pub command_line: Vec<u8>,
+    /// A test runner starts the commands, so there is neither a script nor a command line.
+    pub is_hosted: bool,
     pub began: Duration,
     pub ended: Duration,
     /// When the test was over and its teardown began, if the runner told.

@@ -152,8 +152,10 @@ pub fn compose(
         used_places,
         ..
     } = writer.generaliser;
+    // A test runner names its folders for every test, whether or not a call has to do with them.
+    let is_unasked = |name: &str| name == REPOSITORY || run.is_hosted;
     meta.dirs
-        .retain(|name, _| name != REPOSITORY || used_places.contains(name));
+        .retain(|name, _| !is_unasked(name) || used_places.contains(name));
     meta.env = variables.into_settings(&secret_ids.used, &meta.redact_env);
     Ok(Composition {
         scenario: Scenario {

@@ -1,6 +1,9 @@
 //! Which part of the name of a temporary file was made up, and would differ in another run.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use regex::bytes::Regex;
 
 use super::call::RunFacts;
 use super::script_text::has_word;
@@ -8,6 +11,11 @@ use super::timestamps;
 
 /// `mkdtemp` makes up no fewer characters than this.
 pub const SHORTEST_GENERATED: usize = 6;
+
+/// The names from `mktemp`, Python's `tempfile` and Rust's, with any extension.
+static DEFAULT_NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    Regex::new(r"^(tmp\.[[:alnum:]]{10}|tmp[a-z0-9_]{8}|\.tmp[[:alnum:]]{6})(?:\.|$)").ok()
+});
 
 /// What is known of an entry besides its name.
 #[derive(Clone, Copy)]
@@ -45,6 +53,17 @@ pub fn generated_length(name: &[u8], entry: Circumstances, run: &RunFacts) -> Op
         offset += word.len() + 1;
     }
     length
+}
+
+/// The length of the made-up part of a name that a library gave, if it was told no prefix.
+pub fn default_name_length(name: &[u8], run: &RunFacts) -> Option<usize> {
+    let made_up = DEFAULT_NAME.as_ref()?.captures(name)?.get(1)?.as_bytes();
+    let is_spelled_out = run.sources.contains_str(made_up)
+        || made_up
+            .rsplit_str(".")
+            .next()
+            .is_some_and(|word| run.project.mentions(word));
+    (!is_spelled_out).then_some(made_up.len())
 }
 
 /// Whether the word is spelled out, counts the files of a series, or tells the time.

@@ -7,10 +7,10 @@ use bstr::ByteSlice;
 use regex::bytes::Regex;
 
 use super::call::RunFacts;
-use super::generated_names::{Circumstances, generated_length};
+use super::generated_names::{Circumstances, default_name_length, generated_length};
 use super::mentions::{is_name_byte, mentions, run_end};
 use super::value::{Kind, Varying};
-use crate::domain::system::{Places, temporary_folders};
+use crate::domain::system::{Places, REPOSITORY, temporary_folders};
 use crate::domain::text::{Bytes, stands_apart};
 
 /// A path in a text that leads into a temporary folder.
@@ -88,6 +88,27 @@ pub fn made_up_entries(text: &[u8], run: &RunFacts) -> Vec<Varying> {
         }
         found.extend(entries);
     }
+    found.extend(made_up_in_named_folders(text, run));
+    found
+}
+
+/// Most names in a named folder are chosen, so only those that `mktemp` and its like give count.
+fn made_up_in_named_folders(text: &[u8], run: &RunFacts) -> Vec<Varying> {
+    let named = run.places.named.iter();
+    let folders = named
+        .filter(|(name, _)| *name != REPOSITORY)
+        .flat_map(|(_, spellings)| spellings);
+    let mut found = Vec::new();
+    for mention in folders.flat_map(|folder| mentions(text, folder)) {
+        for Range { start, end } in names_after(text, mention.end) {
+            if let Some(length) = default_name_length(&text[start..end], run) {
+                found.push(Varying {
+                    span: start..start + length,
+                    kind: Kind::Name,
+                });
+            }
+        }
+    }
     found
 }
 
@@ -111,9 +132,11 @@ fn made_up_along(path: &TemporaryPath, text: &[u8], run: &RunFacts) -> Vec<Varyi
             is_at_top,
             is_sheltered,
         };
+        // A test may well make its folder first, and start its session after that.
+        let is_of_the_test = run.is_hosted && is_at_top;
         let length = if is_pytest_run(parent, name) {
             Some(name.len())
-        } else if !is_old || was_handed_in(&whole, run) {
+        } else if !is_old || is_of_the_test || was_handed_in(&whole, run) {
             generated_length(name, entry, run)
         } else {
             None

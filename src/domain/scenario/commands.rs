@@ -28,6 +28,8 @@ pub enum CommandNameError {
     Pattern(Bytes),
     #[error("{0:?} is this tool's own name, which cannot be intercepted")]
     OwnName(Bytes),
+    #[error("{0:?} is not on PATH; name the program alone, as in {1:?}")]
+    WithArguments(String, String),
     #[error("only \"*\" alone is a wildcard")]
     Wildcard,
     #[error("there is no set of commands called {0:?}; the only one is \"@remote\"")]
