@@ -109,3 +109,72 @@ def test_a_call_by_path_is_recorded_from_that_very_file(project, tmp_path):
         """)
     (tmp_path / "ship").unlink()
     project.run()
+
+
+def test_names_that_differ_only_in_case_get_files_that_differ_in_more(project):
+    project.record("""
+        @pytest.mark.cli_replay("ship")
+        @pytest.mark.parametrize("flag", ["v", "V", "Q"])
+        def test_a(flag):
+            sh(f"ship -{flag}")
+        """)
+    assert len({name.lower() for name in project.scenarios()}) == 3
+    assert {"test_a[v].yaml", "test_a[Q].yaml"} < set(project.scenarios())
+    project.run("test_it.py::test_a[V]", says=["1 passed"])
+
+
+def test_every_temporary_folder_of_pytest_replays_under_xdist(project):
+    project.tool('echo "$1" > "$1/out"')
+    project.record("""
+        import pathlib, tempfile
+        pytestmark = pytest.mark.cli_replay("ship")
+        def check(folder):
+            pathlib.Path(folder, "old").touch()
+            sh(f"ship {folder}")
+            assert pathlib.Path(folder, "out").read_text() == f"{folder}\\n"
+        @pytest.fixture(scope="session")
+        def shared(tmp_path_factory):
+            return tmp_path_factory.mktemp("shared")
+        def test_shared(shared):
+            check(shared)
+        def test_late(request):
+            check(request.getfixturevalue("tmp_path"))
+        def test_inner(tmp_path):
+            check(tempfile.mkdtemp(dir=tmp_path))
+        def test_none():
+            pass
+        """)
+    assert "dirs" not in (project.root / "scenarios/test_it/test_none.yaml").read_text()
+    project.run("-n2", says=["4 passed"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [('"ship", record="all"', "only --cli-record"), ('["ship"]', "of its own")],
+)
+def test_a_marker_that_would_let_the_real_tool_run_is_refused(
+    project, arguments, advice
+):
+    project.disarm()
+    project.write(ONE_CALL.replace('("ship")', f"({arguments})"))
+    project.run(says=[advice], code=1)
+
+
+def test_other_recordings_and_servers_cast_no_doubt_on_tmp_path(project):
+    project.tool("echo body > app")
+    project.record("""
+        import sys
+        @pytest.fixture(scope="session")
+        def neighbour():
+            program = os.path.join(os.path.dirname(sys.executable), "cli-replay")
+            command = [program, "session", "other.yaml", "--record=all", "-cship"]
+            pipe = subprocess.PIPE
+            with subprocess.Popen(command, stdin=pipe, stdout=pipe) as other:
+                assert other.stdout.readline()
+                yield
+        @pytest.mark.cli_replay("ship")
+        def test_a(neighbour, tmp_path):
+            subprocess.run(["ship"], cwd=tmp_path, check=True)
+            assert (tmp_path / "app").read_text() == "body\\n"
+        """)
+    project.run()

@@ -131,3 +131,62 @@ def test_every_verdict_reaches_the_results_database_and_a_skip_is_none(project):
     report = ["cli-replay", "report", project.root / "results.db"]
     done = subprocess.run(report, check=True, capture_output=True, text=True)
     assert "1 passed" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "os.system('ship a')",
+        "os.waitpid(os.posix_spawnp('ship', ['ship', 'a'], os.environ), 0)",
+    ],
+)
+def test_a_changed_path_hides_no_intercept_from_the_os_module(project, call):
+    project.disarm()
+    project.write(INLINE % f"monkeypatch.setenv('PATH', os.environ['TOOLS']); {call}")
+    project.run()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "os.system(f'{real} a')",
+        "sh(f'true && if A=b \"{real}\" a; then :; fi')",
+        "sh(f'x=$(2>/dev/null exec {real})')",
+        "subprocess.run(['sh', '-ec', './ship'], cwd=os.environ['TOOLS'])",
+    ],
+)
+def test_shell_code_that_starts_the_real_tool_is_refused(project, call):
+    project.disarm()
+    project.write(INLINE % call)
+    project.run(says=["was about to run the real", "1 failed in"], code=1)
+
+
+def test_shell_code_may_mention_the_real_tool(project):
+    project.disarm()
+    code = "ls {real} '; {real}' # ; {real}\\n/bin/pod; ship a; cat <<E\\n{real}\\nE"
+    project.write(INLINE % f'sh(f"{code}")')
+    project.run()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "monkeypatch.setenv('PATH', '/first', prepend=':')",
+        "os.environ['PATH'] += ':/last'",
+    ],
+)
+def test_a_scenario_lasts_through_the_clean_up_and_no_longer(project, change):
+    project.disarm()
+    project.write(f"""
+        @pytest.fixture
+        def cluster():
+            yield
+            assert sh("ship down") == "fake"
+        def test_a(monkeypatch, cluster, cli_replay):
+            down = dict(match=dict(argv=["ship", "down"]), respond=dict(stdout="fake"))
+            cli_replay.use(dict(meta=dict(name="n"), stubs=[down]))
+            {change}
+        def test_b():
+            assert "cli-replay" not in os.environ["PATH"]
+        """)
+    project.run(says=["2 passed"])

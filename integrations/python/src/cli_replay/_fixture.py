@@ -55,9 +55,7 @@ class Sessions:
 
     def __init__(self, request: pytest.FixtureRequest) -> None:
         self._item: pytest.Item = request.node
-        self._folders: dict[str, Path] = {}
-        if {"tmp_path", "tmpdir"} & set(request.fixturenames):
-            self._folders["tmp_path"] = request.getfixturevalue("tmp_path")
+        self._folders = _temporary_folders(request)
         self.inside = Inside()
         self.running: list[Session] = []
         self.has_passed = False
@@ -72,6 +70,7 @@ class Sessions:
         commands: tuple[str, ...],
         options: Mapping[str, object],
     ) -> None:
+        _check_settings(commands, options)
         config = self._item.config
         settings: dict[str, object] = {"command": commands, "record": "none"}
         if not os.environ.get("CLI_REPLAY_STATE_DIR"):
@@ -125,13 +124,35 @@ class Sessions:
                     warnings.warn(warning, CliReplayWarning, stacklevel=1)
 
     def cancel(self) -> None:
-        self.inside.leave()
+        self.inside.close()
         while self.running:
             self.running.pop().cancel(self.is_excused)
 
     def _problems(self, reports: list[Report]) -> str:
         texts = [report["text"] for report in reports if not report["passed"]]
         return "\n".join(self.inside.refused + texts)
+
+
+def _temporary_folders(request: pytest.FixtureRequest) -> dict[str, Path]:
+    """A test may ask for these later on. Its scenario keeps only those that it uses."""
+    if not request.config.pluginmanager.has_plugin("tmpdir"):
+        return {}
+    return {
+        "tmp_path": request.getfixturevalue("tmp_path"),
+        "tmp_root": request.getfixturevalue("tmp_path_factory").getbasetemp(),
+    }
+
+
+def _check_settings(
+    commands: tuple[object, ...], options: Mapping[str, object]
+) -> None:
+    for command in commands:
+        if not isinstance(command, str):
+            _fail(f"give each command as a string of its own, not as {command!r}")
+    if options.get("record", "none") != "none":
+        _fail(
+            'record can only be "none" here, since only --cli-record starts real tools'
+        )
 
 
 def _require_file(file: str, can_record: bool) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import functools
 import inspect
@@ -12,6 +13,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._protocol import Session
+from ._shell import code_among, programs_in
 
 # These start a program without `Popen`, and give its path as the argument at this index.
 OTHER_STARTS = {"os.exec": 0, "os.posix_spawn": 0, "os.spawn": 1}
@@ -36,13 +38,21 @@ class Inside:
             _active.append(self)
 
     def leave(self) -> None:
+        """Fixtures may put our values back after this, so `close` does it once more."""
         if self in _active:
             _active.remove(self)
-        while self._changes:
-            name, before, ours = self._changes.pop()
+        for name, before, ours in reversed(self._changes):
             # Any other value was put back by a fixture that changed it before we did.
             if os.environ.get(name) == ours:
                 _set_variable(name, before)
+        folders, search_path = self._intercept_folders(), os.get_exec_path()
+        others = [folder for folder in search_path if folder not in folders]
+        if others != search_path:
+            os.environ["PATH"] = os.pathsep.join(others)
+
+    def close(self) -> None:
+        self.leave()
+        self._changes.clear()
         self._sessions.clear()
 
     def redirect(self, settings: dict[str, Any]) -> None:
@@ -58,18 +68,30 @@ class Inside:
                 # A recording runs the next tool of that name on PATH.
                 if any(session.recording for session in self._sessions):
                     folders.append(os.path.dirname(path))
+        cwd = os.fsdecode(settings.get("cwd") or "")
+        self.check_shell_code("a shell", _shell_code_of(settings), cwd)
         env = settings.get("env")
-        search_path = os.get_exec_path(env)
-        if search_path[: len(folders)] != folders:
-            others = [folder for folder in search_path if folder not in folders]
-            settings["env"] = _with_path(env, os.pathsep.join(folders + others))
+        if (search_path := _path_behind(folders, env)) is not None:
+            settings["env"] = _with_path(env, search_path)
 
-    def refuse_if_intercepted(self, event: str, program: str) -> None:
+    def keep_intercepts_first(self) -> None:
+        """The test may have changed PATH, and only `Popen` can be given another one."""
+        if (search_path := _path_behind(self._intercept_folders(), None)) is not None:
+            os.environ["PATH"] = search_path
+
+    def check_shell_code(self, starter: str, code: str, cwd: str = "") -> None:
+        for program in programs_in(code):
+            if os.path.dirname(program):
+                # A shell reports a program that is not there, and goes on.
+                with contextlib.suppress(FileNotFoundError):
+                    self.refuse_if_intercepted(starter, os.path.join(cwd, program))
+
+    def refuse_if_intercepted(self, starter: str, program: str) -> None:
         if self._intercept_of(os.path.abspath(program)) is None:
             return
         message = (
-            f"cli-replay: {event} was about to run the real {program}; "
-            "start it by name, or with subprocess"
+            f"cli-replay: {starter} was about to run the real {program}; "
+            "start it by name, or with subprocess and no shell"
         )
         # The test fails even if it hides the error.
         self.refused.append(message)
@@ -100,6 +122,15 @@ def _set_variable(name: str, value: str | None) -> None:
         os.environ[name] = value
 
 
+def _path_behind(folders: list[str], env: Mapping[Any, Any] | None) -> str | None:
+    """The PATH of `env` with these folders first, unless it has them there."""
+    search_path = os.get_exec_path(env)
+    if search_path[: len(folders)] == folders:
+        return None
+    others = [folder for folder in search_path if folder not in folders]
+    return os.pathsep.join(folders + others)
+
+
 def _with_path(env: Mapping[Any, Any] | None, search_path: str) -> dict[Any, Any]:
     given = os.environ if env is None else env
     others = {name: given[name] for name in given if os.fsdecode(name) != "PATH"}
@@ -109,13 +140,21 @@ def _with_path(env: Mapping[Any, Any] | None, search_path: str) -> dict[Any, Any
 def _program_of(settings: dict[str, Any]) -> str | None:
     if settings.get("executable") is not None:
         return os.fsdecode(settings["executable"])
-    if settings.get("shell"):
-        return None
+    words = _words_of(settings)
+    return words[0] if words and not settings.get("shell") else None
+
+
+def _shell_code_of(settings: dict[str, Any]) -> str:
+    words = _words_of(settings)
+    return words[0] if words and settings.get("shell") else code_among(words)
+
+
+def _words_of(settings: dict[str, Any]) -> list[str]:
     if isinstance(settings["args"], (str, bytes, os.PathLike)):
-        return os.fsdecode(settings["args"])
+        return [os.fsdecode(settings["args"])]
     # An iterator can be read only once.
     settings["args"] = list(settings["args"])
-    return os.fsdecode(settings["args"][0]) if settings["args"] else None
+    return [os.fsdecode(word) for word in settings["args"]]
 
 
 @functools.cache
@@ -135,11 +174,16 @@ def _watch_starts() -> None:
         process.args = args
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        if not _active or event not in OTHER_STARTS:
+        if not _active:
             return
-        program = arguments[OTHER_STARTS[event]]
-        if not isinstance(program, int) and os.path.dirname(program):
-            _active[-1].refuse_if_intercepted(event, os.fsdecode(program))
+        if event == "os.system":
+            _active[-1].check_shell_code(event, os.fsdecode(arguments[0]))
+            _active[-1].keep_intercepts_first()
+        elif event in OTHER_STARTS:
+            program = arguments[OTHER_STARTS[event]]
+            if not isinstance(program, int) and os.path.dirname(program):
+                _active[-1].refuse_if_intercepted(event, os.fsdecode(program))
+            _active[-1].keep_intercepts_first()
 
     subprocess.Popen.__init__ = start  # type: ignore[assignment, method-assign]
     sys.addaudithook(audit)

@@ -9,7 +9,7 @@ from typing import Any
 import pytest
 
 from ._fixture import CliReplay, Sessions
-from ._scenario import default_path
+from ._scenario import default_path, note_twins
 
 SESSIONS = pytest.StashKey[Sessions]()
 
@@ -34,19 +34,32 @@ def pytest_configure(config: pytest.Config) -> None:
     )
 
 
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report() -> Generator[None, Any, None]:
+    """This sees all the tests of a class or module, also if only one is to run."""
+    report: pytest.CollectReport = (yield).get_result()
+    note_twins(report.result)
+
+
 @pytest.fixture
-def cli_replay(request: pytest.FixtureRequest) -> Iterator[CliReplay]:
+def cli_replay(request: pytest.FixtureRequest) -> CliReplay:
     """Starts scenarios with `use(path_or_dict)`, and lists the intercepted `calls`."""
     sessions = request.node.stash[SESSIONS] = Sessions(request)
     # Ctrl-C skips the hooks that end a test.
     request.config.add_cleanup(sessions.cancel)
-    yield CliReplay(sessions)
-    sessions.inside.leave()
+    return CliReplay(sessions)
 
 
 @pytest.fixture(autouse=True)
-def _cli_replay_marker(request: pytest.FixtureRequest) -> None:
-    """Starts the scenario of a marked test, before the fixtures that it asks for."""
+def _cli_replay_marker(request: pytest.FixtureRequest) -> Iterator[None]:
+    """Is set up before the fixtures that a test asks for, and cleaned up after them."""
+    _use_markers(request)
+    yield
+    if SESSIONS in request.node.stash:
+        request.node.stash[SESSIONS].inside.leave()
+
+
+def _use_markers(request: pytest.FixtureRequest) -> None:
     markers = list(request.node.iter_markers("cli_replay"))
     if not markers:
         return
