@@ -116,6 +116,9 @@ function fileOf(scenario) {
   if (typeof scenario?.href === "string") {
     return fileURLToPath(scenario.href);
   }
+  if (typeof scenario !== "object" || scenario === null) {
+    throw new TypeError(`the scenario must be a path, a URL or an object, not ${scenario}`);
+  }
   return undefined;
 }
 
@@ -129,6 +132,11 @@ function flagsOf({ record, commands = [], dirs = {}, flags = [], ...unknown }) {
   }
   if (!Array.isArray(commands) || !Array.isArray(flags)) {
     throw new TypeError('"commands" and "flags" must be arrays');
+  }
+  for (const [name, folder] of Object.entries(dirs)) {
+    if (typeof folder !== "string") {
+      throw new TypeError(`the folder "${name}" must be a path, not ${folder}`);
+    }
   }
   return [
     ...(record === undefined ? [] : [`--record=${record}`]),

@@ -87,6 +87,8 @@ test("what cannot start names its cause", async (context) => {
   await assert.rejects(startSession({ ...INLINE, stpes: [] }, options), /stpes/);
   await assert.rejects(startSession(INLINE, { ...options, record: "once" }), /once/);
   await assert.rejects(startSession(INLINE, { command: ["ship"] }), /no option "command"/);
+  await assert.rejects(startSession(undefined), /must be a path, a URL or an object, not undefined/);
+  await assert.rejects(startSession(INLINE, { dirs: { out: undefined } }), /folder "out" must be a path/);
   await assert.rejects(startSession(INLINE, { cwd: "/no/such/folder" }), /no\/such\/folder/);
 });
 
