@@ -94,6 +94,23 @@ fn a_missing_scenario_is_recorded_and_then_replays_in_another_folder() {
 }
 
 #[test]
+fn a_path_to_an_intercepted_tool_is_recorded_from_that_file_and_replayed() {
+    let sandbox = Sandbox::new();
+    let run = || {
+        let session = builder().file(sandbox.work.join("s.yaml"));
+        let session = session.intercept("realpath").record(Record::Missing);
+        let session = session.start().unwrap();
+        let output = session.command(sandbox.root.join("real/realpath")).output();
+        assert_eq!(output.unwrap().stdout, b"first\n");
+        assert_eq!(session.finish().unwrap().calls().len(), 1);
+    };
+    sandbox.tool("realpath", "echo first");
+    run();
+    sandbox.tool("realpath", "echo second");
+    run();
+}
+
+#[test]
 fn a_recording_that_is_dropped_saves_nothing() {
     let sandbox = Sandbox::new();
     let file = sandbox.work.join("s.yaml");

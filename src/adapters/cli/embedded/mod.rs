@@ -4,6 +4,7 @@ mod builder;
 mod results;
 mod step;
 
+use std::env;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::mem;
@@ -25,6 +26,7 @@ use crate::adapters::search_path::{SearchPath, locate};
 use crate::adapters::state::Guard;
 use crate::app::hosted::Hosted;
 use crate::domain::replay::Verdict;
+use crate::domain::seal::Ruling;
 use crate::ports::SessionName;
 
 /// A scenario being replayed or recorded. Dropping it removes its state and intercepts, and saves
@@ -88,7 +90,8 @@ impl Session {
         })
     }
 
-    /// A command that runs inside the session. `program` may itself be an intercepted name.
+    /// A command that runs inside the session. `program` may itself be an intercepted name, or an
+    /// absolute path that ends in one.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let program = program.as_ref();
         let inside = &self.hosted.inside;
@@ -97,9 +100,38 @@ impl Session {
             Some(intercept) if intercept.starts_with(&inside.intercepts) => Command::new(intercept),
             _ => Command::new(program),
         };
-        command.env("PATH", &self.path).env_remove(RESULTS_VARIABLE);
+        command.env("PATH", &self.path);
+        if let Some(redirected) = self.redirected(program.as_ref()) {
+            command = redirected;
+        }
+        command.env_remove(RESULTS_VARIABLE);
         apply_variables(&mut command, inside);
         command
+    }
+
+    /// What to start in place of a path to a tool that the scenario intercepts, or has as absent.
+    fn redirected(&self, program: &Path) -> Option<Command> {
+        let folder = program.parent().filter(|_| program.is_absolute())?;
+        let judged = self
+            .site
+            .with_services(|services| Hosted::judged_path(services, program));
+        if matches!(self.hosted.rules.on_start(&judged), Ruling::Allow) {
+            return None;
+        }
+        let inside = &self.hosted.inside;
+        let intercept = inside.intercepts.join(judged.file_name()?);
+        let found = locate(intercept.as_ref(), &SearchPath::inside(inside));
+        let mut command = Command::new(found.unwrap_or(intercept));
+        // A recording runs the next tool of that name on PATH.
+        let mut folders = Vec::from_iter(env::split_paths(&self.path));
+        if self.is_recording() {
+            folders.insert(inside.first_on_path().count(), folder.into());
+        }
+        command.env(
+            "PATH",
+            env::join_paths(folders).unwrap_or(self.path.clone()),
+        );
+        Some(command)
     }
 
     /// Whether the real tools run, and their calls are recorded.
