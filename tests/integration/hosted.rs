@@ -325,6 +325,16 @@ fn a_made_up_name_in_a_named_folder_may_differ_and_a_chosen_one_may_not() {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn another_recording_casts_no_doubt_on_a_folder_from_mktemp() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("get", "echo body > app");
+    let other = Host::begin(&sandbox, "other.yaml --record all -c get");
+    sandbox.round_trip("-c get", "cd $(mktemp -d); get; cat app", "body\n");
+    other.ends("cancel", 1);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_recording_that_was_killed_casts_no_doubt_on_the_next() {
     let sandbox = Sandbox::new();
     sandbox.tool("get", "echo body > app");

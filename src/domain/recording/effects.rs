@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::generated_names::is_default_name;
 use crate::domain::files::{FileIdentity, Sought};
 use crate::domain::scenario::FileEffect;
 use crate::domain::system::{Places, temporary_folders};
@@ -63,16 +64,26 @@ fn is_in_busy_folder(path: &Path, places: &Places) -> bool {
     folders.any(|folder| path.parent() == Some(&folder.path()))
 }
 
-/// A temporary folder that was named for this run, as pytest's `tmp_path` is, belongs to it alone.
+/// A temporary folder belongs to this run alone if it was named for it, as pytest's `tmp_path` is,
+/// or has a made-up name and does not hold the working folder.
 fn is_in_own_folder(path: &Path, places: &Places) -> bool {
-    let is_inside = |inner: &Bytes, outer: &Bytes| {
-        inner.path() != outer.path() && inner.path().starts_with(outer.path())
-    };
     let temporary = temporary_folders(&places.tmpdir);
-    places.named.values().flatten().any(|folder| {
-        path.starts_with(folder.path())
-            && temporary.iter().any(|outer| is_inside(folder, outer))
-            && !places.workdir.iter().any(|inner| is_inside(inner, folder))
+    path.ancestors().skip(1).any(|folder| {
+        let is_it = |other: &Bytes| other.path() == folder;
+        let holds = |inner: &Bytes| inner.path().starts_with(folder);
+        let lies_in = |outer: &Bytes| folder.starts_with(outer.path()) && !is_it(outer);
+        if !temporary.iter().any(lies_in) {
+            return false;
+        }
+        if places.named.values().flatten().any(is_it) {
+            let holds_deeper = |inner| holds(inner) && !is_it(inner);
+            return !places.workdir.iter().any(holds_deeper);
+        }
+        let name = Bytes::from_os(folder.file_name().unwrap_or_default());
+        let is_at_top = |outer: &Bytes| folder.parent() == Some(&outer.path());
+        is_default_name(&name)
+            && temporary.iter().any(is_at_top)
+            && !places.workdir.iter().any(holds)
     })
 }
 

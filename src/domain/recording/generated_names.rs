@@ -55,6 +55,10 @@ pub fn generated_length(name: &[u8], entry: Circumstances, run: &RunFacts) -> Op
     length
 }
 
+pub fn is_default_name(name: &[u8]) -> bool {
+    DEFAULT_NAME.iter().any(|shape| shape.is_match(name))
+}
+
 /// The length of the made-up part of a name that a library gave, if it was told no prefix.
 pub fn default_name_length(name: &[u8], run: &RunFacts) -> Option<usize> {
     let made_up = DEFAULT_NAME.as_ref()?.captures(name)?.get(1)?.as_bytes();
