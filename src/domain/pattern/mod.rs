@@ -1,5 +1,6 @@
 //! The pattern language of criteria, and the templates of responses.
 
+mod bindings;
 mod checkpoints;
 mod data;
 mod ends;
@@ -18,12 +19,12 @@ mod tried;
 mod variables;
 mod words;
 
+pub use bindings::Captures;
 pub use data::{DataDifference, YamlReader, data_difference};
 pub use error::MatchError;
 pub use fill::{filled_along, filled_in, given_text};
 pub use json::{JsonDifference, JsonPath, compare, patterns_in};
 pub use scope::{Scope, without_line_end_differences};
-pub use search::Captures;
 pub use syntax::{
     ANY, ESCAPED_BRACES, Part, REST, SECRET_PREFIX, escaped, has_braces, is_literal, is_rest,
     parse, secret_name, unpadded,

@@ -6,10 +6,11 @@ use std::rc::Rc;
 
 use bstr::ByteSlice;
 
+use super::bindings::{CaptureLookup, Captures};
 use super::error::MatchError;
 use super::expression::Expression;
 use super::program::{Op, Program};
-use super::search::{CaptureLookup, Captures, Search, Subject};
+use super::search::{Search, Subject};
 use super::syntax::{Part, SECRET_PREFIX, has_braces, is_rest, parse, secret_name, unpadded};
 use super::variables::Variables;
 use crate::domain::system::AdapterError;

@@ -5,31 +5,23 @@
 //! defeats that memory, and there the work is capped. The stack is explicit because a pattern may
 //! have thousands of parts.
 
-mod binding;
-
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use super::bindings::{Bindings, CaptureLookup, Captures};
 use super::checkpoints::Checkpoints;
 use super::ends::{Ends, after_prefix, at_most_one, name_ends, places_before, temporary_path_ends};
 use super::error::MatchError;
 use super::expression::Expression;
 use super::program::Op;
 use super::tried::Tried;
-use crate::domain::system::AdapterError;
-use crate::domain::text::Bytes;
 
 const MOST_TRIES_WITH_REPEATS: usize = 2_000_000;
 /// Running a regex over this many bytes counts as a try, and so does comparing this many.
 const SCANNED_IN_A_TRY: usize = 32;
 const COMPARED_IN_A_TRY: usize = 1024;
-
-pub type Captures = BTreeMap<String, Bytes>;
-
-/// Gives the value of a capture, if it has been set.
-pub type CaptureLookup<'a> = &'a dyn Fn(&str) -> Result<Option<Bytes>, AdapterError>;
 
 /// What a search runs over.
 #[derive(Clone, Copy)]
@@ -61,8 +53,7 @@ pub struct Search<'a> {
     text: &'a [u8],
     /// No wildcard crosses these places.
     argument_ends: Vec<usize>,
-    captured: CaptureLookup<'a>,
-    bindings: Vec<(String, Range<usize>)>,
+    bindings: Bindings<'a>,
     recurring: HashSet<&'a str>,
     tried: Vec<Tried>,
     tries: usize,
@@ -92,8 +83,7 @@ impl<'a> Search<'a> {
             ops,
             text,
             argument_ends,
-            captured,
-            bindings: Vec::new(),
+            bindings: Bindings::new(text, captured),
             recurring,
             tried: vec![Tried::default(); ops.len()],
             tries: 0,
@@ -110,11 +100,11 @@ impl<'a> Search<'a> {
                 choices.push(Choice {
                     position,
                     ends: self.ends(position)?,
-                    earlier_bindings: self.bindings.len(),
+                    earlier_bindings: self.bindings.count(),
                 });
             } else if position.start == self.text.len() {
                 self.bind_deferred_groups(&choices)?;
-                return Ok(Some(self.into_captures()));
+                return Ok(Some(self.bindings.into_captures()));
             }
             match self.advance(&mut choices)? {
                 Some(next) => position = next,
@@ -134,8 +124,8 @@ impl<'a> Search<'a> {
             let Position { op, start, epoch } = choice.position;
             self.bindings.truncate(choice.earlier_bindings);
             if self.accept(op, start..end)? {
-                let new = &self.bindings[choice.earlier_bindings..];
-                let recurs = new.iter().any(|(name, _)| self.recurs(name));
+                let mut new = self.bindings.names_from(choice.earlier_bindings);
+                let recurs = new.any(|name| self.recurs(name));
                 return Ok(Some(Position {
                     op: op + 1,
                     start: end,
@@ -154,11 +144,30 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn into_captures(self) -> Captures {
-        let bindings = self.bindings.into_iter();
-        bindings
-            .map(|(name, span)| (name, self.text[span].into()))
-            .collect()
+    /// Binds everything again along the choices that led to the match, this time with the groups.
+    fn bind_deferred_groups(&mut self, choices: &[Choice]) -> Result<(), MatchError> {
+        if !self.defers_groups || !self.ops.iter().any(has_groups) {
+            return Ok(());
+        }
+        self.defers_groups = false;
+        self.bindings.truncate(0);
+        let mut bounds: Vec<usize> = choices.iter().map(|each| each.position.start).collect();
+        bounds.push(self.text.len());
+        for (op, span) in bounds.windows(2).enumerate() {
+            self.accept(op, span[0]..span[1])?;
+        }
+        Ok(())
+    }
+
+    fn accept(&mut self, op: usize, span: Range<usize>) -> Result<bool, MatchError> {
+        let op = &self.ops[op];
+        if has_groups(op) {
+            if self.defers_groups {
+                return Ok(true);
+            }
+            self.count_tries(span.len() / SCANNED_IN_A_TRY)?;
+        }
+        self.bindings.take(op, span)
     }
 
     fn recurs(&self, id: &str) -> bool {
@@ -180,11 +189,6 @@ impl<'a> Search<'a> {
         let next = self.argument_ends.partition_point(|&end| end < start);
         let end = self.argument_ends.get(next);
         end.copied().unwrap_or(self.text.len())
-    }
-
-    fn bound(&self, id: &str) -> Option<&'a [u8]> {
-        let (_, span) = self.bindings.iter().rfind(|(name, _)| name == id)?;
-        Some(&self.text[span.clone()])
     }
 
     /// The places where an op could end, the preferred one first.
@@ -212,7 +216,7 @@ impl<'a> Search<'a> {
     }
 
     fn repeat_end(&mut self, id: &str, start: usize) -> Result<Option<usize>, MatchError> {
-        let Some(value) = self.bound(id) else {
+        let Some(value) = self.bindings.value(id) else {
             return Ok(None);
         };
         let mut end = start;
@@ -265,4 +269,8 @@ impl<'a> Search<'a> {
         }
         Box::new(ends.into_iter())
     }
+}
+
+fn has_groups(op: &Op) -> bool {
+    matches!(op, Op::Slot(regex, None) if regex.may_name_groups())
 }

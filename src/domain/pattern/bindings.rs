@@ -1,18 +1,64 @@
 //! Gives captures their values, once the search has chosen where an op ends.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use bstr::ByteSlice;
 use regex::bytes::Regex;
 
-use super::{Choice, SCANNED_IN_A_TRY, Search};
-use crate::domain::pattern::error::MatchError;
-use crate::domain::pattern::program::Op;
+use super::error::MatchError;
+use super::program::Op;
+use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
 
-impl Search<'_> {
+pub type Captures = BTreeMap<String, Bytes>;
+
+/// Gives the value of a capture, if it has been set.
+pub type CaptureLookup<'a> = &'a dyn Fn(&str) -> Result<Option<Bytes>, AdapterError>;
+
+pub struct Bindings<'a> {
+    text: &'a [u8],
+    captured: CaptureLookup<'a>,
+    /// Names and their places in the text, the oldest first.
+    bindings: Vec<(String, Range<usize>)>,
+}
+
+impl<'a> Bindings<'a> {
+    pub fn new(text: &'a [u8], captured: CaptureLookup<'a>) -> Self {
+        Self {
+            text,
+            captured,
+            bindings: Vec::new(),
+        }
+    }
+
+    pub fn count(&self) -> usize {
+        self.bindings.len()
+    }
+
+    pub fn truncate(&mut self, count: usize) {
+        self.bindings.truncate(count);
+    }
+
+    pub fn names_from(&self, first: usize) -> impl Iterator<Item = &str> {
+        self.bindings[first..].iter().map(|(name, _)| name.as_str())
+    }
+
+    pub fn value(&self, id: &str) -> Option<&'a [u8]> {
+        let (_, span) = self.bindings.iter().rfind(|(name, _)| name == id)?;
+        Some(&self.text[span.clone()])
+    }
+
+    pub fn into_captures(self) -> Captures {
+        let bindings = self.bindings.into_iter();
+        bindings
+            .map(|(name, span)| (name, self.text[span].into()))
+            .collect()
+    }
+
     /// Makes the checks that need the whole span, and binds.
-    pub(super) fn accept(&mut self, op: usize, span: Range<usize>) -> Result<bool, MatchError> {
-        match &self.ops[op] {
+    pub fn take(&mut self, op: &Op, span: Range<usize>) -> Result<bool, MatchError> {
+        match op {
             Op::Any(Some(id)) | Op::Slot(_, Some(id)) => {
                 self.bindings.push((id.clone(), span));
                 Ok(true)
@@ -31,35 +77,18 @@ impl Search<'_> {
                 let taken = self.text[span].to_str_lossy();
                 Ok(expression.searching()?.is_match(taken.as_bytes()))
             }
-            Op::Slot(expression, None) if expression.may_name_groups() && !self.defers_groups => {
-                self.count_tries(span.len() / SCANNED_IN_A_TRY)?;
+            Op::Slot(expression, None) if expression.may_name_groups() => {
                 Ok(self.bind_groups(expression.anchored()?, span))
             }
             _ => Ok(true),
         }
     }
 
-    /// Binds everything again along the choices that led to the match, this time with the groups.
-    pub(super) fn bind_deferred_groups(&mut self, choices: &[Choice]) -> Result<(), MatchError> {
-        let has_groups = |op: &Op| matches!(op, Op::Slot(regex, None) if regex.may_name_groups());
-        if !self.defers_groups || !self.ops.iter().any(has_groups) {
-            return Ok(());
-        }
-        self.defers_groups = false;
-        self.bindings.clear();
-        let mut bounds: Vec<usize> = choices.iter().map(|each| each.position.start).collect();
-        bounds.push(self.text.len());
-        for (op, span) in bounds.windows(2).enumerate() {
-            self.accept(op, span[0]..span[1])?;
-        }
-        Ok(())
-    }
-
     /// Binds the last name of a path, or checks it if an earlier call gave that name alone.
     fn tie_last_name(&mut self, id: &str, path: &Range<usize>) -> Result<bool, MatchError> {
         let separator = self.text[path.clone()].rfind_byteset("/\\");
         let name = path.start + separator.map_or(0, |at| at + 1)..path.end;
-        if let Some(known) = self.bound(id) {
+        if let Some(known) = self.value(id) {
             return Ok(*known == self.text[name]);
         }
         match (self.captured)(id)? {
@@ -71,7 +100,7 @@ impl Search<'_> {
     /// Binds a temporary path or name, unless another part has taken it.
     fn claim(&mut self, id: &str, span: Range<usize>) -> Result<bool, MatchError> {
         let claim = claim_on(&self.text[span.clone()]);
-        if self.bound(&claim).is_some() || (self.captured)(&claim)?.is_some() {
+        if self.value(&claim).is_some() || (self.captured)(&claim)?.is_some() {
             return Ok(false);
         }
         self.bindings.push((claim, 0..0));
