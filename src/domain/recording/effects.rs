@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::generated_names::is_default_name;
+use super::default_names::is_default_name;
 use crate::domain::files::{FileIdentity, Sought};
 use crate::domain::scenario::FileEffect;
 use crate::domain::system::{Places, temporary_folders};

@@ -1,21 +1,14 @@
 //! Which part of the name of a temporary file was made up, and would differ in another run.
 
-use std::sync::LazyLock;
-
 use bstr::ByteSlice;
-use regex::bytes::Regex;
 
 use super::call::RunFacts;
+use super::default_names::default_name;
 use super::script_text::has_word;
 use super::timestamps;
 
 /// `mkdtemp` makes up no fewer characters than this.
 pub const SHORTEST_GENERATED: usize = 6;
-
-/// The names from `mktemp`, Python's `tempfile` and Rust's, with any extension.
-static DEFAULT_NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"^(tmp\.[[:alnum:]]{10}|tmp[a-z0-9_]{8}|\.tmp[[:alnum:]]{6})(?:\.|$)").ok()
-});
 
 /// What is known of an entry besides its name.
 #[derive(Clone, Copy)]
@@ -55,13 +48,9 @@ pub fn generated_length(name: &[u8], entry: Circumstances, run: &RunFacts) -> Op
     length
 }
 
-pub fn is_default_name(name: &[u8]) -> bool {
-    DEFAULT_NAME.iter().any(|shape| shape.is_match(name))
-}
-
 /// The length of the made-up part of a name that a library gave, if it was told no prefix.
 pub fn default_name_length(name: &[u8], run: &RunFacts) -> Option<usize> {
-    let made_up = DEFAULT_NAME.as_ref()?.captures(name)?.get(1)?.as_bytes();
+    let made_up = default_name(name)?;
     let is_spelled_out = run.sources.contains_str(made_up)
         || made_up
             .rsplit_str(".")

@@ -11,6 +11,7 @@ mod compose;
 mod constant_paths;
 mod content;
 mod cue;
+mod default_names;
 mod effects;
 mod environment;
 mod error;
