@@ -27,6 +27,9 @@ const SECTIONS: [(&str, fn()); 10] = [
 ];
 
 pub fn run(chosen: &[String]) {
+    // Cargo sets this, and it would slow the start of the stub's shell but not of a static program.
+    // SAFETY: no other thread has been started.
+    unsafe { env::remove_var("LD_LIBRARY_PATH") };
     let folder = tempfile::tempdir().unwrap();
     env::set_current_dir(&folder).unwrap();
     write_program(STUB, "echo ok");
