@@ -240,6 +240,13 @@ fn every_scenario_in_the_docs_is_valid() {
 }
 
 #[test]
+fn the_help_opens_with_what_the_tool_does() {
+    Sandbox::new()
+        .sh("cli-replay --help >&2")
+        .ends(0, &["Record the commands that a script runs"]);
+}
+
+#[test]
 fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
     let sandbox = Sandbox::new();
     let manual = pages().concat();

@@ -27,10 +27,10 @@ pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
         .try_map(|word| T::from_word(&word.to_lowercase()))
 }
 
-/// Record the commands that a script runs, replay them without the real tools, and verify the calls
 /// The help of `--seal` for the commands that seal unless they are told not to.
 pub const SEAL_BY_DEFAULT: &str = "On Linux, intercept calls by path too; auto runs unsealed where that is not possible [default: meta.seal, else auto] [env: CLI_REPLAY_SEAL]";
 
+/// Record the commands that a script runs, replay them without the real tools, and verify the calls
 #[derive(Parser)]
 #[command(
     name = "cli-replay",
