@@ -53,9 +53,9 @@ impl SearchPath {
         self
     }
 
-    /// Puts a session's intercepts and its guard in front, unless they are there already.
+    /// Puts a session's intercepts and its guard in front, unless they are first already.
     pub fn with(mut self, intercepts: &Path) -> Self {
-        if !self.0.iter().any(|entry| entry == intercepts) {
+        if self.0.first().is_none_or(|entry| entry != intercepts) {
             let guard = Folder::of_intercepts(intercepts).and_then(|own| Guard::find(own.name));
             let front = [Some(intercepts.into()), guard.map(|guard| guard.commands())];
             self.0.splice(..0, front.into_iter().flatten());

@@ -1,4 +1,5 @@
 # shellcheck disable=SC2016 # The lines of a plan are expanded at the call.
+# shellcheck disable=SC2030,SC2031 # Each test means its PATH for itself alone.
 bats_require_minimum_version 1.5.0
 
 setup() {
@@ -16,6 +17,20 @@ setup() {
 @test "a call needs no variable" {
     stub ship 'a : ship b' 'b : echo stubbed'
     [ "$(env -i PATH="${real%/*}" "$BATS_MOCK_BINDIR/ship" a)" = stubbed ]
+    unstub ship
+}
+
+@test "a real folder before the stubs does not reach the command of a line" {
+    stub ship 'a : ship b' 'b : echo stubbed'
+    [ "$(PATH=${real%/*}:$PATH "$BATS_MOCK_BINDIR/ship" a)" = stubbed ]
+    unstub ship
+}
+
+@test "a real folder that has only another stubbed command does not reach it either" {
+    stub pack ': ship'
+    stub ship ': echo stubbed'
+    [ "$(PATH=${real%/*}:$PATH pack)" = stubbed ]
+    unstub pack
     unstub ship
 }
 

@@ -107,6 +107,13 @@ fn what_the_command_calls_is_intercepted() {
 }
 
 #[test]
+fn a_real_folder_before_the_intercepts_does_not_reach_the_command() {
+    answering("ship again")
+        .replay("intercept=$(command -v ship); PATH=$PWD/../real:$PATH \"$intercept\"")
+        .fails(&[r#"["ship", "again"]"#]);
+}
+
+#[test]
 fn no_start_up_file_or_option_is_inherited() {
     let sandbox = answering(r#"echo "$# $1 $BASH_ENV"; bash -c :"#);
     sandbox

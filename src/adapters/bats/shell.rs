@@ -1,6 +1,7 @@
 //! Starts bash for the two sides of a plan's line.
 
 use std::ffi::OsString;
+use std::fs;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -25,13 +26,22 @@ impl StubShell<'_> {
         let bash = find_bash().context("a stub needs bash, and there is none on PATH")?;
         let name = self.stub.name().as_ref();
         let mut command = bash_command(&bash, code, name, self.arguments);
-        // A call by path may have a PATH on which the code would find the real tools.
+        // The call may have a PATH on which the code would find the real tools.
         let path = SearchPath::current();
-        let finds_stub = locate(name, &path).is_some_and(|file| InstalledStub::at(&file).is_some());
-        if !finds_stub {
+        if !self.finds_every_stub(&path)? {
             command.env("PATH", path.with(&self.stub.programs()).joined()?);
         }
         Ok(command)
+    }
+
+    fn finds_every_stub(&self, path: &SearchPath) -> Result<bool> {
+        for entry in fs::read_dir(self.stub.programs())? {
+            let found = locate(&entry?.file_name(), path);
+            if found.and_then(|file| InstalledStub::at(&file)).is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn expanded(&self, words: &[u8]) -> Result<Vec<Bytes>> {
