@@ -104,12 +104,13 @@ fn tidy(path: &Path) -> PathBuf {
     path.strip_prefix(".").unwrap_or(path).into()
 }
 
-/// A link to a scenario is a test of its own, since `run.cwd` counts from where the link is.
-fn identity(file: &Path) -> PathBuf {
+/// The absolute path of a file, with only its folder resolved. A link to a scenario is a scenario of
+/// its own, since `run.cwd` counts from where the link is.
+pub fn identity(file: &Path) -> PathBuf {
     let resolved = dunce::canonicalize(file.with_file_name("."));
     match (resolved, file.file_name()) {
         (Ok(folder), Some(name)) => folder.join(name),
-        _ => file.into(),
+        _ => std::path::absolute(file).unwrap_or(file.into()),
     }
 }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::discovery::{Discovery, discover_scenarios};
-use super::results::{digest_of_scenario, repository_of, resolved};
+use super::discovery::{Discovery, discover_scenarios, identity};
+use super::results::{digest_of_scenario, repository_of};
 use super::yaml::YamlFile;
 use crate::domain::results::{Checkout, ScenarioUse};
 use crate::ports::ScenarioSource;
@@ -30,7 +30,7 @@ pub fn unused_scenarios(folder: &Path, uses: &BTreeSet<&ScenarioUse>) -> Result<
         needed.extend(parts_of(scenario));
     }
     found.files.retain(|file| {
-        let file = resolved(file);
+        let file = identity(file);
         !used.contains(&file) && !file.ancestors().any(|path| needed.contains(path))
     });
     Ok(found)
@@ -47,7 +47,7 @@ fn used_files(folder: &Path, uses: &BTreeSet<&ScenarioUse>) -> Result<HashSet<Pa
     let files = uses.iter().filter_map(|used| checkout.file_of(used));
     Ok(files
         .filter(|file| file.is_file())
-        .map(|file| resolved(&file))
+        .map(|file| identity(&file))
         .collect())
 }
 
@@ -59,10 +59,10 @@ fn parts_of(file: &Path) -> Vec<PathBuf> {
     for fixture in parsed.scenario.fixtures_of_all_tests() {
         paths.push(file.with_file_name("").join(fixture.path()));
     }
-    let mut parts = Vec::from_iter(paths.iter().map(|path| resolved(path)));
+    let mut parts = Vec::from_iter(paths.iter().map(|path| identity(path)));
     paths.push(file.into());
     parts.extend(paths.iter().flat_map(dunce::canonicalize));
-    let own = resolved(file);
+    let own = identity(file);
     parts.retain(|part| !own.starts_with(part));
     parts
 }

@@ -10,7 +10,7 @@ mod write;
 
 pub use database::is_results_database;
 pub use read::{Results, read_results};
-pub use scenario_use::{digest_of_scenario, repository_of, resolved};
+pub use scenario_use::{digest_of_scenario, repository_of};
 pub use suite::suite_of;
 pub use write::StoredRun;
 

@@ -1,15 +1,15 @@
 //! Describes a scenario file so that another machine can tell which of its own it is.
 
-use std::path::{self, MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path};
 
+use crate::adapters::discovery::identity;
 use crate::adapters::yaml::read_bounded;
 use crate::domain::results::ScenarioUse;
+use crate::domain::scenario::REPOSITORY_MARKS;
 use crate::domain::text::digest_of;
 
-const MARKS_OF_REPOSITORIES: [&str; 3] = [".git", ".hg", ".jj"];
-
 pub fn use_of(file: &Path) -> ScenarioUse {
-    let path = resolved(file);
+    let path = identity(file);
     let within = repository_of(&path).and_then(|root| path.strip_prefix(root).ok());
     ScenarioUse {
         path: slashed(&path),
@@ -18,18 +18,9 @@ pub fn use_of(file: &Path) -> ScenarioUse {
     }
 }
 
-/// A link to a scenario is a scenario of its own, so only the folder is resolved.
-pub fn resolved(file: &Path) -> PathBuf {
-    let absolute = path::absolute(file).unwrap_or(file.into());
-    match (absolute.parent().map(dunce::canonicalize), file.file_name()) {
-        (Some(Ok(folder)), Some(name)) => folder.join(name),
-        _ => absolute,
-    }
-}
-
 pub fn repository_of(path: &Path) -> Option<&Path> {
     let is_root = |folder: &&Path| {
-        MARKS_OF_REPOSITORIES
+        REPOSITORY_MARKS
             .iter()
             .any(|mark| folder.join(mark).exists())
     };

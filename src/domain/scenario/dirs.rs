@@ -10,7 +10,7 @@ use crate::domain::text::{Bytes, is_identifier};
 
 /// Patterns give these words a meaning of their own.
 const RESERVED: [&str; 3] = ["any", "rest", "capture"];
-const REPOSITORY_MARKS: [&str; 3] = [".git", ".hg", ".jj"];
+pub const REPOSITORY_MARKS: [&str; 3] = [".git", ".hg", ".jj"];
 
 /// Each name with its path, which counts from the working folder. A replay must be told a path
 /// that is `None`.

@@ -27,7 +27,9 @@ mod watch;
 
 pub use allowlist::{Allowlist, NotAllowed};
 pub use criteria::{Data, DataFormat, FileCheck, FileCriterion, Flag};
-pub use dirs::{Dirs, NamedFolder, check_dir_name, project_root, repository_above, with_dirs};
+pub use dirs::{
+    Dirs, NamedFolder, REPOSITORY_MARKS, check_dir_name, project_root, repository_above, with_dirs,
+};
 pub use document::{Branch, ParsedScenario, Scenario, Step};
 pub use event::{Event, NumberedEvent, Until};
 pub use exit_code::{ExitCode, windows_code};
