@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, ErrorKind, PipeReader, Read, Seek, Write};
+use std::io::{self, PipeReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
 
@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
 use super::bash::{bash_command, find_bash};
+use super::installers::made_or_there;
 use super::os::{self, Standard};
 use super::process::run_tool;
 use super::search_path::SearchPath;
@@ -48,10 +49,8 @@ fn startable(bash: PathBuf, intercepts: &Path) -> io::Result<PathBuf> {
         return Ok(bash);
     }
     let link = intercepts.with_file_name("cli-replay-bash");
-    match os::symlink(&dunce::canonicalize(bash)?, &link) {
-        Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
-        _ => Ok(link),
-    }
+    made_or_there(os::symlink(&dunce::canonicalize(bash)?, &link))?;
+    Ok(link)
 }
 
 /// A nameless file in `folder` that holds the input which matching has read.

@@ -45,20 +45,24 @@ fn install_alike(
         }
         let path = folder.join(&name);
         make(&path).with_context(|| cannot_create(&path))?;
-        // A look-up on PATH passes over what cannot be run, and goes on to the real tool.
-        os::check_runnable(&path).with_context(|| {
-            format!(
-                "the intercept {} cannot be run; is its file system mounted noexec?",
-                path.display()
-            )
-        })?;
+        require_runnable(&path)?;
         first = Some(name);
     }
     Ok(())
 }
 
-/// On a file system that ignores case, two names may be one.
-fn made_or_there(made: io::Result<()>) -> io::Result<()> {
+/// A look-up on `PATH` passes over what cannot be run, and goes on to the real tool.
+pub fn require_runnable(intercept: &Path) -> Result<()> {
+    os::check_runnable(intercept).with_context(|| {
+        format!(
+            "the intercept {} cannot be run; is its file system mounted noexec?",
+            intercept.display()
+        )
+    })
+}
+
+/// Another call may have made the file, and on a file system that ignores case, two names may be one.
+pub fn made_or_there(made: io::Result<()>) -> io::Result<()> {
     match made {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
         other => other,

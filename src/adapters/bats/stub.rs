@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::plan_file::PlanFile;
+use crate::adapters::installers::require_runnable;
 use crate::adapters::os;
 use crate::adapters::state::{Executable, InstalledStub, with_folder_lock};
 use crate::domain::bats::PlanEntry;
@@ -59,13 +60,7 @@ impl StubFiles {
             self.executable.place_at(&program)?;
         }
         self.check_not_overwritten()?;
-        // A look-up on PATH passes over what cannot be run, and goes on to the real tool.
-        os::check_runnable(&program).with_context(|| {
-            format!(
-                "{} cannot be run; is its file system mounted noexec?",
-                program.display()
-            )
-        })?;
+        require_runnable(&program)?;
         fs::create_dir_all(&self.bin)?;
         remove_if_there(&self.link())?;
         Ok(os::symlink(&program, &self.link())?)
