@@ -94,6 +94,15 @@ impl Session {
     /// absolute path that ends in one.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let program = program.as_ref();
+        let mut command = self
+            .redirected(program.as_ref())
+            .unwrap_or_else(|| self.as_given(program));
+        command.env_remove(RESULTS_VARIABLE);
+        apply_variables(&mut command, &self.hosted.inside);
+        command
+    }
+
+    fn as_given(&self, program: &OsStr) -> Command {
         let inside = &self.hosted.inside;
         // The name is resolved now, so that clearing the environment cannot lead to the real tool.
         let mut command = match locate(program, &SearchPath::inside(inside)) {
@@ -101,11 +110,6 @@ impl Session {
             _ => Command::new(program),
         };
         command.env("PATH", &self.path);
-        if let Some(redirected) = self.redirected(program.as_ref()) {
-            command = redirected;
-        }
-        command.env_remove(RESULTS_VARIABLE);
-        apply_variables(&mut command, inside);
         command
     }
 
