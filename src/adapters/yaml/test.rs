@@ -39,7 +39,11 @@ pub fn read_expect(field: Field) -> Option<Expect> {
         ..Origin::default()
     };
     fields.note_spans(EXPECT, &mut origin);
-    for criterion in EXPECT[2..].iter().filter_map(|name| fields.raw(name)) {
+    let patterns_and_files = ["stdout", "stderr", "files"];
+    for criterion in patterns_and_files
+        .iter()
+        .filter_map(|name| fields.raw(name))
+    {
         if criterion.is_null() {
             criterion.warn(NULL_CRITERION);
         }

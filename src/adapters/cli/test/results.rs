@@ -58,7 +58,12 @@ impl SuiteResults {
 
     pub fn end(&self, suite: &Suite) -> Result<()> {
         let Some(run) = &self.run else { return Ok(()) };
-        let skipped = Vec::from_iter((0..self.is_judged.len()).filter(|job| !self.is_judged[*job]));
+        let mut skipped = Vec::new();
+        for (job, is_judged) in self.is_judged.iter().enumerate() {
+            if !is_judged {
+                skipped.push(job);
+            }
+        }
         run.end(&skipped, suite.error.as_deref(), &suite.warnings)
     }
 }
