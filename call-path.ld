@@ -4,11 +4,11 @@
 SECTIONS {
   .text.call : {
     *(.text._ZN10cli_replay4main*)
-    *(.text._ZN10cli_replay3app9intercept* .text._ZN10cli_replay3app5clean6expire*)
+    *(.text._ZN10cli_replay3app9intercept*)
     *(.text._ZN10cli_replay6domain6replay* .text._ZN10cli_replay6domain7pattern*)
     *(.text._ZN10cli_replay6domain9redaction* .text._ZN10cli_replay6domain8scenario4meta*)
     *(.text._ZN10cli_replay8adapters3cli9intercept* .text._ZN10cli_replay8adapters3cli6wiring7Program3new*)
-    *(.text._ZN10cli_replay8adapters3cli6wiring7Program12state_folder* .text._ZN10cli_replay8adapters7console*)
+    *(.text._ZN10cli_replay8adapters7console*)
     *(.text._ZN10cli_replay8adapters2os4unix5files* .text._ZN10cli_replay8adapters2os4unix6output*)
     *(.text._ZN10cli_replay8adapters5state4file* .text._ZN10cli_replay8adapters5state6folder*)
     *(.text._ZN10cli_replay8adapters5state7session*)
