@@ -8,8 +8,17 @@ tools=$PWD/target/bench
 npm install --silent --ignore-scripts --no-package-lock --prefix "$tools" bats-mock@1.2.5
 
 cargo install --quiet --locked --force --path . --root "$tools/static"
-# RUSTFLAGS overrides .cargo/config.toml, which `cargo install --git` does not read either.
-RUSTFLAGS='' cargo install --quiet --locked --force --path . --root "$tools/dynamic" --target-dir "$tools/build"
+# RUSTFLAGS and LIBSQLITE3_FLAGS override .cargo/config.toml, which `cargo install --git` does not read either.
+RUSTFLAGS='' LIBSQLITE3_FLAGS='' \
+    cargo install --quiet --locked --force --path . --root "$tools/dynamic" --target-dir "$tools/build"
+
+# Linux starts a program faster while it is cached from being written. Users mostly have it read from disk.
+if [ "$(uname)" = Linux ]; then
+    for program in "$tools/static/bin/cli-replay" "$tools/dynamic/bin/cli-replay"; do
+        sync "$program"
+        dd if="$program" iflag=nocache count=0 status=none
+    done
+fi
 
 # The harness only starts and times processes, so it is spared a third optimised build.
 export BENCH_BINARY="$tools/static/bin/cli-replay" BENCH_DYNAMIC_BINARY="$tools/dynamic/bin/cli-replay"
