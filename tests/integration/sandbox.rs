@@ -21,18 +21,21 @@ pub struct Sandbox {
     variables: Vec<(String, String)>,
 }
 
-/// Tells whether the programs are installed. With `CLI_REPLAY_TEST_ALL` set, they must be.
+/// Says why a test does nothing here. With `CLI_REPLAY_TEST_ALL` set, that is a failure.
+pub fn skip(reason: &str) {
+    let is_required = std::env::var_os("CLI_REPLAY_TEST_ALL").is_some();
+    assert!(!is_required, "{reason}");
+    eprintln!("skipped: {reason}");
+}
+
+/// Tells whether the programs are installed, and skips the test if not.
 pub fn has(programs: &[&str]) -> bool {
     let missing: Vec<_> = programs
         .iter()
         .filter(|program| which(program).is_none())
         .collect();
-    assert!(
-        missing.is_empty() || std::env::var_os("CLI_REPLAY_TEST_ALL").is_none(),
-        "not installed: {missing:?}"
-    );
     if !missing.is_empty() {
-        eprintln!("skipped for want of {missing:?}");
+        skip(&format!("not installed: {missing:?}"));
     }
     missing.is_empty()
 }

@@ -1,7 +1,7 @@
 //! Under the seal, a program reaches its intercept however it is started.
 #![cfg(target_os = "linux")]
 
-use crate::sandbox::{BINARY, Sandbox, has};
+use crate::sandbox::{BINARY, Sandbox, has, skip};
 
 const ANSWER: &str =
     r#"- {match: {argv: [ship]}, respond: {stdout: "fake\n"}, calls: {min: 1, max: 100000}}"#;
@@ -65,12 +65,7 @@ fn sealed(meta: &str, tools: &[&str]) -> Option<Sandbox> {
     sandbox.tool("ship", "echo REAL");
     let trial = sandbox.replay("ship");
     if trial.stderr.contains("the seal is required, but") {
-        assert!(
-            std::env::var_os("CLI_REPLAY_TEST_ALL").is_none(),
-            "{}",
-            trial.stderr
-        );
-        eprintln!("skipped: {}", trial.stderr);
+        skip(&trial.stderr);
         return None;
     }
     let real = sandbox.root.join("real");
