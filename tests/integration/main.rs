@@ -28,6 +28,7 @@ mod merged_reports;
 mod mistakes;
 mod mutation;
 mod named_folders;
+mod namespaces;
 mod pluggable;
 mod portable;
 mod protocols;

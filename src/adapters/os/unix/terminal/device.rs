@@ -8,11 +8,9 @@ use std::time::Duration;
 use std::{mem, ptr, thread};
 
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{Pid, getpgrp, getsid};
-use rustix::termios::{
-    OptionalActions, Termios, tcgetattr, tcgetpgrp, tcgetsid, tcsetattr, ttyname,
-};
+use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr, ttyname};
 
+use super::job_ids::{foreground_group, own_group, session_at, session_of};
 use crate::adapters::os::{Standard, standard};
 use crate::domain::recording::CallTerminal;
 
@@ -39,27 +37,28 @@ impl Device {
     /// Whether a standard stream is this terminal, by its own name or as `/dev/tty`.
     pub fn is_behind(&self, stream: Standard) -> bool {
         let stream = standard(stream);
-        let both_control = self.controls_us() && tcgetsid(&*stream).is_ok();
-        stream.is_terminal() && (both_control || number(&stream) == number(&self.0))
+        if !stream.is_terminal() {
+            return false;
+        }
+        let both_control = self.controls_us() && session_at(&stream).is_some();
+        both_control || number(&stream) == number(&self.0)
     }
 
     fn controls_us(&self) -> bool {
-        tcgetsid(&self.0).is_ok()
+        session_at(&self.0).is_some()
     }
 
     /// It is the same for all calls at this terminal.
     pub fn identity(&self) -> String {
-        match tcgetsid(&self.0) {
-            Ok(session) => format!("of-{}", session.as_raw_nonzero()),
-            Err(_) => number(&self.0).unwrap_or_default().to_string(),
+        match session_at(&self.0) {
+            Some(session) => format!("of-{session}"),
+            None => number(&self.0).unwrap_or_default().to_string(),
         }
     }
 
     /// Whether we are in the foreground. A terminal that does not control us has no background.
     pub fn is_ours(&self) -> bool {
-        tcgetpgrp(&self.0)
-            .ok()
-            .is_none_or(|group| group == getpgrp())
+        foreground_group(&self.0).is_none_or(|group| group == own_group())
     }
 
     pub fn settings(&self) -> io::Result<Termios> {
@@ -93,7 +92,7 @@ fn number(device: &File) -> Option<u64> {
 /// `recorder` is the process that makes the recording.
 pub fn describe_terminal(recorder: u32) -> Option<CallTerminal> {
     let device = Device::open()?;
-    let is_recorders_session = getsid(Pid::from_raw(recorder as i32)) == getsid(None);
+    let is_recorders_session = session_of(recorder) == session_of(std::process::id());
     Some(CallTerminal {
         is_stdout: device.is_behind(Standard::Output),
         is_stderr: device.is_behind(Standard::Error),

@@ -4,6 +4,7 @@
 //! the tool gives its own. The tool's terminal does none of that, so its output is the tool's alone.
 
 mod device;
+mod job_ids;
 mod keyboard;
 mod mirror;
 mod pty;
