@@ -41,6 +41,25 @@ fn a_child_that_exec_inherited_is_not_a_leftover() {
         .prints("1\n");
 }
 
+#[test]
+fn a_caller_that_blocks_sigchld_causes_no_hang() {
+    if !has(&["perl"]) {
+        return;
+    }
+    let sandbox = Sandbox::new();
+    sandbox.tool("ship", "echo shipped");
+    let blocked = "perl -MPOSIX -e \
+        'sigprocmask SIG_BLOCK, POSIX::SigSet->new(SIGCHLD); alarm 60; exec @ARGV'";
+    let script = format!("{blocked} ship");
+    sandbox.record("-c ship", &script).prints("shipped\n");
+    sandbox.disarm();
+    for command in ["exec s.yaml -- ship", "test s.yaml"] {
+        sandbox
+            .sh(&format!("{blocked} cli-replay {command}"))
+            .passes();
+    }
+}
+
 /// A program in a terminal of its own.
 struct Terminal {
     master: File,

@@ -39,6 +39,17 @@ pub fn is_ignored(signal: i32) -> bool {
     }
 }
 
+/// A caller may hand down a blocked signal, which no handler would ever see.
+pub fn unblock(signal: i32) {
+    // SAFETY: the set is a local that `sigemptyset` prepares.
+    unsafe {
+        let mut set: libc::sigset_t = std::mem::zeroed();
+        libc::sigemptyset(&mut set);
+        libc::sigaddset(&mut set, signal);
+        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
+    }
+}
+
 pub fn trap_signals() -> io::Result<()> {
     let (reader, writer) = io::pipe()?;
     ALARM_WRITER.store(writer.into_raw_fd(), SeqCst);

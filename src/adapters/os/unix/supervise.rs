@@ -10,12 +10,12 @@ use std::process::Command;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::task::{Context, Poll};
 
-use libc::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 use rustix::termios::tcgetpgrp;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::leftovers::{Leftovers, reap_any};
-use super::signals::is_ignored;
+use super::signals::{is_ignored, unblock};
 use super::workers::{give_own_session, is_worker};
 use crate::adapters::os::Role;
 use crate::domain::system::Exit;
@@ -132,6 +132,7 @@ impl Supervisor {
             Role::Script => Some(Leftovers::watch()?),
             Role::Tool => None,
         };
+        unblock(SIGCHLD);
         Ok(Self {
             child_changed: signal(SignalKind::child())?,
             forwarded,
