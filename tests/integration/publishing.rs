@@ -105,11 +105,13 @@ fn an_interruption_while_saving_keeps_both_recordings() {
     sandbox.tool("ship", TALKER);
     record(&sandbox, "one", "ship a");
     let earlier = sandbox.stored();
-    // The recorder waits for this lock once the script has ended.
-    let interrupt = r#"exec 9<s.yaml.fixtures; flock 9
-        EDITION=two cli-replay record -o s.yaml -c ship -- ship a >/dev/null 9<&- &
+    // The recorder waits for this lock once the script has ended. In a container, `/proc/locks`
+    // lists a lock only while the process that took it lives.
+    let interrupt = r#"flock s.yaml.fixtures sh -c 'touch held; until [ -e free ]; do sleep 0.01; done' &
+        until [ -e held ]; do sleep 0.01; done
+        EDITION=two cli-replay record -o s.yaml -c ship -- ship a >/dev/null &
         until grep -q -- "-> FLOCK .* $! " /proc/locks; do sleep 0.01; done
-        kill -INT $!; flock -u 9; wait $!"#;
+        kill -INT $!; touch free; wait $!"#;
     sandbox
         .sh(interrupt)
         .ends(2, &["interrupted", "s.interrupted-1.yaml"]);
