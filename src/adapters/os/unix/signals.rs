@@ -39,14 +39,23 @@ pub fn is_ignored(signal: i32) -> bool {
     }
 }
 
-/// A caller may hand down a blocked signal, which no handler would ever see.
-pub fn unblock(signal: i32) {
+pub fn block(signals: &[i32]) {
+    change_thread_mask(libc::SIG_BLOCK, signals);
+}
+
+pub fn unblock(signals: &[i32]) {
+    change_thread_mask(libc::SIG_UNBLOCK, signals);
+}
+
+fn change_thread_mask(change: libc::c_int, signals: &[i32]) {
     // SAFETY: the set is a local that `sigemptyset` prepares.
     unsafe {
         let mut set: libc::sigset_t = std::mem::zeroed();
         libc::sigemptyset(&mut set);
-        libc::sigaddset(&mut set, signal);
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
+        for &signal in signals {
+            libc::sigaddset(&mut set, signal);
+        }
+        libc::pthread_sigmask(change, &set, std::ptr::null_mut());
     }
 }
 

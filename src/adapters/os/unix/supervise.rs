@@ -132,7 +132,8 @@ impl Supervisor {
             Role::Script => Some(Leftovers::watch()?),
             Role::Tool => None,
         };
-        unblock(SIGCHLD);
+        // Our caller may have handed it down blocked, and then no child would be seen to end.
+        unblock(&[SIGCHLD]);
         Ok(Self {
             child_changed: signal(SignalKind::child())?,
             forwarded,

@@ -1,9 +1,8 @@
 //! Job control for a tool that is outside the caller's job, since it has a session of its own.
 
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::{mem, ptr};
 
-use crate::adapters::os::unix::signals::is_ignored;
+use crate::adapters::os::unix::signals::{block, is_ignored};
 
 static IS_ASKED: AtomicBool = AtomicBool::new(false);
 
@@ -53,12 +52,5 @@ fn set_action(action: libc::sighandler_t) {
 
 /// From now on, this thread's use of the terminal from the background stops nobody.
 pub fn never_stop_for_terminal() {
-    // SAFETY: the set is a local that `sigemptyset` prepares.
-    unsafe {
-        let mut set: libc::sigset_t = mem::zeroed();
-        libc::sigemptyset(&mut set);
-        libc::sigaddset(&mut set, libc::SIGTTIN);
-        libc::sigaddset(&mut set, libc::SIGTTOU);
-        libc::pthread_sigmask(libc::SIG_BLOCK, &set, ptr::null_mut());
-    }
+    block(&[libc::SIGTTIN, libc::SIGTTOU]);
 }
