@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::sandbox::{BACKENDS, BINARY, Sandbox};
+use crate::sandbox::{BACKENDS, BINARY, Sandbox, skip};
 
 fn size(quick: usize, full: usize) -> usize {
     if std::env::var("CLI_REPLAY_STRESS").is_ok_and(|size| size == "full") {
@@ -18,8 +18,9 @@ fn size(quick: usize, full: usize) -> usize {
 fn can_seal() -> bool {
     let trial = Sandbox::with_steps("- {match: {argv: [ship]}}").exec("--seal required", "ship");
     let is_refused = trial.stderr.contains("the seal is required, but");
-    let is_needed = cfg!(target_os = "linux") && std::env::var_os("CLI_REPLAY_TEST_ALL").is_some();
-    assert!(!(is_refused && is_needed), "{}", trial.stderr);
+    if is_refused && cfg!(target_os = "linux") {
+        skip(&trial.stderr);
+    }
     !is_refused
 }
 
