@@ -1,6 +1,6 @@
 /* A call is a new process, and takes a page fault for each 64 KiB of the program that it touches.
    These patterns gather the code that it runs, which is otherwise spread over megabytes.
-   One that no longer matches costs time, and nothing else.
+   One that no longer matches costs time, so a test checks the names of our modules.
    `.text.*` also takes the functions that the compiler files under `.text.unlikely`. */
 SECTIONS {
   .text.call : {
@@ -12,9 +12,9 @@ SECTIONS {
     *(.text._ZN10cli_replay8adapters7console*)
     *(.text._ZN10cli_replay8adapters2os4unix5files* .text._ZN10cli_replay8adapters2os4unix6output*)
     *(.text._ZN10cli_replay8adapters5state4file* .text._ZN10cli_replay8adapters5state6folder*)
-    *(.text._ZN10cli_replay8adapters5state7session*)
+    *(.text._ZN10cli_replay8adapters5state7session* .text._ZN10cli_replay8adapters5files4lock*)
     *(.text._ZN10cli_replay8adapters5state6sqlite* .text._ZN8rusqlite* .text._ZN*rusqlite..*)
-    *(.text._ZN*cli_replay..adapters..state..* .text._ZN*cli_replay..adapters..caller..*)
+    *(.text._ZN*cli_replay..adapters..state..* .text._ZN*cli_replay..adapters..callers..process..*)
     *(.text._ZN*cli_replay..ports..state..* .text._ZN*cli_replay..adapters..console..*)
     *(.text._ZN*cli_replay..ports..reporting..Reporter*4name*)
     *(.text._ZN4core3ptr*cli_replay..* .text._ZN4core3ptr*drop_in_place*alloc..string..*)

@@ -12,6 +12,8 @@ static TARGET: LazyLock<fn(&[u8])> =
         Ok("duration-glob") => fuzzing::duration_and_glob,
         Ok("scenario") => fuzzing::scenario,
         Ok("script") => fuzzing::script,
+        Ok("secrets") => fuzzing::secrets,
+        Ok("shell") => fuzzing::shell,
         Ok("state") => fuzzing::state,
         other => panic!("FUZZ_TARGET names no target: {other:?}"),
     });

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Fuzzes the parsers. Needs `cargo install cargo-fuzz`.
+# Fuzzes the parsers. Needs `cargo install --locked cargo-fuzz`.
 #
 # Usage: fuzz.sh [SECONDS_EACH [TARGET...]]
 set -eu
@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 
 seconds=${1:-180}
 [ $# -eq 0 ] || shift
-[ $# -gt 0 ] || set -- pattern regex duration-glob scenario script state
+[ $# -gt 0 ] || set -- pattern regex duration-glob scenario script secrets shell state
 
 for target; do
     mkdir -p "fuzz/corpus/$target"

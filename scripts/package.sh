@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds the wheel and the npm package for this machine's platform into dist/.
+# Builds the wheel and the two npm packages for this machine's platform into dist/.
 #
 # Usage: package.sh [--debug]
 # Needs Rust, Python 3 and npm. With --debug the program is not optimised, and builds much sooner.
@@ -27,20 +27,31 @@ fi
 
 (cd integrations/python && maturin build --locked --profile "$profile" --out "$scratch/dist")
 
-# The npm package takes its program from the wheel, so that the two cannot differ.
+# npm gets its program from the wheel, so that the two cannot differ.
 python3 -m zipfile --extract "$scratch"/dist/*.whl "$scratch/wheel"
-mkdir -p "$scratch/npm/bin"
-cp "$scratch"/wheel/*.data/scripts/cli-replay* "$scratch/npm/bin"
-chmod +x "$scratch"/npm/bin/*
-cp LICENSE integrations/node/{README.md,package.json,index.js,index.d.ts,protocol.js} "$scratch/npm"
+mkdir -p "$scratch/platform/bin" "$scratch/npm"
+cp "$scratch"/wheel/*.data/scripts/cli-replay* "$scratch/platform/bin"
+chmod +x "$scratch"/platform/bin/*
+cp LICENSE "$scratch/platform"
+cp LICENSE integrations/node/{README.md,package.json,*.js,index.d.ts} "$scratch/npm"
 
-cd "$scratch/npm"
+cd "$scratch/platform"
 version=$(bin/cli-replay --version | cut -d' ' -f2)
 system=$(node -p process.platform)
 processor=$(node -p process.arch)
+echo '{"license": "MIT", "preferUnplugged": true}' >package.json
+npm pkg set "name=@cli-replay/$system-$processor" "version=$version" "os[]=$system" "cpu[]=$processor" \
+    "description=The cli-replay program for $system-$processor"
+npm pack --silent --pack-destination "$scratch/dist" >/dev/null
+
+# This package is the same everywhere, and npm installs only the dependency that suits the machine.
+cd "$scratch/npm"
 npm pkg delete devDependencies
-npm pkg set "version=$version" "os[]=$system" "cpu[]=$processor" "bin.cli-replay=$(echo bin/*)"
-mv "$(npm pack --silent)" "$scratch/dist/cli-replay-$version-$system-$processor.tgz"
+npm pkg set "version=$version"
+for platform in darwin-arm64 darwin-x64 linux-arm64 linux-x64 win32-x64; do
+    npm pkg set "optionalDependencies.@cli-replay/$platform=$version"
+done
+npm pack --silent --pack-destination "$scratch/dist" >/dev/null
 
 mkdir -p "$checkout/dist"
 rm -f "$checkout"/dist/cli_replay-*.whl "$checkout"/dist/cli-replay-*.tgz

@@ -32,6 +32,9 @@ mkdir "$scratch/user"
 cd "$scratch/user"
 cp "$scratch"/node/tests/* .
 echo '{}' >package.json
-npm install --silent "$checkout"/dist/*.tgz
+npm install --silent "$checkout"/dist/*.tgz jest@29.7.0 vitest@2.1.9
+npx --no-install cli-replay --version
+# A lock file that is made here must name the programs of the other platforms too.
+grep -q '@cli-replay/darwin-x64' package-lock.json
 "$tools/.bin/tsc" --noEmit --strict --module node16 --target es2022 --typeRoots "$tools/@types" usage.mts
-node --test session.test.mjs
+node --test session.test.mjs runners.test.mjs

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, Cursor, Seek, SeekFrom, Write};
+use std::path::Path;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -9,10 +10,11 @@ use bstr::ByteSlice;
 use crate::adapters::state::{Backends, FileBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::{YamlData, parse_scenario};
-use crate::app::verify::verify;
+use crate::app::session::verify::verify;
 use crate::domain::conversation::{Action, Dialogue};
+use crate::domain::lines::{LineTrace, ShellScript};
 use crate::domain::pattern::{Scope, Variables, escaped};
-use crate::domain::redaction::Redactor;
+use crate::domain::redaction::{CallTexts, Redactor, rewritten};
 use crate::domain::replay::{Baseline, Call, Criteria, Decision, Entry, Fact, Matcher};
 use crate::domain::scenario::{Fixtures, Meta, Protocol};
 use crate::domain::system::{AdapterError, Environment, Places};
@@ -115,6 +117,7 @@ pub fn scenario(data: &[u8]) {
 pub fn script(data: &[u8]) {
     let (file, input) = halves(data);
     let script = ValidScript {
+        is_mcp: false,
         events: ValidEvents::File("f".into()),
         protocol: Some([Protocol::Jsonrpc, Protocol::Lsp][data.len() % 2]),
         ignore_json: vec!["params.*.a".into()],
@@ -146,6 +149,42 @@ pub fn script(data: &[u8]) {
     });
 }
 
+/// The first half is a shell script, and the second the log of its run.
+pub fn shell(data: &[u8]) {
+    let (text, log) = halves(data);
+    let scripts = [ShellScript::new("s".into(), text.into())];
+    let marked = scripts[0].with_markers(0, Path::new("log"));
+    assert_eq!(marked.find_iter("\n").count(), text.find_iter("\n").count());
+    let redactor = Redactor::default();
+    let trace = LineTrace::new(&scripts, log, &redactor);
+    trace.coverage();
+    trace.site_at(log.len());
+    trace.site_of_call(log);
+}
+
+/// The first half is a command line, and the second what the command prints, which may be an archive.
+pub fn secrets(data: &[u8]) {
+    let (line, output) = halves(data);
+    let argv = Vec::from_iter(line.split_str("\n").map(Bytes::from));
+    let mut redactor = Redactor::for_credentials();
+    redactor.learn_public(output);
+    redactor.learn_call(&CallTexts {
+        argv: &argv,
+        stdin: line,
+        stdout: output,
+    });
+    redactor.learn(output).unwrap();
+    for index in 0..argv.len() {
+        redactor.find_in_argument(&argv, index);
+    }
+    let _ = rewritten(output, &mut |text| {
+        for secret in redactor.find_in_member(text) {
+            redactor.placeholder(&secret.text, &mut |_| Some(1));
+        }
+        Some(redactor.mask(text).0)
+    });
+}
+
 /// Every four bytes overwrite one byte of one state file.
 pub fn state(data: &[u8]) {
     let step = r#"{match: {argv: [a, '{{ .temp "t" }}']}, calls: {max: 9}}"#;
@@ -159,6 +198,8 @@ pub fn state(data: &[u8]) {
         id: "i".into(),
     };
     let info = SessionInfo {
+        holds_calls: false,
+        has_report: false,
         baseline: Baseline::default(),
         key: key.clone(),
         file: "s".into(),
@@ -168,10 +209,13 @@ pub fn state(data: &[u8]) {
     };
     let root = tempfile::tempdir().unwrap();
     let sessions = StateFolder {
+        is_temporary: false,
         path: root.path().into(),
         backends: Backends(vec![Arc::new(FileBackend)]),
     };
     let new = NewSession {
+        is_in_place: false,
+        has_guard: true,
         info,
         scenario: &scenario,
         owned: false,

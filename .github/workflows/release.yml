@@ -11,6 +11,7 @@ jobs:
         include:
           - {os: ubuntu-latest, name: cli-replay-linux-amd64, suffix: ""}
           - {os: ubuntu-24.04-arm, name: cli-replay-linux-arm64, suffix: ""}
+          - {os: macos-15-intel, name: cli-replay-darwin-amd64, suffix: ""}
           - {os: macos-latest, name: cli-replay-darwin-arm64, suffix: ""}
           - {os: windows-latest, name: cli-replay-windows-amd64, suffix: .exe}
     runs-on: ${{ matrix.os }}
@@ -32,6 +33,9 @@ jobs:
           "dist/$NAME" --version
       - if: runner.os == 'Linux'
         run: file "dist/$NAME" | grep 'statically linked'
+      - name: Leave the package that every platform shares to one of them
+        if: matrix.os != 'ubuntu-latest'
+        run: rm dist/cli-replay-[0-9]*.tgz
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.name }}
@@ -45,7 +49,8 @@ jobs:
       - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
-      - env:
+      - name: Publish
+        env:
           GH_TOKEN: ${{ github.token }}
         run: |
           sha256sum cli[-_]replay-* > SHA256SUMS

@@ -24,3 +24,5 @@ jobs:
         run: scripts/package.sh --debug && scripts/test-packages.sh
       - uses: ./
       - run: cli-replay --version
+      - if: runner.os == 'Linux'
+        run: cli-replay test tests/workflows

@@ -1,13 +1,15 @@
 //! The half of the benchmark that runs as the child of `exec` or `record`. It prints two numbers.
 
 use std::env;
+use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::timing::{Comparison, STUB, against_stub, timed};
+use crate::timing::{Comparison, STUB, against_stub, timed, timed_reading};
 
 pub const FLAG: &str = "--inside";
+const INPUT: &str = "input";
 
 pub fn request(id: usize, n: usize) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"method":"echo","params":{{"n":{n}}}}}"#)
@@ -40,6 +42,13 @@ pub fn run(task: &str, count: usize) {
         "same" => against_stub(count, |_| call(0)),
         "forwards" => against_stub(count, call),
         "backwards" => against_stub(count, |round| call(count - 1 - round)),
+        "inputs" => against_stub(count, |round| {
+            fs::write(INPUT, format!("row {}.", count - 1 - round)).unwrap();
+            timed_reading(
+                Command::new(&ship).arg("0"),
+                File::open(INPUT).unwrap().into(),
+            )
+        }),
         "added" => against_stub(count, |_| call(0) - timed(&mut Command::new(STUB))),
         "turns" => Comparison {
             ours: seconds_per_turn(Command::new(&ship), count),

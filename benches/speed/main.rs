@@ -4,6 +4,8 @@
 //! Arguments choose sections by name.
 
 #[cfg(unix)]
+mod growth;
+#[cfg(unix)]
 mod inside;
 #[cfg(unix)]
 mod runs;

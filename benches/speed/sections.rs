@@ -13,15 +13,18 @@ use crate::setup::{
 use crate::timing::{Comparison, STUB, Usage, against_stub, print_row, timed, timed_with_memory};
 
 /// Memory comes first, since a child's peak starts from this process's own.
-const SECTIONS: [(&str, fn()); 10] = [
+const SECTIONS: [(&str, fn()); 13] = [
     ("memory", memory),
+    ("growth", crate::growth::growth),
     ("calls", calls),
     ("others", others),
     ("exec", exec),
     ("record", record),
+    ("check", runs::check),
     ("sealed", runs::sealed),
     ("parallel", runs::parallel),
     ("test", runs::test),
+    ("paths", runs::paths),
     ("conversation", conversation),
     ("loading", loading),
 ];
@@ -73,6 +76,14 @@ fn calls() {
     let with_regex = |n| step(format!(r#"{{{{ .regex "^{n}\b" }}}}"#));
     write_scenario("", unordered((0..5000).map(with_regex)));
     on_both_backends("unordered group of 5000 regexes", "backwards", 5000);
+
+    let with_json = |n| step("N").replace("'N'", &format!("{{json: {n}}}"));
+    write_scenario("", unordered((0..5000).map(with_json)));
+    on_both_backends("unordered group of 5000 JSON values", "backwards", 5000);
+
+    let with_stdin = |n| step(0).replace("]}", &format!("], stdin: row {n}.}}"));
+    write_scenario("", unordered((0..5000).map(with_stdin)));
+    on_both_backends("unordered group of 5000 inputs", "inputs", 5000);
 
     let stubs = iter::once("stubs:".to_owned()).chain((0..5000).map(step));
     write_scenario("", iter::once("  []".to_owned()).chain(stubs));
@@ -154,14 +165,14 @@ fn exec_overhead(backend: &str) -> Comparison {
 }
 
 fn record() {
-    let record = with_real_tool("record -o r.yaml -c ship", "echo ok");
+    let record = with_real_tool("record --no-check -o r.yaml -c ship", "echo ok");
     let added = inside::measure(record, "added", 600);
     print_row("recording adds to a call", &[added]);
 }
 
 fn memory() {
     let flood = "yes 'a line of output' | head -c 1073741824";
-    let record = with_real_tool("record -o big.yaml -c ship -- ship", flood);
+    let record = with_real_tool("record --no-check -o big.yaml -c ship -- ship", flood);
     write_scenario("", [step(0)]);
     let commands = [
         ("exec, 1 step", command(BINARY, "exec s.yaml -- ship 0")),
@@ -169,7 +180,9 @@ fn memory() {
         ("replay it", command(BINARY, "exec big.yaml -- ship")),
     ];
     for (name, mut command) in commands {
-        let Usage { seconds, peak_mib } = timed_with_memory(&mut command);
+        let Usage {
+            seconds, peak_mib, ..
+        } = timed_with_memory(&mut command);
         println!("| {name} | {seconds:.2} s | {peak_mib:.1} MiB |");
     }
     fs::remove_dir_all("big.yaml.fixtures").unwrap();
@@ -197,7 +210,9 @@ fn events_of_turn(id: usize) -> [String; 2] {
 fn loading() {
     for count in [1000, 10_000, 100_000] {
         write_scenario("", (0..count).map(step));
-        let Usage { seconds, peak_mib } = timed_with_memory(&mut command(BINARY, "run s.yaml"));
+        let Usage {
+            seconds, peak_mib, ..
+        } = timed_with_memory(&mut command(BINARY, "run s.yaml"));
         let millis = seconds * 1e3;
         let micros_each = seconds * 1e6 / count as f64;
         println!(

@@ -44,9 +44,14 @@ pub fn command(binary: &str, arguments: &str) -> Command {
 
 /// Makes a command that finds a real `ship` with this body on its `PATH`.
 pub fn with_real_tool(arguments: &str, body: &str) -> Command {
+    let mut command = command(BINARY, arguments);
+    command.env("PATH", path_with_real_tool(body));
+    command
+}
+
+pub fn path_with_real_tool(body: &str) -> String {
     fs::create_dir_all("real").unwrap();
     write_program("real/ship", body);
-    let mut command = command(BINARY, arguments);
-    command.env("PATH", format!("real:{}", env::var("PATH").unwrap()));
-    command
+    let folder = fs::canonicalize("real").unwrap();
+    format!("{}:{}", folder.display(), env::var("PATH").unwrap())
 }

@@ -32,18 +32,19 @@ pub fn print_row(name: &str, results: &[Comparison]) {
 
 pub struct Usage {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     /// This is the largest resident size among a command and its descendants.
     pub peak_mib: f64,
 }
 
 /// Returns the seconds from spawn to exit.
 pub fn timed(command: &mut Command) -> f64 {
+    timed_reading(command, Stdio::null())
+}
+
+pub fn timed_reading(command: &mut Command, stdin: Stdio) -> f64 {
     let began = Instant::now();
-    let status = command
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .status()
-        .unwrap();
+    let status = command.stdin(stdin).stdout(Stdio::null()).status().unwrap();
     assert!(status.success(), "{command:?}: {status}");
     began.elapsed().as_secs_f64()
 }
@@ -86,6 +87,10 @@ pub fn timed_with_memory(command: &mut Command) -> Usage {
     assert_eq!(status, 0, "{command:?}");
     Usage {
         seconds: began.elapsed().as_secs_f64(),
+        cpu_seconds: [usage.ru_utime, usage.ru_stime]
+            .iter()
+            .map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6)
+            .sum(),
         peak_mib: usage.ru_maxrss as f64 / MAXRSS_UNITS_PER_MIB,
     }
 }

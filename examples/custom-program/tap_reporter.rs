@@ -1,7 +1,9 @@
 //! Reports in the Test Anything Protocol.
 
+use std::io::Write;
+
 use cli_replay::AdapterError;
-use cli_replay::report::{Failure, Reporter, Style, Verdict};
+use cli_replay::report::{Failure, Reporter, Style, Suite, Verdict};
 
 pub struct TapReporter;
 
@@ -22,14 +24,38 @@ impl Reporter for TapReporter {
         for failure in verdict.failures() {
             points.push(("not ok", describe(verdict, failure)));
         }
-        let mut report = format!("1..{}\n", points.len());
-        for (result, text) in points {
-            // A `#` would start a directive, such as SKIP.
-            let text = text.escape_debug().to_string().replace('#', "\\#");
-            report += &format!("{result} - {text}\n");
-        }
-        Ok(report)
+        Ok(document(points))
     }
+
+    fn report_suite(
+        &self,
+        suite: &Suite,
+        _: Style,
+        out: &mut dyn Write,
+    ) -> Result<(), AdapterError> {
+        let mut points = Vec::new();
+        for test in suite.tests() {
+            points.push(match test.error() {
+                None => ("ok", test.name()),
+                Some(error) => ("not ok", format!("{}: {error}", test.name())),
+            });
+        }
+        for name in suite.skipped() {
+            points.push(("not ok", format!("{name}: not run")));
+        }
+        points.extend(suite.error().map(|error| ("not ok", error.into())));
+        Ok(out.write_all(document(points).as_bytes())?)
+    }
+}
+
+fn document(points: Vec<(&str, String)>) -> String {
+    let mut report = format!("1..{}\n", points.len());
+    for (result, text) in points {
+        // A `#` would start a directive, such as SKIP.
+        let text = text.escape_debug().to_string().replace('#', "\\#");
+        report += &format!("{result} - {text}\n");
+    }
+    report
 }
 
 fn describe(verdict: &Verdict, failure: Failure) -> String {

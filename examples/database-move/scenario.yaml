@@ -3,7 +3,7 @@ meta:
   description: The test passes, but if the dump fails the script uploads an empty backup and drops the database.
   seal: auto
   intercept: ["@remote"]
-run: {command: [./move.sh], isolate: true}
+run: {command: [./move.sh]}
 expect: {stdout: "{{ .any }}shop is archived"}
 steps:
   - match:

@@ -53,7 +53,7 @@ export interface Report {
 }
 
 export interface Session {
-  /** A whole environment, to give to each command. Its `PATH` finds nothing once the session has ended. */
+  /** A whole environment, which names this session while several are open. Its `PATH` finds nothing once the session has ended. */
   readonly env: Environment;
   /** Whether the real tools run. */
   readonly recording: boolean;
@@ -71,5 +71,8 @@ export class CliReplayError extends Error {
   readonly report: Report | undefined;
 }
 
-/** Starts to replay or record a scenario. It leaves `process.env` alone. */
+/** Starts to replay or record a scenario. While it is the only one open, `child_process` calls go to it. */
 export function startSession(scenario: Scenario, options?: Options): Promise<Session>;
+
+/** Runs a function in a session, which it finishes if the function returns and cancels if it throws. */
+export function withSession<T>(scenario: Scenario, options: Options, test: (session: Session) => T): Promise<Awaited<T>>;

@@ -4,8 +4,11 @@ const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 
 const { Connection } = require("./protocol.js");
+const { fold, outside, routing } = require("./starts.js");
+const { unwatch, watch } = require("./unfinished.js");
 
 /** @import {Environment, Options, Report, Scenario, Session} from "./index.js" */
+/** @import {Target} from "./starts.js" */
 
 // A test that changes folder, or has its own `env`, must still add its verdict to this database.
 const RESULTS = process.env.CLI_REPLAY_RESULTS && path.resolve(process.env.CLI_REPLAY_RESULTS);
@@ -24,22 +27,34 @@ class CliReplayError extends Error {
   }
 }
 
-/** @type {Set<Connection>} */
-const unfinished = new Set();
+/** @type {WeakMap<Session, Target>} */
+const targets = new WeakMap();
 
-// A test that forgets `finish` must not pass with wrong calls.
-process.on("beforeExit", async () => {
-  for (const connection of unfinished) {
-    unfinished.delete(connection);
-    /** @type {Report | undefined} */
-    const report = await connection.ask("report");
-    process.stderr.write("cli-replay: a session was neither finished nor cancelled\n");
-    if (!report?.passed) {
-      process.stderr.write(report?.text ?? connection.notes);
-      process.exitCode ||= 1;
-    }
+/**
+ * @template T
+ * @param {Scenario} scenario
+ * @param {Options} options
+ * @param {(session: Session) => T} test
+ * @returns {Promise<Awaited<T>>}
+ */
+async function withSession(scenario, options, test) {
+  if (typeof test !== "function") {
+    throw new TypeError("withSession takes a scenario, options and a function");
   }
-});
+  const session = await startSession(scenario, options);
+  let result;
+  try {
+    result = await routing().current.run(/** @type {Target} */ (targets.get(session)), test, session);
+  } catch (error) {
+    const calls = session.recording ? [] : await session.calls().catch(() => []);
+    const wrong = calls.find((call) => call.error);
+    await session.cancel();
+    // The wrong call is most likely why the test threw.
+    throw wrong ? Object.assign(new CliReplayError(`${wrong.error}`), { cause: error }) : error;
+  }
+  await session.finish();
+  return result;
+}
 
 /**
  * @param {Scenario} scenario
@@ -50,7 +65,7 @@ async function startSession(scenario, options = {}) {
   const { cwd, env: base = process.env, ...settings } = options;
   const file = fileOf(scenario);
   const place = { cwd, env: RESULTS ? { ...base, CLI_REPLAY_RESULTS: RESULTS } : base };
-  const connection = new Connection([...flagsOf(settings), "--", file ?? "-"], place);
+  const connection = outside(() => new Connection([...flagsOf(settings), "--", file ?? "-"], place));
 
   /** @param {string} [request] */
   async function ask(request) {
@@ -63,7 +78,10 @@ async function startSession(scenario, options = {}) {
 
   const greeting = await ask(file === undefined ? JSON.stringify(scenario) : undefined);
   const env = withChanges(base, greeting.env, greeting.unset);
-  unfinished.add(connection);
+  /** @type {Target} */
+  const target = { greeting, base: { ...process.env }, strays: [] };
+  routing().open.add(target);
+  watch(cancel);
 
   /** @type {Promise<Report> | undefined} */
   let lastReport;
@@ -73,7 +91,8 @@ async function startSession(scenario, options = {}) {
    * @returns {Promise<Report>}
    */
   async function end(request) {
-    unfinished.delete(connection);
+    routing().open.delete(target);
+    unwatch(cancel);
     // A command that is started too late must not find the real tools.
     env.PATH = greeting.intercepts.join(path.delimiter);
     const report = await ask(request);
@@ -84,24 +103,33 @@ async function startSession(scenario, options = {}) {
     return report;
   }
 
-  return {
+  async function cancel() {
+    await (lastReport ??= end("cancel")).catch(() => {});
+  }
+
+  /** @type {Session} */
+  const session = {
     env,
+    cancel,
     recording: greeting.recording,
     async calls() {
       const report = await (lastReport ?? ask("report"));
       return report.calls;
     },
     async finish() {
+      if (target.strays.length > 0) {
+        await cancel();
+        throw new CliReplayError(target.strays.join("\n"));
+      }
       const report = await (lastReport ??= end("finish"));
       if (!report.passed) {
         throw new CliReplayError(report.text, report);
       }
       return report;
     },
-    async cancel() {
-      await (lastReport ??= end("cancel")).catch(() => {});
-    },
   };
+  targets.set(session, target);
+  return session;
 }
 
 /**
@@ -153,8 +181,6 @@ function flagsOf({ record, commands = [], dirs = {}, flags = [], ...unknown }) {
  * @returns {Environment}
  */
 function withChanges(base, changed, unset) {
-  // Windows has `Path`, which must not stay beside our `PATH`.
-  const fold = (/** @type {string} */ name) => (process.platform === "win32" ? name.toUpperCase() : name);
   const replaced = new Set([...Object.keys(changed), ...unset].map(fold));
   const kept = Object.entries(base).filter(([name]) => !replaced.has(fold(name)));
   return { ...Object.fromEntries(kept), ...changed };
@@ -175,4 +201,4 @@ function announce(report, recording, notes) {
   }
 }
 
-module.exports = { CliReplayError, startSession };
+module.exports = { CliReplayError, startSession, withSession };

@@ -2,10 +2,9 @@
 // Talks to `cli-replay session`.
 
 const { spawn } = require("node:child_process");
-const path = require("node:path");
 const { createInterface } = require("node:readline");
 
-const PROGRAM = path.join(__dirname, "bin", process.platform === "win32" ? "cli-replay.exe" : "cli-replay");
+const { findProgram } = require("./program.js");
 
 /** @typedef {import("node:net").Socket} Socket */
 
@@ -22,7 +21,7 @@ class Connection {
    * @param {{cwd?: string, env: NodeJS.ProcessEnv}} place
    */
   constructor(args, place) {
-    const child = spawn(PROGRAM, ["session", ...args], { ...place, windowsHide: true });
+    const child = spawn(findProgram(), ["session", ...args], { ...place, windowsHide: true });
     child.on("error", (error) => (this.notes += `cannot start cli-replay in ${place.cwd ?? "."}: ${error.message}`));
     // A write fails only if the program has ended, which the missing reply reports.
     child.stdin.on("error", () => {});

@@ -8,10 +8,13 @@ use anyhow::ensure;
 use walkdir::{DirEntry, WalkDir};
 
 use super::console::Terminal;
+use super::files::fixtures::FixtureFolder;
 use super::state::Folder;
-use super::yaml::{is_scenario_file, is_test_file};
+use super::templates::RENDERERS;
+use super::yaml::{YamlFile, YamlKind, kind_of_file};
 use crate::domain::system::DEFAULT_STATE_FOLDER;
-use crate::ports::Console;
+use crate::domain::validation::validate_with_branches;
+use crate::ports::{Console, ScenarioSource};
 
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
 const SKIPPED: [&str; 7] = [
@@ -33,6 +36,8 @@ pub struct Discovery {
     /// The paths that were asked for and cannot be run, each with the reason.
     pub refused: Vec<(PathBuf, String)>,
     pub warnings: Vec<String>,
+    /// These scenarios are not run. They may be parts of others.
+    without_run: Vec<PathBuf>,
 }
 
 pub fn discover(paths: &[PathBuf]) -> Discovery {
@@ -46,12 +51,62 @@ pub fn discover(paths: &[PathBuf]) -> Discovery {
             found.files.push(tidy(path));
         }
     }
+    // A typo may be all that keeps such a scenario from being a test.
+    let mut broken = found.without_run.clone();
+    broken.retain(|file| !is_valid(file));
+    if !broken.is_empty() {
+        let included = included_by(found.files.iter().chain(&found.without_run));
+        broken.retain(|file| !included.contains(&identity(file)));
+        found.files.extend(broken);
+    }
     found.files.sort();
     let mut seen = HashSet::new();
     found.files.retain(|file| seen.insert(identity(file)));
     found.warnings.sort();
     found.warnings.dedup();
     found
+}
+
+fn is_valid(file: &Path) -> bool {
+    let fixtures = FixtureFolder::beside(file);
+    validate_with_branches(YamlFile(file.into()).read(), &fixtures, &RENDERERS)
+        .errors
+        .is_empty()
+}
+
+/// An included file need not be valid by itself.
+fn included_by<'a>(scenarios: impl Iterator<Item = &'a PathBuf>) -> HashSet<PathBuf> {
+    let mut included = HashSet::new();
+    for file in scenarios {
+        let sources = YamlFile(file.clone()).read().findings.sources;
+        let others = sources.files().iter().skip(1);
+        included.extend(others.map(|source| identity(source.name.as_ref())));
+    }
+    included
+}
+
+/// A folder stands for its scenarios, without those that only others include.
+pub fn files_to_validate(paths: &[PathBuf]) -> anyhow::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let found = discover_scenarios(path).files;
+        ensure!(
+            !found.is_empty(),
+            "no scenario was found in {}",
+            path.display()
+        );
+        let included = included_by(found.iter());
+        let is_part = |file: &PathBuf| {
+            included.contains(&identity(file))
+                && kind_of_file(file).is_ok_and(|it| it != YamlKind::Test)
+        };
+        files.extend(found.into_iter().filter(|file| !is_part(file)));
+    }
+    Ok(files)
 }
 
 pub fn discover_scenarios(folder: &Path) -> Discovery {
@@ -91,7 +146,8 @@ fn check_named(path: &Path) -> Result<(), String> {
     if !fs::metadata(path).map_err(unreadable)?.is_file() {
         return Err(format!("{} is not a regular file", path.display()));
     }
-    if !is_test_file(path).map_err(unreadable)? {
+    let kind = kind_of_file(path).map_err(unreadable)?;
+    if kind == YamlKind::Other || (kind == YamlKind::Scenario && is_valid(path)) {
         return Err(format!(
             "{} is not a test: it needs meta and run at its top level",
             path.display()
@@ -154,9 +210,9 @@ impl Discovery {
     }
 
     fn visit_scenario(&mut self, path: &Path) {
-        match is_scenario_file(path) {
-            Ok(false) => {}
-            Ok(true) => self.files.push(path.into()),
+        match kind_of_file(path) {
+            Ok(YamlKind::Other) => {}
+            Ok(_) => self.files.push(path.into()),
             Err(error) => self
                 .warnings
                 .push(format!("cannot read {}: {error}", path.display())),
@@ -164,13 +220,14 @@ impl Discovery {
     }
 
     fn visit_test(&mut self, path: &Path) {
-        match is_test_file(path) {
-            Ok(false) => {}
-            Ok(true) if is_set_aside(path) => self.warnings.push(format!(
+        match kind_of_file(path) {
+            Ok(YamlKind::Other) => {}
+            Ok(YamlKind::Scenario) => self.without_run.push(path.into()),
+            Ok(_) if is_set_aside(path) => self.warnings.push(format!(
                 "{} was left by a recording that did not succeed, and is not run; rename or delete it",
                 path.display()
             )),
-            Ok(true) => self.files.push(path.into()),
+            Ok(_) => self.files.push(path.into()),
             Err(error) => self.warnings.push(format!("cannot read {}: {error}", path.display())),
         }
     }

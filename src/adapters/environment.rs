@@ -3,6 +3,7 @@
 use std::env;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use super::os;
 use crate::domain::system::{Environment, Places};
@@ -104,3 +105,10 @@ pub fn places() -> Places {
         ..Places::default()
     }
 }
+
+/// The time since the Unix epoch.
+pub fn now() -> Duration {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()
+}
+
+pub const RESULTS_VARIABLE: &str = "CLI_REPLAY_RESULTS";

@@ -1,38 +1,32 @@
-//! The outside world: files, processes, formats and the command line.
+//! The outside world, from the bottom up. Each part uses only those named before it.
+//!
+//! - `os` holds the system calls; `environment`, `files` and `state` build on them.
+//! - `seal` watches a script's system calls. `programs` finds commands, and `processes` runs them.
+//! - `yaml`, `templates`, `reporters`, `shells` and `console` read and write text.
+//! - `callers`, `recorders`, `bats`, `sandbox`, `pool` and `results` each serve one kind of work.
+//! - `cli` and `api` drive the use cases, and `cli::wiring` chooses the adapters for them.
 
-mod alarm;
-mod bash;
+pub mod api;
 mod bats;
-mod caller;
+mod callers;
 pub mod cli;
-mod computed;
 mod console;
-pub mod copies;
 mod discovery;
-mod disk;
 mod environment;
-mod file_clock;
-mod fixtures;
-mod installers;
-mod memory_caller;
-mod mirror;
+mod files;
 mod os;
 mod pool;
-mod process;
+mod processes;
+mod programs;
 mod recorders;
 pub mod reporters;
 mod results;
-mod script_streams;
+pub mod sandbox;
+#[cfg_attr(not(has_seal), path = "seal/absent.rs")]
 mod seal;
-mod search_path;
-mod shadows;
 mod shells;
 pub mod state;
-mod status_area;
-pub mod subprocess;
 pub mod templates;
-mod unused;
-mod wrappers;
 pub mod yaml;
 
 use crate::domain::system::AdapterError;

@@ -1,11 +1,10 @@
 //! Runs one test and judges it: a command, against a scenario that is replayed or recorded.
 
-use super::record::record;
-use super::record_options::RecordOptions;
-use super::recorded::Recorded;
-use super::recorder::RecordError;
+use super::record::options::RecordOptions;
+use super::record::outcome::Recorded;
+use super::record::recorder::RecordError;
+use super::record::run::record;
 use super::replay::{ReplayOptions, ReplayRefused, replay};
-use super::run_test::{TestOptions, run_test};
 use super::services::Services;
 use crate::domain::replay::{ChildResult, Verdict};
 use crate::domain::system::{AdapterError, FAILURE, SUCCESS};
@@ -41,7 +40,6 @@ impl RecordMode {
 
 #[derive(Default)]
 pub struct ExecOptions {
-    /// With no command, the scenario's own `run` is meant.
     pub replay: ReplayOptions,
     pub mode: RecordMode,
     pub recording: RecordOptions,
@@ -50,11 +48,11 @@ pub struct ExecOptions {
 impl ExecOptions {
     /// A recording has no unexpected calls, and ending it could leave a real tool's work half done.
     pub fn check_for_recording(&self) -> Result<(), ExecError> {
-        if self.replay.argv.is_empty() {
+        if self.replay.run.command.is_none() {
             Err(ExecError::NothingToRecord)
-        } else if self.replay.launch.stop.fail_fast {
+        } else if self.replay.run.stop.fail_fast {
             Err(ExecError::OnlyForReplay("--fail-fast"))
-        } else if self.replay.launch.stop.timeout.is_some() {
+        } else if self.replay.run.stop.timeout.is_some() {
             Err(ExecError::OnlyForReplay("--timeout"))
         } else {
             Ok(())
@@ -90,39 +88,21 @@ pub fn exec(services: &Services, options: &ExecOptions) -> Execution {
             return Execution::Refused(error);
         }
         let ReplayOptions {
-            argv,
-            start,
-            expect_exit,
-            ..
+            run, expect_exit, ..
         } = &options.replay;
+        let argv = run.command.as_deref().unwrap_or_default();
         let recording = RecordOptions {
             required_exit: Some(expect_exit.unwrap_or(SUCCESS)),
             ..options.recording.clone()
         };
-        return match record(services, argv, &recording, start) {
+        return match record(services, argv, &recording, &run.start) {
             Ok(recorded) => Execution::Recorded(Box::new(recorded)),
             Err(error) => Execution::Refused(error.into()),
         };
     }
-    let replayed = if options.replay.argv.is_empty() {
-        run_test(services, &test_options(&options.replay))
-    } else {
-        replay(services, &options.replay)
-    };
-    match replayed {
+    match replay(services, &options.replay) {
         Ok(replayed) => Execution::Replayed(Box::new(replayed.verdict)),
         Err(error) => Execution::Refused(error.into()),
-    }
-}
-
-fn test_options(replay: &ReplayOptions) -> TestOptions {
-    TestOptions {
-        start: replay.start.clone(),
-        shows_output: true,
-        stop: replay.launch.stop,
-        expect_exit: replay.expect_exit,
-        allow_unexpected: replay.allow_unexpected,
-        ..TestOptions::default()
     }
 }
 

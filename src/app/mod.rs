@@ -1,34 +1,23 @@
-//! The use cases, one to a module, and the ports that they share.
+//! The use cases, which work through the ports in `services`.
+//!
+//! `replay` runs a command in a `session` and judges it by its calls and by `expect`. `record` runs
+//! it for real, and `exec` does either. `update` and `faults` build on those, and `runner_session`
+//! serves a test runner. All start their command through `run`. `intercept` is the other side: the
+//! process that answers one call.
 
 pub mod audit;
-pub mod baseline;
 pub mod bats;
-pub mod clean;
 pub mod exec;
+pub mod expect;
 pub mod faults;
-pub mod hosted;
 pub mod intercept;
 pub mod record;
-mod record_again;
-pub mod record_call;
-mod record_check;
-mod record_effects;
-mod record_inputs;
-pub mod record_options;
-mod record_save;
-pub mod recorded;
-pub mod recorder;
 pub mod replay;
-mod results;
-pub mod run_test;
+pub mod run;
+pub mod runner_session;
 pub mod services;
-pub mod stage;
-pub mod start;
-pub mod supervise;
+pub mod session;
 pub mod test_plan;
 #[cfg(test)]
 mod tests;
 pub mod update;
-pub mod validate;
-pub mod verify;
-mod watched;

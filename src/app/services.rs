@@ -1,18 +1,21 @@
 //! The ports that a use case works through, set up for one session of one scenario.
 
-use crate::domain::pattern::YamlReader;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use crate::domain::files::FileView;
-use crate::domain::scenario::{Allowlist, Fixtures, Meta, Selection, commands, is_remote_tool};
+use crate::domain::pattern::YamlReader;
+use crate::domain::scenario::{
+    Allowlist, Fixtures, Meta, Selection, Selector, commands, is_remote_tool, remote_tools,
+};
 use crate::domain::system::{AdapterError, Environment, Places, exported_function};
 use crate::ports::{
-    Console, Copier, Installer, OpenSession, ProcessRunner, Programs, Recordings, Renderers,
-    ScenarioFiles, ScenarioSource, Seal, SessionEnvironment, SessionKey, Sessions, Workspace,
+    Console, Installer, OpenSession, ProcessRunner, Programs, Recordings, Renderers, Sandboxes,
+    ScenarioFiles, ScenarioSource, SessionEnvironment, SessionKey, Sessions, Workspace,
 };
 
 pub const SCENARIO_VARIABLE: &str = "CLI_REPLAY_SCENARIO";
+pub const STATE_DIR_VARIABLE: &str = "CLI_REPLAY_STATE_DIR";
 pub const SESSION_VARIABLE: &str = "CLI_REPLAY_SESSION";
 
 #[derive(Clone)]
@@ -30,18 +33,25 @@ pub struct Services<'a> {
     pub fixtures: &'a dyn Fixtures,
     pub renderers: Renderers<'a>,
     pub scenario_files: &'a dyn ScenarioFiles,
-    pub copier: &'a dyn Copier,
+    pub sandboxes: &'a dyn Sandboxes,
     pub sessions: &'a dyn Sessions,
     pub recordings: &'a dyn Recordings,
     pub installer: &'a dyn Installer,
     pub programs: &'a dyn Programs,
     pub runner: &'a dyn ProcessRunner,
-    pub seal: &'a dyn Seal,
     pub files: &'a dyn FileView,
     pub workspace: &'a dyn Workspace,
     pub yaml: &'a dyn YamlReader,
     pub environment: &'a dyn Environment,
     pub console: &'a dyn Console,
+}
+
+/// The console of a run that repeats another, whose warnings have been shown.
+pub struct Silent;
+
+impl Console for Silent {
+    fn note(&self, _: &str) {}
+    fn trace(&self, _: &dyn Fn() -> Vec<String>) {}
 }
 
 impl Services<'_> {
@@ -103,6 +113,7 @@ impl Services<'_> {
             rest_of_path: self.programs.path_without(absent, &intercepts)?,
             intercepts,
             guard,
+            second_session: None,
             variables: Vec::new(),
             unset_variables: Vec::new(),
             shadowing_functions,
@@ -133,6 +144,12 @@ impl Services<'_> {
         allowlist: &Allowlist,
     ) -> Vec<String> {
         let mut names = Selection(&meta.intercept).expand(self.programs, started, allowlist);
+        if meta.intercept_missing && Selection(&meta.intercept).has(Selector::Remote) {
+            let is_left_out = |name| Selection(&meta.intercept).has(Selector::Except(name));
+            let missing =
+                remote_tools().filter(|name| allowlist.allows(name) && !is_left_out(name));
+            names.extend(missing.map(String::from));
+        }
         names.retain(|name| {
             !meta.absent.contains(name) && commands::check_name(name.as_bytes()).is_ok()
         });

@@ -19,6 +19,6 @@ pub const CAPTURE_TOO_LARGE: &str =
     "the captured files are larger than the limit of 1 GiB; try --no-files";
 /// Of each stream of a command under test, this much is kept.
 pub const KEPT_STREAM_BYTES: usize = 64 << 20;
-/// A folder with more than this is not copied for a run.
+/// A project with more than this, besides what git ignores, is not copied for a run.
 pub const COPIED_BYTES: u64 = 2 << 30;
 pub const COPIED_ENTRIES: usize = 200_000;

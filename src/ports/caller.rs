@@ -4,7 +4,7 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use crate::domain::files::FileView;
+use crate::domain::files::{FileIdentity, FileView};
 use crate::domain::replay::Call;
 use crate::domain::scenario::{Stream, TerminalMode};
 use crate::domain::system::{AdapterError, Environment, Exit};
@@ -51,6 +51,10 @@ pub trait Caller: Environment {
     /// Whether the caller has yet to read some of stdout, where the system can tell.
     fn has_unread_output(&self) -> bool {
         false
+    }
+    /// The pipe or the file that stdout is. A device has none.
+    fn output(&self) -> Option<FileIdentity> {
+        None
     }
     /// From now on a signal is reported by the other methods instead of ending the process.
     fn trap_signals(&self) -> Result<(), AdapterError>;

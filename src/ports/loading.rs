@@ -1,11 +1,13 @@
 //! Reading scenarios and their templates.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use crate::domain::pattern::{References, TemplateSyntax};
-use crate::domain::scenario::{ParsedScenario, Template};
+use crate::domain::scenario::{Fixtures, ParsedScenario, Template};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
+use crate::domain::workflow::Workflow;
 
 pub trait ScenarioSource {
     fn read(&self) -> ParsedScenario;
@@ -49,4 +51,11 @@ impl TemplateSyntax for Renderers<'_> {
             None => Ok(References::default()),
         }
     }
+}
+
+/// Opens other files than the scenario that a use case was set up for.
+pub trait ScenarioFiles {
+    fn source(&self, file: &Path) -> Box<dyn ScenarioSource>;
+    fn fixtures(&self, file: &Path) -> Box<dyn Fixtures>;
+    fn workflow(&self, file: &Path) -> Result<Workflow, AdapterError>;
 }

@@ -3,11 +3,12 @@
 mod bats;
 mod caller;
 mod editing;
-mod elsewhere;
+mod hosts;
 mod loading;
 mod processes;
 mod recording;
 mod reporting;
+mod sandboxes;
 mod sessions;
 mod state;
 
@@ -15,19 +16,23 @@ pub use bats::{CallShell, StubPlan, StubbedCommand};
 pub use caller::{
     Caller, CallerTerminal, Computation, Delivery, FileContent, Input, Want, Workspace,
 };
-pub use editing::{PendingEdit, ScenarioEditor};
-pub use elsewhere::{Copier, FolderCopy, ScenarioFiles};
-pub use loading::{Renderer, Renderers, ScenarioSource, TemplateData};
+pub use editing::{FileChanges, PendingEdit, ScenarioEditor};
+pub use hosts::TestHost;
+pub use loading::{Renderer, Renderers, ScenarioFiles, ScenarioSource, TemplateData};
+#[cfg(has_seal)]
+pub use processes::SealLog;
 pub use processes::{
-    Ended, Installer, Launch, NotStarted, ProcessRunner, Programs, RunError, ScriptInput,
-    ScriptOutput, Seal, SessionEnvironment,
+    BarrierKind, Ended, Installer, Launch, NotStarted, ProcessRunner, Programs, RunError,
+    ScriptInput, ScriptOutput, SessionEnvironment,
 };
 pub use recording::{
-    CallRecorder, Destination, Draft, PipeTap, Published, Recording, Recordings, ToolRun,
+    CallLog, CallObserver, CallRecorder, Destination, Draft, PipeTap, Published, RecorderPorts,
+    Recording, Recordings, ToolRun,
 };
 pub use reporting::{Console, Reporter, Style};
+pub use sandboxes::{Project, Sandbox, Sandboxes};
 pub use sessions::{
-    Fate, NewSession, OpenSession, Owner, SessionInfo, SessionKey, SessionName, Sessions, Summary,
-    Swept,
+    Backups, NewSession, OpenSession, Owner, SessionInfo, SessionKey, SessionName, Sessions,
+    Summary, SweepAction, Swept,
 };
 pub use state::{Backend, Capacity, StateStore, StorePlace, Transaction};

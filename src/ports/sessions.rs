@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::state::StateStore;
 use crate::domain::replay::{Baseline, Plan};
-use crate::domain::scenario::Meta;
+use crate::domain::scenario::{ClockProgress, Meta};
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::text::{Bytes, stable_hash};
 use crate::domain::validation::ValidScenario;
@@ -36,7 +36,7 @@ impl SessionKey {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SessionInfo {
     pub key: SessionKey,
     /// The scenario file, as the user named it.
@@ -46,6 +46,10 @@ pub struct SessionInfo {
     pub meta: Meta,
     pub places: Places,
     pub baseline: Baseline,
+    /// Each call waits for its turn. See `Launch::hold`.
+    pub holds_calls: bool,
+    /// A report follows, so a refused caller need not be told what was expected.
+    pub has_report: bool,
 }
 
 pub trait OpenSession: Send + Sync {
@@ -58,6 +62,26 @@ pub trait OpenSession: Send + Sync {
     /// Marks the session as unable to pass, by a means that works when its journal cannot be written.
     fn note_lost_call(&self, reason: &str);
     fn lost_call(&self) -> Option<String>;
+    /// Changes the progress of `meta.clock`, with every other call shut out.
+    fn update_clock(&self, change: &mut dyn FnMut(&mut ClockProgress)) -> Result<(), AdapterError>;
+    /// A session in a sandbox needs none.
+    fn backups(&self) -> Option<Box<dyn Backups>> {
+        None
+    }
+}
+
+/// Copies of the user's files, made before a replay replaces them. They stay for a week.
+pub trait Backups {
+    /// Copies a file, link or folder. An earlier copy of it stays as it is.
+    fn keep(&self, path: &Path) -> Result<(), AdapterError>;
+    /// The paths that have a copy.
+    fn kept(&self) -> Vec<PathBuf>;
+    /// The folder that has the copies.
+    fn folder(&self) -> PathBuf;
+    /// Whether a placeholder is now in the place of the file at this path.
+    fn will_put_back(&self, path: &Path) -> bool;
+    /// Puts those files back, and removes their copies. A copy that cannot be put back stays.
+    fn put_back(&self);
 }
 
 pub struct NewSession<'a> {
@@ -65,6 +89,10 @@ pub struct NewSession<'a> {
     pub scenario: &'a ValidScenario,
     /// The session lives only as long as this process, and no other is started with its id.
     pub owned: bool,
+    /// Its answers change the user's own files, so it has [`Backups`], which are put back when it goes.
+    pub is_in_place: bool,
+    /// See `SessionEnvironment::guard`.
+    pub has_guard: bool,
     /// The commands that `install` makes intercepts for.
     pub commands: &'a [String],
     pub install: &'a dyn Fn(&Path) -> Result<(), AdapterError>,
@@ -86,7 +114,7 @@ pub struct Summary {
 
 /// What a sweep is to do with a session.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum SweepAction {
     Keep,
     /// Remove it, unless any process is still inside it.
     RemoveIfUnused,
@@ -114,6 +142,10 @@ pub trait Sessions {
     fn remove_owned(&self, key: &SessionKey) -> Result<(), AdapterError> {
         self.remove(key)
     }
+    /// Removes what killed recordings have left, which holds their secrets.
+    fn remove_dead_recordings(&self) {}
+    /// An empty set of backups, which belongs to no session.
+    fn backups(&self) -> Box<dyn Backups>;
     /// Visits every session, and whatever is half made or half removed, which has a dead owner.
-    fn sweep(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept, AdapterError>;
+    fn sweep(&self, action_for: &dyn Fn(&Summary) -> SweepAction) -> Result<Swept, AdapterError>;
 }

@@ -109,7 +109,7 @@ fn the_guide_goes_as_it_says() {
     if !has(&["bats"]) {
         return;
     }
-    let guide = fs::read_to_string(Path::new(PROJECT).join("docs/bats.md")).unwrap();
+    let guide = fs::read_to_string(Path::new(PROJECT).join("docs/test-runners.md")).unwrap();
     let block = |language: &str| {
         let (_, rest) = guide.split_once(&format!("```{language}\n")).unwrap();
         rest.split_once("```").unwrap().0
@@ -122,4 +122,28 @@ fn the_guide_goes_as_it_says() {
     sandbox.write("a.bats", wrong);
     let outcome = sandbox.sh("set -o pipefail; bats --tap a.bats | sed 's/^# //' >&2");
     outcome.fails(&[block("text")]);
+}
+
+#[test]
+fn a_test_that_fails_before_unstub_shows_the_refused_call() {
+    let test = r#"eval "$(cli-replay init bats)"
+        @test one { stub ship 'prod : true'; run sh -c 'ship stag$0' ing; [ $status = 0 ]; }"#;
+    if has(&["bats"]) {
+        with_tripwire()
+            .write("t.bats", test)
+            .sh("bats t.bats >&2")
+            .fails(&["ship staging"]);
+    }
+}
+
+#[test]
+fn a_repeated_line_answers_whenever_the_next_line_does_not() {
+    let script = r#"BATS_TEST_TMPDIR=$TMPDIR; eval "$(cli-replay init bats)"
+        stub ship 'poll : echo first' 'done : echo last'; stub_repeated ship 'poll : echo again'
+        ship poll; ship poll; ship poll; ship done; unstub ship || exit 9
+        stub_repeated ship 'poll : true'; ship other; unstub ship"#;
+    with_tripwire()
+        .sh(script)
+        .fails(&["ship other"])
+        .printed("first\nagain\nagain\nlast\n");
 }

@@ -4,8 +4,8 @@ use std::fs;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::process::Output;
 
-use cli_replay::report::Failure;
-use cli_replay::{Record, Session, SessionBuilder, Step};
+use cli_replay::report::{Failure, explain_call};
+use cli_replay::{ErrorKind, Record, Session, SessionBuilder, Step};
 
 use crate::results::column;
 use crate::sandbox::{BINARY, Sandbox};
@@ -48,6 +48,53 @@ fn steps_in_code_are_literal_and_keep_their_bytes() {
         error.verdict().unwrap().failures(),
         [Failure::UnsatisfiedStep(0), Failure::UnexpectedCall(0)]
     );
+}
+
+#[test]
+fn an_error_has_a_kind_and_a_wrong_call_has_its_reason() {
+    let kind_of = |builder: SessionBuilder| builder.start().unwrap_err().kind();
+    assert_eq!(
+        kind_of(builder().yaml("steps: 1")),
+        ErrorKind::InvalidScenario
+    );
+    assert_eq!(kind_of(builder().redact_env("[")), ErrorKind::Setup);
+
+    let wrongly_called = |builder: SessionBuilder| {
+        let session = builder.step(Step::new(["ship", "a"])).start().unwrap();
+        sh(&session, "ship b; ship a");
+        session.finish()
+    };
+    wrongly_called(builder().allow_unexpected()).unwrap();
+    let error = wrongly_called(builder()).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Failed);
+    let verdict = error.verdict().unwrap();
+    let [wrong, right] = [0, 1].map(|call| explain_call(verdict, &verdict.calls()[call]));
+    assert!(wrong.unwrap().contains("position 1"));
+    assert_eq!(right, None);
+}
+
+#[test]
+fn typed_rules_keep_secrets_out_of_a_recording() {
+    let sandbox = Sandbox::new();
+    let session = builder()
+        .file(sandbox.work.join("s.yaml"))
+        .record(Record::All)
+        .intercept("cat")
+        .redact("acct-[0-9]+")
+        .redact_json("pin")
+        .redact_env("FRUIT*")
+        .start()
+        .unwrap();
+    sh(
+        &session,
+        r#"echo '{"pin": "walnut", "a": "acct-77", "b": "kumquat9", "c": "open"}' | FRUIT=kumquat9 cat"#,
+    );
+    session.finish().unwrap();
+    let stored = sandbox.stored();
+    assert!(stored.contains("open"), "{stored}");
+    for secret in ["walnut", "acct-77", "kumquat9"] {
+        assert!(!stored.contains(secret), "{stored}");
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! `record --check`: replaying a recording at once, and learning what varies.
+//! The check of a recording: replaying a recording at once, and learning what varies.
 
 use crate::sandbox::Sandbox;
 
@@ -54,8 +54,9 @@ fn words_are_learned_from_input_files_variables_and_conversations() {
 fn a_short_word_varies_only_among_its_neighbours() {
     let script = "echo >> $HOME/runs; ship --attempt=$(wc -l < $HOME/runs) --replicas 1";
     let sandbox = with_echo();
+    sandbox.write("../home/runs", "\n\n");
     sandbox.record("-c ship --check", script).passes();
-    sandbox.replay(script).prints("--attempt=4 --replicas 1\n");
+    sandbox.replay(script).prints("--attempt=3 --replicas 1\n");
     sandbox.replay(&script.replace("s 1", "s 5")).fails(&["5"]);
 }
 
@@ -88,19 +89,16 @@ fn the_copy_holds_the_whole_repository() {
 fn the_replay_gets_the_input_that_the_recording_read() {
     let sandbox = with_echo();
     sandbox.write("script.sh", "read answer; ship $answer");
-    for flags in ["-c ship -- bash script.sh", "-- copy"] {
-        sandbox
-            .sh(&format!(
-                "rm -f s.yaml; echo yes | cli-replay record --check -o s.yaml {flags}"
-            ))
-            .prints("yes\n");
-    }
+    sandbox
+        .sh("echo yes | cli-replay record -o s.yaml -c ship bash script.sh")
+        .prints("yes\n");
+    assert!(sandbox.read("s.yaml").contains("  stdin: |\n    yes\n"));
 }
 
 #[test]
 fn a_script_that_takes_another_branch_does_not_replay() {
-    let script = "if [ -e $HOME/seen ]; then ship update; else ship create; fi; touch $HOME/seen";
-    let sandbox = with_echo();
+    let script = "if [ $TZ = HERE0 ]; then ship create; else ship update; fi";
+    let sandbox = with_echo().env("TZ", "HERE0");
     sandbox
         .record("-c ship --check", script)
         .ends(4, &["does not replay", "update"]);
@@ -112,23 +110,24 @@ fn a_recording_that_does_not_replay_replaces_nothing() {
     let sandbox = with_echo();
     sandbox.record("-c ship", "ship").passes();
     let good = sandbox.read("s.yaml");
-    let script = "ship; mkdir $HOME/once";
+    let sandbox = sandbox.env("TZ", "HERE0");
+    let script = "ship; test $TZ = HERE0";
     sandbox
         .record("--check", script)
         .ends(4, &["exited with code 1", "s.failed-1.yaml"]);
     sandbox
-        .exec("--record all --check", "ship; mkdir $HOME/twice")
+        .exec("--record all --check", script)
         .fails(&["does not replay"]);
     assert_eq!(sandbox.read("s.yaml"), good);
 }
 
 #[test]
-fn a_remote_tool_that_was_not_recorded_is_not_run_again() {
+fn a_remote_tool_that_no_flag_names_is_recorded_and_not_run_again() {
     let sandbox = with_echo();
     sandbox.tool("helm", "echo ran >> $HOME/helm");
     sandbox
         .record("-c ship --check", "ship; helm")
-        .ends(4, &["add -c helm"]);
+        .ends(0, &["2 steps"]);
     sandbox.sh("cat $HOME/helm").prints("ran\n");
 }
 
@@ -148,7 +147,7 @@ fn a_word_is_learned_from_the_arguments_of_a_stub() {
 
 #[test]
 fn random_base64_and_an_id_from_the_clock_are_learned() {
-    let script = "ship key=$(head -c 60 /dev/urandom | base64 | tr -d '\\n') job-$(date +%s | cksum | cut -d' ' -f1)";
+    let script = "ship key=$(head -c 60 /dev/urandom | base64 | tr -d '\\n') job-$(printf '%(%s)T' -1 | cksum | cut -d' ' -f1)";
     let sandbox = with_echo();
     sandbox
         .record("-c ship --check --no-default-redaction", script)
@@ -158,5 +157,5 @@ fn random_base64_and_an_id_from_the_clock_are_learned() {
     }
     sandbox
         .replay(&script.replace("key=", "key=-"))
-        .fails(&["key=-"]);
+        .fails(&["First difference at position 1"]);
 }

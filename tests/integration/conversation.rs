@@ -142,7 +142,7 @@ fn framing_that_is_not_lines_replays_byte_for_byte() {
             printf 'Length: 10\r\n\r\n%s' $body >&3; dd bs=1 count=15 <&4 2>/dev/null
         done; wait"#;
     sandbox.round_trip(
-        "-c lsp --redact-env PASS",
+        "-c lsp --redact-env PASS --no-check",
         script,
         "Length: 2\r\n\r\nok".repeat(2),
     );

@@ -27,7 +27,7 @@ fn flags_fit_in_any_order_and_spelling() {
         ("apply -n prod -sf", "prod"),
         ("apply -n web -s", "no such flag"),
         ("apply -n web -sf --all", "--all"),
-        ("apply -n web -n prod -sf", "other arguments differ"),
+        ("apply -n web -n prod -sf", "+ -n prod"),
         ("apply -sf -- -n web", "no such flag"),
         ("apply -n web -sfx", "no such flag"),
         ("apply -n web -s --namespace -f", "no such flag"),

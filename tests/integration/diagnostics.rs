@@ -91,6 +91,7 @@ fn every_load_problem_at_once() {
         .replace("capture.pod", "capture.pods")
         .replace("content: done", "from: gone");
     let sandbox = sandbox();
+    sandbox.may_warn("is matched as plain text");
     let outcome = sandbox
         .write("s.yaml", broken)
         .sh("cli-replay validate s.yaml");
@@ -108,11 +109,12 @@ fn the_step_to_paste_takes_the_call() {
     let call = r"ship '' 1.10 '{{ .any }}' $'a\n\xff' null";
     let outcome = sandbox.replay(call);
     let step = outcome
-        .fails(&["First difference at position 1"])
+        .fails(&["added arguments"])
         .stderr
         .rsplit_once("add this one:\n")
         .unwrap()
         .1;
+    let (step, _) = step.split_once("If the change is meant").unwrap();
     sandbox
         .write("s.yaml", sandbox.read("s.yaml") + step)
         .replay(call)

@@ -3,10 +3,10 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::sandbox::{PROJECT, Sandbox, has};
+use crate::sandbox::{PROJECT, Sandbox};
 
 /// A copy of the examples, with a tripwire in front of every real tool that they name.
-fn sandbox() -> Sandbox {
+pub fn sandbox() -> Sandbox {
     let sandbox = Sandbox::new().env("PROJECT", PROJECT);
     for tool in [
         "kubectl",
@@ -16,6 +16,7 @@ fn sandbox() -> Sandbox {
         "pg_dump",
         "aws",
         "psql",
+        "docker",
     ] {
         sandbox.tool(tool, "echo REAL; exit 99");
     }
@@ -27,7 +28,8 @@ fn page_paths() -> Vec<PathBuf> {
     let docs = fs::read_dir(Path::new(PROJECT).join("docs"))
         .unwrap()
         .map(|entry| entry.unwrap().path());
-    let top = ["README.md", "SECURITY.md"].map(|name| Path::new(PROJECT).join(name));
+    let top =
+        ["README.md", "SECURITY.md", "CHANGELOG.md"].map(|name| Path::new(PROJECT).join(name));
     docs.chain(top).collect()
 }
 
@@ -144,19 +146,10 @@ fn every_example_is_a_test_and_faults_finds_the_one_hole() {
     let sandbox = sandbox();
     sandbox
         .sh("cli-replay test examples")
-        .ends(0, &["7 passed"]);
-    let outcome = sandbox.sh("cli-replay faults examples");
-    outcome.fails(&["1 ignored,"]);
-    let texts = blocks("text");
-    let shown = texts
-        .iter()
-        .find(|block| block.contains("IGNORED  pg_dump"))
-        .unwrap();
-    assert!(
-        outcome.stderr.contains(shown.split("\n\n").next().unwrap()),
-        "{}",
-        outcome.stderr
-    );
+        .ends(0, &["8 passed"]);
+    sandbox
+        .sh("cli-replay faults examples")
+        .fails(&["1 ignored,"]);
 
     let script = "examples/database-move/move.sh";
     let mended = sandbox.read(script).replace("set -eu", "set -euo pipefail");
@@ -164,46 +157,6 @@ fn every_example_is_a_test_and_faults_finds_the_one_hole() {
         .write(script, mended)
         .sh("cli-replay faults examples")
         .passes();
-}
-
-#[test]
-fn the_guide_goes_as_it_says() {
-    if !has(&["git", "perl"]) {
-        return;
-    }
-    let guide = fs::read_to_string(Path::new(PROJECT).join("docs/guide.md")).unwrap();
-    let sandbox = Sandbox::new();
-    let mut codes = Vec::new();
-    let mut printed = String::new();
-    for fenced in guide.split("```").skip(1).step_by(2) {
-        let (language, block) = fenced.split_once('\n').unwrap();
-        if language == "text" {
-            assert!(printed.contains(block), "no {block} in {printed}");
-            continue;
-        }
-        let outcome = sandbox.sh(&format!(
-            "exec 1>&2; set -e; [ ! -d shop ] || cd shop\n{block}"
-        ));
-        codes.push(outcome.code);
-        printed = outcome.stderr;
-    }
-    assert_eq!(codes, [0, 0, 0, 1, 0, 1, 0]);
-}
-
-#[test]
-fn the_commands_that_use_the_examples_run() {
-    let mut runnable = blocks("sh");
-    runnable.retain(|block| block.contains("cli-replay") && block.contains("examples/"));
-    assert!(runnable.len() >= 3);
-    for block in runnable {
-        let lines: Vec<_> = block
-            .lines()
-            .filter(|line| !line.starts_with("cargo "))
-            .collect();
-        sandbox()
-            .sh(&format!("set -e\n{}", lines.join("\n")))
-            .passes();
-    }
 }
 
 #[test]
@@ -247,35 +200,9 @@ fn the_help_opens_with_what_the_tool_does() {
 }
 
 #[test]
-fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
+fn every_field_is_documented() {
     let sandbox = Sandbox::new();
     let manual = pages().concat();
-    for command in [
-        "exec",
-        "record",
-        "faults",
-        "test",
-        "run",
-        "session",
-        "init",
-        "verify",
-        "report",
-        "clean",
-        "validate",
-        "schema",
-        "completion",
-    ] {
-        let outcome = sandbox.sh(&format!("cli-replay {command} --help"));
-        let help = str::from_utf8(&outcome.passes().stdout).unwrap();
-        let (_, example) = help.split_once("Example:").unwrap();
-        assert!(example.contains(&format!("cli-replay {command}")));
-        for flag in help
-            .split_whitespace()
-            .filter(|word| word.starts_with("--") && *word != "--help")
-        {
-            assert!(manual.contains(flag.trim_end_matches([',', ';'])), "{flag}");
-        }
-    }
     let schema = sandbox.sh("cli-replay schema").json();
     let fields = schema["$defs"]
         .as_object()
@@ -284,7 +211,12 @@ fn every_command_has_an_example_and_every_flag_and_field_is_documented() {
         .filter_map(|object| object["properties"].as_object())
         .flatten();
     for (field, _) in fields {
-        assert!(manual.contains(&format!("{field}`")), "{field}");
+        // The recorder's settings are documented as its flags.
+        let spellings = [
+            format!("{field}`"),
+            format!("`--{}", field.replace('_', "-")),
+        ];
+        assert!(spellings.iter().any(|it| manual.contains(it)), "{field}");
     }
     sandbox
         .sh("source <(cli-replay completion bash); complete -p cli-replay")

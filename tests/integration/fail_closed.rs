@@ -201,9 +201,9 @@ fn a_recording_refuses_remote_tools_that_the_script_gains_later() {
     let script = "command -v pod || skopeo";
     sandbox
         .record("-c ship,pod", script)
-        .ends(0, &["add -c skopeo", "pod is not on PATH"])
+        .ends(0, &["pod is not on PATH"])
         .printed("copied shipped");
-    sandbox.tool("ship", "echo REAL").tool("pod", "echo REAL");
+    sandbox.tool("skopeo", "echo REAL").tool("pod", "echo REAL");
     sandbox.replay(script).prints("copied shipped");
     sandbox
         .replay(&format!("{script}; velero || true"))

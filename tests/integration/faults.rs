@@ -31,22 +31,11 @@ fn damaged_state_neither_starts_over_nor_passes() {
 }
 
 #[test]
-fn state_from_a_newer_version_says_so() {
-    let patch = |file, offset, byte| {
-        format!(
-            "printf '{byte}' | dd of=$(echo .cli-replay/{file}) bs=1 seek={offset} conv=notrunc \
-             2>/dev/null; ship; true"
-        )
-    };
+fn state_from_another_version_says_so() {
+    let script = r"printf '\011' | dd of=$(echo .cli-replay/*/snapshot) bs=1 seek=8 conv=notrunc; ship; true";
     lenient("file")
-        .replay(&patch("*/snapshot", 8, "\\011"))
-        .fails(&["version 9", "newer"]);
-    lenient("file")
-        .replay(&patch("*/progress.json", 15, "9"))
-        .fails(&["version 9", "newer"]);
-    lenient("sqlite")
-        .replay(&patch("*/session.db", 63, "\\011"))
-        .fails(&["version 9", "newer"]);
+        .replay(script)
+        .fails(&["another version", "start it again"]);
 }
 
 /// A limit on the size of files stands in for a full disk, since it needs no mount.

@@ -72,6 +72,7 @@ fn a_created_folder_survives_without_anything_that_git_would_lose() {
 fn a_write_through_a_link_is_captured() {
     let script = "echo old > target; ln -sf target link; edit link; cat target";
     Sandbox::new()
+        .may_warn("the answers replaced")
         .tool("edit", "echo new > $1")
         .round_trip("-c edit", script, "new\n");
 }
@@ -79,6 +80,7 @@ fn a_write_through_a_link_is_captured() {
 #[test]
 fn only_files_that_the_call_changed_are_captured() {
     let sandbox = Sandbox::new();
+    sandbox.may_warn("the answers replaced");
     sandbox.tool(
         "edit",
         "echo new > $1; mkdir -p logs/a; echo 1 > logs/a/x.log; echo 2 > logs/y.txt",
@@ -86,7 +88,7 @@ fn only_files_that_the_call_changed_are_captured() {
     let script = "rm -rf logs; echo old > changed; echo same > input; edit changed input .; \
         cat changed logs/a/x.log";
     sandbox
-        .record("-c edit --no-files --no-input-files", script)
+        .record("-c edit --no-files --no-input-files --no-check", script)
         .passes();
     assert!(!sandbox.stored().contains(" files:"));
     sandbox.round_trip(
@@ -95,7 +97,7 @@ fn only_files_that_the_call_changed_are_captured() {
         "new\n1\n",
     );
     assert_eq!(
-        sandbox.stored().matches("{path:").count(),
+        sandbox.steps().matches("{path:").count(),
         2,
         "{}",
         sandbox.stored()

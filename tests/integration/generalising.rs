@@ -9,7 +9,7 @@ fn folders_temporary_paths_and_times_are_generalised_but_still_checked() {
     let sandbox = Sandbox::new();
     sandbox.tool("use", r#"echo "{$1}""#);
     let script = r#"set -e; a=$(mktemp); b=$(mktemp -d)
-        t=$(date +%s); day=$(date -u +%Y%m%d-%H%M%S)
+        t=$(printf '%(%s)T' -1); day=$(TZ=UTC0 printf '%(%Y%m%d-%H%M%S)T' -1)
         [ "$(use "$a" "$b/x")" = "{$a}" ]
         [ "$(use "$PWD/out" "$HOME/.rc" "$TMPDIR/fixed")" = "{$PWD/out}" ]
         [ "$(use "v$t" "app:$day" 1500000000)" = "{v$t}" ]
@@ -49,7 +49,7 @@ fn a_local_timestamp_is_generalised_in_the_recorders_time_zone() {
     }
     for zone in zones {
         // The stamp shows no offset, so only the recorder's own zone can place it inside the run.
-        let script = format!("use $(TZ={zone} date +%FT%T)");
+        let script = format!("export TZ={zone}; use $(printf '%(%FT%T)T' -1)");
         let another_time = "use 2001-01-01T00:00:00";
 
         let local = Sandbox::new().env("TZ", zone);
@@ -73,9 +73,10 @@ fn a_local_timestamp_is_generalised_in_the_recorders_time_zone() {
 #[test]
 fn what_the_script_spells_out_stays_a_constant() {
     let sandbox = Sandbox::new();
+    sandbox.may_warn("a replay will ask for");
     let today = String::from_utf8(sandbox.sh("printf %s $(date +%F)").stdout).unwrap();
     let script = format!(
-        "use -v \"$PWD\":{} /tmp/build-4711 {today}",
+        "date > /dev/null; use -v \"$PWD\":{} /tmp/build-4711 {today}",
         sandbox.work.display()
     );
     sandbox
@@ -128,6 +129,7 @@ fn calls_in_any_order_share_a_value() {
 #[test]
 fn vary_adds_values_and_exact_keeps_all() {
     let sandbox = Sandbox::new();
+    sandbox.may_warn("a replay will ask for");
     sandbox
         .tool("use", "echo started $1.")
         .record(r"-c use --vary '^job-\d+$'", "use job-1; use job-1")
@@ -138,7 +140,9 @@ fn vary_adds_values_and_exact_keeps_all() {
     sandbox
         .replay("use job-22; use job-23")
         .fails(&["expected value:   job-22", "received value:   job-23"]);
-    sandbox.record("-c use --exact", "use $(mktemp)").passes();
+    sandbox
+        .record("-c use --exact --no-check", "use $(mktemp)")
+        .passes();
     sandbox
         .replay("use $(mktemp)")
         .fails(&["Mismatch at step 1", "First difference at position 1"]);

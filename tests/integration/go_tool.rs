@@ -16,6 +16,7 @@ fn expecting(arguments: &str) -> Sandbox {
 #[test]
 fn when_loads_with_a_warning_and_has_no_effect() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}, when: 'false'}");
+    sandbox.may_warn("has no effect");
     sandbox.replay("ship").ends(0, &["when: has no effect"]);
     sandbox.replay("true").fails(&["0/1"]);
 }

@@ -245,15 +245,6 @@ fn a_scenario_may_come_as_the_first_line() {
 fn what_a_session_cannot_do_is_refused_before_it_starts() {
     let sandbox = Sandbox::with_steps("- {match: {argv: [ship]}}");
     for (arguments, cause) in [
-        ("s.yaml --seal required", "seal is required"),
-        (
-            "new.yaml --record all -c ship --seal required",
-            "seal is required",
-        ),
-        (
-            "new.yaml --record all -c ship --check",
-            "--check needs a command",
-        ),
         ("new.yaml --record all", "name the commands"),
         ("new.yaml", "cannot read the scenario"),
     ] {
@@ -305,7 +296,6 @@ fn a_command_with_its_arguments_is_not_recorded_as_absent() {
 fn a_made_up_name_in_a_named_folder_may_differ_and_a_chosen_one_may_not() {
     let sandbox = Sandbox::new();
     sandbox.tool("ship", "echo \"got $1\"");
-    sandbox.write("test_it.py", "folder / 'tmp_results'");
     sandbox.sh("mkdir ../out ../idle").passes();
     let run = |made_up: &str, chosen: &str, code: i32| {
         let flags = "s.yaml --record missing -c ship --dir out=../out --dir idle=../idle";
@@ -339,7 +329,7 @@ fn a_recording_that_was_killed_casts_no_doubt_on_the_next() {
     let sandbox = Sandbox::new();
     sandbox.tool("get", "echo body > app");
     let mut host = Host::begin(&sandbox, "other.yaml --record all -c get");
-    let record = || sandbox.record("-c get", "get; rm app");
+    let record = || sandbox.record("-c get --no-check", "get; rm app");
     record().ends(0, &["not captured from get: app"]);
     host.signal(libc::SIGKILL);
     host.child.wait().unwrap();

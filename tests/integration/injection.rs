@@ -14,7 +14,7 @@ fn steps(words: &str) -> String {
 fn project(meta: &str, steps: &str) -> Sandbox {
     let sandbox = Sandbox::with_scenario(meta, steps);
     for tool in ["ship", "curl", "helm"] {
-        sandbox.tool(tool, "touch $HOME/ran");
+        sandbox.tripwire(tool, "");
     }
     sandbox
 }
@@ -32,15 +32,19 @@ fn faults(sandbox: &Sandbox, flags: &str, script: &str, code: i32) -> Vec<Value>
 }
 
 fn outcomes(faults: &[Value]) -> Vec<&str> {
-    faults
-        .iter()
+    outcomes_of("once", faults)
+}
+
+fn outcomes_of<'a>(kind: &str, faults: &'a [Value]) -> Vec<&'a str> {
+    let of_kind = faults.iter().filter(|fault| fault["kind"] == kind);
+    of_kind
         .map(|fault| fault["outcome"].as_str().unwrap())
         .collect()
 }
 
 #[test]
 fn each_outcome_is_told_apart() {
-    let script = "set -e\nship one\nship two | cat\nship three || ship three\nship four || sleep 600\nship five";
+    let script = "set -e\nship one\nship two | cat\nship three || ship three\nship four || tail -f /dev/null\nship five";
     let sandbox = project("", &steps("one two three four five"));
     let found = faults(&sandbox, "--timeout 5s", script, 1);
     assert_eq!(
@@ -68,7 +72,7 @@ fn the_text_names_the_line_the_cause_and_what_followed() {
             "script.sh:2: f() { local v=",
             "  ship wipe ''",
             "Declare on one line",
-            "may_fail: true to the step at s.yaml:3",
+            "` near s.yaml:3",
             "1 ignored, 1 stopped",
         ]);
 }
@@ -81,19 +85,50 @@ fn may_fail_excuses_an_ignored_failure_but_not_a_hang() {
         ["ignored"]
     );
     assert_eq!(
-        outcomes(&faults(&sandbox, "--timeout 3s", "ship || sleep 600", 1)),
+        outcomes(&faults(
+            &sandbox,
+            "--timeout 3s",
+            "ship || tail -f /dev/null",
+            1
+        )),
         ["hung"]
     );
 }
 
 #[test]
-fn a_loop_that_polls_retries_but_a_second_call_of_its_own_does_not() {
+fn polling_is_no_finding_but_a_loop_that_never_gives_up_is() {
     let polls = "- {match: {argv: [ship]}, calls: {min: 2}, respond: {stdout: busy}}\n- {match: {argv: [ship]}, respond: {stdout: done}}";
     let sandbox = project("", polls);
-    let found = faults(&sandbox, "", r#"until [ "$(ship)" = done ]; do :; done"#, 0);
+    let script = r#"until [ "$(ship)" = done ]; do :; done"#;
+    let found = faults(&sandbox, "--timeout 3s", script, 1);
     assert_eq!(outcomes(&found), ["retried"; 3]);
-    let found = faults(&sandbox, "", "ship; ship; ship; true", 1);
-    assert_eq!(outcomes(&found), ["ignored"; 3]);
+    assert_eq!(outcomes_of("always", &found), ["hung"]);
+}
+
+#[test]
+fn a_retry_loop_that_goes_on_after_its_last_try_is_found_without_waiting() {
+    let script = "for try in 1 2 3; do ship one && break; sleep 600; done; ship two";
+    let found = faults(&project("", &steps("one two")), "", script, 1);
+    assert_eq!(outcomes(&found), ["retried", "stopped"]);
+    assert_eq!(outcomes_of("always", &found), ["ignored"]);
+}
+
+#[test]
+fn an_answer_that_had_to_be_invented_decides_nothing() {
+    let script = r#"ship one || { old=$(ship history); [ -n "$old" ]; }"#;
+    let found = faults(&project("", &steps("one")), "", script, 1);
+    assert_eq!(outcomes(&found), ["unknown"]);
+    let branch = "branches: [{name: back, at: a, respond: {exit: 1}, steps: [{match: {argv: [ship, history]}}], expect: {exit: 1}}]";
+    let steps = format!("- {{id: a, match: {{argv: [ship, one]}}}}\n{branch}");
+    let found = faults(&project("", &steps), "", script, 0);
+    assert_eq!(outcomes(&found), ["stopped"]);
+}
+
+#[test]
+fn a_script_that_fails_only_at_its_end_has_continued() {
+    let script = "ship one > dump; ship two || exit; test -s dump";
+    let found = faults(&project("", &steps("one two")), "", script, 0);
+    assert_eq!(outcomes(&found), ["continued", "stopped"]);
 }
 
 #[test]
@@ -126,7 +161,7 @@ fn a_later_call_gets_the_answer_of_a_step_that_is_out_of_order() {
 }
 
 #[test]
-fn a_call_that_fails_anyway_is_left_alone_and_each_run_has_its_own_folder() {
+fn a_call_that_fails_anyway_gets_another_code_and_each_run_has_its_own_folder() {
     let sandbox = project(
         "",
         &("- {match: {argv: [ship]}, respond: {exit: 3}}\n".to_owned() + &steps("one two")),
@@ -138,6 +173,7 @@ fn a_call_that_fails_anyway_is_left_alone_and_each_run_has_its_own_folder() {
         1,
     );
     assert_eq!(outcomes(&found), ["ignored", "stopped"]);
+    assert_eq!(outcomes_of("error", &found), ["ignored"]);
     assert!(!sandbox.work.join("made").exists());
 }
 

@@ -2,9 +2,12 @@
 #![cfg(unix)]
 
 mod architecture;
+#[cfg(target_os = "linux")]
+mod barrier;
 mod bats;
 mod builder;
 mod checked;
+mod command_reference;
 mod computed;
 mod conversation;
 mod criteria;
@@ -13,22 +16,27 @@ mod docs;
 mod fail_closed;
 mod faults;
 mod files;
+mod forbidden;
 mod forks;
 mod generalising;
 mod generated_scripts;
 mod go_tool;
-mod hosted;
 #[cfg(target_os = "linux")]
-mod how_to;
+mod hiding;
+mod hosted;
 mod injection;
+mod isolation;
 mod library;
+mod lines;
 mod loading;
+mod manual;
 mod matching;
 mod merged_reports;
 mod mistakes;
 mod mutation;
 mod named_folders;
 mod namespaces;
+mod no_flags;
 mod pluggable;
 mod portable;
 mod protocols;
@@ -51,6 +59,7 @@ mod results;
 mod reuse;
 mod rivals;
 mod sandbox;
+mod saved_faults;
 mod scenario_tests;
 mod seal;
 mod secrets;
@@ -70,4 +79,8 @@ mod update_files;
 mod update_generated;
 mod update_new_calls;
 mod updating;
+mod upkeep;
+#[cfg(target_os = "linux")]
+mod whole_outputs;
 mod workers;
+mod workflows;

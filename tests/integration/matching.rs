@@ -86,6 +86,7 @@ fn names_resolve_to_the_environment_then_vars_then_nothing() {
         "- {match: {argv: [ship, '{{ .a }}']}, \
          respond: {stdout: '{{ .a }} {{ .b }} {{ .c }} [{{ .d }}] {{ .KEY_1 }} [{{ .KEY_2 }}]'}}",
     );
+    sandbox.may_warn("the script itself set");
     let script = "a=1 b= c=3 KEY_1=x KEY_2=y CLI_REPLAY_TRACE=1 ship 1";
     sandbox
         .replay(script)

@@ -29,7 +29,7 @@ fn shards_give_the_report_of_one_run() {
 
     sandbox
         .sh("cli-replay test --shard 1/3 --results 1.db; cli-replay report 1.db")
-        .ends(0, &["1 of 3 shards", "missing is 2/3"]);
+        .fails(&["1 of 3 shards", "missing is 2/3"]);
     sandbox
         .sh("cli-replay test --shard 3/3 --results 3.db; cli-replay report ?.db")
         .fails(&["2 of 3 shards", "missing is 2/3"]);

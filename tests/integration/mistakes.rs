@@ -117,5 +117,7 @@ fn a_forbidden_call_fails_its_step_in_every_format() {
     sandbox
         .replay("ship list; true")
         .fails(&["0 calls (min: 0, max: 0) ✓"]);
-    sandbox.exec("--allow-unexpected", script).passes();
+    sandbox
+        .exec("--allow-unexpected", script)
+        .fails(&["Forbidden call"]);
 }

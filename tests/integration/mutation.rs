@@ -58,7 +58,14 @@ fn mutants(script: &str, tool: &str, is_checked: impl Fn(&str) -> bool) -> Vec<S
 fn survivors(sandbox: &Sandbox, prepare: &str, mutants: &[String]) -> Vec<String> {
     let command =
         format!("{prepare}; cli-replay exec --timeout 20s s.yaml -- sh -c 'sh mutant.sh || true'");
-    let survives = |mutant: &&String| sandbox.write("mutant.sh", mutant).sh(&command).code == 0;
+    let survives = |mutant: &&String| {
+        let outcome = sandbox.write("mutant.sh", mutant).sh(&command);
+        // A crash or a timeout says nothing of the scenario, so only a verdict counts.
+        if outcome.code != 0 {
+            outcome.fails(&["✗ Scenario"]);
+        }
+        outcome.code == 0
+    };
     mutants.iter().filter(survives).cloned().collect()
 }
 

@@ -43,7 +43,7 @@ fn a_replay_is_told_a_named_folder_by_a_flag_or_the_environment() {
     let sandbox = Sandbox::new();
     sandbox
         .tool("ship", r#"echo "$1""#)
-        .record("-c ship --dir DATA=/srv/one/", "ship /srv/$(echo one)/x")
+        .record("-c ship --dir DATA=/srv/one/", "ship /srv/one/x")
         .prints("/srv/one/x\n");
     assert!(!sandbox.stored().contains("/srv"));
     sandbox.disarm();

@@ -7,6 +7,9 @@ use cli_replay::report::{CallOutcome, Failure};
 
 use crate::sandbox::{PROJECT, Sandbox};
 
+#[path = "../../examples/custom-program/log_backend.rs"]
+mod log_backend;
+
 /// `cargo test` builds this example only as a test, so the program is built here.
 fn custom_program() -> String {
     let mut build = Command::new(env!("CARGO"));
@@ -49,6 +52,21 @@ fn a_backend_and_a_format_from_outside_the_crate_serve_real_calls() {
             .read("r.tap")
             .ends_with("ok - ship\nnot ok - unexpected: ship more\n")
     );
+    sandbox.write(
+        "t.yaml",
+        "{meta: {name: t}, run: {command: [ship]}, steps: [{match: {argv: [ship]}}]}",
+    );
+    sandbox
+        .sh("$CUSTOM test t.yaml --format tap && $CUSTOM faults t.yaml --format tap")
+        .prints("1..1\nok - t.yaml\n1..1\nok - t.yaml :: step 1 fails: ship\n");
+    let session = cli_replay::Session::builder()
+        .file(sandbox.work.join("t.yaml"))
+        .backend(log_backend::LogBackend)
+        .program(custom_program())
+        .start()
+        .unwrap();
+    assert!(session.command("ship").status().unwrap().success());
+    session.finish().unwrap();
     sandbox
         .sh("cli-replay exec --state-backend log s.yaml -- true")
         .fails(&["file, sqlite"]);

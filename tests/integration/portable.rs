@@ -29,9 +29,16 @@ fn the_folder_of_a_pytest_test_replays_for_another_run_and_user() {
 }
 
 #[test]
+fn the_number_of_a_pytest_run_varies_even_if_the_check_had_the_same() {
+    let script = r#"d=$TMPDIR/pytest-of-me/pytest-$N/test_pack0; mkdir -p "$d"; ship "$d/o.txt""#;
+    replays_with(script, "0", "1");
+}
+
+#[test]
 fn a_name_of_only_letters_varies_at_any_depth() {
-    let script = r#"d=$TMPDIR/job-$N/part-$N$N; mkdir -p "$d"; ship "$d/manifest.yaml""#;
-    let sandbox = replays_with(script, "qwzxkv", "plmnbq");
+    let script = r#"N=$(tr -dc a-z < /dev/urandom | head -c 6)
+        d=$TMPDIR/job-$N/part-$N$N; mkdir -p "$d"; ship "$d/manifest.yaml""#;
+    let sandbox = replays_with(script, "", "");
     sandbox
         .replay(&script.replace("manifest", "secrets"))
         .fails(&["secrets.yaml"]);
@@ -39,11 +46,11 @@ fn a_name_of_only_letters_varies_at_any_depth() {
 
 #[test]
 fn a_new_entry_in_an_old_folder_varies() {
-    let script = r#"mkdir -p "$TMPDIR/cache/$N"; ship "$TMPDIR/cache/$N""#;
-    let sandbox = with_echo().env("N", "qwz");
+    let script = r#"N=$(tr -dc a-z < /dev/urandom | head -c 5); mkdir -p "$TMPDIR/cache/$N"; ship "$TMPDIR/cache/$N""#;
+    let sandbox = with_echo();
     sandbox.sh("mkdir $TMPDIR/cache").passes();
     sandbox.record("-c ship", script).passes();
-    let sandbox = sandbox.moved().env("N", "plm");
+    let sandbox = sandbox.moved();
     sandbox.replay(script).passes();
     sandbox
         .replay(&script.replace("cache", "other"))

@@ -18,7 +18,10 @@ fn fixtures_keep_their_names_when_content_changes_and_calls_are_added() {
     record(&sandbox, "one", "ship list --all; ship show 7f3a9c1");
     let scenario = sandbox.read("s.yaml");
     record(&sandbox, "two", "ship list --all; ship show 7f3a9c1");
-    assert_eq!(sandbox.read("s.yaml"), scenario);
+    assert_eq!(
+        sandbox.read("s.yaml"),
+        scenario.replace("EDITION: one", "EDITION: two")
+    );
     assert!(
         sandbox
             .read("s.yaml.fixtures/ship-show.stdout")
@@ -70,12 +73,8 @@ fn a_failure_between_the_two_switches_leaves_a_whole_recording() {
     record(&sandbox, "one", "ship a");
     sandbox.write("s.yaml.fixtures/ship-b.stdout/in-the-way", "");
     let script = "export EDITION=two; ship a | tail -1; ship b | tail -1";
-    assert!(
-        sandbox
-            .record("-c ship", script)
-            .stderr
-            .contains("cannot write")
-    );
+    sandbox.record("-c ship", script).passes();
+    assert!(!sandbox.read("s.yaml").contains("ship-b.stdout"));
     sandbox
         .disarm()
         .replay(script)
@@ -83,10 +82,23 @@ fn a_failure_between_the_two_switches_leaves_a_whole_recording() {
 }
 
 #[test]
+fn a_state_folder_in_the_project_is_no_part_of_the_recording() {
+    let sandbox = Sandbox::new();
+    sandbox.tool("ship", "echo done");
+    for _ in 0..2 {
+        sandbox
+            .record("--state-dir scratch -c ship", "ship a; ship b")
+            .passes();
+        let scenario = sandbox.read("s.yaml");
+        assert!(!scenario.contains("scratch"), "{scenario}");
+    }
+}
+
+#[test]
 fn recorders_with_different_state_folders_do_not_mix_their_fixtures() {
     let race = r#"for round in 1 2 3 4 5; do
             for e in a b c; do
-                EDITION=$e cli-replay record --state-dir $e -n $e -o s.yaml -c ship -- sh -c 'ship x; ship y' >/dev/null &
+                EDITION=$e cli-replay record --no-check --state-dir ../$e -n $e -o s.yaml -c ship -- sh -c 'ship x; ship y' >/dev/null &
             done
             wait
             winner=$(sed -n 's/^  name: //p' s.yaml)

@@ -15,6 +15,7 @@ fn prove(
     stdout: &str,
     changes: &[(&str, &str)],
 ) -> Sandbox {
+    sandbox.may_warn("not searched for secrets");
     for tool in tools {
         sandbox.tool(
             tool,
@@ -70,6 +71,7 @@ fn a_download_and_its_unpacking() {
         return;
     }
     let sandbox = Sandbox::new();
+    sandbox.may_warn("not searched for secrets");
     let archive = sandbox
         .sh("cd \"$TMPDIR\"; mkdir app; echo 'echo v2' > app/run; chmod +x app/run; tar -czf - app")
         .passes()
@@ -127,6 +129,7 @@ fn a_parallel_make() {
             ("-j4", "-j4 PARTS='b a c d e f'"),
         ];
         let sandbox = prove(sandbox, "--order any", &["tar"], script, "7\n", &changes);
+        sandbox.may_warn("not searched for secrets");
         for _ in 0..10 {
             sandbox.replay(script).prints("7\n");
         }

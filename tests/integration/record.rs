@@ -79,18 +79,16 @@ fn direct_and_shim_recordings_agree() {
     sandbox
         .tool("ship", "cat > $1; echo out; echo err >&2; exit 3")
         .write("input", "data\n");
-    let stored = ["-- ../real/ship", "-c ship -- env ship"].map(|mode| {
+    let stored = ["--direct ../real/ship", "-c ship -- env ship"].map(|mode| {
         sandbox
             .sh(&format!(
                 "rm -f made; cli-replay record -o s.yaml -n demo -d about {mode} made < input"
             ))
             .ends(2, &["err\n", "code 3"])
             .printed("out\n");
-        // Only a script can gain calls to other tools.
-        let stored = sandbox.stored().replace("  intercept: ['@remote']\n", "");
-        stored
-            .replace("commands: [ship]", "commands: []")
-            .replace("[env, ", "[")
+        // Only a script makes a test, and can gain calls to other tools.
+        let stored = sandbox.stored();
+        stored[stored.find("steps:").unwrap()..].to_owned()
     });
     assert_eq!(stored[0], stored[1]);
     insta::assert_snapshot!(stored[0].replace("0664", "0644"));
@@ -209,6 +207,7 @@ fn a_background_call_has_time_to_start_before_it_is_killed() {
 #[test]
 fn signals_closed_pipes_and_daemons_behave_as_unrecorded() {
     let sandbox = Sandbox::new();
+    sandbox.may_warn("is not on PATH");
     sandbox
         .tool("die", "kill -USR2 $$")
         .tool("flood", "exec yes")
@@ -237,6 +236,7 @@ fn nested_calls_are_not_steps_and_unused_commands_stay_intercepted() {
 #[test]
 fn overlapping_calls_become_a_group_and_others_do_not() {
     let sandbox = Sandbox::new();
+    sandbox.may_warn("not captured from");
     sandbox
         .tool(
             "meet",
@@ -290,8 +290,8 @@ fn an_earlier_recording_outlives_every_failed_one() {
         .sh("cli-replay record -o s.yaml -- nowhere")
         .fails(&["not found"]);
     sandbox
-        .sh("cli-replay record -o no/s.yaml -- touch ran")
-        .fails(&["cannot write no/s.yaml: there is no folder no"]);
+        .sh("cli-replay record -o s.yaml/s.yaml -- touch ran")
+        .fails(&["cannot make the folder s.yaml"]);
     assert!(!sandbox.work.join("ran").exists(), "the command ran");
     assert_eq!(sandbox.stored(), earlier);
     sandbox
@@ -330,4 +330,13 @@ fn exec_records_when_asked_and_then_replays() {
     sandbox
         .sh("cli-replay exec --expect-exit 5 direct.yaml -- ../real/ship")
         .prints("4");
+}
+
+#[test]
+fn a_tools_own_templates_get_no_warning() {
+    Sandbox::new().tool("ship", "echo done").round_trip(
+        "-c ship",
+        "ship '{{.kind}}' '{{ .test }}' 'x {{ .rest }}'",
+        "done\n",
+    );
 }

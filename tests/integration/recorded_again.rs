@@ -27,10 +27,11 @@ fn the_same_run_with_no_flags_gives_the_same_file() {
 }
 
 #[test]
-fn redaction_rules_add_up_where_other_flags_replace() {
+fn commands_and_redaction_rules_add_up() {
     let sandbox = with_echo()
         .env("A", "plum-tart-77")
         .env("B", "pear-cake-88");
+    sandbox.may_warn("is not on PATH");
     sandbox
         .record("-c ship,dock --redact-env A", "ship $A")
         .passes();
@@ -39,7 +40,7 @@ fn redaction_rules_add_up_where_other_flags_replace() {
         .passes();
     let stored = sandbox.stored();
     assert!(
-        stored.contains("[A, B]") && !stored.contains("dock") && !stored.contains("plum"),
+        stored.contains("[A, B]") && stored.contains("dock") && !stored.contains("plum"),
         "{stored}"
     );
 }
@@ -78,6 +79,7 @@ fn rules_that_cannot_be_read_stop_the_recording() {
 #[test]
 fn a_scenario_without_settings_is_recorded_with_the_commands_in_it() {
     let sandbox = Sandbox::with_scenario("intercept: [dock]", "- match: {argv: [ship, old]}");
+    sandbox.may_warn("is not on PATH");
     sandbox
         .tool("ship", "true")
         .record("", "ship a; ship b")

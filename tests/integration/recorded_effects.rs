@@ -11,7 +11,7 @@ fn deletions_of_named_and_matching_paths_are_replayed() {
         script,
         "end\n",
     );
-    assert_eq!(sandbox.stored().matches("remove: true").count(), 3);
+    assert_eq!(sandbox.steps().matches("remove: true").count(), 3);
 }
 
 #[test]
@@ -75,7 +75,10 @@ fn an_addition_past_the_limits_is_named_in_a_warning() {
         ("head -c 1048577 /dev/zero > big", false),
     ] {
         let sandbox = Sandbox::new();
-        let recorded = sandbox.tool("get", make).record("-c get", "get; rm -r big");
+        sandbox.may_warn("not captured from");
+        let recorded = sandbox
+            .tool("get", make)
+            .record("-c get --no-check", "get; rm -r big");
         let is_warned = recorded
             .passes()
             .stderr
@@ -106,23 +109,22 @@ fn what_the_script_writes_meanwhile_is_not_captured() {
     ] {
         for flags in ["", "--capture-files 'x*'"] {
             let sandbox = Sandbox::new();
-            sandbox.tool("ship", BYSTANDER).record(&format!("-c ship --no-input-files {flags}"), &script).passes();
-            assert!(!sandbox.stored().contains("path:"), "{script}\n{}", sandbox.stored());
+sandbox.may_warn("not captured from");
+            sandbox.tool("ship", BYSTANDER).record(&format!("-c ship --no-check --no-input-files {flags}"), &script).passes();
+            assert!(!sandbox.steps().contains("path:"), "{script}\n{}", sandbox.stored());
         }
     }
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn an_addition_in_doubt_is_warned_of_until_a_glob_settles_it() {
+fn a_tool_in_a_pipeline_gets_its_own_files_and_no_others() {
     let sandbox = Sandbox::new();
     let script = "get | tee log; cat app; rm app log";
     sandbox
         .tool("get", "echo body > app")
-        .record("-c get", script)
-        .ends(0, &["get: app, since another process", "--capture-files"]);
-    sandbox.round_trip("-c get --capture-files '*'", script, "body\n");
-    assert_eq!(sandbox.stored().matches("path:").count(), 1);
+        .round_trip("-c get", script, "body\n");
+    assert_eq!(sandbox.steps().matches("path:").count(), 1);
 }
 
 #[test]
@@ -152,8 +154,8 @@ fn a_file_that_the_pipeline_is_still_writing_is_no_input() {
             .tool("ship", "cat")
             .record("-c ship", script)
             .passes();
-        assert!(!sandbox.stored().contains("content:"), "{script}");
-        assert!(!sandbox.stored().contains("names:"), "{script}");
+        assert!(!sandbox.steps().contains("content:"), "{script}");
+        assert!(!sandbox.steps().contains("names:"), "{script}");
     }
 }
 

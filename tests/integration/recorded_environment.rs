@@ -37,7 +37,7 @@ fn the_right_script_passes_whichever_machine_had_its_variables_already() {
     let machines = [
         "",
         "AWS_PROFILE=staging SHIP_MODE=fast STAGE=test",
-        "AWS_PROFILE=mine SHIP_MODE=slow SHIP_DEBUG=on SHIP_OTHER=1",
+        "AWS_PROFILE=mine SHIP_MODE=slow SHIP_OTHER=1",
     ];
     for recording_machine in machines {
         let sandbox = recorded_with(recording_machine);

@@ -146,12 +146,12 @@ fn an_extra_entry_in_a_folder_that_the_script_made_fails() {
     let sandbox = Sandbox::new();
     sandbox.tool("ship", "[ $1 != get ] || echo got > $2");
     sandbox.write("site/css/a", "a\n");
-    let script = "rm -rf dist; mkdir dist; cp -R site/* dist/; touch dist/at-$(date +%s)
+    let script = "rm -rf dist; mkdir dist; cp -R site/* dist/; touch dist/at-$EPOCHSECONDS
         ship get dist/got; ship sync dist; touch dist/done";
     sandbox.record("-c ship", script).passes();
     let sandbox = sandbox.moved();
     sandbox
-        .replay(&script.replace("$(date +%s)", "1000000000"))
+        .replay(&script.replace("$EPOCHSECONDS", "1000000000"))
         .passes();
     sandbox
         .replay(&script.replace("ship sync", "touch dist/css/secrets.env; ship sync"))
@@ -170,7 +170,8 @@ fn a_folder_whose_entries_a_replay_may_not_repeat_fails_no_right_script() {
             "ship",
             "case $1 in fill) touch out/own;; drop) rm $2;; esac",
         );
-        sandbox.round_trip("-c ship", script, "");
+        sandbox.record("-c ship", script).passes();
+        sandbox.disarm().sh("cli-replay test").passes();
     }
 }
 

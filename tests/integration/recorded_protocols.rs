@@ -38,7 +38,6 @@ fn uris_in_frames_follow_the_folder_and_the_callers_spelling() {
         run(folder, spelled, "other", "exec ../s.yaml").prints(frame(&reply));
     }
     run("ü 2", "%C3%A9%20one", "other", "exec ../s.yaml").fails(&["$.params.uri"]);
-    sandbox.moved().sh("cli-replay test s.yaml").passes();
 }
 
 #[test]

@@ -32,7 +32,9 @@ fn a_run_with_no_calls_is_stored_on_request_and_refuses_any() {
 #[test]
 fn flags_that_could_have_no_effect_are_refused() {
     let sandbox = sandbox();
-    sandbox.record("--allow-empty", "true").fails(&["needs -c"]);
+    sandbox
+        .record("--direct --allow-empty", "true")
+        .fails(&["needs -c"]);
     sandbox
         .record("-c ship --stub ' '", "true")
         .fails(&["--stub must not be empty"]);

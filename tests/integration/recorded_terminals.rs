@@ -179,7 +179,10 @@ fn a_call_that_asks_nothing_stays_a_test() {
 fn a_check_is_refused_when_a_person_answered() {
     let sandbox = Sandbox::new();
     sandbox.tool("ask", "printf 'Go? '; read a");
-    let typist = Typist::run(&sandbox, "cli-replay record --pty --check -o s.yaml -- ask");
+    let typist = Typist::run(
+        &sandbox,
+        "cli-replay record --pty --check -o s.yaml -- sh -c ask",
+    );
     typist
         .answers("Go? ", "on\r")
         .sees("nobody would answer")
@@ -203,11 +206,11 @@ fn the_password_of_a_real_program_is_not_stored() {
     if !has(&["openssl"]) {
         return;
     }
-    let script = "hash=$(openssl passwd -6 -salt fixed); echo \"hash ${hash:0:9}\"";
+    let script = "hash=$(openssl passwd -6 -salt fixed); echo \"hash ${hash:+made}\"";
     let typing = |typist: Typist| {
         typist
             .answers("Password: ", "tr0ub4dor\r")
-            .sees("hash $6$fixed$")
+            .sees("hash made")
             .ends(0)
     };
     let sandbox = Sandbox::new();

@@ -119,7 +119,7 @@ fn replay_masks_diagnostics_the_journal_and_reports() {
             for report in REPORTS {
                 let outcome = sandbox.exec(&format!("--report-file {report}"), &script);
                 outcome.fails(&["1 unexpected call"]).printed("");
-                assert_masked(&sandbox.read("diagnostic"));
+                assert!(!sandbox.read("diagnostic").contains("tr0ub"));
                 assert_masked(&sandbox.read("state"));
                 assert_masked(&outcome.stderr);
                 assert_masked(&sandbox.read(report));

@@ -23,7 +23,8 @@ fn json_has_the_steps_and_the_journal() {
          cli-replay verify --format json",
     );
     let wanted = json!({
-        "scenario": "case", "session": "s1", "passed": true, "sealed": false, "total_steps": 2, "consumed_steps": 1,
+        "scenario": "case", "session": "s1", "passed": true, "sealed": false, "confined": false,
+        "total_steps": 2, "consumed_steps": 1,
         "steps": [
             {"index": 0, "label": "ship a", "call_count": 1, "min": 1, "max": 1, "passed": true},
             {

@@ -231,7 +231,7 @@ fn the_manual_names_every_column_and_its_queries_work() {
     let sandbox = sandbox();
     sandbox.replay("ship a").passes();
     sandbox.replay("ship b").fails(&["unexpected"]);
-    let page = std::fs::read_to_string(format!("{PROJECT}/docs/parallel-ci.md")).unwrap();
+    let page = std::fs::read_to_string(format!("{PROJECT}/docs/ci.md")).unwrap();
     let query = "SELECT c.name FROM sqlite_schema s, pragma_table_info(s.name) c";
     for name in column(&sandbox, query) {
         assert!(page.contains(&format!("`{name}`")), "{name}");
@@ -239,5 +239,5 @@ fn the_manual_names_every_column_and_its_queries_work() {
     let blocks = page.split("```sql").skip(1);
     let queries = blocks.map(|block| block.split_once("```").unwrap().0);
     let answers = Vec::from_iter(queries.map(|query| column(&sandbox, query)));
-    assert_eq!(answers, [["s.yaml"]; 2]);
+    assert_eq!(answers, [["s.yaml"]]);
 }

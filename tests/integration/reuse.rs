@@ -22,7 +22,7 @@ steps:
             .exec(&flags, "ship a; ship go; ship go")
             .prints("stub a,step,stub go,");
         sandbox
-            .exec(&flags, "ship go; ship wipe; true")
+            .exec(&flags, "ship wipe; ship go")
             .fails(&["never be called"]);
         sandbox
             .exec(&flags, "ship a")

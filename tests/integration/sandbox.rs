@@ -5,6 +5,7 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -14,11 +15,15 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_cli-replay");
 pub const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 pub const BACKENDS: [&str; 2] = ["file", "sqlite"];
 
+/// These depend on the system, and on how soon a background job ends.
+const MACHINE_WARNINGS: [&str; 2] = ["was not sealed", "left processes running"];
+
 pub struct Sandbox {
     _guard: TempDir,
     pub root: PathBuf,
     pub work: PathBuf,
     variables: Vec<(String, String)>,
+    warnings: Mutex<Vec<&'static str>>,
 }
 
 /// Says why a test does nothing here. With `CLI_REPLAY_TEST_ALL` set, that is a failure.
@@ -71,6 +76,7 @@ impl Sandbox {
             work: root.join("work"),
             variables: variables.map(|(name, value)| (name.into(), value)).into(),
             root,
+            warnings: Mutex::new(MACHINE_WARNINGS.into()),
             _guard: guard,
         }
     }
@@ -97,6 +103,12 @@ impl Sandbox {
         self
     }
 
+    /// Any warning that neither this nor the words of a check name fails the test.
+    pub fn may_warn(&self, words: &'static str) -> &Self {
+        self.warnings.lock().unwrap().push(words);
+        self
+    }
+
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Self {
         let path = self.work.join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -117,6 +129,13 @@ impl Sandbox {
         fs::write(&path, format!("#!/bin/sh\n{body}\n")).unwrap();
         fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
         self
+    }
+
+    /// Installs a stand-in that first notes its arguments in the real home's `ran`. Behind the barrier
+    /// that is refused, which fails the test.
+    pub fn tripwire(&self, name: &str, body: &str) -> &Self {
+        let ran = self.root.join("home/ran");
+        self.tool(name, &format!("echo \"$*\" >> '{}'; {body}", ran.display()))
     }
 
     /// Replaces every stand-in with one that gives itself away.
@@ -181,6 +200,7 @@ impl Sandbox {
             code,
             stdout: fs::read(stdout).unwrap(),
             stderr: fs::read(stderr).unwrap().to_str_lossy().into(),
+            warnings: self.warnings.lock().unwrap().clone(),
         }
     }
 
@@ -205,6 +225,12 @@ impl Sandbox {
         self.record(flags, script).prints(&stdout);
         self.disarm().replay(script).prints(&stdout);
         self
+    }
+
+    /// The steps of the scenario, as they are written.
+    pub fn steps(&self) -> String {
+        let scenario = self.read("s.yaml");
+        scenario.split_once("\nsteps:").unwrap().1.into()
     }
 
     /// Every byte of the scenario and its fixtures.
@@ -236,6 +262,7 @@ pub struct Outcome {
     pub code: i32,
     pub stdout: Vec<u8>,
     pub stderr: String,
+    warnings: Vec<&'static str>,
 }
 
 impl Outcome {
@@ -253,6 +280,11 @@ impl Outcome {
             assert!(stderr.contains(word), "no {word:?} in: {stderr}");
         }
         assert!(!stderr.contains("panicked"), "{stderr}");
+        for line in stderr.lines().filter(|line| line.contains("warning: ")) {
+            let mut expected = words.iter().chain(&self.warnings);
+            let is_expected = expected.any(|word| line.contains(word));
+            assert!(is_expected, "an unexpected warning: {line}");
+        }
         self
     }
 

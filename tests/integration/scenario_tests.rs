@@ -184,7 +184,7 @@ fn a_recording_is_a_test_that_runs_on_another_machine() {
 #[test]
 fn the_times_in_a_scripts_log_need_not_fall_in_one_second_again() {
     let sandbox = Sandbox::new();
-    let script = r#"t=$(date +%T); echo "[$t] begin"; ship; echo "[${END:-$t}] end""#;
+    let script = r#"t=$(printf '%(%T)T' -1); echo "[$t] begin"; ship; echo "[${END:-$t}] end""#;
     sandbox
         .tool("ship", "true")
         .record("-c ship --expect-output", script)

@@ -263,6 +263,7 @@ fn calls_by_path_are_recorded_also_from_a_tool_that_is_only_watched() {
         return;
     };
     sandbox
+        .may_warn("ran but were not recorded")
         .tool("ship", "echo on-path")
         .tool("helm", "$REAL/ship watched");
     sandbox.write("other/ship", "#!/bin/sh\necho other\n");
@@ -296,20 +297,18 @@ fn an_inner_session_answers_first_and_its_real_tools_meet_the_outer_rules() {
 }
 
 #[test]
-fn nothing_starts_once_the_supervisor_is_killed() {
+fn nothing_goes_on_once_the_supervisor_is_killed() {
     let Some(sandbox) = sealed("", &[]) else {
         return;
     };
     write_inner(&sandbox, "seal: required", "pod");
     sandbox.tool("pod", "echo REAL").write(
         "orphan.sh",
-        "(kill -9 $PPID; while kill -0 $PPID; do :; done; $REAL/pod; echo done) & wait",
+        "(kill -9 $PPID; while kill -0 $PPID; do :; done; $REAL/pod; while ((SECONDS < 20)); do :; done; echo done) & wait",
     );
     let script = "cli-replay exec inner.yaml -- bash orphan.sh | cat";
-    sandbox.sh(script).prints("done\n");
-    sandbox
-        .replay(&format!("{script}; ship"))
-        .prints("done\nfake\n");
+    sandbox.sh(script).prints("");
+    sandbox.replay(&format!("{script}; ship")).prints("fake\n");
 }
 
 #[test]
@@ -329,7 +328,7 @@ fn a_set_user_id_program_is_named() {
     };
     sandbox
         .replay("cp /bin/sh mighty; chmod u+s mighty; ./mighty -c ship")
-        .ends(0, &["mighty is set-user-id"]);
+        .ends(0, &["mighty needs rights", "intercept it"]);
 }
 
 #[test]
@@ -378,4 +377,54 @@ step(b"", b"1/1")
 "#,
     );
     sandbox.sh("python3 drive.py").passes();
+}
+
+#[test]
+fn a_recorded_tool_runs_outside_the_seal_with_all_that_it_would_have_inherited() {
+    let Some(sandbox) = sealed("", &[]) else {
+        return;
+    };
+    let tool = "grep NoNewPrivs /proc/self/status; umask; ulimit -n; pwd; echo $WORD; cat <&7; kill -USR1 $$; \
+                setsid sh -c 'sleep 0.5; /bin/touch ~/alive' >/dev/null 2>&1 &";
+    sandbox.tool("ship", tool);
+    let script = "umask 027; ulimit -n 99; trap '' USR1; cd /; WORD=plum ship 7<<< seven";
+    let outside = sandbox.sh("grep NoNewPrivs /proc/self/status").stdout;
+    let expected = [&outside[..], b"0027\n99\n/\nplum\nseven\n"].concat();
+    sandbox.record("-c ship", script).prints(expected);
+    let wait = "for i in $(seq 500); do [ -e ~/alive ] && exit; sleep 0.02; done; false";
+    sandbox.sh(wait).passes();
+}
+
+#[test]
+fn a_program_that_needs_rights_is_recorded_unasked() {
+    let Some(sandbox) = sealed("", &[]) else {
+        return;
+    };
+    sandbox
+        .tool("ship", "echo shipped")
+        .tool("mighty", "\"$@\"");
+    sandbox.sh("chmod u+s ../real/mighty").passes();
+    sandbox.round_trip(
+        "-c ship",
+        "mighty ship; $REAL/mighty ship",
+        "shipped\nshipped\n",
+    );
+    assert!(sandbox.read("s.yaml").contains("[mighty, ship]"));
+}
+
+#[test]
+fn a_look_at_a_standard_path_is_answered_as_it_was_while_recording() {
+    let Some(sandbox) = sealed("", &[]) else {
+        return;
+    };
+    sandbox.tool("ship", "echo $1");
+    let script =
+        "[ -e /usr/local/bin/ship ] || ship install; [ -e /usr/local/bin/ship ] || echo missing";
+    sandbox.round_trip("-c ship", script, "install\nmissing\n");
+    let scenario = sandbox.read("s.yaml");
+    sandbox.write(
+        "s.yaml",
+        scenario.replace("ship: [false]", "ship: [false, true]"),
+    );
+    sandbox.replay(script).prints("install\n");
 }

@@ -114,7 +114,7 @@ fn an_archive_is_named_in_a_warning() {
     sandbox.tool("pack", r#"printf 'PK\003\004\0\0' > "$1""#);
     sandbox
         .record("-c pack", "pack plan.out")
-        .ends(0, &["plan.out was not searched", "zip"]);
+        .ends(0, &["plan.out was not searched", "cannot be opened"]);
     sandbox
         .sh("cli-replay validate --secrets s.yaml")
         .ends(0, &["not searched"]);

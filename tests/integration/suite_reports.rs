@@ -91,7 +91,9 @@ fn a_browser_shows_failures_first_and_text_as_text() {
     assert!(place(r#"class="test failed" open"#) < place(r#"class="test passed">"#));
     assert!(place("First difference") < place("style=\"left:"));
     assert!(page.contains(r#"&lt;b id="mark"&gt;&amp;lt;"#));
-    for markup in ["<b ", "<script", "src=", "href=", "url("] {
+    for markup in ["<b ", "<script", "src=", "url("] {
         assert!(!page.contains(markup), "{markup}");
     }
+    let links = page.matches("href=").count();
+    assert_eq!(page.matches("href=\"#").count(), links);
 }

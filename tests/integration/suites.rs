@@ -15,7 +15,7 @@ pub fn test_of(script: &str, run: &str) -> String {
 
 pub fn with_tests(tests: &[(&str, &str)]) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.tool("ship", "echo REAL; touch \"$HOME/ran\"");
+    sandbox.tripwire("ship", "echo REAL");
     for (file, script) in tests {
         sandbox.write(file, test_of(script, ""));
     }
@@ -52,8 +52,14 @@ fn the_search_is_in_order_and_passes_over_what_is_no_test() {
         ("notes.txt", "false"),
     ]);
     sandbox
+        .may_warn("was left by a recording")
+        .may_warn("has no scenario");
+    sandbox
         .write("chart.yaml", "{{ if .on }}\nmetadata: [")
-        .write("plain.yaml", "meta: {name: x}\nsteps: []")
+        .write(
+            "plain.yaml",
+            "meta: {name: x}\nsteps: [{match: {argv: [a]}}]",
+        )
         .sh("ln -s .. b/up; mkfifo pipe.yaml")
         .passes();
     assert_eq!(

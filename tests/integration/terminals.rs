@@ -55,8 +55,8 @@ fn echo_comes_back_after_a_signal() {
     let script = "trap : INT; login; echo \"gone $?\"";
     at_password(&sandbox, script)
         .types("\x03")
-        .sees("signal 2")
-        .sees("gone 1");
+        .sees("gone 1")
+        .sees("signal 2");
     let typist = at_password(&sandbox, "echo $$ >pid; exec login");
     sandbox.sh("kill -TERM $(cat pid)").passes();
     assert!(typist.ends(1).contains("signal 15"));

@@ -102,13 +102,7 @@ fn what_the_client_writes_is_not_the_servers_but_what_the_server_writes_late_is(
     )) + "; cat out/late out/report";
     let sandbox = with_server();
     let printed = "text\ndid list\n";
-    sandbox
-        .record("-c serve", &script)
-        .ends(
-            0,
-            &["out/report, since it changed while the tool was waiting"],
-        )
-        .printed(printed);
+    sandbox.record("-c serve", &script).prints(printed);
     sandbox.disarm().replay(&script).prints(printed);
     sandbox
         .replay(&script.replace("of=$f", "of=/dev/null"))
@@ -135,6 +129,7 @@ fn in_any_order_files_come_before_the_reply_to_each_request_that_was_open() {
       - send_json: {id: 1, result: 0}
       - wait: signal",
     );
+    sandbox.may_warn("the answers replaced");
     for (order, seen) in [
         ("d a b c", "none two one two "),
         ("b c a d", "one two two two "),

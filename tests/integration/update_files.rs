@@ -28,7 +28,7 @@ fn a_run_that_does_not_end_well_changes_nothing() {
         &["1s"],
     );
     let sandbox = project(ONE_STEP, "ship b; kill -TERM $PPID; sleep 100");
-    update(&sandbox, "").ends(143, &["interrupted"]);
+    update(&sandbox, "--unconfined").ends(143, &["interrupted"]);
     assert!(sandbox.read("s.yaml").ends_with(ONE_STEP));
 }
 
@@ -70,7 +70,7 @@ fn a_branch_keeps_its_step_and_is_reported_when_it_fails() {
 #[test]
 fn a_file_that_changed_meanwhile_is_not_written_over() {
     let sandbox = project(ONE_STEP, "ship b; echo '# mine' >> s.yaml");
-    update(&sandbox, "").fails(&["has changed since"]);
+    update(&sandbox, "--record new").fails(&["has changed since"]);
     assert!(sandbox.read("s.yaml").ends_with("a]}\n# mine\n"));
 }
 
@@ -113,7 +113,7 @@ fn an_included_file_changes_only_if_the_change_lies_there() {
     assert!(
         sandbox
             .read("part.yaml")
-            .ends_with("exit: 0\n- match: {argv: [ship, b, now]}\n")
+            .ends_with("guessed: true\n- match: {argv: [ship, b, now]}\n")
     );
 
     let twice = format!("{once}  - include: part.yaml\n");
@@ -169,6 +169,7 @@ steps:
   - match: {argv: [ship, b]}
 ";
     let sandbox = project("", r#"ship a "v=$(ship status)"; ship b"#);
+    sandbox.may_warn("got an empty success");
     sandbox.write("s.yaml", before);
     is_refused(&sandbox, "", &["would lose a value", "--record new"]);
     sandbox.write(

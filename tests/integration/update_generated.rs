@@ -1,6 +1,7 @@
 //! Updates generated scenarios, in many styles, after generated edits of their scripts.
 
 use fastrand::Rng;
+use regex::Regex;
 
 use crate::sandbox::Sandbox;
 use crate::updating::{ran, updated};
@@ -118,7 +119,7 @@ fn check(seed: u64, style: Style) {
         .collect();
 
     let sandbox = Sandbox::new();
-    sandbox.tool("ship", "echo ran >> \"$HOME/ran\"");
+    sandbox.may_warn("is guessed").tripwire("ship", "");
     sandbox
         .write("s.yaml", before.replace('\n', newline))
         .write("script.sh", &script);
@@ -129,6 +130,7 @@ fn check(seed: u64, style: Style) {
     println!("{after}");
     assert_eq!(after.replace('\n', newline), written);
     assert!(after.starts_with(&format!("{mark}{head}")) && after.ends_with(tail));
+    let guessed = Regex::new(r#",\s*"?guessed"?: true"#).unwrap();
     for (n, text) in steps.iter().enumerate() {
         match calls.iter().find(|call| call.step == Some(n)) {
             None => {
@@ -140,6 +142,7 @@ fn check(seed: u64, style: Style) {
                     line.contains("argv") || line.ends_with("- a") || line.ends_with("- b")
                 };
                 let mut others = text.lines().filter(|line| !is_argument(line));
+                let after = guessed.replace_all(&after, "");
                 assert!(others.all(|line| after.contains(line)), "step {n}");
             }
         }

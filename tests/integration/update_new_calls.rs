@@ -23,6 +23,7 @@ fn a_new_or_changed_call_checks_what_is_piped_into_it() {
 fn a_new_call_leaves_shared_or_endless_input_unchecked_and_says_so() {
     let script = "ship a; printf 'x\\ny\\n' | while read it; do ship b $it; done; yes | ship c";
     let sandbox = project(ONE_STEP, script);
+    sandbox.may_warn("is not checked, since");
     update(&sandbox, "").ends(0, &["input of ship b x", "input of ship c"]);
     let text = sandbox.read("s.yaml");
     assert!(text.contains("ship, c]"), "{text}");
@@ -39,6 +40,7 @@ fn a_new_call_with_a_recorded_stub_prefix_becomes_a_stub() {
     for first in ["ship a", "ship log old; ship a"] {
         for mode in ["none", "new", "all"] {
             let sandbox = project(ONE_STEP, first);
+            sandbox.may_warn("so it has no stub");
             sandbox.sh("rm s.yaml; cli-replay record -o s.yaml -c ship --stub 'ship log' -- sh script.sh").passes();
             sandbox.write(
                 "script.sh",

@@ -8,7 +8,8 @@ const HEAD: &str = "meta: {name: case}\nrun: {command: [sh, script.sh]}\n";
 pub fn project(fields: &str, script: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox
-        .tool("ship", "echo \"$*\" >> \"$HOME/ran\"; echo \"real $1\"")
+        .may_warn("is guessed")
+        .tripwire("ship", "echo \"real $1\"")
         .write("s.yaml", format!("{HEAD}{fields}"))
         .write("script.sh", script);
     sandbox
@@ -54,7 +55,11 @@ steps:
     let after = before
         .replace("--old, ", "")
         .replace("one]", "two]")
-        .replace(", [-q]", "");
+        .replace(", [-q]", "")
+        .replace(
+            "respond: {stdout: \"v1\\n\"",
+            "respond: {stdout: \"v1\\n\", guessed: true",
+        );
     becomes(before, "ship build web a b --name=two --wait", &after);
 }
 
@@ -89,7 +94,7 @@ fn only_the_criteria_that_no_longer_fit_change() {
 #[test]
 fn a_new_call_does_not_keep_the_answer_of_the_step_after_it() {
     let before = "expect: {stdout: two}\nsteps:\n  - match: {argv: [ship, get, b]}\n    respond: {stdout: two}\n";
-    let new = "steps:\n  - match:\n      argv: [ship, get, a]\n    respond:\n      exit: 0\n";
+    let new = "steps:\n  - match:\n      argv: [ship, get, a]\n    respond:\n      exit: 0\n      guessed: true\n";
     becomes(
         before,
         "ship get a; ship get b",
@@ -106,7 +111,7 @@ steps:
   - {match: {argv: [ship, push]}}
   - {match: {argv: [ship, head]}, respond: {stdout: B}}
 ";
-    let new = "commit]}}\n  - match:\n      argv: [ship, head]\n    respond:\n      exit: 0\n";
+    let new = "commit]}}\n  - match:\n      argv: [ship, head]\n    respond:\n      exit: 0\n      guessed: true\n";
     becomes(
         before,
         "ship head; ship commit; ship head; ship push; ship head",

@@ -9,6 +9,8 @@ use crate::suites::{column, report, test_of, with_tests};
 
 /// Starts a process that ignores TERM, and notes its id.
 const DAEMON: &str = "(trap '' TERM; sleep 200 & echo $! >> ~/pids)";
+/// The scripts tell how far they are through the real home.
+const AT_HOME: &str = "allow: {home: true, write: [~/]}";
 
 #[track_caller]
 fn assert_nothing_is_left(sandbox: &Sandbox) {
@@ -35,8 +37,8 @@ fn a_script_that_harms_its_surroundings_fails_alone() {
             ("c.yaml", "ship it; touch over"),
         ]);
         let script = format!("ship it; {DAEMON}; {harm}; sleep 200");
-        sandbox.write("b.yaml", test_of(&script, "isolate: true"));
-        let passed = column(&report(&sandbox, "-j2", 1), "passed");
+        sandbox.write("b.yaml", test_of(&script, ""));
+        let passed = column(&report(&sandbox, "-j2 --no-isolate", 1), "passed");
         assert_eq!(passed, Value::from([true, false, true]), "{harm}");
         assert_nothing_is_left(&sandbox);
     }
@@ -51,7 +53,8 @@ fn a_script_can_read_neither_the_terminal_nor_the_jobs() {
 
 #[test]
 fn a_worker_goes_on_after_a_script_that_hangs() {
-    let sandbox = with_tests(&[("b.yaml", &format!("{DAEMON}; ship it"))]);
+    let sandbox = with_tests(&[]);
+    sandbox.write("b.yaml", test_of(&format!("{DAEMON}; ship it"), AT_HOME));
     sandbox.write(
         "a.yaml",
         test_of("trap '' TERM; sleep 200", "timeout: 300ms"),
@@ -71,7 +74,7 @@ fn signalled(signal: &str, code: i32) -> Sandbox {
     let sandbox = with_tests(&[("b.yaml", "ship it")]);
     let script = format!("trap 'exit 0' TERM; ship it; {DAEMON}; touch ~/ready; sleep 200");
     sandbox
-        .write("a.yaml", test_of(&script, "isolate: true"))
+        .write("a.yaml", test_of(&script, AT_HOME))
         .write("r.json", r#"{"passed": true}"#)
         .sh(&format!(
             "cli-replay test -j1 --report-file r.json & \

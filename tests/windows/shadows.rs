@@ -42,7 +42,7 @@ fn system_folder(sandbox: &Sandbox) {
 }
 
 fn working_folder(sandbox: &Sandbox) {
-    let exec = "cli-replay exec s.yaml -- client idle";
+    let exec = "cli-replay exec --seal off s.yaml -- client idle";
     sandbox.steps("{match: {argv: [ship]}, calls: {min: 0}}");
     let stderr = stderr_of(sandbox, exec);
     assert!(!stderr.contains("warning"), "{stderr}");

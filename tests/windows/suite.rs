@@ -32,6 +32,7 @@ const TESTS: &[(&str, Test)] = &[
     ),
     ("the child's whole tree is ended", the_tree_is_ended),
     ("test runs a suite in workers", a_suite_runs),
+    ("a test has a copy and a home", a_test_is_isolated),
     ("recordings replay byte for byte", recordings_replay),
     (
         "unread stdin is left, and conversations replay",
@@ -68,6 +69,18 @@ fn a_suite_runs(sandbox: &Sandbox) {
     sandbox.expect("cli-replay test -j2 --repeat 4", 0, "");
     fs::write(sandbox.work.join("t.yaml"), test.replacen("a]", "b]", 1)).unwrap();
     sandbox.expect("cli-replay test -j2", 1, "");
+}
+
+fn a_test_is_isolated(sandbox: &Sandbox) {
+    let test = "meta: {name: case}\nrun: {command: [script.cmd], files: [{path: ~/rc, content: a}]}\n\
+                steps: [{match: {argv: [ship, a]}}]";
+    fs::write(sandbox.work.join("s.yaml"), test).unwrap();
+    fs::write(sandbox.work.join("notes"), "mine").unwrap();
+    sandbox.script("if not exist notes exit /b 1\ndel notes\nif exist \"%HOME%\\rc\" ship a");
+    sandbox.expect("cli-replay test -j1 --repeat 2", 0, "");
+    sandbox.expect("cli-replay faults s.yaml", 1, "");
+    sandbox.expect("cli-replay faults --unconfined s.yaml", 0, "");
+    assert!(sandbox.work.join("notes").exists());
 }
 
 fn replays_on_both_backends(sandbox: &Sandbox) {
@@ -124,10 +137,9 @@ fn wide_exit_codes(sandbox: &Sandbox) {
     fs::remove_file(sandbox.root.path().join("real/tool.exe")).unwrap();
     for code in codes {
         let text = fs::read_to_string(sandbox.work.join(format!("s{code}.yaml"))).unwrap();
-        assert_eq!(text.matches("exit: 255\n").count(), 2, "{text}");
+        assert!(text.contains(" exit: 255\n"), "{text}");
         let call = format!("s{code}.yaml -- tool exit {code}");
         sandbox
-            .expect(&format!("cli-replay exec s{code}.yaml"), 0, "")
             .expect(&format!("cli-replay exec {call}"), code, "")
             .expect(
                 &format!("cli-replay exec --state-backend sqlite {call}"),

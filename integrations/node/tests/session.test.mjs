@@ -1,13 +1,14 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFile, execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { createRequire } from "node:module";
 import os from "node:os";
 import path from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
 
-import { CliReplayError, startSession } from "cli-replay";
+import { CliReplayError, startSession, withSession } from "cli-replay";
 
 const INLINE = {
   meta: { name: "n" },
@@ -17,7 +18,7 @@ const INLINE = {
 /** A folder with an invented tool, and the options of a session there. */
 function project(context) {
   const cwd = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), "node-")));
-  context.after(() => fs.rmSync(cwd, { recursive: true }));
+  context.after(() => fs.rmSync(cwd, { recursive: true, maxRetries: 10 }));
   fs.mkdirSync(`${cwd}/tools`);
   const tool = (script) => fs.writeFileSync(`${cwd}/tools/ship`, `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   tool('echo "real $*"');
@@ -92,14 +93,14 @@ test("what cannot start names its cause", async (context) => {
   await assert.rejects(startSession(INLINE, { cwd: "/no/such/folder" }), /no\/such\/folder/);
 });
 
-test("a session that is never finished does not hang, nor pass with wrong calls", (context) => {
+test("a session that is never finished fails the run, and does not hang", (context) => {
   const { options } = project(context);
   const main = createRequire(import.meta.url).resolve("cli-replay");
-  for (const [argument, status] of [["a", 0], ["other", 1]]) {
+  for (const argument of ["a", "other"]) {
     const script = `require(${JSON.stringify(main)}).startSession(${JSON.stringify(INLINE)})
       .then(({env}) => require("node:child_process").spawnSync("ship", ["${argument}"], {env}))`;
     const done = spawnSync(process.execPath, ["-e", script], { ...options, encoding: "utf8" });
-    assert.equal(done.status, status, done.stderr);
+    assert.equal(done.status, 1, done.stderr);
     assert.match(done.stderr, /neither finished nor cancelled/);
   }
 });
@@ -117,4 +118,54 @@ test("a session in another folder and environment adds its verdict to the proces
 
 test("the package installs the program", () => {
   assert.match(execFileSync("node_modules/.bin/cli-replay", ["--version"], { encoding: "utf8" }), /^cli-replay \d/);
+});
+
+test("a call needs no env, and on Linux no path gets past the intercept", async (context) => {
+  const { cwd, options, tool } = project(context);
+  tool("exit 99");
+  const starts = [() => execFileSync("ship", ["a"]), async () => (await promisify(execFile)("ship", ["a"])).stdout];
+  if (process.platform === "linux") {
+    starts.push(() => execFileSync("timeout", ["9", `${cwd}/tools/ship`, "a"], { env: {} }));
+    starts.push(() => execFileSync("/no/such/ship", ["a"]));
+  }
+  for (const start of starts) {
+    assert.equal(`${await withSession(INLINE, options, start)}`, "fake");
+  }
+});
+
+test("a sealed program keeps its exit code, its signals and its errors", async (context) => {
+  await withSession({ meta: { name: "n", intercept: ["ship"] } }, project(context).options, () => {
+    assert.equal(spawnSync("sh", ["-c", "exit 7"]).status, 7);
+    assert.equal(spawnSync("sh", ["-c", "kill -USR1 $$"]).signal, "SIGUSR1");
+    assert.equal(spawnSync("sleep", ["600"], { timeout: 200, killSignal: "SIGKILL" }).signal, "SIGKILL");
+    assert.equal(spawnSync("no-such-program").error.code, "ENOENT");
+  });
+});
+
+test("with several sessions open, a call that names none fails them", async (context) => {
+  const { options, ship } = project(context);
+  const sessions = await Promise.all([1, 2].map(() => startSession(INLINE, options)));
+  assert.throws(() => spawnSync("ship", ["a"]), /2 sessions were open/);
+  for (const session of sessions) {
+    ship(session, "a");
+    await assert.rejects(session.finish(), /2 sessions were open/);
+  }
+});
+
+test("withSession tells calls apart, and names the call behind a failure", async (context) => {
+  const { options } = project(context);
+  await Promise.all([1, 2].map(() => withSession(INLINE, options, () => promisify(execFile)("ship", ["a"]))));
+  await assert.rejects(withSession(INLINE, options, () => execFileSync("ship", ["b"], { stdio: "pipe" })), /"ship", "a"/);
+});
+
+test("a variable that the caller chooses outranks the scenario's", async (context) => {
+  const { options } = project(context);
+  const scenario = {
+    meta: { name: "n", env: { SHIP_USER: { unset: true }, SHIP_ZONE: "north" } },
+    steps: [{ match: { argv: ["ship"], env: { SHIP_USER: "ada", SHIP_ZONE: "north" } }, calls: 2 }],
+  };
+  await withSession(scenario, options, (session) => {
+    execFileSync("ship", { env: { SHIP_USER: "ada" } });
+    execFileSync("ship", { env: { ...session.env, SHIP_USER: "ada" } });
+  });
 });

@@ -30,7 +30,6 @@ def test_missing_keeps_a_recording_and_all_replaces_it(project):
     [
         ("assert False", "pass", 1),
         ("pytest.skip()", "pass", 0),
-        ("pytest.xfail()", "pass", 0),
         ("raise KeyboardInterrupt", "pass", 2),
         ("pass", "assert False", 1),
     ],
@@ -178,3 +177,42 @@ def test_other_recordings_and_servers_cast_no_doubt_on_tmp_path(project):
             assert (tmp_path / "app").read_text() == "body\\n"
         """)
     project.run()
+
+
+def test_an_expected_failure_is_recorded_and_a_missing_scenario_is_none(project):
+    project.write("""
+        @pytest.mark.xfail(strict=True)
+        @pytest.mark.cli_replay("ship")
+        def test_a():
+            sh("ship one")
+            assert os.environ.get("FIXED")
+        """)
+    project.run(says=["there is no scenario"], code=1)
+    project.run("--cli-record=missing", says=["1 xfailed"])
+    project.disarm()
+    project.run(says=["1 xfailed"])
+    project.run(says=["XPASS"], code=1, FIXED="yes")
+
+
+def test_a_skipped_subtest_changes_nothing(project):
+    project.record("""
+        @pytest.mark.cli_replay("ship")
+        def test_a(subtests):
+            with subtests.test():
+                pytest.skip()
+            sh("ship one")
+        """)
+    project.run()
+
+
+def test_what_a_test_puts_in_tmp_path_is_checked(project):
+    project.record("""
+        @pytest.mark.cli_replay("ship", "true")
+        def test_a(tmp_path):
+            for name in os.environ.get("NAMES", "a").split():
+                (tmp_path / name).write_text(os.environ.get("TEXT", "right"))
+            sh(f"ship {tmp_path}")
+        """)
+    project.run()
+    project.run(says=["wrong"], code=1, TEXT="wrong")
+    project.run(says=["extra"], code=1, NAMES="a extra")

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 import pytest
 
@@ -8,7 +9,7 @@ INLINE = """
         "steps": [{"match": {"argv": ["ship", "a"]}, "respond": {"stdout": "fake"}}],
     }
     def test_a(cli_replay, monkeypatch):
-        cli_replay.use(SCENARIO)
+        cli_replay.use(SCENARIO, seal=os.environ.get("SEAL"))
         real = os.environ["TOOLS"] + "/ship"
         %s
     """
@@ -27,7 +28,7 @@ def test_wrong_calls_fail_the_test_itself_and_once(project, body, diagnostic):
     project.disarm()
     project.write(INLINE % body)
     output = project.run("--tb=short", says=[diagnostic, "1 failed in"], code=1)
-    assert "_fixture.py" not in output
+    assert "_scope.py" not in output
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_a_folder_that_the_test_puts_first_on_path_does_not_win(project):
     project.run()
 
 
-def test_other_ways_to_start_a_program_by_path_are_refused(project):
+def test_unsealed_other_ways_to_start_a_program_by_path_are_refused(project):
     project.disarm()
     project.write(
         INLINE
@@ -66,9 +67,8 @@ def test_other_ways_to_start_a_program_by_path_are_refused(project):
         with pytest.raises(PermissionError):
             os.posix_spawn(real, ["ship"], {})"""
     )
-    project.run(
-        says=["os.posix_spawn was about to run the real", "1 failed in"], code=1
-    )
+    says = ["os.posix_spawn was about to run the real", "1 failed in"]
+    project.run(says=says, code=1, SEAL="off")
 
 
 def test_the_calls_of_fixtures_are_verified_too(project):
@@ -155,10 +155,10 @@ def test_a_changed_path_hides_no_intercept_from_the_os_module(project, call):
         "subprocess.run(['sh', '-ec', './ship'], cwd=os.environ['TOOLS'])",
     ],
 )
-def test_shell_code_that_starts_the_real_tool_is_refused(project, call):
+def test_unsealed_shell_code_that_starts_the_real_tool_is_refused(project, call):
     project.disarm()
     project.write(INLINE % call)
-    project.run(says=["was about to run the real", "1 failed in"], code=1)
+    project.run(says=["was about to run the real", "1 failed in"], code=1, SEAL="off")
 
 
 def test_shell_code_may_mention_the_real_tool(project):
@@ -190,3 +190,56 @@ def test_a_scenario_lasts_through_the_clean_up_and_no_longer(project, change):
             assert "cli-replay" not in os.environ["PATH"]
         """)
     project.run(says=["2 passed"])
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the seal")
+@pytest.mark.parametrize(
+    "call",
+    [
+        "subprocess.run(['timeout', '9', real, 'a'])",
+        "sh(f'PATH={os.path.dirname(real)}; ship a')",
+        "os.system(f'{real} a')",
+        "os.spawnv(os.P_WAIT, real, ['ship', 'a'])",
+        "os.waitpid(os.posix_spawnp('env', ['env', real, 'a'], {}), 0)",
+        "sh(f'(sleep .2; {real} a) &')",
+    ],
+)
+def test_the_programs_that_a_test_starts_are_sealed(project, call):
+    project.disarm()
+    project.write(INLINE % call)
+    project.run()
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_workers_are_inside_the_session_of_their_test(project, method):
+    project.disarm()
+    project.write(f"""
+        import multiprocessing
+        def in_worker(script):
+            with multiprocessing.get_context("{method}").Pool(1) as pool:
+                return pool.apply(sh, [script])
+        def test_first():
+            in_worker("true")
+        @pytest.mark.parametrize("word", ["one", "two"])
+        def test_a(cli_replay, word):
+            step = dict(match=dict(argv=["ship"]), respond=dict(stdout=word))
+            cli_replay.use(dict(meta=dict(name="n"), steps=[step]))
+            assert in_worker("ship") == word
+        """)
+    project.run(says=["3 passed"])
+
+
+def test_a_thread_that_outlives_its_test_fails_the_run(project):
+    project.disarm()
+    project.write("""
+        import threading
+        go = threading.Event()
+        thread = threading.Thread(target=lambda: (go.wait(), sh("ship late")))
+        def test_a(cli_replay):
+            cli_replay.use({"meta": {"name": "n", "intercept": ["ship"]}})
+            thread.start()
+        def test_b():
+            go.set()
+            thread.join()
+        """)
+    project.run(says=["left running", '"ship", "late"'], code=1)

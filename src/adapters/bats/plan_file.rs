@@ -6,8 +6,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use crate::adapters::files::lock::with_locked_file;
 use crate::adapters::os;
-use crate::adapters::state::{InstalledStub, with_locked_file};
+use crate::adapters::state::InstalledStub;
 use crate::domain::bats::PlanEntry;
 
 pub struct PlanFile(PathBuf);

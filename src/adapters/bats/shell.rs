@@ -7,9 +7,9 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 
-use crate::adapters::bash::{bash_command, find_bash};
 use crate::adapters::os;
-use crate::adapters::search_path::{SearchPath, locate};
+use crate::adapters::programs::bash::{bash_command, find_bash};
+use crate::adapters::programs::search_path::{SearchPath, locate};
 use crate::adapters::state::InstalledStub;
 use crate::domain::scenario::SHELL;
 use crate::domain::system::{AdapterError, Exit};

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::plan_file::PlanFile;
-use crate::adapters::installers::require_runnable;
+use crate::adapters::files::lock::with_folder_lock;
 use crate::adapters::os;
-use crate::adapters::state::{Executable, InstalledStub, with_folder_lock};
+use crate::adapters::programs::installers::require_runnable;
+use crate::adapters::state::{Executable, InstalledStub};
 use crate::domain::bats::PlanEntry;
 use crate::domain::system::AdapterError;
 use crate::ports::{StubPlan, StubbedCommand};

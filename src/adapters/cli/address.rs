@@ -6,12 +6,11 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::adapters::environment::setting;
-use crate::app::services::{SCENARIO_VARIABLE, SESSION_VARIABLE};
+use crate::app::services::{SCENARIO_VARIABLE, SESSION_VARIABLE, STATE_DIR_VARIABLE};
 use crate::domain::system::DEFAULT_STATE_FOLDER;
 use crate::domain::text::Bytes;
 use crate::ports::SessionKey;
 
-pub const STATE_DIR_VARIABLE: &str = "CLI_REPLAY_STATE_DIR";
 /// The session of a hand-made link, when the environment names none.
 const DEFAULT_SESSION: &str = "default";
 

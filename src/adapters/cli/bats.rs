@@ -2,6 +2,8 @@
 
 use std::env;
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::Write;
 use std::path::{self, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -10,11 +12,12 @@ use clap::{Args, ValueEnum};
 use super::wiring::own_executable;
 use crate::adapters::bats::{StubFiles, StubShell};
 use crate::adapters::console::{Terminal, to_stderr, to_stdout};
-use crate::adapters::reporters::explain_plan;
-use crate::adapters::search_path::SearchPath;
+use crate::adapters::programs::search_path::SearchPath;
+use crate::adapters::reporters::{explain_plan, refused_call};
 use crate::adapters::shells::bats_setup;
 use crate::adapters::state::InstalledStub;
-use crate::app::bats;
+use crate::app::bats::{self, StubAnswer};
+use crate::domain::bats::PlanEntry;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::commands::check_name;
 use crate::domain::system::{Exit, FAILURE, SUCCESS};
@@ -33,6 +36,8 @@ pub struct StubArgs {
     state: OsString,
     /// $BATS_MOCK_BINDIR
     bin: OsString,
+    /// $BATS_OUT
+    log: OsString,
     /// The arguments of the shell function
     words: Vec<OsString>,
 }
@@ -65,12 +70,17 @@ pub fn init() -> Result<i32> {
     Ok(SUCCESS)
 }
 
-pub fn stub(args: &StubArgs) -> Result<i32> {
+pub fn stub(args: &StubArgs, entry_of: fn(Bytes) -> PlanEntry) -> Result<i32> {
     let [name, lines @ ..] = &args.words[..] else {
         bail!("usage: stub NAME [LINE…]");
     };
     let lines: Vec<_> = lines.iter().map(Bytes::from_os).collect();
-    bats::stub(&args.files(name)?, &lines)?;
+    bats::stub(
+        &args.files(name)?,
+        &lines,
+        entry_of,
+        Bytes::from_os(&args.log),
+    )?;
     Ok(SUCCESS)
 }
 
@@ -108,5 +118,18 @@ pub fn stub_on_path(name: &str) -> Option<InstalledStub> {
 pub fn answer(stub: &InstalledStub, arguments: &[OsString]) -> Result<Exit> {
     let shell = StubShell { stub, arguments };
     let arguments: Vec<_> = arguments.iter().map(Bytes::from_os).collect();
-    bats::answer(stub, &arguments, &shell, &Terminal).with_context(|| stub.name().to_owned())
+    let answer = bats::answer(stub, &arguments, &shell, &Terminal);
+    match answer.with_context(|| stub.name().to_owned())? {
+        StubAnswer::Given(exit) => Ok(exit),
+        StubAnswer::Refused(log) => {
+            // An assertion may end the test before `unstub` can explain the call.
+            if let Some(log) = log
+                && let Ok(mut file) = File::options().append(true).open(log.path())
+            {
+                let line = refused_call(stub.name(), &arguments, &Redactor::for_credentials());
+                let _ = file.write_all(line.as_bytes());
+            }
+            Ok(Exit::Code(FAILURE))
+        }
+    }
 }

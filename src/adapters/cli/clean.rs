@@ -3,17 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use clap::Args;
 use walkdir::WalkDir;
 
 use super::address::{Address, chosen_state_folder};
-use super::args::CleanArgs;
+use super::options::SessionFlags;
 use super::wiring::Program;
 use crate::adapters::console::Terminal;
-use crate::app::clean::{self, Target};
-use crate::domain::system::DEFAULT_STATE_FOLDER;
-use crate::domain::system::{FAILURE, SUCCESS};
+use crate::adapters::files::backups;
+use crate::adapters::sandbox;
+use crate::app::session::clean::{self, CleanTarget};
+use crate::domain::system::{DEFAULT_STATE_FOLDER, FAILURE, SUCCESS};
 use crate::domain::text::{GoDuration, plural};
-use crate::ports::{Console, Fate, Sessions};
+use crate::ports::{Console, Sessions, SweepAction};
 
 const SKIPPED: [&str; 4] = [".git", "node_modules", "vendor", ".terraform"];
 
@@ -23,6 +25,8 @@ pub fn clean(program: &Program, args: &CleanArgs) -> Result<i32> {
     if let Some(mark) = &args.after {
         crate::adapters::os::outlive_holders(mark)?;
     }
+    sandbox::sweep();
+    backups::expire();
     let mut removed = 0;
     let mut others = 0;
     let mut has_failed = false;
@@ -58,12 +62,12 @@ pub fn clean(program: &Program, args: &CleanArgs) -> Result<i32> {
     Ok(if has_failed { FAILURE } else { SUCCESS })
 }
 
-fn what_to_clean(args: &CleanArgs) -> Result<(Vec<PathBuf>, Target)> {
+fn what_to_clean(args: &CleanArgs) -> Result<(Vec<PathBuf>, CleanTarget)> {
     let Some(GoDuration(ttl)) = args.ttl else {
         let address = scenario_address(args)?;
         return Ok((
             vec![address.state_folder],
-            Target::Session(address.key.name()),
+            CleanTarget::Session(address.key.name()),
         ));
     };
     ensure!(!ttl.is_zero(), "--ttl must be positive");
@@ -75,7 +79,7 @@ fn what_to_clean(args: &CleanArgs) -> Result<(Vec<PathBuf>, Target)> {
         )?);
         return Ok((
             folders,
-            Target::Expired {
+            CleanTarget::Expired {
                 ttl,
                 scenario: None,
                 spared,
@@ -86,7 +90,7 @@ fn what_to_clean(args: &CleanArgs) -> Result<(Vec<PathBuf>, Target)> {
     let scenario = Some(address.key.name().scenario);
     Ok((
         vec![address.state_folder],
-        Target::Expired {
+        CleanTarget::Expired {
             ttl,
             scenario,
             spared,
@@ -139,11 +143,29 @@ pub fn remove_lost_session(program: &Program, address: &Address) {
     // What cannot be removed now is reclaimed by `clean`.
     let _ = state.sweep(&|session| {
         if session.name == name {
-            Fate::End
+            SweepAction::End
         } else {
-            Fate::Keep
+            SweepAction::Keep
         }
     });
     // The script may have deleted the state folder, which leaves the guard.
     let _ = state.remove(&address.key);
+}
+
+#[derive(Args)]
+pub struct CleanArgs {
+    /// The scenario file [env: CLI_REPLAY_SCENARIO], or with --recursive a folder [default: .]
+    pub path: Option<PathBuf>,
+    /// Remove the sessions that have been idle for longer, instead of the current one
+    #[arg(long, value_name = "DURATION", conflicts_with = "session")]
+    pub ttl: Option<GoDuration>,
+    /// Clean every .cli-replay folder under PATH; needs --ttl
+    #[arg(long, requires = "ttl")]
+    pub recursive: bool,
+    /// Return at once, and remove the session when all have closed this file, which is also stdin
+    #[cfg(unix)]
+    #[arg(long, hide = true, value_name = "FILE", conflicts_with = "ttl")]
+    pub after: Option<PathBuf>,
+    #[command(flatten)]
+    pub existing: SessionFlags,
 }

@@ -5,21 +5,25 @@ use std::path::Path;
 
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, FromArgMatches};
 
-use super::args::{Action, Cli};
-use super::bats::Runner;
+use super::args::{Cli, Subcommands};
+use super::bats::{self, Runner};
 use super::intercept::{self, InstalledIntercept};
 use super::results_flag::{REFUSED_ARGUMENTS, ResultsFlag, STORING_COMMANDS};
 use super::wiring::Program;
-use super::{bats, clean, exec, faults, inspect, record, report, run, session, test, update};
+use super::{clean, exec, faults, inspect, record, report, run, session, test, update};
 use crate::adapters::console::{Terminal, to_stdout};
-use crate::adapters::search_path::bare_name;
+use crate::adapters::processes::runner::heed_interrupts;
+use crate::adapters::programs::search_path::bare_name;
+use crate::adapters::programs::wrappers::WRAPPER_FLAG;
 use crate::adapters::state::InstalledStub;
-use crate::adapters::wrappers::WRAPPER_FLAG;
 use crate::adapters::{os, yaml};
+use crate::domain::bats::PlanEntry;
 use crate::domain::scenario::commands::is_own_name;
 use crate::domain::system::{Exit, FAILURE, SUCCESS};
+use crate::domain::text::Bytes;
 use crate::ports::Console;
 
 impl Program {
@@ -55,6 +59,14 @@ fn dispatch(program: &Program, argv: &[OsString]) -> Result<Exit> {
         [_, flag, wrapper, arguments @ ..] if flag == WRAPPER_FLAG => {
             intercept::answer_by_name(program, Path::new(wrapper), arguments.into())
         }
+        #[cfg(has_seal)]
+        [_, flag] if flag == crate::adapters::seal::HELPER_FLAG => {
+            intercept::answer_as_helper(program).map(|()| Exit::Code(SUCCESS))
+        }
+        #[cfg(has_seal)]
+        [_, flag, rest @ ..] if flag == crate::adapters::seal::LAUNCH_FLAG => {
+            intercept::launch_sealed(rest)
+        }
         _ => Ok(Exit::Code(command(program, argv)?)),
     }
 }
@@ -72,13 +84,17 @@ fn command_line(program: &Program) -> clap::Command {
         })
     };
     Cli::command().mut_subcommands(|command| match command.get_name() {
-        "exec" => with_backend(with_format(command)),
-        // It refuses these two with a reason, so its help does not offer them.
+        "exec" | "test" | "faults" => with_backend(with_format(command)),
+        // It refuses some flags with a reason, so its help does not offer them.
         "session" => with_backend(command)
-            .mut_arg("check", |flag| flag.hide(true))
+            .mut_arg("check", |flag| {
+                flag.help("Ask the runner for more runs of the test, to check a recording")
+            })
+            .mut_arg("no_check", |flag| flag.hide(true))
+            .mut_arg("env", |flag| flag.hide(true))
             .mut_arg("expect_output", |flag| flag.hide(true)),
-        "run" | "test" | "faults" => with_backend(command),
-        "verify" => with_format(command),
+        "run" => with_backend(command),
+        "verify" | "report" => with_format(command),
         _ => command,
     })
 }
@@ -92,6 +108,7 @@ fn command(program: &Program, argv: &[OsString]) -> Result<i32> {
         Err(error) => return explain_usage(&error, argv),
     };
     let results = action.results().cloned();
+    heed_interrupts();
     perform(program, action, argv).inspect_err(|error| {
         if let Some(results) = results {
             results.store_error(&argv[1].to_string_lossy(), error);
@@ -99,31 +116,32 @@ fn command(program: &Program, argv: &[OsString]) -> Result<i32> {
     })
 }
 
-fn perform(program: &Program, action: Action, argv: &[OsString]) -> Result<i32> {
+fn perform(program: &Program, action: Subcommands, argv: &[OsString]) -> Result<i32> {
     match action {
-        Action::Run(args) => run::run(program, &args),
-        Action::Exec(args) => exec::exec(program, &args),
-        Action::Session(args) => session::session(program, &args),
-        Action::Record(args) => record::record(program, &args),
-        Action::Test(args) => test::test(program, &args, &argv[2..]),
-        Action::TestWorker(args) => test::work(program, &args),
-        Action::Faults(args) => faults::faults(program, &args, &argv[2..]),
-        Action::FaultsWorker(args) => faults::work(program, &args),
-        Action::Update(args) => update::update(program, &args),
-        Action::Verify(args) => inspect::verify(program, &args),
-        Action::Report(args) => report::report(program, &args),
-        Action::Validate(args) => inspect::validate(&args),
-        Action::Clean(args) => clean::clean(program, &args),
-        Action::Init {
+        Subcommands::Run(args) => run::run(program, &args),
+        Subcommands::Exec(args) => exec::exec(program, &args),
+        Subcommands::Session(args) => session::session(program, &args),
+        Subcommands::Record(args) => record::record(program, &args),
+        Subcommands::Test(args) => test::test(program, &args, &argv[2..]),
+        Subcommands::TestWorker(args) => test::work(program, &args),
+        Subcommands::Faults(args) => faults::faults(program, &args, &argv[2..]),
+        Subcommands::FaultsWorker(args) => faults::work(program, &args),
+        Subcommands::Update(args) => update::update(program, &args),
+        Subcommands::Verify(args) => inspect::verify(program, &args),
+        Subcommands::Report(args) => report::report(program, &args),
+        Subcommands::Validate(args) => inspect::validate(&args),
+        Subcommands::Clean(args) => clean::clean(program, &args),
+        Subcommands::Init {
             runner: Runner::Bats,
         } => bats::init(),
-        Action::BatsStub(args) => bats::stub(&args),
-        Action::BatsUnstub(args) => bats::unstub(&args),
-        Action::Schema => {
+        Subcommands::BatsStub(args) => bats::stub(&args, PlanEntry::Line),
+        Subcommands::BatsStubRepeated(args) => bats::stub(&args, PlanEntry::Repeated),
+        Subcommands::BatsUnstub(args) => bats::unstub(&args),
+        Subcommands::Schema => {
             to_stdout(yaml::SCHEMA)?;
             Ok(SUCCESS)
         }
-        Action::Completion { shell } => {
+        Subcommands::Completion { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut command_line(program), "cli-replay", &mut script);
             to_stdout(script)?;
@@ -139,6 +157,16 @@ fn explain_usage(error: &clap::Error, argv: &[OsString]) -> Result<i32> {
         return Ok(SUCCESS);
     }
     let _ = error.print();
+    let stray = error.get(ContextKind::InvalidArg).map(ToString::to_string);
+    if error.kind() == ErrorKind::UnknownArgument
+        && argv.get(1).is_some_and(|command| command == "exec")
+        && let Some(word) = stray.filter(|word| !word.starts_with('-'))
+    {
+        let word = Bytes::from(word);
+        Terminal.note(&format!(
+            "the command goes after --, as in: cli-replay exec SCENARIO -- {word}"
+        ));
+    }
     match argv.get(1).and_then(|command| command.to_str()) {
         Some("run") => run::stop_the_caller(run::shell_named_in(argv)),
         Some(command) if STORING_COMMANDS.contains(&command) => {

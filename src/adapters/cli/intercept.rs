@@ -9,29 +9,32 @@ use anyhow::{Context, Result, ensure};
 use super::address::Address;
 use super::bats;
 use super::options::default_start_options;
-use super::stand_in::answer_for_tool;
+use super::stand_in::{answer_for_tool, session_of};
 use super::wiring::{Program, installer, own_executable};
-use crate::adapters::alarm::ring_and_hold;
-use crate::adapters::caller::ProcessCaller;
+use crate::adapters::callers::process::ProcessCaller;
 use crate::adapters::console::{Terminal, stderr_palette, to_stderr};
-use crate::adapters::disk::Disk;
 use crate::adapters::environment::{ProcessEnvironment, setting};
-use crate::adapters::fixtures::FixtureFolder;
-use crate::adapters::os;
-use crate::adapters::recorders::{StandIn, Tap};
-use crate::adapters::reporters::describe_call;
-use crate::adapters::search_path::{SearchPath, bare_name};
-use crate::adapters::state::{DiskSession, Folder, Kind};
+use crate::adapters::files::disk::Disk;
+use crate::adapters::files::fixtures::FixtureFolder;
+use crate::adapters::processes::alarm::ring_and_hold;
+use crate::adapters::processes::gate::await_turn;
+use crate::adapters::programs::search_path::{SearchPath, bare_name};
+use crate::adapters::recorders::{Log, ShimRecorder, StandIn};
+use crate::adapters::reporters::{describe_call, refusal_line};
+use crate::adapters::state::{DiskSession, Folder, FolderKind};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlData;
+use crate::adapters::{os, seal};
 use crate::app::intercept::{Answer, CallPorts, answer};
-use crate::app::record_call::record_intercepted;
+use crate::app::record::call::record_intercepted;
 use crate::app::services::SCENARIO_VARIABLE;
-use crate::app::start;
+use crate::app::session::start;
 use crate::domain::replay::Call;
+use crate::domain::scenario::DATE;
 use crate::domain::system::{Exit, FAILURE};
 use crate::domain::text::Bytes;
-use crate::ports::{CallRecorder, OpenSession, Sessions};
+use crate::domain::update::RealCalls;
+use crate::ports::{CallLog, OpenSession, Sessions};
 
 /// An intercept that a session or a recording installed.
 pub struct InstalledIntercept {
@@ -69,33 +72,82 @@ impl InstalledIntercept {
             .iter()
             .filter(|path| path.exists())
             .filter_map(|path| Self::at(path));
-        installed.find(|installed| installed.folder.kind != Kind::Guard)
+        installed.find(|installed| installed.folder.kind != FolderKind::Guard)
     }
 }
 
 pub fn answer_installed(
     program: &Program,
     intercept: InstalledIntercept,
-    mut arguments: Vec<OsString>,
+    arguments: Vec<OsString>,
 ) -> Result<Exit> {
     let InstalledIntercept { folder, name } = intercept;
-    if folder.kind == Kind::Recording {
-        let tap = Tap::shim(folder)?;
-        if let Some(guide) = &tap.settings().guide
-            && let Some(stand_in) = StandIn::take_mark(&mut arguments)
-        {
-            return answer_for_tool(program, &tap, guide, stand_in, name, arguments);
-        }
-        return Ok(record_intercepted(
-            &tap,
-            &Disk,
-            &ProcessEnvironment,
-            &name,
-            arguments,
-        )?);
+    if folder.kind == FolderKind::Recording {
+        return record(program, &ShimRecorder(Log::open(folder)?), name, arguments);
     }
     let session = open_installed(program, &folder).with_context(|| name.clone())?;
     replay(&session, name, arguments)
+}
+
+fn record(
+    program: &Program,
+    shim: &ShimRecorder,
+    name: String,
+    mut arguments: Vec<OsString>,
+) -> Result<Exit> {
+    let (settings, plan) = (shim.0.settings(), shim.update_plan()?);
+    if let Some(plan) = &plan
+        && let Some(stand_in) = StandIn::take_mark(&mut arguments)
+    {
+        return answer_for_tool(program, shim, plan, stand_in, name, arguments);
+    }
+    if settings.keeps_clock && name == DATE {
+        return match plan.filter(|plan| plan.real_calls != RealCalls::All) {
+            Some(plan) => replay(&session_of(program, &plan)?, name, arguments),
+            None => shim.record_date(&arguments),
+        };
+    }
+    if settings.aliased_programs.contains(&name) {
+        return shim.run_with_aliases(name.as_ref(), &arguments);
+    }
+    if let Some(exit) = seal::record_outside(&shim.intercepts().join(&name), &arguments) {
+        return Ok(exit);
+    }
+    Ok(record_intercepted(
+        shim.ports(),
+        &Disk,
+        &ProcessEnvironment,
+        &name,
+        arguments,
+    )?)
+}
+
+/// Records a call whose intercept is under the seal.
+#[cfg(has_seal)]
+pub fn answer_as_helper(program: &Program) -> Result<()> {
+    let helper = seal::Helper::take_over()?;
+    let intercept = InstalledIntercept::at(&helper.intercept).context("it is no intercept")?;
+    let answered = answer_installed(program, intercept, helper.arguments.clone());
+    let exit = answered.unwrap_or_else(|error| {
+        crate::ports::Console::note(&Terminal, &format!("{error:#}"));
+        Exit::Code(FAILURE)
+    });
+    Ok(helper.finish(exit)?)
+}
+
+/// Runs a program that a test runner starts. `words` are the rules, its path and its arguments.
+#[cfg(has_seal)]
+pub fn launch_sealed(words: &[OsString]) -> Result<Exit> {
+    let note_refusal = |intercepts: &Path, reason: &str| match Folder::of_intercepts(intercepts) {
+        Some(folder) if folder.kind == FolderKind::Recording => {
+            if let Ok(log) = Log::open(folder) {
+                log.note_fault(reason);
+            }
+        }
+        Some(folder) => DiskSession::note_lost_call_in(&folder, reason),
+        None => {}
+    };
+    seal::launch(words, &note_refusal).context("cannot start a program under the seal")
 }
 
 /// `started_as` is the name or the path by which the caller started us.
@@ -148,10 +200,13 @@ fn open_hand_made(program: &Program, name: &str) -> Result<Box<dyn OpenSession>>
 
 fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> Result<Exit> {
     let info = session.info();
-    let mut argv = vec![name.into()];
+    let mut argv: Vec<Bytes> = vec![name.into()];
     argv.extend(arguments.iter().map(Bytes::from_os));
     // A working folder that was deleted is no reason to refuse a call that does not care.
     let cwd = env::current_dir().map(Bytes::from_os).unwrap_or_default();
+    if info.holds_calls && !(info.meta.clock.is_some() && *argv[0] == *DATE.as_bytes()) {
+        await_turn(&session.intercepts(), &argv)?;
+    }
     let ports = CallPorts {
         yaml: &YamlData,
         session,
@@ -171,8 +226,11 @@ fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> 
     )? {
         Answer::Given(exit) => Ok(exit),
         Answer::Unexpected(record) => {
-            let details =
-                describe_call(&info.meta.name, &info.file, &record, None, stderr_palette());
+            let details = if info.has_report {
+                refusal_line(&record)
+            } else {
+                describe_call(&info.meta.name, &info.file, &record, None, stderr_palette())
+            };
             to_stderr(&format!("{details}\n"));
             ring_and_hold(&session.intercepts());
             Ok(Exit::Code(FAILURE))

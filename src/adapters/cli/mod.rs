@@ -1,29 +1,32 @@
-//! The drivers: the command line, an intercepted call, and the sessions that Rust tests embed.
+//! The command line, and the program as an intercept.
+//!
+//! `dispatch` tells the two apart. `args` lists the commands, and each has a module with its flags and
+//! its output. `options` and the `*_flags` modules hold the flags that several share, and `wiring`
+//! chooses the adapters.
 
-mod address;
+pub mod address;
 mod args;
 mod bats;
 mod clean;
 mod dispatch;
-pub mod embedded;
-pub mod error;
 mod exec;
 mod faults;
-pub mod in_process;
+mod help;
 mod inspect;
 mod intercept;
+mod job_log;
 mod options;
 mod pooled;
-mod record;
+pub mod record;
 mod recording_flags;
 mod report;
-mod results_flag;
+mod report_flags;
+pub mod results_flag;
 mod run;
-mod session;
+pub mod session;
 mod stand_in;
-mod suite_report;
 mod test;
 mod update;
-mod wiring;
+pub mod wiring;
 
 pub use wiring::Program;

@@ -1,21 +1,22 @@
-//! Turns what was typed, and the environment, into the options of the use cases.
+//! The flags that several commands share, and the options that they and the environment resolve to.
+//! The doc comments are the help text.
 
 use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::args::{ExecArgs, ReplayFlags};
-use super::recording_flags::record_options;
-use super::wiring::{DEFAULT_BACKEND, Program};
+use super::address::Address;
+use super::help;
+use super::wiring::{DEFAULT_BACKEND, InstallerKind, Program};
 use crate::adapters::environment::setting;
-use crate::adapters::search_path::bare_name;
-use crate::app::exec::{ExecOptions, RecordMode};
-use crate::app::replay::ReplayOptions;
-use crate::app::start::StartOptions;
-use crate::domain::scenario::SealMode;
-use crate::domain::system::StopRules;
-use crate::domain::text::Keyword;
-use crate::ports::Launch;
+use crate::adapters::programs::search_path::bare_name;
+use crate::app::exec::RecordMode;
+use crate::app::session::start::StartOptions;
+use crate::domain::scenario::{NamedFolder, SealMode, windows_code};
+use crate::domain::text::{GoDuration, Keyword};
 
 /// Reads a variable that stands in for a flag.
 fn from_environment<T, E: Display>(
@@ -81,30 +82,95 @@ pub fn record_mode(flag: Option<RecordMode>) -> Result<RecordMode> {
     }
 }
 
-pub fn exec_options(program: &Program, args: &ExecArgs) -> Result<ExecOptions> {
-    let has_no_time = args.timeout.is_some_and(|timeout| timeout.0.is_zero());
-    ensure!(!has_no_time, "--timeout must be more than zero");
-    let mode = record_mode(args.record.mode)?;
-    let mut start = start_options(program, &args.replay)?;
-    let recording = record_options(&args.record.flags, &args.replay.install, &args.results)?;
-    start.also_intercepted = recording.commands.clone();
-    let stop = StopRules {
-        fail_fast: args.fail_fast,
-        timeout: args.timeout,
-    };
-    Ok(ExecOptions {
-        replay: ReplayOptions {
-            argv: args.argv.clone(),
-            start,
-            launch: Launch {
-                stop,
-                ..Launch::default()
-            },
-            expect_exit: args.expect_exit,
-            expect: None,
-            allow_unexpected: args.allow_unexpected,
-        },
-        mode,
-        recording,
-    })
+pub fn keyword<T: Keyword + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::WORDS.iter().map(|(word, _)| word))
+        .try_map(|word| T::from_word(&word.to_lowercase()))
+}
+
+#[derive(Args)]
+pub struct StateDir {
+    /// Keep state and intercepts here [default: .cli-replay beside the scenario] [env: CLI_REPLAY_STATE_DIR]
+    #[arg(long, value_name = "DIR", help_heading = help::SESSIONS)]
+    pub state_dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct InstallFlags {
+    #[command(flatten)]
+    pub state: StateDir,
+    /// How intercepts are made [default: symlink on Unix, copy on Windows]
+    #[arg(long, value_name = "KIND", value_parser = keyword::<InstallerKind>(), help_heading = help::SESSIONS)]
+    pub installer: Option<InstallerKind>,
+    /// Intercept calls by path too, on Linux [default: meta.seal, else auto] [env: CLI_REPLAY_SEAL]
+    #[arg(long, value_name = "WHEN", value_parser = keyword::<SealMode>(), help_heading = help::ISOLATION)]
+    pub seal: Option<SealMode>,
+    /// Name a folder whose path differs between machines; repeatable
+    #[arg(long = "dir", value_name = "NAME=PATH", help_heading = help::SESSIONS)]
+    pub dirs: Vec<NamedFolder>,
+}
+
+#[derive(Args)]
+pub struct Unconfined {
+    /// Replay with no barrier, so that the script can change this machine
+    #[arg(long, help_heading = help::ISOLATION)]
+    pub unconfined: bool,
+}
+
+#[derive(Args)]
+pub struct InPlace {
+    /// Run a test in the project itself, with your own home folder and no barrier
+    #[arg(long, conflicts_with = "unconfined", help_heading = help::ISOLATION)]
+    pub no_isolate: bool,
+}
+
+#[derive(Args)]
+pub struct ReplayFlags {
+    /// Refuse a scenario that intercepts any command but these
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = help::ISOLATION)]
+    pub allowed_commands: Option<Vec<String>>,
+    /// Refuse a scenario with a longer delay or sleep [default: 5m]
+    #[arg(long, value_name = "DURATION", help_heading = help::SESSIONS)]
+    pub max_delay: Option<GoDuration>,
+    /// Show the steps, and change and run nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Where progress is stored [default: file] [env: CLI_REPLAY_STATE_BACKEND]
+    #[arg(long, value_name = "BACKEND", help_heading = help::SESSIONS)]
+    pub state_backend: Option<String>,
+    #[command(flatten)]
+    pub install: InstallFlags,
+}
+
+#[derive(Args)]
+pub struct SessionFlags {
+    /// The session [env: CLI_REPLAY_SESSION]
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    #[command(flatten)]
+    pub state: StateDir,
+}
+
+impl SessionFlags {
+    pub fn address(&self, scenario: Option<&Path>) -> anyhow::Result<Address> {
+        Address::existing(
+            scenario,
+            self.session.as_deref(),
+            self.state.state_dir.as_deref(),
+        )
+    }
+}
+
+/// Only on Windows can a command exit with more than a byte.
+pub fn parse_exit_code(text: &str) -> anyhow::Result<i32> {
+    if cfg!(windows) {
+        return Ok(windows_code(text.parse()?)?);
+    }
+    let byte: u8 = text.parse().context("expected 0 to 255")?;
+    Ok(byte.into())
+}
+
+pub fn parse_timeout(text: &str) -> Result<GoDuration> {
+    let timeout: GoDuration = text.parse()?;
+    anyhow::ensure!(!timeout.0.is_zero(), "--timeout must be more than zero");
+    Ok(timeout)
 }

@@ -3,28 +3,27 @@
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::thread::available_parallelism;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::address::Address;
-use super::args::ReplayFlags;
 use super::clean::remove_lost_session;
-use super::options::start_options;
+use super::options::{ReplayFlags, start_options};
 use super::wiring::{Program, installer, own_executable};
 use crate::adapters::console::Terminal;
+use crate::adapters::environment::now;
+use crate::adapters::os;
 use crate::adapters::pool::{Job, Lost, Pool};
-use crate::adapters::process::now;
-use crate::adapters::reporters::{SuiteFormat, TestName, TestRecord};
-use crate::adapters::yaml::is_scenario_file;
+use crate::adapters::sandbox;
 use crate::app::replay::ReplayRefused;
 use crate::app::services::Services;
 use crate::domain::replay::Verdict;
-use crate::domain::text::{Bytes, Keyword};
-use crate::ports::{Console, Installer};
+use crate::domain::report::{TestName, TestRecord};
+use crate::domain::text::Bytes;
+use crate::ports::{Console, Installer, Sandboxes};
 
 #[derive(Serialize, Deserialize)]
 pub struct TestJob {
@@ -50,6 +49,7 @@ impl TestJob {
         program: &Program,
         flags: &ReplayFlags,
         installer: &dyn Installer,
+        sandboxes: &dyn Sandboxes,
         work: impl FnOnce(&Services) -> Result<Verdict, ReplayRefused>,
     ) -> TestRecord {
         let (began, clock) = (now(), Instant::now());
@@ -58,6 +58,7 @@ impl TestJob {
             program.with_services(&address, installer, |services| {
                 Ok(work(&Services {
                     console: &remarks,
+                    sandboxes,
                     ..services.clone()
                 })?)
             })
@@ -76,6 +77,7 @@ impl TestJob {
         lost: Lost,
         took: Duration,
     ) -> TestRecord {
+        sandbox::sweep();
         if let Ok(address) = self.address(flags) {
             remove_lost_session(program, &address);
         }
@@ -115,28 +117,10 @@ pub fn pool_of(
     start_options(program, flags)?;
     installer(flags.install.installer, own_executable(true)?)?;
     let processors = available_parallelism().unwrap_or(NonZeroUsize::MIN);
+    let most = NonZeroUsize::new(os::most_workers()).unwrap_or(NonZeroUsize::MIN);
     Ok(Pool {
         program: own_executable(true)?.path,
         arguments: [&[command.into()], arguments].concat(),
-        size: size.unwrap_or(processors),
+        size: size.unwrap_or(processors).min(most),
     })
-}
-
-pub fn format_for(
-    program: &Program,
-    asked: Option<SuiteFormat>,
-    file: Option<&Path>,
-) -> SuiteFormat {
-    let by_name = file.and_then(|file| SuiteFormat::from_word(program.format_of(file)).ok());
-    asked.or(by_name).unwrap_or(SuiteFormat::Text)
-}
-
-pub fn require_no_scenario(report_file: &Path) -> Result<()> {
-    let is_scenario = report_file.is_file() && is_scenario_file(report_file).unwrap_or(false);
-    ensure!(
-        !is_scenario,
-        "--report-file would overwrite the scenario {}",
-        report_file.display()
-    );
-    Ok(())
 }

@@ -7,12 +7,13 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
-use super::suite_report::SuiteReportFlags;
+use super::job_log::JobLog;
+use super::report_flags::SuiteReportFlags;
 use super::wiring::Program;
 use crate::adapters::console::{stderr_palette, to_stderr};
-use crate::adapters::reporters::{Suite, TestName, TestRecord, suite_ending, test_lines};
-use crate::adapters::results::{Results, read_results, suite_of};
-use crate::adapters::unused::unused_scenarios;
+use crate::adapters::reporters::{suite_ending, test_lines};
+use crate::adapters::results::{Results, read_results, suite_of, unused_scenarios};
+use crate::domain::report::{Suite, TestName, TestRecord};
 use crate::domain::system::{FAILURE, SUCCESS};
 
 const UNUSED: &str = "no run used this scenario; delete it if its test is gone";
@@ -31,6 +32,7 @@ pub struct ReportArgs {
 
 pub fn report(program: &Program, args: &ReportArgs) -> Result<i32> {
     args.report.void_earlier_report(program)?;
+    let _log = JobLog::begin();
     let suite = merge(args);
     let palette = stderr_palette();
     for test in &suite.tests {

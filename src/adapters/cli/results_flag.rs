@@ -8,13 +8,13 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
+use super::help;
 use crate::adapters::console::Terminal;
-use crate::adapters::environment::setting;
-use crate::adapters::process::now;
-use crate::adapters::reporters::{TestName, TestRecord};
-use crate::adapters::results::{RESULTS_VARIABLE, StoredRun};
+use crate::adapters::environment::{RESULTS_VARIABLE, now, setting};
+use crate::adapters::results::StoredRun;
 use crate::adapters::yaml::YamlText;
 use crate::domain::replay::Verdict;
+use crate::domain::report::{TestName, TestRecord};
 use crate::ports::Console;
 
 /// The commands that have the flag.
@@ -26,7 +26,7 @@ pub const REFUSED_ARGUMENTS: &str = "its arguments were refused";
 #[derive(Args, Clone, Default)]
 pub struct ResultsFlag {
     /// Add each verdict and its calls to this SQLite database, for report [env: CLI_REPLAY_RESULTS]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = help::REPORTS)]
     pub results: Option<PathBuf>,
 }
 

@@ -2,20 +2,20 @@
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use clap::Args;
 
 use super::address::{Address, new_session_id};
-use super::args::RunArgs;
-use super::options::start_options;
+use super::options::{ReplayFlags, keyword, start_options};
 use super::results_flag::pinned_results;
 use super::wiring::{Program, installer, own_executable};
 use crate::adapters::console::to_stdout;
 use crate::adapters::reporters::preview;
 use crate::adapters::shells::{Cleanup, Shell};
 use crate::app::services::Services;
-use crate::app::start::{self, Entered, StartOptions};
+use crate::app::session::start::{self, Entered, StartOptions};
 use crate::domain::redaction::Redactor;
 use crate::domain::system::SUCCESS;
 use crate::domain::text::Keyword;
@@ -136,4 +136,21 @@ fn cleanup(executable: &Path, address: &Address) -> Cleanup {
         ],
         tag: format!("{:x}", name.scenario ^ name.id),
     }
+}
+
+#[derive(Args)]
+pub struct RunArgs {
+    /// The scenario file
+    pub scenario: PathBuf,
+    /// The shell to print code for [default: the shell that runs this command]
+    #[arg(long, ignore_case = true, value_parser = keyword::<Shell>())]
+    pub shell: Option<Shell>,
+    /// Resume this session, or create it
+    #[arg(long, value_name = "ID")]
+    pub session: Option<String>,
+    /// Leave the session in place when the shell exits
+    #[arg(long)]
+    pub no_trap: bool,
+    #[command(flatten)]
+    pub replay: ReplayFlags,
 }

@@ -4,14 +4,13 @@ use std::env;
 use std::ffi::OsString;
 
 use anyhow::{Context, Result};
-use serde::Deserialize;
 
 use super::wiring::Program;
-use crate::adapters::caller::ProcessCaller;
+use crate::adapters::callers::process::ProcessCaller;
 use crate::adapters::console::Terminal;
-use crate::adapters::disk::Disk;
-use crate::adapters::fixtures::FixtureFolder;
-use crate::adapters::recorders::{StandIn, Tap};
+use crate::adapters::files::disk::Disk;
+use crate::adapters::files::fixtures::FixtureFolder;
+use crate::adapters::recorders::{ShimRecorder, StandIn};
 use crate::adapters::state::{DiskSession, Folder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlData;
@@ -19,19 +18,19 @@ use crate::app::intercept::{self, CallPorts};
 use crate::domain::replay::Call;
 use crate::domain::system::Exit;
 use crate::domain::text::Bytes;
-use crate::domain::update::Guide;
-use crate::ports::{CallRecorder, OpenSession};
+use crate::domain::update::UpdatePlan;
+use crate::ports::{CallLog, OpenSession};
 
 pub fn answer_for_tool(
     program: &Program,
-    tap: &Tap,
-    guide: &serde_json::Value,
+    shim: &ShimRecorder,
+    plan: &UpdatePlan,
     stand_in: StandIn,
     name: String,
     arguments: Vec<OsString>,
 ) -> Result<Exit> {
-    let (guide, session) =
-        open(program, guide).inspect_err(|error| tap.note_fault(&format!("{error:#}")))?;
+    let session =
+        session_of(program, plan).inspect_err(|error| shim.0.note_fault(&format!("{error:#}")))?;
     let mut argv = vec![name.into()];
     argv.extend(arguments.iter().map(Bytes::from_os));
     let call = Call {
@@ -39,7 +38,7 @@ pub fn answer_for_tool(
         cwd: env::current_dir().map(Bytes::from_os).unwrap_or_default(),
         ..Call::default()
     };
-    let mut caller = ProcessCaller::new(tap.intercepts(), arguments);
+    let mut caller = ProcessCaller::new(shim.intercepts(), arguments);
     caller.tool = stand_in.tool;
     let ports = CallPorts {
         yaml: &YamlData,
@@ -52,17 +51,16 @@ pub fn answer_for_tool(
     };
     Ok(intercept::stand_in(
         ports,
-        tap,
-        &guide,
+        &shim.0,
+        plan,
         &stand_in.call,
         stand_in.supply,
         call,
     )?)
 }
 
-fn open(program: &Program, guide: &serde_json::Value) -> Result<(Guide, DiskSession)> {
-    let guide = Guide::deserialize(guide)?;
+pub fn session_of(program: &Program, plan: &UpdatePlan) -> Result<DiskSession> {
     let folder =
-        Folder::of_intercepts(&guide.session.path()).context("the update names no session")?;
-    Ok((guide, DiskSession::open(folder, program.backends())?))
+        Folder::of_intercepts(&plan.session.path()).context("the update names no session")?;
+    DiskSession::open(folder, program.backends())
 }

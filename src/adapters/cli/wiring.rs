@@ -1,23 +1,24 @@
 //! Chooses the adapters. A new backend or report format needs one line here.
 
-use std::env;
 use std::path::Path;
 use std::sync::Arc;
+use std::{env, fmt};
 
 use anyhow::{Context, Result, ensure};
 
 use super::address::Address;
 use crate::adapters::console::Terminal;
-use crate::adapters::copies::TemporaryCopies;
-use crate::adapters::disk::Disk;
 use crate::adapters::environment::{self, ProcessEnvironment};
-use crate::adapters::fixtures::FixtureFolder;
-use crate::adapters::installers::{CmdInstaller, CopyInstaller, SymlinkInstaller, WithEveryEnding};
-use crate::adapters::process::Processes;
+use crate::adapters::files::disk::Disk;
+use crate::adapters::files::fixtures::FixtureFolder;
+use crate::adapters::processes::runner::Processes;
+use crate::adapters::programs::installed::InstalledPrograms;
+use crate::adapters::programs::installers::{
+    CmdInstaller, CopyInstaller, SymlinkInstaller, WithEveryEnding,
+};
 use crate::adapters::recorders::DiskRecordings;
 use crate::adapters::reporters::{HtmlReporter, JsonReporter, JunitReporter, TextReporter};
-use crate::adapters::seal::SystemSeal;
-use crate::adapters::search_path::InstalledPrograms;
+use crate::adapters::sandbox::DiskSandboxes;
 use crate::adapters::state::{Backends, Executable, FileBackend, SqliteBackend, StateFolder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::{YamlData, YamlFile, YamlFiles};
@@ -46,6 +47,15 @@ pub struct Program {
 impl Default for Program {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl fmt::Debug for Program {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.debug_struct("Program")
+            .field("backends", &self.backends.names())
+            .field("formats", &self.formats())
+            .finish()
     }
 }
 
@@ -126,7 +136,12 @@ impl Program {
         StateFolder {
             path: path.into(),
             backends: self.backends.clone(),
+            is_temporary: false,
         }
+    }
+
+    pub(super) fn sandboxes(&self) -> DiskSandboxes {
+        DiskSandboxes::new(self.backends.clone())
     }
 
     /// Calls `work` with the adapters of one session.
@@ -148,17 +163,15 @@ impl Program {
             fixtures: &FixtureFolder::beside(&scenario),
             renderers: RENDERERS,
             scenario_files: &YamlFiles,
-            copier: &TemporaryCopies,
+            sandboxes: &self.sandboxes(),
             sessions: &state,
             recordings: &DiskRecordings {
                 state: &state,
-                name: address.key.name(),
                 output: &address.file,
             },
             installer,
             programs: &InstalledPrograms,
             runner: &Processes,
-            seal: &SystemSeal,
             files: &Disk,
             workspace: &Disk,
             yaml: &YamlData,

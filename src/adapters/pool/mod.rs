@@ -16,13 +16,11 @@ use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
-pub use serve::serve;
-
-use self::worker::{Message, Worker};
+use self::worker::{Worker, WorkerLine};
 use super::os::{self, Orphans};
+
+pub use serve::{Job, serve};
 
 const TICK: Duration = Duration::from_millis(50);
 /// A worker has this long beyond its job's timeout, to copy a folder and to end leftovers.
@@ -30,15 +28,8 @@ const SLACK: Duration = Duration::from_secs(120);
 /// A worker has this long to end its script once it is told to.
 const TIME_TO_LEAVE: Duration = Duration::from_secs(15);
 
-pub trait Job: Serialize {
-    type Output: DeserializeOwned;
-
-    /// How long the job's script may run. A worker that takes far longer counts as stuck.
-    fn timeout(&self) -> Duration;
-}
-
 /// Jobs are known by their index.
-pub enum Event<T> {
+pub enum PoolEvent<T> {
     Started(usize),
     Finished {
         job: usize,
@@ -49,7 +40,7 @@ pub enum Event<T> {
     Tick,
 }
 
-/// Why a job has no result. Its processes and temporary copies are gone, but its session is not.
+/// Why a job has no result. Its processes are gone, but its sandbox and its session are not.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub struct Lost(String);
@@ -75,7 +66,7 @@ impl Pool {
     pub fn run<J: Job>(
         &self,
         jobs: &[J],
-        listener: &mut dyn FnMut(Event<J::Output>) -> ControlFlow<()>,
+        listener: &mut dyn FnMut(PoolEvent<J::Output>) -> ControlFlow<()>,
     ) -> Result<Ending> {
         os::catch_stop_requests().context("cannot catch signals")?;
         let (sender, messages) = mpsc::channel();
@@ -114,8 +105,8 @@ impl Pool {
 struct Run<'a, J: Job> {
     pool: &'a Pool,
     jobs: &'a [J],
-    listener: &'a mut dyn FnMut(Event<J::Output>) -> ControlFlow<()>,
-    sender: Sender<Message>,
+    listener: &'a mut dyn FnMut(PoolEvent<J::Output>) -> ControlFlow<()>,
+    sender: Sender<WorkerLine>,
     orphans: Orphans,
     workers: Vec<Worker>,
     next: usize,
@@ -128,7 +119,7 @@ impl<J: Job> Run<'_, J> {
         os::stop_requests() - self.earlier_requests
     }
 
-    fn tell(&mut self, event: Event<J::Output>) {
+    fn tell(&mut self, event: PoolEvent<J::Output>) {
         self.is_closed |= (self.listener)(event).is_break();
     }
 
@@ -144,9 +135,9 @@ impl<J: Job> Run<'_, J> {
             }
             let job = self.next;
             self.next += 1;
-            self.tell(Event::Started(job));
+            self.tell(PoolEvent::Started(job));
             if let Err(error) = self.start(job, idle) {
-                self.tell(Event::Finished {
+                self.tell(PoolEvent::Finished {
                     job,
                     took: Duration::ZERO,
                     result: Err(Lost(format!("cannot start a worker process: {error:#}"))),
@@ -176,7 +167,7 @@ impl<J: Job> Run<'_, J> {
         Ok(())
     }
 
-    fn receive(&mut self, Message { from, line }: Message) {
+    fn receive(&mut self, WorkerLine { from, line }: WorkerLine) {
         let Some(index) = self.workers.iter().position(|worker| worker.id == from) else {
             return;
         };
@@ -188,7 +179,7 @@ impl<J: Job> Run<'_, J> {
             Ok(output) => {
                 if let Some((job, took)) = worker.take_job() {
                     let result = Ok(output);
-                    self.tell(Event::Finished { job, took, result });
+                    self.tell(PoolEvent::Finished { job, took, result });
                 }
             }
             Err(error) => worker.kill(&format!("gave an answer that makes no sense: {error}")),
@@ -207,20 +198,20 @@ impl<J: Job> Run<'_, J> {
         while let Some(index) = self.workers.iter().position(|worker| worker.was_killed()) {
             self.bury(index);
         }
-        self.tell(Event::Tick);
+        self.tell(PoolEvent::Tick);
     }
 
     /// Clears up after a worker that has left or died.
     fn bury(&mut self, index: usize) {
         let mut worker = self.workers.swap_remove(index);
-        let fate = worker.reap();
+        let ending = worker.reap();
         let Some((job, took)) = worker.take_job() else {
             return;
         };
         let living: Vec<_> = self.workers.iter().map(Worker::process_id).collect();
         self.orphans.end(&living, worker.scratch());
         drop(worker);
-        let result = Err(Lost(format!("the process that ran the test {fate}")));
-        self.tell(Event::Finished { job, took, result });
+        let result = Err(Lost(format!("the process that ran the test {ending}")));
+        self.tell(PoolEvent::Finished { job, took, result });
     }
 }

@@ -1,19 +1,20 @@
 //! The inside of a worker process.
 
-use std::io;
 use std::path::Path;
 use std::sync::mpsc;
-use std::thread;
+use std::time::Duration;
+use std::{io, thread};
 
 use anyhow::{Context, Result};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Job;
 use super::worker::SCRATCH_VARIABLE;
 use crate::adapters::console::to_stdout;
 use crate::adapters::environment::setting;
+use crate::adapters::files::owned_folder::{self, has_living_owner};
 use crate::adapters::os;
-use crate::adapters::process::cancel_scripts;
+use crate::adapters::processes::runner::cancel_scripts;
 
 /// Answers a pool's jobs until there are no more.
 ///
@@ -38,7 +39,16 @@ where
         let job = serde_json::from_str(&line).context("cannot read the job")?;
         to_stdout(serde_json::to_string(&work(job))? + "\n")?;
     }
-    // A pool that was killed cannot do this. The folder is empty by now.
-    let _ = std::fs::remove_dir(scratch);
+    // A pool that was killed cannot remove this worker's folder.
+    if !has_living_owner(Path::new(&scratch)) {
+        owned_folder::sweep();
+    }
     Ok(())
+}
+
+pub trait Job: Serialize {
+    type Output: DeserializeOwned;
+
+    /// How long the job's script may run. A worker that takes far longer counts as stuck.
+    fn timeout(&self) -> Duration;
 }

@@ -4,22 +4,22 @@ use std::ffi::OsString;
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::Sender;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
 
-use crate::adapters::copies::make_removable;
+use crate::adapters::files::owned_folder::OwnedFolder;
 use crate::adapters::os;
 
 /// This names the folder for a worker's temporary files, which the pool removes. It also marks the
 /// worker's descendants on systems where orphans cannot be adopted.
 pub const SCRATCH_VARIABLE: &str = "CLI_REPLAY_WORKER_SCRATCH";
 
-pub struct Message {
+pub struct WorkerLine {
     pub from: usize,
     /// There is none once the worker's output has ended.
     pub line: Option<Vec<u8>>,
@@ -29,7 +29,7 @@ pub struct Worker {
     pub id: usize,
     child: Child,
     input: Option<ChildStdin>,
-    scratch: TempDir,
+    scratch: OwnedFolder,
     job: Option<(usize, Instant)>,
     /// This is counted down rather than compared with a clock, which runs on while we are suspended.
     patience: Duration,
@@ -37,11 +37,9 @@ pub struct Worker {
 }
 
 impl Worker {
-    pub fn spawn(program: &Path, arguments: &[OsString], pool: Sender<Message>) -> Result<Self> {
+    pub fn spawn(program: &Path, arguments: &[OsString], pool: Sender<WorkerLine>) -> Result<Self> {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let scratch = tempfile::Builder::new()
-            .prefix("cli-replay-worker-")
-            .tempdir()?;
+        let scratch = OwnedFolder::create()?;
         let mut command = Command::new(program);
         command
             .args(arguments)
@@ -128,16 +126,10 @@ impl Worker {
     }
 }
 
-impl Drop for Worker {
-    fn drop(&mut self) {
-        make_removable(self.scratch.path());
-    }
-}
-
-fn relay(from: usize, output: ChildStdout, pool: &Sender<Message>) {
+fn relay(from: usize, output: ChildStdout, pool: &Sender<WorkerLine>) {
     for line in BufReader::new(output).split(b'\n').map_while(Result::ok) {
         let line = Some(line);
-        let _ = pool.send(Message { from, line });
+        let _ = pool.send(WorkerLine { from, line });
     }
-    let _ = pool.send(Message { from, line: None });
+    let _ = pool.send(WorkerLine { from, line: None });
 }

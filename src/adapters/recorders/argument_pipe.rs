@@ -6,7 +6,6 @@ use std::sync::mpsc::{Receiver, channel};
 use std::thread;
 use std::time::Duration;
 
-use super::log::Log;
 use crate::adapters::os;
 use crate::ports::PipeTap;
 
@@ -19,15 +18,18 @@ pub struct ArgumentPipe {
 
 impl ArgumentPipe {
     /// Only the first `most` bytes are copied, but the tool gets all.
-    pub fn attach(descriptor: i32, log: &Log, blob: &str, most: u64) -> io::Result<Option<Self>> {
-        let copy = log.0.create_file(blob)?;
+    pub fn attach(
+        descriptor: i32,
+        copy: File,
+        most: u64,
+        note_fault: impl Fn(&str) + Send + 'static,
+    ) -> io::Result<Option<Self>> {
         let Some((source, mut to_tool)) = os::interpose_pipe(descriptor)? else {
             return Ok(None);
         };
         let (sender, length) = channel();
-        let log = log.clone();
         thread::Builder::new().spawn(move || {
-            if let Ok(length) = relay(source, &mut to_tool, copy, most, &log) {
+            if let Ok(length) = relay(source, &mut to_tool, copy, most, &note_fault) {
                 // Nobody listens if the tool ended long ago.
                 let _ = sender.send(length);
             }
@@ -41,7 +43,7 @@ fn relay(
     to_tool: &mut PipeWriter,
     mut copy: File,
     most: u64,
-    log: &Log,
+    note_fault: &dyn Fn(&str),
 ) -> io::Result<u64> {
     let mut piece = vec![0; 64 << 10];
     let mut total = 0;
@@ -56,7 +58,7 @@ fn relay(
         if total <= most
             && let Err(error) = copy.write_all(&piece[..length])
         {
-            log.note_fault(&format!("cannot store the input of a call: {error}"));
+            note_fault(&format!("cannot store the input of a call: {error}"));
         }
         to_tool.write_all(&piece[..length])?;
     }

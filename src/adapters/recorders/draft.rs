@@ -1,17 +1,20 @@
 //! A scenario in the making, whose fixtures wait in the state folder under their hashes.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 
 use super::fixture_folder::{HASH_DIGITS, RecordedFixtures, folder_of};
-use super::publication::Publication;
+use super::publication::{NewFiles, Placed, Publication};
+use crate::adapters::files::lock::{with_folder_lock, with_root_lock};
 use crate::adapters::os;
-use crate::adapters::state::{Folder, with_folder_lock, with_root_lock};
-use crate::domain::recording::FixtureSink;
+use crate::adapters::state::Folder;
+use crate::adapters::yaml::{self, parse_scenario};
+use crate::domain::recording::{FixtureSink, name_fixtures};
 use crate::domain::scenario::Scenario;
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, hexadecimal};
@@ -73,9 +76,28 @@ impl ScenarioDraft {
             destination: &path,
             is_called_off: &|| may_call_off && self.is_interrupted(),
         };
-        if publication.publish(scenario)? {
+        let mut named = scenario.clone();
+        let names = name_fixtures(&mut named);
+        let under_hashes = || {
+            let hashes = names.values().map(|hash| (hash.clone(), hash.clone()));
+            edition(scenario.clone(), &path, hashes.collect())
+        };
+        let earlier = fs::read(&path).unwrap_or_default();
+        let installed =
+            publication.publish(&edition(named, &path, names.clone())?, under_hashes)?;
+        if installed == Placed::Lasting {
+            let kept = names.keys().map(String::as_str).collect();
+            RecordedFixtures::of(&path).keep_only(&kept, &earlier);
+        }
+        if installed != Placed::Nothing {
             let was_interrupted = false;
+            let entries = fs::read_dir(RecordedFixtures::of(&path).path)
+                .into_iter()
+                .flatten()
+                .flatten();
+            let measured = |entry: fs::DirEntry| Some((entry.path(), entry.metadata().ok()?.len()));
             return Ok(Published {
+                fixtures: entries.filter_map(measured).collect(),
                 path,
                 was_interrupted,
             });
@@ -106,6 +128,28 @@ impl ScenarioDraft {
         fs::rename(staged, self.scratch.path.join(&name))?;
         Ok(name)
     }
+}
+
+fn edition(
+    mut scenario: Scenario,
+    file: &Path,
+    fixtures: BTreeMap<String, String>,
+) -> Result<NewFiles> {
+    let folder_name = RecordedFixtures::folder_name(file);
+    for path in scenario.fixture_paths() {
+        *path = format!("{folder_name}/{path}").into();
+    }
+    let text = yaml::emit(&scenario);
+    let reloaded = parse_scenario("", text.as_bytes());
+    if let Some(problem) = reloaded.findings.errors.first() {
+        bail!("the scenario does not read back: {}", problem.message);
+    }
+    ensure!(
+        reloaded.scenario.without_origins() == scenario,
+        "the scenario does not read back: it differs from what was recorded"
+    );
+    let files = vec![(file.into(), text.into())];
+    Ok(NewFiles { files, fixtures })
 }
 
 struct Hashing {

@@ -8,12 +8,10 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use crate::adapters::disk::Disk;
-use crate::adapters::file_clock;
-use crate::adapters::process;
-use crate::adapters::search_path::{SearchPath, bare_name, locate};
-use crate::domain::recording::{ProjectWords, RunFacts, sourced_paths};
-use crate::domain::scenario::project_root;
+use crate::adapters::files::clock;
+use crate::adapters::programs::search_path::{SearchPath, bare_name, locate};
+use crate::adapters::{environment, os};
+use crate::domain::recording::{RunFacts, sourced_paths};
 use crate::domain::system::{Places, temporary_folders};
 use crate::domain::text::Bytes;
 
@@ -21,25 +19,28 @@ const LARGEST_SCRIPT: u64 = 1 << 20;
 
 pub fn survey(argv: &[OsString], places: Places) -> RunFacts {
     let workdir = places.workdir.last().cloned().unwrap_or_default();
-    let offset = TimeZone::system().to_offset(Timestamp::now());
-    let sources = script_texts(argv, &workdir.path());
-    let command_line = bstr::join(" ", argv.iter().map(|word| word.as_encoded_bytes()));
+    let (zone, command_line) = (
+        TimeZone::system(),
+        bstr::join(" ", argv.iter().map(|word| word.as_encoded_bytes())),
+    );
+    let offset = zone.to_offset_info(Timestamp::now());
+    let scripts = script_texts(argv, &workdir.path());
+    let sourced = sourced_texts(argv, &[&scripts, &command_line], &places);
     let old_names = temporary_names(&places);
     let mut facts = RunFacts {
-        sourced: sourced_texts(argv, &[&sources, &command_line], &places),
         places,
-        sources,
+        script_texts: bstr::join("\n", [&scripts, &sourced]),
+        own_scripts: scripts,
         command_line,
-        began: process::now(),
-        utc_offset: offset.seconds().into(),
+        began: environment::now(),
+        utc_offset: offset.offset().seconds().into(),
+        zone: offset.abbreviation().into(),
+        makes_readable_files: os::makes_readable_files(),
         recorder: std::process::id(),
-        file_time: file_clock::next_tick(),
+        file_time: clock::next_tick(),
         ..RunFacts::default()
     };
     facts.temporary.old_names = old_names;
-    if let Some(root) = project_root(&facts.places, &Disk) {
-        facts.project = ProjectWords::under(root, facts.file_time, Disk);
-    }
     facts
 }
 
@@ -59,7 +60,6 @@ fn temporary_names(places: &Places) -> BTreeSet<Bytes> {
     names
 }
 
-/// The arguments themselves are no evidence: an outer shell may have expanded $PWD or $(date) in them.
 fn script_texts(argv: &[OsString], workdir: &Path) -> Vec<u8> {
     if argv.is_empty() {
         return Vec::new();

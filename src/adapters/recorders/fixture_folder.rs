@@ -54,9 +54,8 @@ impl RecordedFixtures {
         move_into_place(staged, &self.path.join(name))
     }
 
-    /// A scenario now refers to what was added, so [`undo`](Self::undo) must leave it.
-    pub fn commit(&mut self) {
-        self.new_files.clear();
+    pub fn remove<'a>(&self, names: impl Iterator<Item = &'a String>) {
+        delete(&Vec::from_iter(names.map(|name| self.path.join(name))));
     }
 
     /// Leaves the folder as it was, after a failure.

@@ -1,4 +1,4 @@
-//! Passes a tool's output on as it comes, and copies it to the tape first.
+//! Passes a tool's output on as it comes, and copies it to the call's log first.
 
 use std::io::{self, ErrorKind, PipeReader, Read};
 use std::process::Command;
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::tape::Tape;
+use super::frame_log::FrameLog;
 use crate::adapters::os::{self, Standard};
 use crate::domain::recording::Channel;
 
@@ -52,11 +52,11 @@ impl OutputTap {
         Ok(Self(pipes))
     }
 
-    pub fn start(self, tape: &Arc<Tape>) -> Pumps {
+    pub fn start(self, frame_log: &Arc<FrameLog>) -> Pumps {
         let exited = Arc::new(OnceLock::new());
         let spawn = |pipe: Pipe| {
-            let (tape, exited) = (tape.clone(), exited.clone());
-            spawn_blocking(move || pipe.pump(&tape, &exited))
+            let (frame_log, exited) = (frame_log.clone(), exited.clone());
+            spawn_blocking(move || pipe.pump(&frame_log, &exited))
         };
         Pumps {
             tasks: self.0.into_iter().map(spawn).collect(),
@@ -78,7 +78,7 @@ impl Pipe {
     }
 
     /// Returning closes the pipe, so when our own reader leaves, the tool gets its SIGPIPE.
-    fn pump(mut self, tape: &Tape, exited: &OnceLock<Instant>) -> io::Result<()> {
+    fn pump(mut self, frame_log: &FrameLog, exited: &OnceLock<Instant>) -> io::Result<()> {
         let mut buffer = vec![0; 64 << 10];
         // Once the tool is long gone, this is how much is left of what it wrote itself.
         let mut owed = None;
@@ -95,7 +95,7 @@ impl Pipe {
                 Err(error) if error.kind() == ErrorKind::Interrupted => continue,
                 length => length?,
             };
-            tape.append(self.channel, &buffer[..length]);
+            frame_log.append(self.channel, &buffer[..length]);
             if os::write_standard(self.to, &buffer[..length]).is_err() {
                 return Ok(());
             }

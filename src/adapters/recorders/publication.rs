@@ -1,86 +1,81 @@
-//! Puts a recorded scenario and its fixtures in place without ever harming an earlier recording.
+//! Puts a scenario and its fixtures in place together, for `record` and `update` alike.
 //!
-//! Renaming the scenario file is the one step that switches over. Fixtures keep their names, so the
-//! new ones cannot simply go in beside the old. They first go in under their hashes, with a
-//! scenario that refers to those. That frees the lasting names for a second switch.
+//! Renaming the scenario file is the one step that switches over, so no fixture that it refers to may
+//! change before. Fixtures keep their names all the same: they first go in under their hashes, with a
+//! scenario that refers to those, and that frees the lasting names for a second switch.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result};
 
 use super::fixture_folder::{RecordedFixtures, move_into_place};
-use crate::adapters::yaml::{self, parse_scenario};
-use crate::domain::recording::name_fixtures;
-use crate::domain::scenario::Scenario;
 
 pub struct Publication<'a> {
     /// This folder has the fixtures under their hashes, and keeps them.
     pub staged: &'a Path,
     pub destination: &'a Path,
-    /// It is asked at the last moment at which the earlier recording is whole.
+    /// It is asked at the last moment at which the earlier scenario is whole.
     pub is_called_off: &'a dyn Fn() -> bool,
 }
 
-/// A scenario's text, and for each fixture that it refers to the name of the staged file.
-struct Edition {
-    text: String,
-    fixtures: BTreeMap<String, String>,
+#[derive(Default)]
+pub struct NewFiles {
+    /// The content of each file that changes. The scenario itself comes last.
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+    /// For the name of each new fixture, that of the staged file.
+    pub fixtures: BTreeMap<String, String>,
+}
+
+#[derive(PartialEq)]
+pub enum Placed {
+    /// It was called off.
+    Nothing,
+    /// The scenario is whole, though its fixtures could not be given their lasting names.
+    UnderHashes,
+    Lasting,
 }
 
 impl Publication<'_> {
-    /// Returns false if it was called off, and so has changed nothing.
-    pub fn publish(&self, scenario: &Scenario) -> Result<bool> {
-        let mut named = scenario.clone();
-        let names = name_fixtures(&mut named);
-        let mut folder = RecordedFixtures::of(self.destination);
-        let mut editions = Vec::new();
-        if names.keys().any(|name| folder.has(name)) {
-            let hashes = names.values().map(|hash| (hash.clone(), hash.clone()));
-            editions.push(self.edition(scenario.clone(), hashes.collect())?);
-        }
-        editions.push(self.edition(named, names.clone())?);
-
-        let earlier = fs::read(self.destination).unwrap_or_default();
-        let installed = self.install(&editions, &mut folder);
-        if let Ok(true) = installed {
-            let kept: BTreeSet<&str> = names.keys().map(String::as_str).collect();
-            folder.keep_only(&kept, &earlier);
-        } else {
-            folder.undo();
-        }
-        installed.with_context(|| format!("cannot write {}", self.destination.display()))
-    }
-
-    fn edition(
+    /// `under_hashes` makes the same edition with the staged names. An error has changed nothing.
+    pub fn publish(
         &self,
-        mut scenario: Scenario,
-        fixtures: BTreeMap<String, String>,
-    ) -> Result<Edition> {
-        let folder_name = RecordedFixtures::folder_name(self.destination);
-        for path in scenario.fixture_paths() {
-            *path = format!("{folder_name}/{path}").into();
+        lasting: &NewFiles,
+        under_hashes: impl FnOnce() -> Result<NewFiles>,
+    ) -> Result<Placed> {
+        let folder = RecordedFixtures::of(self.destination);
+        let needs_two_switches = lasting.fixtures.keys().any(|name| folder.has(name));
+        let interim = needs_two_switches.then(under_hashes).transpose()?;
+        let hashes = interim.iter().flat_map(|it| it.fixtures.keys());
+        let passing = Vec::from_iter(hashes.filter(|name| !folder.has(name)));
+        let first = self.switch_to(interim.as_ref().unwrap_or(lasting), self.is_called_off);
+        if !first.with_context(|| format!("cannot write {}", self.destination.display()))? {
+            return Ok(Placed::Nothing);
         }
-        let text = yaml::emit(&scenario);
-        check_reads_back(&text, &scenario)?;
-        Ok(Edition { text, fixtures })
+        if needs_two_switches && self.switch_to(lasting, &|| false).is_err() {
+            return Ok(Placed::UnderHashes);
+        }
+        folder.remove(passing.into_iter());
+        Ok(Placed::Lasting)
     }
 
-    fn install(&self, editions: &[Edition], folder: &mut RecordedFixtures) -> io::Result<bool> {
-        for (index, edition) in editions.iter().enumerate() {
-            self.add_fixtures(edition, folder)?;
-            if index == 0 && (self.is_called_off)() {
+    fn switch_to(&self, edition: &NewFiles, is_called_off: &dyn Fn() -> bool) -> io::Result<bool> {
+        let mut folder = RecordedFixtures::of(self.destination);
+        let switched = self.add_fixtures(edition, &mut folder).and_then(|()| {
+            if is_called_off() {
                 return Ok(false);
             }
-            self.switch_to(&edition.text)?;
-            folder.commit();
+            self.replace_files(&edition.files).map(|()| true)
+        });
+        if !matches!(switched, Ok(true)) {
+            folder.undo();
         }
-        Ok(true)
+        switched
     }
 
-    fn add_fixtures(&self, edition: &Edition, folder: &mut RecordedFixtures) -> io::Result<()> {
+    fn add_fixtures(&self, edition: &NewFiles, folder: &mut RecordedFixtures) -> io::Result<()> {
         let twin = self.staged.join("twin");
         let mut linked = HashSet::new();
         for (name, hash) in &edition.fixtures {
@@ -98,26 +93,32 @@ impl Publication<'_> {
         Ok(())
     }
 
-    fn switch_to(&self, text: &str) -> io::Result<()> {
+    /// If one cannot be replaced, those before it get their old content back.
+    fn replace_files(&self, files: &[(PathBuf, Vec<u8>)]) -> io::Result<()> {
+        let mut replaced: Vec<(&Path, Vec<u8>)> = Vec::new();
+        for (file, content) in files {
+            let earlier = fs::read(file).unwrap_or_default();
+            if let Err(error) = self.replace(file, content) {
+                for (file, earlier) in replaced {
+                    self.replace(file, &earlier).map_err(|cause| {
+                        let file = file.display();
+                        io::Error::other(format!("{error}, and {file} stays changed: {cause}"))
+                    })?;
+                }
+                return Err(error);
+            }
+            replaced.push((file, earlier));
+        }
+        Ok(())
+    }
+
+    fn replace(&self, file: &Path, content: &[u8]) -> io::Result<()> {
         let staged = self.staged.join("scenario");
-        fs::write(&staged, text)?;
-        if let Ok(earlier) = fs::metadata(self.destination) {
+        fs::write(&staged, content)?;
+        if let Ok(earlier) = fs::metadata(file) {
             fs::set_permissions(&staged, earlier.permissions())?;
         }
-        // A link to the scenario stays a link.
-        let file = dunce::canonicalize(self.destination).unwrap_or(self.destination.into());
-        move_into_place(&staged, &file)
+        // A link stays a link.
+        move_into_place(&staged, &dunce::canonicalize(file).unwrap_or(file.into()))
     }
-}
-
-fn check_reads_back(text: &str, scenario: &Scenario) -> Result<()> {
-    let reloaded = parse_scenario("", text.as_bytes());
-    if let Some(problem) = reloaded.findings.errors.first() {
-        bail!("the scenario does not read back: {}", problem.message);
-    }
-    ensure!(
-        reloaded.scenario.without_origins() == *scenario,
-        "the scenario does not read back: it differs from what was recorded"
-    );
-    Ok(())
 }

@@ -5,21 +5,22 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
+use super::direct::DirectRecorder;
 use super::draft::{ScenarioDraft, check_destination};
 use super::facts;
 use super::log::Log;
-use super::tap::Tap;
+use super::observer::ProcessObserver;
+use crate::adapters::environment::now;
 use crate::adapters::os;
-use crate::adapters::process::now;
 use crate::adapters::state::{Guard, Scratch, StateFolder};
-use crate::domain::recording::{RecordedCall, RecordingSettings, RunFacts, Spool};
+use crate::domain::recording::{CallSettings, RecordedCall, RecordingStore, RunFacts};
+use crate::domain::scenario::DateAnswer;
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::text::Bytes;
-use crate::ports::{CallRecorder, Draft, Recording, Recordings, SessionName};
+use crate::ports::{CallObserver, Draft, RecorderPorts, Recording, Recordings, SessionName};
 
 pub struct DiskRecordings<'a> {
     pub state: &'a StateFolder,
-    pub name: SessionName,
     /// The scenario file to write.
     pub output: &'a Path,
 }
@@ -29,12 +30,20 @@ impl Recordings for DiskRecordings<'_> {
         facts::survey(argv, places)
     }
 
+    fn now(&self) -> Duration {
+        now()
+    }
+
     fn await_next_second(&self, time: Duration) {
         let next = Duration::from_secs(time.as_secs() + 1);
         thread::sleep(next.saturating_sub(now()).min(Duration::from_secs(1)));
     }
 
-    fn begin(&self, mut settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
+    fn begin(
+        &self,
+        name: SessionName,
+        mut settings: CallSettings,
+    ) -> Result<Box<dyn Recording>, AdapterError> {
         if settings.pty && !os::HAS_PTYS {
             return Err(AdapterError::new(
                 "--pty needs the pseudo-terminals of Unix, which this system does not have",
@@ -42,11 +51,11 @@ impl Recordings for DiskRecordings<'_> {
         }
         check_destination(self.output)?;
         settings.scenario = Bytes::from_os(std::path::absolute(self.output)?);
-        let scratch = self.state.scratch(self.name)?;
-        let log = Log(scratch.folder.clone());
-        log.create(&settings)?;
+        settings.own_outputs = ProcessObserver.outputs();
+        let scratch = self.state.scratch(name)?;
+        let log = Log::create(scratch.folder.clone(), settings)?;
         Ok(Box::new(DiskRecording {
-            tap: Tap::direct(log.clone(), settings),
+            direct: DirectRecorder(log.clone()),
             log,
             output: self.output.into(),
             scratch,
@@ -56,7 +65,7 @@ impl Recordings for DiskRecordings<'_> {
 }
 
 struct DiskRecording {
-    tap: Tap,
+    direct: DirectRecorder,
     log: Log,
     output: PathBuf,
     scratch: Scratch,
@@ -72,12 +81,16 @@ impl Recording for DiskRecording {
         Guard::create(self.scratch.folder.name, commands).map(|guard| guard.commands())
     }
 
-    fn unrecorded(&self) -> Vec<String> {
-        self.log.unrecorded()
+    fn direct(&self) -> RecorderPorts<'_> {
+        RecorderPorts {
+            recorder: &self.direct,
+            log: &self.log,
+            observer: &ProcessObserver,
+        }
     }
 
-    fn recorder(&self) -> &dyn CallRecorder {
-        &self.tap
+    fn dates(&self) -> Result<Vec<DateAnswer>, AdapterError> {
+        Ok(self.log.dates()?)
     }
 
     fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError> {
@@ -88,7 +101,7 @@ impl Recording for DiskRecording {
         }
     }
 
-    fn spool(&self) -> &dyn Spool {
+    fn store(&self) -> &dyn RecordingStore {
         &self.log
     }
 

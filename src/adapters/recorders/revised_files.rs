@@ -3,31 +3,36 @@
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use similar::TextDiff;
-use tempfile::NamedTempFile;
 
 use super::draft::check_destination;
-use super::fixture_folder::{RecordedFixtures, folder_of, move_into_place};
-use crate::adapters::fixtures::FixtureFolder;
-use crate::adapters::state::with_folder_lock;
+use super::fixture_folder::{RecordedFixtures, folder_of};
+use super::publication::{NewFiles, Placed, Publication};
+use crate::adapters::files::fixtures::FixtureFolder;
+use crate::adapters::files::lock::with_folder_lock;
+use crate::adapters::os;
 use crate::adapters::yaml::patch;
 use crate::domain::recording::FixtureSink;
 use crate::domain::scenario::{Fixtures, ParsedScenario};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::domain::update::{FixtureChanges, Revision};
-use crate::ports::{PendingEdit, ScenarioEditor};
+use crate::ports::{FileChanges, PendingEdit, ScenarioEditor};
 
 /// A longer fixture is named in the diff, and not shown.
 const LARGEST_SHOWN: u64 = 1 << 20;
+/// After this long, a diff is finished in a way that may show more lines than have changed.
+const LONGEST_DIFF: Duration = Duration::from_secs(1);
 const NO_FILE: &str = "/dev/null";
 
 /// It holds the path of the scenario.
 pub struct DiskEditor<'a>(pub &'a Path);
 
+#[derive(Clone)]
 struct Source {
     name: String,
     old: String,
@@ -37,12 +42,49 @@ struct Source {
 struct Pending<'a> {
     scenario: PathBuf,
     sources: Vec<Source>,
+    /// The same with the new fixtures under their staged names, if there are any.
+    sources_under_hashes: Vec<Source>,
     folder: FixtureFolder,
     changes: FixtureChanges,
     staged: &'a dyn FixtureSink,
 }
 
 impl ScenarioEditor for DiskEditor<'_> {
+    fn replace(&self, changes: &FileChanges) -> Result<(), AdapterError> {
+        let mut edition = NewFiles::default();
+        for (file, content) in &changes.fixtures {
+            check_destination(file)?;
+            edition.files.push((file.clone(), content.clone()));
+        }
+        for (name, (old, new)) in &changes.sources {
+            let source = Source {
+                name: name.clone(),
+                old: old.clone(),
+                new: Some(new.clone()),
+            };
+            source.require_unchanged()?;
+            edition.files.extend(source.new_file()?);
+        }
+        let staging = staging_beside(self.0)?;
+        publish(self.0, staging.path(), &edition, || Ok(NewFiles::default()))?;
+        Ok(())
+    }
+
+    fn patched(
+        &self,
+        old: &ParsedScenario,
+        revision: &Revision,
+    ) -> Result<FileChanges, AdapterError> {
+        let mut changes = FileChanges::default();
+        for (index, new) in patch(old, revision)?.texts {
+            let file = &old.findings.sources.files()[index];
+            changes
+                .sources
+                .insert(file.name.clone(), (file.text.to_string(), new));
+        }
+        Ok(changes)
+    }
+
     fn fixture_folder(&self) -> String {
         RecordedFixtures::folder_name(self.0)
     }
@@ -54,24 +96,40 @@ impl ScenarioEditor for DiskEditor<'_> {
         changes: FixtureChanges,
         staged: &'a dyn FixtureSink,
     ) -> Result<(Box<dyn PendingEdit + 'a>, ParsedScenario), AdapterError> {
-        let mut patched = patch(old, revision)?;
-        let mut sources = Vec::new();
-        for (index, file) in old.findings.sources.files().iter().enumerate() {
-            sources.push(Source {
-                name: file.name.clone(),
-                old: file.text.to_string(),
-                new: patched.texts.remove(&index),
-            });
+        let (sources, parsed) = sources_of(old, revision)?;
+        let mut sources_under_hashes = Vec::new();
+        if !changes.written.is_empty() {
+            let mut revision = revision.clone();
+            for path in revision.scenario.fixture_paths() {
+                if let Some(staged) = changes.written.get(path) {
+                    *path = format!("{}/{staged}", self.fixture_folder()).into();
+                }
+            }
+            sources_under_hashes = sources_of(old, &revision)?.0;
         }
         let pending = Pending {
             scenario: self.0.into(),
             sources,
+            sources_under_hashes,
             folder: FixtureFolder::beside(self.0),
             changes,
             staged,
         };
-        Ok((Box::new(pending), patched.parsed))
+        Ok((Box::new(pending), parsed))
     }
+}
+
+fn sources_of(old: &ParsedScenario, revision: &Revision) -> Result<(Vec<Source>, ParsedScenario)> {
+    let mut patched = patch(old, revision)?;
+    let mut sources = Vec::new();
+    for (index, file) in old.findings.sources.files().iter().enumerate() {
+        sources.push(Source {
+            name: file.name.clone(),
+            old: file.text.to_string(),
+            new: patched.texts.remove(&index),
+        });
+    }
+    Ok((sources, patched.parsed))
 }
 
 impl Fixtures for Pending<'_> {
@@ -121,51 +179,41 @@ impl PendingEdit for Pending<'_> {
 
     fn commit(&self) -> Result<(), AdapterError> {
         let folder = RecordedFixtures::of(&self.scenario);
-        Ok(with_folder_lock(&folder.path.clone(), || {
-            self.write(folder)
-        })?)
+        Ok(with_folder_lock(&folder.path, || self.write())?)
     }
 }
 
 impl Pending<'_> {
-    /// All is written beside its place first, so that only renames are left to fail.
-    fn write(&self, mut folder: RecordedFixtures) -> Result<()> {
-        let staging = tempfile::Builder::new()
-            .prefix(".cli-replay-")
-            .tempdir_in(folder_of(&self.scenario))?;
-        let mut fixtures = Vec::new();
+    fn write(&self) -> Result<()> {
+        let staging = staging_beside(&self.scenario)?;
+        let mut lasting = NewFiles::default();
         for (path, staged) in &self.changes.written {
-            let name = path
-                .path()
-                .file_name()
-                .unwrap_or_default()
-                .display()
-                .to_string();
-            io::copy(
-                &mut self.staged.reopen(staged)?,
-                &mut File::create(staging.path().join(&name))?,
-            )?;
-            fixtures.push(name);
+            let mut copy = File::create(staging.path().join(staged.path()))?;
+            io::copy(&mut self.staged.reopen(staged)?, &mut copy)?;
+            let name = Bytes::from_os(path.path().file_name().unwrap_or_default());
+            lasting
+                .fixtures
+                .insert(name.to_string(), staged.to_string());
         }
-        let mut texts = Vec::new();
-        for source in &self.sources {
-            let cannot = || format!("cannot write {}", source.name);
-            texts.extend(source.stage().with_context(cannot)?);
+        self.sources
+            .iter()
+            .try_for_each(Source::require_unchanged)?;
+        let mut sources = self.sources.clone();
+        // A file whose only change is a fixture's content is written twice, and ends as it was.
+        for (source, interim) in sources.iter_mut().zip(&self.sources_under_hashes) {
+            if interim.new.is_some() {
+                source.new.get_or_insert_with(|| source.old.clone());
+            }
         }
-        let mut install = || {
-            for name in &fixtures {
-                folder.add(&staging.path().join(name), name)?;
-            }
-            for (staged, file) in texts.iter().rev() {
-                move_into_place(staged.path(), file)?;
-                folder.commit();
-            }
-            Ok::<_, io::Error>(())
+        lasting.files = new_files(&sources)?;
+        let under_hashes = || {
+            let hashes = lasting.fixtures.values();
+            Ok(NewFiles {
+                files: new_files(&self.sources_under_hashes)?,
+                fixtures: hashes.map(|hash| (hash.clone(), hash.clone())).collect(),
+            })
         };
-        if let Err(error) = install() {
-            folder.undo();
-            return Err(error).with_context(|| format!("cannot write {}", self.scenario.display()));
-        }
+        publish(&self.scenario, staging.path(), &lasting, under_hashes)?;
         for path in &self.changes.unused {
             // What cannot be deleted does no harm.
             let _ = fs::remove_file(self.folder.resolve(path));
@@ -174,23 +222,59 @@ impl Pending<'_> {
     }
 }
 
+/// On the scenario's own file system, only renames are left to fail.
+fn staging_beside(scenario: &Path) -> Result<tempfile::TempDir> {
+    let staging = tempfile::Builder::new()
+        .prefix(".cli-replay-")
+        .tempdir_in(folder_of(scenario));
+    staging.with_context(|| format!("cannot write {}", scenario.display()))
+}
+
+fn publish(
+    destination: &Path,
+    staged: &Path,
+    lasting: &NewFiles,
+    under_hashes: impl FnOnce() -> Result<NewFiles>,
+) -> Result<()> {
+    let publication = Publication {
+        staged,
+        destination,
+        is_called_off: &|| os::stop_requests() > 0,
+    };
+    let installed = publication.publish(lasting, under_hashes)?;
+    ensure!(installed != Placed::Nothing, "the run was interrupted");
+    Ok(())
+}
+
+/// The scenario itself comes last.
+fn new_files(sources: &[Source]) -> Result<Vec<(PathBuf, Vec<u8>)>> {
+    let mut files = Vec::new();
+    for source in sources.iter().rev() {
+        files.extend(source.new_file()?);
+    }
+    Ok(files)
+}
+
 impl Source {
-    /// Gives the new file, and the one that it is to replace. A link to that stays a link.
-    fn stage(&self) -> Result<Option<(NamedTempFile, PathBuf)>> {
-        let current = fs::read(&self.name)?;
+    fn require_unchanged(&self) -> Result<()> {
+        let cannot = || format!("cannot write {}", self.name);
+        let current = fs::read(&self.name).with_context(cannot)?;
         ensure!(
             UTF_8.decode(&current).0 == self.old,
-            "it has changed since the update began"
+            "{}: it has changed since the update began",
+            cannot()
         );
+        Ok(())
+    }
+
+    fn new_file(&self) -> Result<Option<(PathBuf, Vec<u8>)>> {
         let Some(new) = &self.new else {
             return Ok(None);
         };
         let file = dunce::canonicalize(&self.name)?;
         check_destination(&file)?;
-        let staged = NamedTempFile::new_in(folder_of(&file))?;
-        fs::write(&staged, encoded_like(&current, new))?;
-        fs::set_permissions(&staged, fs::metadata(&file)?.permissions())?;
-        Ok(Some((staged, file)))
+        let content = encoded_like(&fs::read(&file)?, new);
+        Ok(Some((file, content)))
     }
 }
 
@@ -214,7 +298,9 @@ fn shown(file: impl Read) -> Option<String> {
 }
 
 fn unified(from: &str, old: &str, to: &str, new: &str) -> String {
-    TextDiff::from_lines(old, new)
+    TextDiff::configure()
+        .timeout(LONGEST_DIFF)
+        .diff_lines(old, new)
         .unified_diff()
         .header(from, to)
         .to_string()

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::adapters::os::{self, Source};
+use crate::adapters::os::{self, StdinKind};
 use crate::domain::text::Keyword;
 use crate::domain::update::Supply;
 
@@ -20,7 +20,7 @@ pub struct StandIn {
 impl StandIn {
     /// This must run in the tap, which has the call's stdin and the script as its parent.
     pub fn new(call: String, tool: Option<PathBuf>) -> Self {
-        let supply = if os::source_of_stdin() == Source::Device {
+        let supply = if os::source_of_stdin() == StdinKind::Device {
             Supply::Nothing
         } else if os::has_own_stdin() {
             Supply::Own

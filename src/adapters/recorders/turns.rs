@@ -2,10 +2,11 @@
 
 use std::future::pending;
 use std::sync::{Mutex, MutexGuard, PoisonError, mpsc as blocking};
+use std::time::Duration;
 
 use tokio::sync::mpsc;
 
-use crate::adapters::os;
+use crate::adapters::environment::now;
 use crate::domain::recording::{Channel, TurnEnd};
 
 /// Dropping the sender lets the conversation go on.
@@ -29,9 +30,7 @@ struct State {
 #[derive(Clone, Copy)]
 struct Answer {
     place: u64,
-    /// What the tool had written anywhere, and what had passed of its output, as the answer began.
-    written: Option<u64>,
-    output: u64,
+    at: Duration,
 }
 
 pub struct Turns(mpsc::UnboundedReceiver<Request>);
@@ -83,7 +82,8 @@ impl TurnGate {
         let place = state.answer.map_or(state.output, |answer| answer.place);
         state.has_answered.then_some(TurnEnd {
             place,
-            is_callers: false,
+            answered_at: None,
+            at: now(),
         })
     }
 }
@@ -96,26 +96,20 @@ impl State {
         if self.answer.is_some() {
             return None;
         }
-        self.answer = Some(Answer {
-            place,
-            written: os::written_by_descendants(),
-            output: self.output,
-        });
+        self.answer = Some(Answer { place, at: now() });
         Some(TurnEnd {
             place,
-            is_callers: false,
+            answered_at: None,
+            at: now(),
         })
     }
 
-    /// A tool may write a file after it has answered, and then it has written more than its output.
     fn end_answer(&mut self) -> Option<TurnEnd> {
         let answer = self.answer.take()?;
-        let written = os::written_by_descendants().zip(answer.written);
-        let since = written.and_then(|(now, then)| now.checked_sub(then));
-        let is_callers = since == Some(0) || since == Some(self.output - answer.output);
         Some(TurnEnd {
             place: answer.place,
-            is_callers,
+            answered_at: Some(answer.at),
+            at: now(),
         })
     }
 }

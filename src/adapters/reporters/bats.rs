@@ -15,6 +15,11 @@ pub fn explain_plan(name: &str, deviations: &[Deviation], redactor: &Redactor) -
     lines.join("\n")
 }
 
+pub fn refused_call(name: &str, arguments: &[Bytes], redactor: &Redactor) -> String {
+    let call = Explainer { name, redactor }.call_text(arguments);
+    format!("cli-replay: a stub refused the call: {call}\n")
+}
+
 struct Explainer<'a> {
     name: &'a str,
     redactor: &'a Redactor,
@@ -62,9 +67,13 @@ impl Explainer<'_> {
     }
 
     fn call(&self, arguments: &[Bytes]) -> String {
+        format!("    called as: {}", self.call_text(arguments))
+    }
+
+    fn call_text(&self, arguments: &[Bytes]) -> String {
         let mut words = vec![self.name.to_owned()];
         words.extend(self.masked(arguments).iter().map(shown));
-        format!("    called as: {}", words.join(" "))
+        words.join(" ")
     }
 
     fn difference(&self, words: &[Bytes], arguments: &[Bytes], at: usize) -> String {

@@ -61,10 +61,11 @@ fn with_call(outcome: Outcome, failure: Option<&str>) -> Verdict {
             stdin: None,
             outcome,
             at: None,
+            stack: None,
+            output: None,
         },
         exit: None,
         failure: failure.map(String::from),
-        wrong_input: None,
     };
     Verdict {
         calls: vec![call],
@@ -77,6 +78,8 @@ fn failing() -> [(Verdict, &'static str); 6] {
     let mut unsatisfied = passing();
     unsatisfied.steps[0].count = 0;
     let mismatch = Mismatch {
+        ban: None,
+        as_recorded: Vec::new(),
         expected: None,
         others: Vec::new(),
     };
@@ -109,9 +112,9 @@ fn failing() -> [(Verdict, &'static str); 6] {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::adapters::reporters::json::JsonReporter;
-    use crate::adapters::reporters::junit::JunitReporter;
-    use crate::adapters::reporters::text::TextReporter;
+    use crate::adapters::reporters::formats::JsonReporter;
+    use crate::adapters::reporters::formats::JunitReporter;
+    use crate::adapters::reporters::formats::TextReporter;
 
     #[test]
     fn every_format_shows_the_id_and_the_file_of_a_step() {
@@ -154,7 +157,7 @@ mod tests {
     #[test]
     fn html() {
         check_reporter(
-            &crate::adapters::reporters::HtmlReporter,
+            &crate::adapters::reporters::formats::HtmlReporter,
             "class=\"test failed\"",
         );
     }

@@ -1,84 +1,37 @@
-//! Reports as JSON. Field names are public: they may be added to, but never changed.
+//! Makes the report of a session, which is also its JSON, from its verdict.
 
-use anyhow::Result;
 use bstr::ByteSlice;
-use serde::{Deserialize, Serialize};
 
-use super::mismatch::describe_call;
+use super::mismatch::explain_call;
 use super::mistakes::{kind_word, sentence};
 use super::palette::Palette;
 use super::reason::describe_result;
-use crate::domain::replay::{CallResult, Outcome, StepResult, Verdict};
-use crate::domain::system::AdapterError;
-use crate::ports::{Reporter, Style};
+use crate::domain::lines::CallSite;
+use crate::domain::replay::{CallResult, Outcome, Refused, StepResult, Verdict};
+use crate::domain::report::{
+    CallReport, MistakeReport, RefusalReport, Report, SiteReport, StepReport,
+};
 
-#[derive(Serialize, Deserialize)]
-pub struct Report {
-    pub scenario: String,
-    pub session: String,
-    pub passed: bool,
-    pub total_steps: usize,
-    pub consumed_steps: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub child_exit: Option<i32>,
-    pub sealed: bool,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub mistakes: Vec<Mistake>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub wrong_results: Vec<String>,
-    pub steps: Vec<Step>,
-    pub calls: Vec<Call>,
+impl SiteReport {
+    pub fn of(site: Option<&CallSite>) -> Self {
+        site.map_or_else(Self::default, |site| Self {
+            at: Some(site.at.to_string()),
+            called_from: site.callers.iter().map(ToString::to_string).collect(),
+            source: site.source.clone(),
+        })
+    }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Mistake {
-    pub kind: String,
-    pub call: usize,
-    pub steps: Vec<usize>,
-    pub message: String,
+impl RefusalReport {
+    pub fn of(refused: &Refused) -> Self {
+        Self {
+            message: refused.message.clone(),
+            site: SiteReport::of(refused.site.as_ref()),
+        }
+    }
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Step {
-    pub index: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub id: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub file: Option<String>,
-    pub label: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub group: Option<String>,
-    pub call_count: u64,
-    pub min: u64,
-    pub max: Option<u64>,
-    pub passed: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-pub struct Call {
-    pub argv: Vec<String>,
-    pub cwd: String,
-    pub outcome: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub step: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stub: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub exit: Option<i32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stdin: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-    /// How long after the start of its test the call came. Only the record of a test has it.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub seconds: Option<f64>,
-}
-
-impl Step {
+impl StepReport {
     fn of(index: usize, step: &StepResult) -> Self {
         let expectation = &step.expectation;
         let argv = bstr::join(" ", expectation.words().iter().map(|argument| &**argument));
@@ -96,8 +49,8 @@ impl Step {
     }
 }
 
-impl Call {
-    fn of(verdict: &Verdict, call: &CallResult) -> Self {
+impl CallReport {
+    fn of(verdict: &Verdict, index: usize, call: &CallResult) -> Self {
         let record = &call.record;
         let (outcome, step, stub) = match record.outcome {
             Outcome::Matched { step, .. } => ("matched", Some(step), None),
@@ -105,16 +58,6 @@ impl Call {
             Outcome::Stubbed { stub, .. } => ("matched", None, Some(stub)),
             Outcome::Passthrough => ("passthrough", None, None),
         };
-        let mut error = call.failure.clone();
-        if call.is_unexpected() {
-            error = Some(describe_call(
-                &verdict.scenario,
-                &verdict.file,
-                record,
-                None,
-                Palette::PLAIN,
-            ));
-        }
         Self {
             argv: record
                 .argv
@@ -130,8 +73,9 @@ impl Call {
                 .stdin
                 .as_ref()
                 .map(|stdin| stdin.to_str_lossy().into()),
-            error,
+            error: explain_call(verdict, call),
             seconds: None,
+            site: SiteReport::of(verdict.sites.get(&index)),
         }
     }
 }
@@ -141,11 +85,12 @@ impl Report {
         let steps = verdict.steps.iter().enumerate();
         let mut mistakes = Vec::new();
         for mistake in &verdict.alignment().mistakes {
-            mistakes.push(Mistake {
+            mistakes.push(MistakeReport {
                 kind: kind_word(mistake).into(),
                 call: mistake.call,
                 steps: mistake.steps().into(),
                 message: sentence(verdict, mistake),
+                site: SiteReport::of(verdict.sites.get(&mistake.call)),
             });
         }
         Self {
@@ -157,36 +102,25 @@ impl Report {
             error: verdict.error(),
             child_exit: verdict.child.map(|child| child.exit),
             sealed: verdict.sealed,
+            confined: verdict.confined,
             warnings: verdict.warnings.clone(),
             mistakes,
+            out_of_date: verdict.is_out_of_date(),
+            refusals: verdict.refusals.iter().map(RefusalReport::of).collect(),
             wrong_results: verdict
                 .wrong_results
                 .iter()
                 .map(|result| describe_result(result, &verdict.file, Palette::PLAIN))
                 .collect(),
-            steps: steps.map(|(index, step)| Step::of(index, step)).collect(),
+            steps: steps
+                .map(|(index, step)| StepReport::of(index, step))
+                .collect(),
             calls: verdict
                 .calls
                 .iter()
-                .map(|call| Call::of(verdict, call))
+                .enumerate()
+                .map(|(index, call)| CallReport::of(verdict, index, call))
                 .collect(),
         }
-    }
-}
-
-pub struct JsonReporter;
-
-impl Reporter for JsonReporter {
-    fn name(&self) -> &'static str {
-        "json"
-    }
-
-    fn extension(&self) -> Option<&'static str> {
-        Some("json")
-    }
-
-    fn report(&self, verdict: &Verdict, _: Style) -> Result<String, AdapterError> {
-        let json = serde_json::to_string_pretty(&Report::of(verdict)).map_err(AdapterError::new)?;
-        Ok(json + "\n")
     }
 }

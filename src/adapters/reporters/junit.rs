@@ -13,9 +13,6 @@ use super::xml::{cdata, document, printable};
 use crate::domain::replay::{CallResult, Mistake, StepResult, Verdict};
 use crate::domain::system::{AdapterError, Stop};
 use crate::domain::text::{Bytes, command_line, plural};
-use crate::ports::{Reporter, Style};
-
-pub struct JunitReporter;
 
 pub fn failure(name: &str, kind: &str, message: &str, details: &str) -> TestCase {
     TestCaseBuilder::failure(&printable(name), Duration::ZERO, kind, &printable(message))
@@ -147,24 +144,14 @@ fn cases(verdict: &Verdict) -> Vec<TestCase> {
     cases
 }
 
-impl Reporter for JunitReporter {
-    fn name(&self) -> &'static str {
-        "junit"
+pub fn report(verdict: &Verdict) -> Result<String, AdapterError> {
+    let mut suite = TestSuite::new(&printable(&verdict.scenario));
+    for mut case in cases(verdict) {
+        case.set_classname(&printable(&verdict.file));
+        suite.add_testcase(case);
     }
-
-    fn extension(&self) -> Option<&'static str> {
-        Some("xml")
+    if !verdict.warnings.is_empty() {
+        suite.set_system_err(&cdata(&verdict.warnings.join("\n")));
     }
-
-    fn report(&self, verdict: &Verdict, _: Style) -> Result<String, AdapterError> {
-        let mut suite = TestSuite::new(&printable(&verdict.scenario));
-        for mut case in cases(verdict) {
-            case.set_classname(&printable(&verdict.file));
-            suite.add_testcase(case);
-        }
-        if !verdict.warnings.is_empty() {
-            suite.set_system_err(&cdata(&verdict.warnings.join("\n")));
-        }
-        document(suite, None)
-    }
+    document(suite, None)
 }

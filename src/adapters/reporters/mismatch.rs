@@ -4,7 +4,9 @@ use super::palette::Palette;
 use super::reason::{reason_lines, short, summary};
 use super::suggestion::suggested_step;
 
-use crate::domain::replay::{CallRecord, Mismatch, Near, Outcome, Reason};
+use crate::domain::replay::{
+    Ban, CallRecord, CallResult, Mismatch, Near, Outcome, Reason, Verdict,
+};
 use crate::domain::text::{Bytes, command_line};
 
 const MOST_ARGUMENTS: usize = 40;
@@ -32,6 +34,12 @@ pub fn describe_call(
     let call = short(command_line(&record.argv).as_bytes());
     let title = palette.strong(format!("Failed call: {call}"));
     format!("{title}\n  {}", failure.unwrap_or_default())
+}
+
+/// All that a caller is told where a report follows, so that an agent cannot learn the right call from it.
+pub fn refusal_line(record: &CallRecord) -> String {
+    let call = short(command_line(&record.argv).as_bytes());
+    format!("cli-replay: unexpected call: {call}")
 }
 
 /// The arguments near a position, in quotes, and where that position is among them.
@@ -62,6 +70,9 @@ struct MismatchText<'a> {
 
 impl MismatchText<'_> {
     fn mismatch(mut self, scenario: &str, mismatch: &Mismatch) -> String {
+        if let Some(ban) = &mismatch.ban {
+            return self.forbidden(scenario, ban);
+        }
         self.title(scenario, mismatch.expected.as_ref());
         if let Some(near) = &mismatch.expected {
             let at_fault = match near.reason {
@@ -78,11 +89,22 @@ impl MismatchText<'_> {
             self.received(None);
         }
         self.others(&mismatch.others);
-        let step = suggested_step(self.record, mismatch.expected.as_ref());
+        let step = suggested_step(self.record, mismatch);
         self.lines.push(format!(
             "\n  If the call is right, change a step or add this one:\n\n{}",
             step.trim_end()
         ));
+        self.lines.join("\n")
+    }
+
+    fn forbidden(mut self, scenario: &str, ban: &Ban) -> String {
+        let rule = match ban {
+            Ban::Never(rule) => format!("meta.never has {}", short(command_line(rule).as_bytes())),
+            Ban::Step(step) => format!("step {} must never be called (max: 0)", step + 1),
+        };
+        let title = format!("Forbidden call in {scenario:?} ({}): {rule}", self.file);
+        self.lines.push(self.palette.strong(title));
+        self.received(None);
         self.lines.join("\n")
     }
 
@@ -139,4 +161,20 @@ impl MismatchText<'_> {
                 .push(format!("    step {number} ({place}): {step} — {reason}"));
         }
     }
+}
+
+/// Why one of a verdict's calls was unexpected or failed, as the built-in reports say it. It is `None`
+/// for a call that went as the scenario says.
+pub fn explain_call(verdict: &Verdict, call: &CallResult) -> Option<String> {
+    if !call.is_unexpected() {
+        return call.failure.clone();
+    }
+    let Verdict { scenario, file, .. } = verdict;
+    Some(describe_call(
+        scenario,
+        file,
+        &call.record,
+        None,
+        Palette::PLAIN,
+    ))
 }

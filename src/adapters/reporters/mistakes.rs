@@ -1,5 +1,6 @@
 //! The mistakes behind a failure, in sentences. People count steps and calls from 1.
 
+use super::lines::with_site;
 use super::mismatch::describe_call;
 use super::palette::Palette;
 use crate::domain::replay::{Alignment, Mistake, MistakeKind, StepResult, Verdict};
@@ -29,7 +30,10 @@ fn step_named(verdict: &Verdict, index: usize) -> String {
 
 fn call_named(verdict: &Verdict, index: usize) -> String {
     let line = short_label(&command_line(&verdict.calls[index].record.argv));
-    format!("call {} `{line}`", index + 1)
+    match verdict.sites.get(&index) {
+        Some(site) => format!("call {} `{line}` from {}", index + 1, site.at),
+        None => format!("call {} `{line}`", index + 1),
+    }
 }
 
 pub fn kind_word(mistake: &Mistake) -> &'static str {
@@ -95,7 +99,8 @@ pub fn details(verdict: &Verdict, mistake: &Mistake, palette: Palette) -> Option
     }
     let record = &verdict.calls[mistake.call].record;
     let Verdict { scenario, file, .. } = verdict;
-    Some(describe_call(scenario, file, record, None, palette))
+    let text = describe_call(scenario, file, record, None, palette);
+    Some(with_site(text, verdict.sites.get(&mistake.call), palette))
 }
 
 /// What is known of the calls that are no mistake, if there is anything to say.

@@ -1,13 +1,8 @@
 //! Text whose colours can be kept, dropped or turned into markup after it was written.
 
-use serde::{Deserialize, Serialize};
-
 use super::palette::Palette;
+use crate::domain::report::Painted;
 use crate::domain::text::Bytes;
-
-/// Text in the colours of [`Palette::COLOURED`].
-#[derive(Default, Serialize, Deserialize)]
-pub struct Painted(pub String);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {

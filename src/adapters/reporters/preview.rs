@@ -8,7 +8,9 @@ use crate::domain::scenario::{
     Allowlist, Content, EnvSetting, Expectation, FileEffect, FileSource, Meta, NumberedEvent,
 };
 use crate::domain::text::{Glob, Keyword, command_line, plural};
-use crate::domain::validation::{Body, Printed, Reply, ValidEvents, ValidScenario, ValidScript};
+use crate::domain::validation::{
+    Body, Reply, ReplyOutput, ValidEvents, ValidScenario, ValidScript,
+};
 
 const LONGEST_VALUE: usize = 100;
 
@@ -124,6 +126,9 @@ impl Preview<'_> {
         for rule in &meta.passthrough {
             self.field("passthrough", command_line(rule));
         }
+        for rule in &meta.never {
+            self.field("never", command_line(rule));
+        }
         if let Some(allowed) = allowlist.commands() {
             self.field(
                 "allowlist",
@@ -145,6 +150,9 @@ impl Preview<'_> {
         }
         for file in &expectation.files {
             self.field("reads", format!("{} ({})", file.path, file.check));
+        }
+        if let Some(check) = &expectation.stdin_check {
+            self.field("stdin", check.to_string());
         }
         if let Some(data) = &expectation.stdin_data {
             self.field(
@@ -193,10 +201,10 @@ impl Preview<'_> {
         self.field("writes", format!("{} ({details})", file.path));
     }
 
-    fn printed(&mut self, name: &str, printed: &Option<Printed>) {
+    fn printed(&mut self, name: &str, printed: &Option<ReplyOutput>) {
         match printed {
-            Some(Printed::Inline(text)) => self.field(name, &**text),
-            Some(Printed::File(path) | Printed::TemplateFile(path)) => {
+            Some(ReplyOutput::Inline(text)) => self.field(name, &**text),
+            Some(ReplyOutput::File(path) | ReplyOutput::TemplateFile(path)) => {
                 self.field(&format!("{name}_file"), &**path)
             }
             None => {}

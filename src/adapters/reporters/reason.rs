@@ -6,6 +6,7 @@ use similar::{ChangeTag, TextDiff};
 use super::palette::Palette;
 use crate::domain::pattern::has_braces;
 use crate::domain::replay::{Difference, Excerpts, Reason, WrongResult};
+use crate::domain::scenario::Location;
 use crate::domain::text::{Bytes, command_line, plural};
 
 pub const LONGEST_VALUE: usize = 300;
@@ -27,7 +28,11 @@ pub fn reason_lines(reason: &Reason, argv: &[Bytes], palette: Palette) -> Vec<St
 }
 
 pub fn describe_result(result: &WrongResult, file: &str, palette: Palette) -> String {
-    let title = palette.strong(format!("Wrong result ({file}:{}):", result.line));
+    let place = Location {
+        line: result.line,
+        included: None,
+    };
+    let title = palette.strong(format!("Wrong result ({}):", place.shown(file)));
     let mut text = ReasonText {
         palette,
         lines: vec![title],
@@ -50,6 +55,17 @@ impl ReasonText {
                 let title = format!("First difference at position {position}");
                 self.difference(&title, difference, "no more arguments");
             }
+            Reason::Added(arguments) => {
+                let added = self.palette.bad(format!("+ {}", words(arguments)));
+                self.lines.push(format!("  The call has added arguments:\n    {added}"));
+            }
+            Reason::Removed(arguments) => {
+                let removed = self.palette.good(format!("- {}", words(arguments)));
+                self.lines.push(format!("  The call lacks arguments:\n    {removed}"));
+            }
+            Reason::Reordered => self.lines.push(
+                "  The arguments are the same, in another order. Flags under match.flags may come in any.".into(),
+            ),
             Reason::Cwd(difference) => {
                 self.difference("The working directory (cwd) differs", difference, "");
             }
@@ -166,6 +182,22 @@ pub fn short(text: &[u8]) -> String {
     Bytes::shortened(text, LONGEST_VALUE).to_string()
 }
 
+/// Quotes show an argument that is empty or has a space.
+pub fn command(argv: &[String]) -> String {
+    let shown = |argument: &String| {
+        if argument.is_empty() || argument.contains(' ') {
+            format!("'{argument}'")
+        } else {
+            argument.clone()
+        }
+    };
+    short(Vec::from_iter(argv.iter().map(shown)).join(" ").as_bytes())
+}
+
+fn words(arguments: &[Bytes]) -> String {
+    command(&Vec::from_iter(arguments.iter().map(Bytes::to_string)))
+}
+
 fn printable_lines(text: &[u8]) -> Vec<String> {
     let lines = text.split_str("\n");
     lines.map(|line| Bytes::from(line).to_string()).collect()
@@ -188,6 +220,9 @@ pub fn summary(reason: &Reason) -> String {
         Reason::Argument { position, .. } | Reason::AfterRest { position } => {
             format!("differs at position {position}")
         }
+        Reason::Added(arguments) => format!("the call adds {}", words(arguments)),
+        Reason::Removed(arguments) => format!("the call lacks {}", words(arguments)),
+        Reason::Reordered => "the arguments have another order".into(),
         Reason::Cwd(_) => "cwd differs".into(),
         Reason::Env { name, .. } => format!("the variable {name} differs"),
         Reason::Watched { name, .. } => format!("the watched variable {name} has changed"),

@@ -1,15 +1,22 @@
 //! What a recording holds, for the person who is about to commit it.
 
 use std::fmt::Display;
-use std::path::Path;
 
 use crate::domain::recording::Composition;
 use crate::domain::scenario::FileSource;
 use crate::domain::text::plural;
+use std::path::{Path, PathBuf};
 
+const MEBIBYTE: u64 = 1 << 20;
 const MOST_LISTED: usize = 8;
 
-pub fn recording_summary(path: &Path, composition: &Composition) -> String {
+/// `fixtures` have their lengths, and `other_programs` ran unrecorded.
+pub fn recording_summary(
+    path: &Path,
+    composition: &Composition,
+    fixtures: &[(PathBuf, u64)],
+    other_programs: &[String],
+) -> String {
     let steps = &composition.scenario.steps;
     let values = composition.generalised.iter();
     let generalised = values.map(|(name, value)| format!("{value} as {name}"));
@@ -32,6 +39,24 @@ pub fn recording_summary(path: &Path, composition: &Composition) -> String {
     summary += &section("generalised", generalised);
     summary += &section("captured", captured);
     summary += &section("redacted", composition.redacted.iter());
+    let variables = composition
+        .scenario
+        .run
+        .iter()
+        .flat_map(|run| run.env.keys());
+    summary += &section("stored", variables.map(|name| format!("${name}")));
+    let large = fixtures.iter().filter(|(_, length)| *length > MEBIBYTE);
+    for (fixture, length) in large {
+        let size = length.div_ceil(MEBIBYTE);
+        summary += &format!(
+            "\n  {} has {size} MiB; --omit leaves a call's output out",
+            fixture.display()
+        );
+    }
+    if !other_programs.is_empty() {
+        let names = other_programs.join(", ");
+        summary += &format!("\n  these ran too, and a test runs them for real: {names}");
+    }
     if composition.missed_terminal {
         summary +=
             "\n  terminal input was not recorded; if a tool prompted for any, record with --pty";

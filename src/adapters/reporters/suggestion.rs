@@ -3,8 +3,8 @@
 use bstr::ByteSlice;
 
 use crate::adapters::yaml::step_to_paste;
-use crate::domain::pattern;
-use crate::domain::replay::{CallRecord, Near, Reason};
+use crate::domain::pattern::{self, has_braces};
+use crate::domain::replay::{CallRecord, Mismatch, Reason};
 use crate::domain::scenario::{Content, Expectation, FileCheck, FileCriterion};
 use crate::domain::text::Bytes;
 
@@ -13,13 +13,18 @@ const MOST_ARGUMENTS: usize = 40;
 const LONGEST_TEXT: usize = 2000;
 
 /// The step also states whatever set the call apart from the step that was expected.
-pub fn suggested_step(record: &CallRecord, expected: Option<&Near>) -> String {
+pub fn suggested_step(record: &CallRecord, mismatch: &Mismatch) -> String {
+    let pattern = |(index, argument): (usize, &Bytes)| match mismatch.as_recorded.get(index) {
+        Some(pattern) if pattern.len() <= LONGEST_TEXT && !has_braces(argument) => pattern.clone(),
+        _ => as_pattern(argument),
+    };
     let mut expectation = Expectation {
         argv: record
             .argv
             .iter()
             .take(MOST_ARGUMENTS)
-            .map(as_pattern)
+            .enumerate()
+            .map(pattern)
             .collect(),
         stdin: record.stdin.as_ref().map(as_pattern).map(Content::Inline),
         ..Expectation::default()
@@ -27,7 +32,7 @@ pub fn suggested_step(record: &CallRecord, expected: Option<&Near>) -> String {
     if record.argv.len() > MOST_ARGUMENTS {
         expectation.argv.push(pattern::REST.into());
     }
-    match expected.map(|near| &near.reason) {
+    match mismatch.expected.as_ref().map(|near| &near.reason) {
         Some(Reason::Cwd(_)) => expectation.cwd = Some(as_pattern(&record.cwd)),
         Some(Reason::Env { name, difference }) => {
             add_variable(&mut expectation, name, &difference.received)
@@ -41,10 +46,9 @@ pub fn suggested_step(record: &CallRecord, expected: Option<&Near>) -> String {
             } else {
                 FileCheck::Nonempty
             };
-            expectation.files.push(FileCriterion {
-                path: as_pattern(path),
-                check,
-            });
+            expectation
+                .files
+                .push(FileCriterion::new(as_pattern(path), check));
         }
         _ => {}
     }

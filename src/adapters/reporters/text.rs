@@ -1,34 +1,16 @@
 //! The verdict for a terminal or a log.
 
+use super::lines::{site_lines, with_site};
 use super::mismatch::describe_call;
-use super::mistakes::{details, sentence, the_rest};
+use super::mistakes::{details, sentence, short_label, the_rest};
 use super::palette::Palette;
 use super::reason::describe_result;
 use super::step_list::step_lines;
-use crate::domain::replay::{Alignment, Mistake, MistakeKind, Verdict};
-use crate::domain::system::AdapterError;
-use crate::domain::text::{Bytes, plural};
-use crate::ports::{Reporter, Style};
+use crate::domain::replay::{Alignment, CallResult, Mistake, MistakeKind, Verdict};
+use crate::domain::text::{Bytes, command_line, plural};
 
 const MOST_MISTAKES: usize = 10;
 const MOST_CALLS: usize = 5;
-
-pub struct TextReporter;
-
-impl Reporter for TextReporter {
-    fn name(&self) -> &'static str {
-        "text"
-    }
-
-    fn report(&self, verdict: &Verdict, style: Style) -> Result<String, AdapterError> {
-        Ok(text_report(
-            verdict,
-            Palette {
-                colour: style.colour,
-            },
-        ))
-    }
-}
 
 pub fn text_report(verdict: &Verdict, palette: Palette) -> String {
     let mut lines = vec![headline(verdict, palette)];
@@ -48,6 +30,12 @@ pub fn diagnosis(verdict: &Verdict, palette: Palette) -> Vec<String> {
     let diagnoses = mistakes.filter_map(|mistake| details(verdict, mistake, palette));
     lines.extend(diagnoses.take(MOST_CALLS).map(|text| format!("\n{text}")));
     lines.extend(call_lines(verdict, palette));
+    for site in verdict.refusals.iter().flat_map(|it| &it.site) {
+        lines.push(format!(
+            "\nRefused at {}",
+            site_lines(site, palette).join("\n")
+        ));
+    }
     for result in &verdict.wrong_results {
         lines.push(format!(
             "\n{}",
@@ -104,10 +92,11 @@ fn call_lines(verdict: &Verdict, palette: Palette) -> Vec<String> {
     let failing: Vec<_> = verdict
         .calls
         .iter()
-        .filter(|call| call.failure.is_some())
+        .enumerate()
+        .filter(|(_, call)| call.failure.is_some())
         .collect();
     let mut lines = Vec::new();
-    for call in failing.iter().take(MOST_CALLS) {
+    for (index, call) in failing.iter().take(MOST_CALLS) {
         let details = describe_call(
             &verdict.scenario,
             &verdict.file,
@@ -115,18 +104,22 @@ fn call_lines(verdict: &Verdict, palette: Palette) -> Vec<String> {
             call.failure(),
             palette,
         );
-        lines.push(format!("\n{details}"));
+        lines.push(format!(
+            "\n{}",
+            with_site(details, verdict.sites.get(index), palette)
+        ));
     }
     lines.extend(more(failing.len(), MOST_CALLS, "failed call"));
-    let unexpected = verdict
-        .calls
-        .iter()
-        .filter(|call| call.is_unexpected())
-        .count();
-    if verdict.allow_unexpected && unexpected > 0 {
+    let is_excused = |call: &&CallResult| call.is_unexpected() && !verdict.call_fails(call);
+    let excused = Vec::from_iter(verdict.calls.iter().filter(is_excused));
+    if !excused.is_empty() {
+        let count = plural(excused.len(), "unexpected call");
+        lines.push(format!("  {count} allowed by --allow-unexpected"));
+    }
+    for call in excused.iter().take(MOST_CALLS) {
         lines.push(format!(
-            "  {} allowed by --allow-unexpected",
-            plural(unexpected, "unexpected call")
+            "    {}",
+            short_label(&command_line(&call.record.argv))
         ));
     }
     lines

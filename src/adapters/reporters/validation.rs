@@ -4,11 +4,12 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::palette::Palette;
-use crate::domain::scenario::{Findings, Problem};
+use crate::domain::scenario::{Problem, Problems};
+use crate::domain::text::Bytes;
 
 pub struct CheckedFile {
     pub name: String,
-    pub findings: Findings,
+    pub findings: Problems,
 }
 
 impl CheckedFile {
@@ -20,10 +21,11 @@ impl CheckedFile {
 pub fn validation_text(files: &[CheckedFile], palette: Palette) -> String {
     let mut text = String::new();
     for file in files {
+        let name = Bytes::from(file.name.as_str());
         if file.is_valid() {
-            text += &format!("{} {}: valid\n", palette.good("✓"), file.name);
+            text += &format!("{} {name}: valid\n", palette.good("✓"));
         } else {
-            text += &format!("{} {}: invalid\n", palette.bad("✗"), file.name);
+            text += &format!("{} {name}: invalid\n", palette.bad("✗"));
         }
         for error in &file.findings.errors {
             text += &format!("  {}\n", error.with_source("  "));

@@ -1,5 +1,8 @@
 //! Writes JUnit XML that is well-formed, and that has the totals which junit-report leaves out.
 
+use std::collections::HashMap;
+use std::path::{Component, Path};
+
 use anyhow::Result;
 use junit_report::{Report, TestSuite};
 use quick_xml::events::{BytesStart, Event};
@@ -22,7 +25,17 @@ pub fn cdata(text: &str) -> String {
 }
 
 /// `seconds` is how long the whole run took, if that is not the sum of its cases.
-pub fn document(suite: TestSuite, seconds: Option<f64>) -> Result<String, AdapterError> {
+pub fn document(mut suite: TestSuite, seconds: Option<f64>) -> Result<String, AdapterError> {
+    // GitLab keeps only the first case of each name.
+    let mut uses = HashMap::<String, usize>::new();
+    for case in &mut suite.testcases {
+        while let Some(count) = uses.get_mut(&case.name) {
+            *count += 1;
+            case.name += &format!(" ({count})");
+        }
+        uses.insert(case.name.clone(), 1);
+        case.classname = case.classname.as_deref().map(class_name);
+    }
     let skipped = suite.testcases.iter().filter(|case| case.is_skipped());
     let seconds = seconds.unwrap_or(suite.time().as_seconds_f64());
     let totals = [
@@ -37,6 +50,16 @@ pub fn document(suite: TestSuite, seconds: Option<f64>) -> Result<String, Adapte
     let mut xml = Vec::new();
     report.write_xml(&mut xml).map_err(AdapterError::new)?;
     Ok(with_totals(&xml, &totals)?)
+}
+
+/// Jenkins takes what follows the last dot for the class, so only folders are parted by dots.
+fn class_name(file: &str) -> String {
+    let path = Path::new(file).with_extension("");
+    let names = path.components().filter_map(|part| match part {
+        Component::Normal(name) => Some(name.to_string_lossy().replace('.', "_")),
+        _ => None,
+    });
+    Vec::from_iter(names).join(".")
 }
 
 fn with_totals(xml: &[u8], totals: &[(&str, String)]) -> Result<String> {

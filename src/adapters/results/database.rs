@@ -11,8 +11,6 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior};
 
-use crate::adapters::state::check_version;
-
 const VERSION: u32 = 1;
 const APPLICATION_ID: u32 = u32::from_be_bytes(*b"clir");
 const SCHEMA: &str = include_str!("schema.sql");
@@ -63,7 +61,7 @@ pub fn create(path: &Path) -> Result<()> {
 
 fn connect(path: &Path) -> Result<Connection> {
     if let Some(version) = version_of(path)? {
-        check_version(version.into(), VERSION.into())?;
+        check_version(version)?;
     }
     // A reader needs to write too, to undo the half of a commit that a killed writer left.
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
@@ -80,7 +78,7 @@ fn has_schema(transaction: &Transaction) -> Result<bool> {
         return Ok(false);
     }
     ensure!(number("PRAGMA application_id")? == APPLICATION_ID, FOREIGN);
-    check_version(number("PRAGMA user_version")?.into(), VERSION.into())?;
+    check_version(number("PRAGMA user_version")?)?;
     Ok(true)
 }
 
@@ -111,4 +109,13 @@ pub fn read<T>(path: &Path, work: impl FnOnce(&Transaction) -> Result<T>) -> Res
         .context("it is damaged")?;
     ensure!(health == "ok", "it is damaged: {health}");
     work(&transaction)
+}
+
+fn check_version(found: u32) -> Result<()> {
+    ensure!(
+        found <= VERSION,
+        "it has format version {found}, from a newer cli-replay; this one reads version {VERSION}"
+    );
+    ensure!(found > 0, "it is corrupt: it has no format version");
+    Ok(())
 }

@@ -6,12 +6,11 @@ mod database;
 mod read;
 mod scenario_use;
 mod suite;
+mod unused;
 mod write;
 
 pub use database::is_results_database;
 pub use read::{Results, read_results};
-pub use scenario_use::{digest_of_scenario, repository_of};
 pub use suite::suite_of;
+pub use unused::unused_scenarios;
 pub use write::StoredRun;
-
-pub const RESULTS_VARIABLE: &str = "CLI_REPLAY_RESULTS";

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use rusqlite::{Row, Transaction};
 
 use super::database;
-use crate::adapters::reporters::{Painted, TestName, TestRecord};
-use crate::domain::results::{Merged, Outcome, Run, ScenarioUse, StoredVerdict};
+use crate::adapters::reporters::set_output_aside;
+use crate::domain::report::{KeptOutput, Painted, TestName, TestOutput, TestRecord};
+use crate::domain::results::{Merged, RunDescription, ScenarioUse, StoredOutcome, StoredVerdict};
 
 pub type Results = Merged<StoredTest>;
 
@@ -45,8 +46,8 @@ fn rows_by_id<T>(
     rows.collect()
 }
 
-fn run_of(row: &Row) -> Result<Run> {
-    Ok(Run {
+fn run_of(row: &Row) -> Result<RunDescription> {
+    Ok(RunDescription {
         command: row.get("command")?,
         host: row.get("host")?,
         shard: Option::zip(row.get("shard")?, row.get("shards")?),
@@ -67,9 +68,12 @@ fn verdict_of(row: &Row) -> Result<StoredVerdict<StoredTest>> {
     let damaged = || format!("the verdict on {name} is damaged");
     let outcome = outcome_of(&row.get::<_, String>("status")?).with_context(damaged)?;
     let mut record = None;
-    if matches!(outcome, Outcome::Passed | Outcome::Failed) {
+    if matches!(outcome, StoredOutcome::Passed | StoredOutcome::Failed) {
         let stored = record_of(name.clone(), row).with_context(damaged)?;
-        ensure!(stored.passed() == (outcome == Outcome::Passed), damaged());
+        ensure!(
+            stored.passed() == (outcome == StoredOutcome::Passed),
+            damaged()
+        );
         record = Some(stored);
     }
     Ok(StoredVerdict {
@@ -83,13 +87,13 @@ fn verdict_of(row: &Row) -> Result<StoredVerdict<StoredTest>> {
     })
 }
 
-fn outcome_of(status: &str) -> Result<Outcome> {
+fn outcome_of(status: &str) -> Result<StoredOutcome> {
     Ok(match status {
-        "unfinished" => Outcome::Unfinished,
-        "skipped" => Outcome::Skipped,
-        "withdrawn" => Outcome::Withdrawn,
-        "passed" => Outcome::Passed,
-        "failed" => Outcome::Failed,
+        "unfinished" => StoredOutcome::Unfinished,
+        "skipped" => StoredOutcome::Skipped,
+        "withdrawn" => StoredOutcome::Withdrawn,
+        "passed" => StoredOutcome::Passed,
+        "failed" => StoredOutcome::Failed,
         _ => bail!("{status:?} is no status"),
     })
 }
@@ -106,12 +110,18 @@ fn use_of(row: &Row) -> Result<Option<ScenarioUse>> {
 }
 
 fn record_of(name: TestName, row: &Row) -> Result<TestRecord> {
-    Ok(TestRecord {
+    let mut record = TestRecord {
         name,
         report: serde_json::from_str(&row.get::<_, String>("report")?)?,
+        fault: None,
+        coverage: Default::default(),
         seconds: row.get("seconds")?,
-        stdout: row.get("stdout")?,
-        stderr: row.get("stderr")?,
+        output: KeptOutput::InMemory(TestOutput {
+            stdout: row.get("stdout")?,
+            stderr: row.get("stderr")?,
+        }),
         diagnosis: Painted(row.get("diagnosis")?),
-    })
+    };
+    set_output_aside(&mut record);
+    Ok(record)
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::read::Results;
-use crate::adapters::reporters::{Suite, TestRecord};
-use crate::domain::results::{Outcome, Run, UNFINISHED};
+use crate::domain::report::{Suite, TestRecord};
+use crate::domain::results::{RunDescription, StoredOutcome, UNFINISHED};
 
 /// The errors of the runs are left to the caller, who may have more.
 pub fn suite_of(results: Results) -> Suite {
@@ -26,10 +26,12 @@ pub fn suite_of(results: Results) -> Suite {
                 suite.seconds += record.seconds;
                 suite.tests.push(record);
             }
-            (None, Outcome::Skipped) => suite.skipped.push(name),
-            (None, Outcome::Withdrawn) => {}
+            (None, StoredOutcome::Skipped) => suite.skipped.push(name),
+            (None, StoredOutcome::Withdrawn) => {}
             (None, _) => {
-                let run = runs.get(&verdict.run).map_or("its run".into(), Run::title);
+                let run = runs
+                    .get(&verdict.run)
+                    .map_or("its run".into(), RunDescription::title);
                 let fault = format!("there is no verdict: {run} {UNFINISHED}");
                 let record = TestRecord::of_fault(name, fault, Duration::ZERO);
                 suite.tests.push(record);

@@ -8,7 +8,7 @@ use rusqlite::{Transaction, params};
 use super::database;
 use super::scenario_use::use_of;
 use crate::adapters::os;
-use crate::adapters::reporters::{TestName, TestRecord};
+use crate::domain::report::{TestName, TestRecord};
 use crate::domain::results::ScenarioUse;
 
 const NOW: &str = "strftime('%Y-%m-%dT%H:%M:%fZ')";
@@ -195,7 +195,7 @@ impl StoredRun {
         let status = if record.passed() { "passed" } else { "failed" };
         self.update_status(rows, test, status)?;
         self.update_use(rows, test, used.as_ref())?;
-        let id = self.id_of(test);
+        let (id, output) = (self.id_of(test), record.output());
         rows.execute(
             "UPDATE verdicts SET file = ?2, scenario = ?3, seconds = ?4, error = ?5 WHERE id = ?1",
             params![
@@ -208,7 +208,7 @@ impl StoredRun {
         )?;
         rows.execute(
             "REPLACE INTO details VALUES (?1, ?2, ?3, ?4, ?5)",
-            params![id, report, record.stdout, record.stderr, record.diagnosis.0],
+            params![id, report, output.stdout, output.stderr, record.diagnosis.0],
         )?;
         Ok(())
     }

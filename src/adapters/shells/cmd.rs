@@ -1,11 +1,10 @@
 //! The code for cmd, which is saved as a batch file and then called.
 
-use super::path_prefix;
 use std::ffi::OsStr;
 
 use bstr::{ByteSlice, ByteVec};
 
-use super::append;
+use super::code::{append, path_prefix};
 use crate::domain::text::Bytes;
 use crate::ports::SessionEnvironment;
 

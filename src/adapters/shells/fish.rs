@@ -1,11 +1,11 @@
 //! The code for fish.
 
-use super::{cygwin, path_prefix, unix_mark_prefix};
 use std::ffi::OsStr;
 
 use bstr::{ByteSlice, ByteVec};
 
-use super::{Cleanup, append};
+use super::code::CYGPATH;
+use super::code::{Cleanup, append, path_prefix, unix_mark_prefix};
 use crate::domain::text::Bytes;
 use crate::ports::SessionEnvironment;
 
@@ -25,7 +25,7 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
         append(&mut code, &[&quote(value), b";\n"]);
     }
     if cfg!(windows) {
-        code.extend(cygwin::fish_path(inside));
+        code.extend(cygwin_path(inside));
     } else {
         // fish splits a value of PATH at its colons.
         let (prefix, keeps_own) = path_prefix(inside, ":");
@@ -69,4 +69,17 @@ pub fn quote(text: &OsStr) -> Vec<u8> {
         .replace("\\", r"\\")
         .replace("'", r"\'");
     [b"'", escaped.as_slice(), b"'"].concat()
+}
+
+pub fn cygwin_path(inside: &SessionEnvironment) -> Vec<u8> {
+    let (prefix, keeps_own) = path_prefix(inside, ";");
+    let own = if keeps_own { " $PATH" } else { "" };
+    let failure = FAILURE.trim_end();
+    let rest = format!(
+        "); if set -q _cli_replay_path[1]; set -gx PATH $_cli_replay_path{own}; else; {failure}; end;\n"
+    );
+    let folders = quote(&prefix);
+    // fish skips a whole statement whose command is missing, so the variable is emptied first.
+    let start = b"set -l _cli_replay_path; set _cli_replay_path (";
+    [start, CYGPATH, &folders, rest.as_bytes()].concat()
 }

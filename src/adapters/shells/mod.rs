@@ -5,21 +5,21 @@
 
 mod bats;
 mod cmd;
-mod cygwin;
+mod code;
 mod fish;
 mod posix;
 mod powershell;
 
 use std::ffi::{OsStr, OsString};
 
-pub use bats::bats_setup;
-
+pub use self::code::Cleanup;
 use super::environment::setting;
 use super::os;
-use super::search_path::bare_name;
-use super::state::SHELL_MARK;
+use super::programs::search_path::bare_name;
 use crate::domain::text::Keyword;
 use crate::ports::SessionEnvironment;
+
+pub use bats::bats_setup;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Shell {
@@ -44,19 +44,6 @@ impl Keyword for Shell {
         ("ps", Self::Pwsh),
         ("cmd", Self::Cmd),
     ];
-}
-
-/// The command that ends a session.
-pub struct Cleanup {
-    pub argv: Vec<OsString>,
-    /// The tag goes into the names of shell functions, so it is unique to the session.
-    pub tag: String,
-}
-
-impl Cleanup {
-    fn command_line(&self, quote: fn(&OsStr) -> Vec<u8>) -> Vec<u8> {
-        bstr::join(" ", self.argv.iter().map(|argument| quote(argument)))
-    }
 }
 
 impl Shell {
@@ -145,36 +132,4 @@ impl Shell {
             Self::Cmd => cmd::setup(inside),
         }
     }
-}
-
-fn append(code: &mut Vec<u8>, pieces: &[&[u8]]) {
-    for piece in pieces {
-        code.extend_from_slice(piece);
-    }
-}
-
-/// The folders of `PATH` that a session decides, joined, and whether the shell's own follow them.
-fn path_prefix(inside: &SessionEnvironment, separator: &str) -> (OsString, bool) {
-    let folders = inside
-        .first_on_path()
-        .chain(inside.rest_of_path.iter().flatten());
-    let folders: Vec<&OsStr> = folders.map(|folder| folder.as_os_str()).collect();
-    (
-        folders.join(separator.as_ref()),
-        inside.rest_of_path.is_none(),
-    )
-}
-
-/// A shell that enters a session makes a file whose name is this, followed by its process id.
-fn mark_prefix(inside: &SessionEnvironment) -> OsString {
-    inside.intercepts.with_file_name(SHELL_MARK).into()
-}
-
-/// On Windows a Unix shell has process ids of its own, which must not be taken for those of Windows.
-fn unix_mark_prefix(inside: &SessionEnvironment) -> OsString {
-    let mut prefix = mark_prefix(inside);
-    if cfg!(windows) {
-        prefix.push("cygwin-");
-    }
-    prefix
 }

@@ -1,11 +1,10 @@
 //! The code for bash, zsh and sh. Its traps are in `traps.sh`, where shellcheck can read them.
 
-use super::{cygwin, path_prefix, unix_mark_prefix};
 use std::ffi::OsStr;
 
 use bstr::{ByteSlice, ByteVec};
 
-use super::{Cleanup, append};
+use super::code::{CYGPATH, Cleanup, append, path_prefix, unix_mark_prefix};
 use crate::domain::text::Bytes;
 use crate::ports::SessionEnvironment;
 
@@ -34,7 +33,7 @@ pub fn setup(inside: &SessionEnvironment, cleanup: Option<&Cleanup>) -> Vec<u8> 
         append(&mut code, &[&quote(value), b";\n"]);
     }
     if cfg!(windows) {
-        code.extend(cygwin::posix_path(inside));
+        code.extend(cygwin_path(inside));
     } else {
         let (prefix, keeps_own) = path_prefix(inside, ":");
         let own: &[u8] = if keeps_own {
@@ -98,4 +97,63 @@ fn append_traps(code: &mut Vec<u8>) {
 pub fn quote(text: &OsStr) -> Vec<u8> {
     let escaped = Bytes::from_os(text).replace("'", r"'\''");
     [b"'", escaped.as_slice(), b"'"].concat()
+}
+
+fn cygwin_path(inside: &SessionEnvironment) -> Vec<u8> {
+    let (prefix, keeps_own) = path_prefix(inside, ";");
+    let own = if keeps_own { "${PATH:+:$PATH}" } else { "" };
+    let failure = FAILURE.trim_end();
+    let rest = format!(
+        "); then export PATH=\"$_cli_replay_path{own}\"; unset _cli_replay_path; else {failure}; fi;\n"
+    );
+    let folders = quote(&prefix);
+    [
+        b"if _cli_replay_path=$(",
+        CYGPATH,
+        &folders,
+        rest.as_bytes(),
+    ]
+    .concat()
+}
+
+#[cfg(unix)]
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    use bstr::ByteSlice;
+
+    use super::cygwin_path;
+    use crate::ports::SessionEnvironment;
+
+    /// Gives the exit code and the `PATH` that bash has after the code, with this for `cygpath`.
+    fn path_after(inside: &SessionEnvironment, cygpath: &str) -> (Option<i32>, String) {
+        let code = cygwin_path(inside);
+        let script = format!(
+            "/usr/bin/cygpath() {{ {cygpath}; }}; PATH=/own; {} printf %s \"$PATH\"",
+            code.as_bstr()
+        );
+        let output = Command::new("bash").args(["-c", &script]).output().unwrap();
+        (output.status.code(), output.stdout.as_bstr().to_string())
+    }
+
+    #[test]
+    fn path_holds_the_converted_folders_or_the_script_ends() {
+        let cygpath = r#"local list=${3//C:/\/c}; list=${list//\\//}; echo "${list//;/:}""#;
+        let mut inside = SessionEnvironment {
+            intercepts: r"C:\it's $a dir\bin".into(),
+            ..SessionEnvironment::default()
+        };
+        assert_eq!(
+            path_after(&inside, cygpath),
+            (Some(0), "/c/it's $a dir/bin:/own".into())
+        );
+        assert_eq!(path_after(&inside, "false"), (Some(1), String::new()));
+
+        inside.rest_of_path = Some(vec![r"C:\mirror".into()]);
+        assert_eq!(
+            path_after(&inside, cygpath),
+            (Some(0), "/c/it's $a dir/bin:/c/mirror".into())
+        );
+    }
 }

@@ -1,12 +1,11 @@
 //! The code for PowerShell. `Invoke-Expression` takes a pipeline line by line, so it is one line.
 
-use super::{mark_prefix, path_prefix};
 use std::ffi::OsStr;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::{ByteSlice, ByteVec};
 
-use super::append;
+use super::code::{append, mark_prefix, path_prefix};
 use crate::domain::text::Bytes;
 use crate::ports::SessionEnvironment;
 

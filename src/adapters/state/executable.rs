@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::lock::with_lock;
+use crate::adapters::files::lock::with_lock;
 use crate::adapters::os;
 use crate::domain::text::stable_hash;
 
 /// The sessions of a state folder share one copy, whose name starts with this.
 const SHARED_COPY: &str = "program-";
 const COPY_LOCK: &str = "program.lock";
+
+/// macOS sometimes kills a program that is started through a fresh hard link, and copies cheaply.
+pub const MAY_LINK_PROGRAMS: bool = !cfg!(target_os = "macos");
 
 pub struct Executable {
     pub path: PathBuf,
@@ -21,6 +24,9 @@ pub struct Executable {
 impl Executable {
     /// `destination` lies in a folder of a session.
     pub fn place_at(&self, destination: &Path) -> io::Result<()> {
+        if !MAY_LINK_PROGRAMS {
+            return fs::copy(&self.path, destination).map(drop);
+        }
         if self.stays_running && fs::hard_link(&self.path, destination).is_ok() {
             return Ok(());
         }

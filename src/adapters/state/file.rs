@@ -10,24 +10,22 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::lock::with_locked_file;
-use super::version::check_version;
+use crate::adapters::files::lock::with_locked_file;
 use crate::adapters::os;
 use crate::domain::replay::{Counter, Entry, EntryId, Progress};
 use crate::domain::system::AdapterError;
 use crate::domain::text::stable_hash;
 use crate::ports::{Backend, Capacity, StateStore, StorePlace, Transaction};
 
-const VERSION: u64 = 1;
 const PROGRESS: &str = "progress.json";
 const JOURNAL: &str = "journal.jsonl";
 const CORRUPT: &str = "it is corrupt";
 
 /// A number and the `[` or `,` before it. None crosses a page, so a kill cannot tear one.
 const WIDTH: usize = 16;
-/// The header is the version, the counts of counters and of capture slots, and this.
-const APPLIED: u64 = 3;
-const HEADER: u64 = 4;
+/// The header is the counts of counters and of capture slots, and this.
+const APPLIED: u64 = 2;
+const HEADER: u64 = 3;
 
 fn digits(value: u64) -> String {
     format!("{value:>width$}", width = WIDTH - 1)
@@ -43,7 +41,7 @@ impl Backend for FileBackend {
     fn create(&self, place: &StorePlace, capacity: Capacity) -> Result<(), AdapterError> {
         // The table is at most half full, so that probes stay short.
         let slots = 2 * capacity.captures + 1;
-        let header = [VERSION, capacity.counters, slots, 0].map(digits).join(",");
+        let header = [capacity.counters, slots, 0].map(digits).join(",");
         let zeroes = format!(",{}", digits(0)).repeat((capacity.counters + 2 * slots) as usize);
         let create = |name| {
             os::private_file()
@@ -132,8 +130,7 @@ struct Slot {
 impl<'a> Tables<'a> {
     /// Opens the tables, and finishes the work of a call that was killed.
     fn recovered(progress: &'a File, journal: File) -> Result<Self> {
-        let [version, counters, slots, applied] = read_numbers(progress, 0)?;
-        check_version(version, VERSION)?;
+        let [counters, slots, applied] = read_numbers(progress, 0)?;
         let written = journal.metadata()?.len();
         ensure!(slots > 0 && applied <= written, CORRUPT);
         let mut tables = Self {

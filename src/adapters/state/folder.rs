@@ -6,7 +6,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::adapters::files::backups::BackupFolder;
 use crate::adapters::os;
+use crate::domain::system::{
+    PARTIAL_FOLDER, RECORDING_FOLDER, SESSION_FOLDER, session_folder_parts,
+};
+use crate::domain::text::Bytes;
 use crate::ports::{Owner, SessionName, StorePlace};
 
 const INTERCEPTS: &str = "bin";
@@ -15,10 +20,12 @@ pub const PROGRAMS: &str = "programs";
 /// Each shell that entered the session has made a file of this name, followed by its process id.
 pub const SHELL_MARK: &str = "shell-";
 const OWNER: &str = "owner.lock";
+/// This file names the folder of the session's backups, since a script may change `HOME`.
+const BACKUPS: &str = "backups";
 const LOST_CALL: &str = "lost-call";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
+pub enum FolderKind {
     Session,
     Recording,
     /// A session that is being made or removed.
@@ -27,27 +34,27 @@ pub enum Kind {
     Guard,
 }
 
-const KINDS: [(Kind, &str); 4] = [
-    (Kind::Session, "session"),
-    (Kind::Recording, "recording"),
-    (Kind::Partial, "debris"),
-    (Kind::Guard, "guard"),
+const KINDS: [(FolderKind, &str); 4] = [
+    (FolderKind::Session, SESSION_FOLDER),
+    (FolderKind::Recording, RECORDING_FOLDER),
+    (FolderKind::Partial, PARTIAL_FOLDER),
+    (FolderKind::Guard, "guard"),
 ];
 
 #[derive(Clone)]
 pub struct Folder {
     pub path: PathBuf,
-    pub kind: Kind,
+    pub kind: FolderKind,
     pub name: SessionName,
 }
 
 /// Proof that this process owns a folder.
-pub struct Claim {
+pub struct Ownership {
     _lock: fd_lock::RwLock<File>,
 }
 
 impl Folder {
-    pub fn new(root: &Path, kind: Kind, name: SessionName) -> Self {
+    pub fn new(root: &Path, kind: FolderKind, name: SessionName) -> Self {
         let prefix = KINDS
             .iter()
             .find(|(known, _)| *known == kind)
@@ -60,17 +67,8 @@ impl Folder {
     }
 
     pub fn parse(path: &Path) -> Option<Self> {
-        let (prefix, hashes) = path.file_name()?.to_str()?.split_once('-')?;
-        let hash = |text: &str| {
-            u64::from_str_radix(text, 16)
-                .ok()
-                .filter(|_| text.len() == 16)
-        };
-        let (scenario, id) = hashes.split_once('-')?;
-        let name = SessionName {
-            scenario: hash(scenario)?,
-            id: hash(id)?,
-        };
+        let (prefix, scenario, id) = session_folder_parts(path.file_name()?.to_str()?)?;
+        let name = SessionName { scenario, id };
         Some(Self {
             path: path.into(),
             kind: KINDS.iter().find(|(_, known)| *known == prefix)?.0,
@@ -113,13 +111,24 @@ impl Folder {
     }
 
     /// The folder is owned until the claim is dropped. The system releases it if we are killed.
-    pub fn claim(&self) -> io::Result<Claim> {
+    pub fn claim(&self) -> io::Result<Ownership> {
         let file = os::private_file()
             .create(true)
             .open(self.path.join(OWNER))?;
         let mut lock = fd_lock::RwLock::new(file);
         std::mem::forget(lock.try_write()?);
-        Ok(Claim { _lock: lock })
+        Ok(Ownership { _lock: lock })
+    }
+
+    pub fn assign_backups(&self) -> io::Result<()> {
+        let BackupFolder(folder) = BackupFolder::new();
+        self.create_file(BACKUPS)?
+            .write_all(&Bytes::from_os(folder))
+    }
+
+    pub fn backups(&self) -> Option<BackupFolder> {
+        let folder = Bytes(fs::read(self.path.join(BACKUPS)).ok()?);
+        Some(BackupFolder(folder.path().into()))
     }
 
     pub fn mark_owned(&self) -> io::Result<()> {
@@ -132,8 +141,8 @@ impl Folder {
         let _ = self.mark_owned();
     }
 
-    /// The names of the processes that are inside the session. See [`os::Census::occupants`].
-    pub fn occupants(&self, census: &os::Census, is_own_wish: bool) -> Vec<String> {
+    /// The names of the processes that are inside the session. See [`os::ProcessList::occupants`].
+    pub fn occupants(&self, processes: &os::ProcessList, is_own_wish: bool) -> Vec<String> {
         let mut shells = Vec::new();
         let mut names = Vec::new();
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
@@ -143,11 +152,11 @@ impl Folder {
                 continue;
             };
             shells.push(pid);
-            if census.has_left_jobs(pid, &entry.path()) {
+            if processes.has_left_jobs(pid, &entry.path()) {
                 names.push("a job of a shell that has ended".to_owned());
             }
         }
-        for occupant in census.occupants(&self.intercepts(), &shells, is_own_wish) {
+        for occupant in processes.occupants(&self.intercepts(), &shells, is_own_wish) {
             // A subshell can be recognised only for as long as its shell lives.
             if occupant.is_shell {
                 let _ = self.create_file(&format!("{SHELL_MARK}{}", occupant.pid));
@@ -162,7 +171,7 @@ impl Folder {
             .open(self.path.join(OWNER))
             .map(fd_lock::RwLock::new)
         {
-            Err(_) if self.kind == Kind::Session => Owner::Nobody,
+            Err(_) if self.kind == FolderKind::Session => Owner::Nobody,
             Ok(lock) if lock.try_read().is_err() => Owner::Alive,
             _ => Owner::Dead,
         }

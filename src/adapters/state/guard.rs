@@ -7,7 +7,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
-use super::folder::{Folder, Kind};
+use super::folder::{Folder, FolderKind};
 use crate::adapters::os;
 use crate::ports::SessionName;
 
@@ -27,7 +27,7 @@ impl Guard {
     pub fn create(name: SessionName, commands: &[String]) -> Option<Self> {
         Self::remove(name);
         for root in os::public_folders() {
-            let guard = Self(Folder::new(&root, Kind::Guard, name));
+            let guard = Self(Folder::new(&root, FolderKind::Guard, name));
             if guard.build(commands).is_ok() {
                 return Some(guard);
             }
@@ -64,7 +64,7 @@ impl Guard {
     pub fn find(name: SessionName) -> Option<Self> {
         let roots = os::public_folders();
         let own = roots.iter().filter(|root| os::is_own_folder(root));
-        let mut folders = own.map(|root| Folder::new(root, Kind::Guard, name));
+        let mut folders = own.map(|root| Folder::new(root, FolderKind::Guard, name));
         folders.find(|folder| folder.path.is_dir()).map(Self)
     }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use crate::domain::replay::{Entry, EntryId, MemoryPlan, MemoryProgress, Plan};
+use crate::domain::scenario::ClockProgress;
 use crate::domain::system::AdapterError;
 use crate::domain::validation::ValidScenario;
 use crate::ports::{OpenSession, SessionInfo, StateStore, Transaction};
@@ -46,6 +47,7 @@ pub struct MemorySession {
     plan: Arc<MemoryPlan>,
     store: MemoryStore,
     lost: Arc<OnceLock<String>>,
+    clock: Arc<Mutex<ClockProgress>>,
 }
 
 impl MemorySession {
@@ -61,6 +63,7 @@ impl MemorySession {
             plan: Arc::new(MemoryPlan::of(scenario)),
             store: MemoryStore::default(),
             lost: Arc::default(),
+            clock: Arc::default(),
         }
     }
 }
@@ -76,6 +79,11 @@ impl OpenSession for MemorySession {
 
     fn state(&self) -> &dyn StateStore {
         &self.store
+    }
+
+    fn update_clock(&self, change: &mut dyn FnMut(&mut ClockProgress)) -> Result<(), AdapterError> {
+        change(&mut *self.clock.lock().map_err(AdapterError::new)?);
+        Ok(())
     }
 
     /// There is no such folder, so the session's id stands in for it.

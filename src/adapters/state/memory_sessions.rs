@@ -4,8 +4,11 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use super::memory::MemorySession;
+use crate::adapters::files::backups::BackupFolder;
 use crate::domain::system::AdapterError;
-use crate::ports::{Fate, NewSession, OpenSession, Owner, SessionKey, Sessions, Summary, Swept};
+use crate::ports::{
+    Backups, NewSession, OpenSession, Owner, SessionKey, Sessions, Summary, SweepAction, Swept,
+};
 
 struct Held {
     session: MemorySession,
@@ -47,7 +50,11 @@ impl Sessions for MemorySessions {
         Ok(())
     }
 
-    fn sweep(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept, AdapterError> {
+    fn backups(&self) -> Box<dyn Backups> {
+        Box::new(BackupFolder::new())
+    }
+
+    fn sweep(&self, action_for: &dyn Fn(&Summary) -> SweepAction) -> Result<Swept, AdapterError> {
         let mut swept = Swept::default();
         self.0.lock().unwrap().retain(|Held { session, owned }| {
             let owner = match (owned, session.is_shared()) {
@@ -60,7 +67,7 @@ impl Sessions for MemorySessions {
                 owner,
                 idle: Some(Duration::from_secs(3600)),
             };
-            let is_doomed = fate_of(&summary) != Fate::Keep;
+            let is_doomed = action_for(&summary) != SweepAction::Keep;
             if is_doomed {
                 swept.removed.push(summary);
             } else {

@@ -4,36 +4,40 @@
 //! A session is built and dismantled under another name, so it either exists whole or not at all,
 //! and whatever bears that other name while the lock is held alone was left by a killed process.
 
-use std::fs;
+use std::cell::LazyCell;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::thread;
+use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::executable::remove_unused_copies;
-use super::folder::{Claim, Folder, Kind};
+use super::folder::{Folder, FolderKind, Ownership};
 use super::guard::Guard;
-use super::lock::{unusable_root, with_root_lock, with_shared_root_lock};
 use super::session::{Backends, DiskSession};
-use super::sweep::sweep;
-use crate::adapters::os;
+use crate::adapters::files::backups::BackupFolder;
+use crate::adapters::files::lock::{unusable_root, with_root_lock, with_shared_root_lock};
+use crate::adapters::os::{self, ProcessList};
 use crate::domain::system::{AdapterError, DEFAULT_STATE_FOLDER};
 use crate::ports::{
-    Fate, NewSession, OpenSession, SessionKey, SessionName, Sessions, Summary, Swept,
+    Backups, NewSession, OpenSession, Owner, SessionKey, SessionName, Sessions, Summary,
+    SweepAction, Swept,
 };
 
 #[derive(Clone)]
 pub struct StateFolder {
     pub path: PathBuf,
     pub backends: Backends,
+    /// It is removed as a whole, so its copy of the program can stay for the next session.
+    pub is_temporary: bool,
 }
 
 /// The private folder of a recording, removed when this is dropped.
 pub struct Scratch {
     pub folder: Folder,
     state: StateFolder,
-    owner: Option<Claim>,
+    owner: Option<Ownership>,
 }
 
 impl Drop for Scratch {
@@ -92,12 +96,13 @@ impl StateFolder {
     }
 
     fn session_folder(&self, key: &SessionKey) -> Folder {
-        Folder::new(&self.path, Kind::Session, key.name())
+        Folder::new(&self.path, FolderKind::Session, key.name())
     }
 
     pub fn scratch(&self, name: SessionName) -> Result<Scratch> {
         self.prepare()?;
-        let folder = Folder::new(&self.path, Kind::Recording, name);
+        self.remove_dead_recordings();
+        let folder = Folder::new(&self.path, FolderKind::Recording, name);
         let owner = with_root_lock(&self.path, || {
             folder.create().with_context(|| self.unusable())?;
             folder.claim().with_context(|| self.unusable())
@@ -110,7 +115,7 @@ impl StateFolder {
     }
 
     fn create(&self, folder: &Folder, new: &NewSession) -> Result<()> {
-        let partial = Folder::new(&self.path, Kind::Partial, folder.name);
+        let partial = Folder::new(&self.path, FolderKind::Partial, folder.name);
         if partial.path.symlink_metadata().is_ok() {
             self.dismantle(&partial)?;
         }
@@ -125,7 +130,12 @@ impl StateFolder {
         partial.create()?;
         DiskSession::create(partial, new, &self.backends)?;
         (new.install)(&partial.intercepts())?;
-        Guard::create(whole.name, new.commands);
+        if new.has_guard {
+            Guard::create(whole.name, new.commands);
+        }
+        if new.is_in_place {
+            partial.assign_backups()?;
+        }
         if new.owned {
             partial.mark_owned()?;
         }
@@ -141,12 +151,15 @@ impl StateFolder {
 
     /// Makes a session unusable, and gives the folder that is left of it.
     pub(super) fn retire(&self, folder: &Folder) -> (Folder, Result<()>) {
-        let partial = Folder::new(&self.path, Kind::Partial, folder.name);
+        if let Some(backups) = folder.backups() {
+            backups.put_back();
+        }
+        let partial = Folder::new(&self.path, FolderKind::Partial, folder.name);
         let is_renamed =
-            folder.kind == Kind::Session && fs::rename(&folder.path, &partial.path).is_ok();
+            folder.kind == FolderKind::Session && fs::rename(&folder.path, &partial.path).is_ok();
         let doomed = if is_renamed { partial } else { folder.clone() };
         let mut forgotten = Ok(());
-        if folder.kind != Kind::Recording {
+        if folder.kind != FolderKind::Recording {
             for backend in &self.backends.0 {
                 forgotten = forgotten.and(backend.remove(&doomed.store_place()));
             }
@@ -168,9 +181,11 @@ impl StateFolder {
 pub(super) fn delete(folder: &Folder) -> Result<()> {
     let removed = thread::scope(|scope| {
         let remove_guard = || Guard::remove(folder.name);
-        if thread::Builder::new()
-            .spawn_scoped(scope, remove_guard)
-            .is_err()
+        let has_guard = Guard::find(folder.name).is_some();
+        if has_guard
+            && thread::Builder::new()
+                .spawn_scoped(scope, remove_guard)
+                .is_err()
         {
             remove_guard();
         }
@@ -238,16 +253,94 @@ impl Sessions for StateFolder {
         }
         let (doomed, forgotten) = with_shared_root_lock(&self.path, || Ok(self.retire(&folder)))?;
         let removed = delete(&doomed);
-        remove_unused_copies(&self.path);
+        if !self.is_temporary {
+            remove_unused_copies(&self.path);
+        }
         Ok(removed.and(forgotten)?)
     }
 
-    fn sweep(&self, fate_of: &dyn Fn(&Summary) -> Fate) -> Result<Swept, AdapterError> {
+    fn remove_dead_recordings(&self) {
+        let mut dead = self.folders().unwrap_or_default();
+        dead.retain(|folder| folder.kind == FolderKind::Recording && folder.owner() == Owner::Dead);
+        if dead.is_empty() {
+            return;
+        }
+        // What cannot be removed now is tried again by the next run.
+        let _ = self.sweep(&|session| {
+            let is_dead = dead.iter().any(|folder| folder.name == session.name);
+            if is_dead && session.owner == Owner::Dead {
+                SweepAction::RemoveIfUnused
+            } else {
+                SweepAction::Keep
+            }
+        });
+    }
+
+    fn backups(&self) -> Box<dyn Backups> {
+        Box::new(BackupFolder::new())
+    }
+
+    fn sweep(&self, action_for: &dyn Fn(&Summary) -> SweepAction) -> Result<Swept, AdapterError> {
         self.check()?;
         // Taking the lock would leave a file in a folder that holds nothing of ours.
         if !self.path.exists() || self.folders()?.is_empty() {
             return Ok(Swept::default());
         }
-        Ok(with_root_lock(&self.path, || sweep(self, fate_of))?)
+        Ok(with_root_lock(&self.path, || sweep(self, action_for))?)
+    }
+}
+
+/// The caller holds the state folder's lock.
+///
+/// Listing the machine's processes is slow, so one list serves all the sessions. It is made after
+/// their owners were seen to be dead, and used up before the slow work of deleting.
+pub fn sweep(state: &StateFolder, action_for: &dyn Fn(&Summary) -> SweepAction) -> Result<Swept> {
+    let mut swept = Swept::default();
+    let mut due = Vec::new();
+    for folder in state.folders()? {
+        let summary = summary_of(&folder);
+        match action_for(&summary) {
+            SweepAction::Keep => swept.kept.push(summary),
+            action => due.push((folder, summary, action)),
+        }
+    }
+
+    let processes = LazyCell::new(ProcessList::take);
+    let mut retired = Vec::new();
+    for (folder, summary, action) in due {
+        let occupants = folder.occupants(&processes, action == SweepAction::End);
+        if occupants.is_empty() {
+            retired.push((state.retire(&folder), summary));
+            continue;
+        }
+        if action == SweepAction::End {
+            folder.abandon();
+            swept.occupants.extend(occupants);
+        }
+        swept.kept.push(summary);
+    }
+
+    if retired.is_empty() {
+        return Ok(swept);
+    }
+    for ((doomed, forgotten), summary) in retired {
+        match delete(&doomed).and(forgotten) {
+            Ok(()) => swept.removed.push(summary),
+            Err(error) => swept.warnings.push(format!("{error:#}")),
+        }
+    }
+    remove_unused_copies(&state.path);
+    Ok(swept)
+}
+
+fn summary_of(folder: &Folder) -> Summary {
+    let idle = match folder.last_used() {
+        Ok(used) => used.elapsed().ok(),
+        Err(_) => Some(Duration::ZERO),
+    };
+    Summary {
+        name: folder.name,
+        owner: folder.owner(),
+        idle,
     }
 }

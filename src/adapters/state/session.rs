@@ -1,17 +1,22 @@
 //! One session on disk: a snapshot, and the store of the backend that the snapshot names.
 
 use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
-use super::folder::{Claim, Folder};
+use super::folder::{Folder, Ownership};
 use super::guard::{Guard, lost_call};
 use super::snapshot::{self, Snapshot};
+use crate::adapters::files::lock::with_locked_file;
+use crate::adapters::os;
 use crate::domain::replay::Plan;
+use crate::domain::scenario::ClockProgress;
+use crate::domain::system::AdapterError;
 use crate::domain::text::UnknownWord;
-use crate::ports::{Backend, Capacity, NewSession, OpenSession, SessionInfo, StateStore};
+use crate::ports::{Backend, Backups, Capacity, NewSession, OpenSession, SessionInfo, StateStore};
 
 /// The backends that a program was built with.
 #[derive(Clone, Default)]
@@ -33,12 +38,14 @@ impl Backends {
     }
 }
 
+const CLOCK: &str = "clock.json";
+
 pub struct DiskSession {
     folder: Folder,
     info: SessionInfo,
     snapshot: Snapshot,
     store: Box<dyn StateStore>,
-    pub(super) owner: Option<Claim>,
+    pub(super) owner: Option<Ownership>,
 }
 
 impl DiskSession {
@@ -85,6 +92,23 @@ impl OpenSession for DiskSession {
         &*self.store
     }
 
+    fn update_clock(&self, change: &mut dyn FnMut(&mut ClockProgress)) -> Result<(), AdapterError> {
+        let file = os::private_file()
+            .create(true)
+            .open(self.folder.path.join(CLOCK))?;
+        Ok(with_locked_file(file, |mut file| {
+            let stored = io::read_to_string(file)?;
+            // An update may be shorter than the text before it, whose end then stays.
+            let first = serde_json::Deserializer::from_str(&stored)
+                .into_iter()
+                .next();
+            let mut progress = first.transpose()?.unwrap_or_default();
+            change(&mut progress);
+            file.rewind()?;
+            file.write_all(&serde_json::to_vec(&progress)?)
+        })??)
+    }
+
     fn intercepts(&self) -> PathBuf {
         self.folder.intercepts()
     }
@@ -95,6 +119,10 @@ impl OpenSession for DiskSession {
 
     fn note_lost_call(&self, reason: &str) {
         Self::note_lost_call_in(&self.folder, reason);
+    }
+
+    fn backups(&self) -> Option<Box<dyn Backups>> {
+        Some(Box::new(self.folder.backups()?))
     }
 
     fn lost_call(&self) -> Option<String> {

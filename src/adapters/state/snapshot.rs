@@ -3,7 +3,7 @@
 //! After the magic text come little-endian 64-bit words: the version and the counts of steps and
 //! index entries; the offsets of the records and of their end; and the sorted index, as pairs of
 //! key and step. The records are JSON: the session's details, then each step's expectation and reply.
-//! Stubs are stored as further steps, and the details say how many there are.
+//! Stubs are stored as further steps, and their count follows the details.
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
@@ -13,19 +13,17 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 
-use super::stored::{StoredExpectation, StoredInfo, StoredReply};
-use super::version::check_version;
 use crate::adapters::os;
 use crate::domain::limits;
-use crate::domain::replay::{Layout, Plan, PlannedStep};
-use crate::domain::scenario::Template;
+use crate::domain::replay::{Plan, PlanLayout, PlannedStep};
 use crate::domain::system::AdapterError;
 use crate::domain::validation::{Reply, ValidScenario};
 use crate::ports::SessionInfo;
 
 pub const FILE: &str = "snapshot";
-/// Each version only adds variants, and fields that have defaults, so the same types read them all.
-const VERSION: u64 = 4;
+/// This is the version of all of a session's state. A session has its own copy of the program, so no
+/// other version need read it. It goes up with any change to what is stored.
+const VERSION: u64 = 7;
 const MAGIC: &[u8; 8] = b"clireply";
 const WORD: u64 = 8;
 const HEADER_WORDS: u64 = 4;
@@ -40,7 +38,7 @@ fn offset_count(steps: u64) -> u64 {
 }
 
 pub fn write(mut file: File, info: &SessionInfo, scenario: &ValidScenario) -> Result<()> {
-    let Layout { placements, index } = Layout::of(scenario);
+    let PlanLayout { placements, index } = PlanLayout::of(scenario);
     let steps = placements.len() as u64;
     let entries = index.len() as u64;
     let records_start = WORD * (HEADER_WORDS + offset_count(steps) + 2 * entries);
@@ -51,14 +49,15 @@ pub fn write(mut file: File, info: &SessionInfo, scenario: &ValidScenario) -> Re
         entries,
         records_start,
     ];
-    let mut records =
-        serde_json::to_vec(&StoredInfo::of(info.clone(), scenario.stubs().len() as u32))?;
+    let mut records = serde_json::to_vec(&(info, scenario.stubs().len()))?;
     for (step, placement) in scenario.steps_and_stubs().zip(placements) {
         words.push(records_start + records.len() as u64);
-        serde_json::to_writer(&mut records, &(StoredExpectation::of(step), placement))?;
+        serde_json::to_writer(
+            &mut records,
+            &(&step.location, &step.expectation, placement),
+        )?;
         words.push(records_start + records.len() as u64);
-        let reply = StoredReply::of(step.reply.clone(), info.meta.template);
-        serde_json::to_writer(&mut records, &reply)?;
+        serde_json::to_writer(&mut records, &step.reply)?;
     }
     words.push(records_start + records.len() as u64);
     for (key, step) in index {
@@ -80,14 +79,16 @@ pub struct Snapshot {
     stubs: u32,
     entries: u64,
     pages: Mutex<BTreeMap<u64, Vec<StoredEntry>>>,
-    default_language: Template,
 }
 
 impl Snapshot {
     pub fn open(file: File) -> Result<(Self, SessionInfo)> {
         let [magic, version, steps, entries] = read_words(&file, 0)?;
         ensure!(magic.to_le_bytes() == *MAGIC, CORRUPT);
-        check_version(version, VERSION)?;
+        ensure!(
+            version == VERSION,
+            "another version of cli-replay started this session; clean it, and start it again"
+        );
         // Fewer steps than there were could pass for all met, so the counts must agree with the rest.
         ensure!(steps <= 2 * limits::STEPS as u64, CORRUPT);
         ensure!(
@@ -105,13 +106,10 @@ impl Snapshot {
             stubs: 0,
             entries,
             pages: Mutex::default(),
-            default_language: Template::default(),
         };
-        let stored: StoredInfo = snapshot.record(0)?;
-        ensure!(stored.stubs <= snapshot.steps, CORRUPT);
-        snapshot.stubs = stored.stubs;
-        let info = SessionInfo::from(stored);
-        snapshot.default_language = info.meta.template;
+        let (info, stubs) = snapshot.record(0)?;
+        ensure!(stubs <= snapshot.steps, CORRUPT);
+        snapshot.stubs = stubs;
         Ok((snapshot, info))
     }
 
@@ -177,8 +175,12 @@ impl Plan for Snapshot {
     }
 
     fn step(&self, step: u32) -> Result<PlannedStep, AdapterError> {
-        let (stored, placement): (StoredExpectation, _) = self.record(1 + 2 * u64::from(step))?;
-        let step = stored.into_step(placement);
+        let (location, expectation, placement) = self.record(1 + 2 * u64::from(step))?;
+        let step = PlannedStep {
+            location,
+            expectation,
+            placement,
+        };
         if step.expectation.argv.is_empty() {
             return Err(AdapterError::new(CORRUPT));
         }
@@ -186,8 +188,7 @@ impl Plan for Snapshot {
     }
 
     fn reply(&self, step: u32) -> Result<Reply, AdapterError> {
-        let stored: StoredReply = self.record(2 + 2 * u64::from(step))?;
-        Ok(stored.into_reply(self.default_language))
+        Ok(self.record(2 + 2 * u64::from(step))?)
     }
 
     fn next_indexed(&self, key: u64, from: u32) -> Result<Option<u32>, AdapterError> {

@@ -16,8 +16,8 @@ use crate::domain::replay::{Baseline, Entry, Fact};
 use crate::domain::system::{AdapterError, Places};
 use crate::domain::validation::{Permissions, validate};
 use crate::ports::{
-    Backend, Capacity, Fate, NewSession, OpenSession, Owner, SessionInfo, SessionKey, Sessions,
-    StateStore, StorePlace,
+    Backend, Capacity, NewSession, OpenSession, Owner, SessionInfo, SessionKey, Sessions,
+    StateStore, StorePlace, SweepAction,
 };
 
 #[derive(Default)]
@@ -91,6 +91,8 @@ impl Subject<'_> {
             .scenario
             .unwrap();
         let info = SessionInfo {
+            holds_calls: false,
+            has_report: false,
             baseline: Baseline::default(),
             key: key(id),
             file: "s.yaml".into(),
@@ -99,6 +101,8 @@ impl Subject<'_> {
             places: Places::default(),
         };
         self.sessions.open_or_create(NewSession {
+            is_in_place: false,
+            has_guard: true,
             info,
             scenario: &scenario,
             owned,
@@ -116,7 +120,7 @@ impl Subject<'_> {
     }
 
     fn owner(&self, id: &str) -> Owner {
-        let kept = self.sessions.sweep(&|_| Fate::Keep).unwrap().kept;
+        let kept = self.sessions.sweep(&|_| SweepAction::Keep).unwrap().kept;
         kept.iter()
             .find(|summary| summary.name == key(id).name())
             .unwrap()
@@ -133,6 +137,7 @@ fn for_each_place(check: impl Fn(Subject)) {
     for backend in backends.names() {
         let root = tempfile::tempdir().unwrap();
         let sessions = StateFolder {
+            is_temporary: false,
             path: root.path().into(),
             backends: backends.clone(),
         };
@@ -204,8 +209,8 @@ fn an_owner_that_lets_go_without_removing_its_session_is_dead() {
         let swept = subject
             .sessions
             .sweep(&|session| match session.owner {
-                Owner::Dead => Fate::RemoveIfUnused,
-                _ => Fate::Keep,
+                Owner::Dead => SweepAction::RemoveIfUnused,
+                _ => SweepAction::Keep,
             })
             .unwrap();
         assert_eq!([swept.removed.len(), swept.kept.len()], [1, 1]);

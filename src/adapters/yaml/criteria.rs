@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 use super::fields::Field;
 use crate::adapters::os;
 use crate::domain::scenario::{
-    Content, Data, DataFormat, Expectation, FileCheck, FileCriterion, Flag, Origin, commands,
+    Access, Content, Data, DataFormat, Expectation, FileCheck, FileCriterion, Flag, Origin,
+    commands,
 };
 use crate::domain::text::Bytes;
 
@@ -19,15 +20,25 @@ pub const MATCH: &[&str] = &[
     "stdin_file",
     "stdin_json",
     "stdin_yaml",
+    "stdin_sha256",
+    "stdin_members",
+    "stdin_nonempty",
 ];
+/// From here on, `MATCH` has the criteria for stdin.
+const FIRST_STDIN: usize = 5;
 pub const FILE: &[&str] = &[
     "path",
+    "executable",
+    "private",
     "content",
     "from",
     "json",
     "yaml",
     "sha256",
     "names",
+    "members",
+    "link",
+    "exists",
     "nonempty",
     "absent",
     "unchanged",
@@ -55,12 +66,15 @@ pub fn read_criteria(field: Field, origin: &mut Origin) -> Option<Expectation> {
     if let Some(env) = fields.get("env") {
         read_env(env, &mut expectation);
     }
-    if let Some(stdin) = fields.one_of(&["stdin", "stdin_file", "stdin_json", "stdin_yaml"]) {
+    if let Some(stdin) = fields.one_of(&MATCH[FIRST_STDIN..]) {
         match stdin.name {
             "stdin" => expectation.stdin = stdin.bytes().map(Content::Inline),
             "stdin_file" => expectation.stdin = stdin.bytes().map(Content::File),
             "stdin_json" => expectation.stdin_data = read_data(stdin, DataFormat::Json),
-            _ => expectation.stdin_data = read_data(stdin, DataFormat::Yaml),
+            "stdin_yaml" => expectation.stdin_data = read_data(stdin, DataFormat::Yaml),
+            other => {
+                expectation.stdin_check = read_check(other.trim_start_matches("stdin_"), stdin)
+            }
         }
     }
     Some(expectation)
@@ -132,21 +146,38 @@ fn read_env(field: Field, expectation: &mut Expectation) -> Option<()> {
 pub fn read_file(field: Field) -> Option<FileCriterion> {
     let fields = field.fields(FILE)?;
     let path = fields.required("path")?.bytes()?;
-    let Some(check) = fields.one_of(&FILE[1..]) else {
-        return field.fail(format!("an entry needs one of {}", FILE[1..].join(", ")));
+    let is_set = |name| fields.get(name).and_then(Field::set_flag).is_some();
+    let access = Access {
+        is_executable: is_set("executable"),
+        is_private: is_set("private"),
     };
-    let check = match check.name {
+    let checks = &FILE[3..];
+    let Some(check) = fields.one_of(checks) else {
+        return field.fail(format!("an entry needs one of {}", checks.join(", ")));
+    };
+    let check = read_check(check.name, check)?;
+    Some(FileCriterion {
+        path,
+        check,
+        access,
+    })
+}
+
+fn read_check(kind: &str, check: Field) -> Option<FileCheck> {
+    Some(match kind {
         "content" => FileCheck::Content(check.bytes()?),
         "from" => FileCheck::From(check.bytes()?),
         "json" => FileCheck::Data(read_data(check, DataFormat::Json)?),
         "yaml" => FileCheck::Data(read_data(check, DataFormat::Yaml)?),
         "sha256" => FileCheck::Sha256(read_digest(check)?),
         "names" => FileCheck::Names(check.list(Field::bytes)?),
+        "members" => FileCheck::Members(check.list(read_file)?),
+        "link" => FileCheck::Link(check.bytes()?),
+        "exists" => check.set_flag().map(|()| FileCheck::Exists)?,
         "nonempty" => check.set_flag().map(|()| FileCheck::Nonempty)?,
         "absent" => check.set_flag().map(|()| FileCheck::Absent)?,
         _ => check.set_flag().map(|()| FileCheck::Unchanged)?,
-    };
-    Some(FileCriterion { path, check })
+    })
 }
 
 fn read_digest(field: Field) -> Option<String> {

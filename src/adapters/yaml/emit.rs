@@ -1,16 +1,18 @@
 //! Writes what a recording can hold as YAML. The layout is ours because serde_yaml has no flow
 //! style for `argv`, and quotes a whole block for one tab.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use super::recorded::write_recorded;
 use super::scalar::{block, inline, json, json_text, list};
 use crate::domain::scenario::{
-    Bounds, Content, Data, EnvSetting, Event, Events, ExitCode, Expect, Expectation, FileCheck,
-    FileCriterion, FileEffect, FileSource, Flag, Meta, Order, Response, Run, Scenario, Script,
-    Step,
+    Allow, Bounds, Branch, Clock, Content, Data, EnvSetting, Event, Events, ExitCode, Expect,
+    Expectation, FileCheck, FileCriterion, FileEffect, FileSource, Flag, Meta, Order, Response,
+    Run, Scenario, Script, Step, StepReference,
 };
-use crate::domain::text::Keyword;
+use crate::domain::system::JobFile;
+use crate::domain::text::{Bytes, GoDuration, Keyword};
 
 const UNSET: &str = "{unset: true}";
 
@@ -32,25 +34,12 @@ pub fn emit(scenario: &Scenario) -> String {
             writer.step(2, stub, Bounds { min: 0, max: None });
         }
     }
-    if scenario.steps.is_empty() {
-        writer.line(0, "steps: []");
-    } else {
-        writer.line(0, "steps:");
+    writer.steps(&scenario.steps);
+    if !scenario.branches.is_empty() {
+        writer.line(0, "branches:");
     }
-    let mut open_group = None;
-    for (index, step) in scenario.steps.iter().enumerate() {
-        if index > 0 {
-            writer.0.push('\n');
-        }
-        let group = step.expectation.group.as_ref();
-        if group.is_some() && group != open_group {
-            writer.line(2, "- group:");
-            writer.line(6, "mode: unordered");
-            writer.line(6, "steps:");
-        }
-        open_group = group;
-        let indent = if group.is_some() { 8 } else { 2 };
-        writer.step(indent, step, Bounds::default());
+    for branch in &scenario.branches {
+        writer.branch(branch);
     }
     writer.0
 }
@@ -83,6 +72,63 @@ impl YamlWriter {
         }
     }
 
+    fn steps(&mut self, steps: &[Step]) {
+        self.line(
+            0,
+            if steps.is_empty() {
+                "steps: []"
+            } else {
+                "steps:"
+            },
+        );
+        let mut open_group = None;
+        for (index, step) in steps.iter().enumerate() {
+            if index > 0 {
+                self.0.push('\n');
+            }
+            let group = step.expectation.group.as_ref();
+            if group.is_some() && group != open_group {
+                self.line(2, "- group:");
+                self.line(6, "mode: unordered");
+                self.line(6, "steps:");
+            }
+            open_group = group;
+            let indent = if group.is_some() { 8 } else { 2 };
+            self.step(indent, step, Bounds::default());
+        }
+    }
+
+    fn branch(&mut self, branch: &Branch) {
+        self.line(
+            2,
+            format_args!("- name: {}", inline(branch.name.as_bytes())),
+        );
+        let mut fields = Self::default();
+        fields.text(0, "at", branch.at.as_bytes());
+        if let Some(call) = branch.call {
+            fields.line(0, format_args!("call: {call}"));
+        }
+        if let Some(response) = &branch.response {
+            fields.line(0, "respond:");
+            fields.response(2, response);
+        }
+        if branch.skips_sleeps {
+            fields.line(0, "skip_sleeps: true");
+        }
+        if !branch.steps.is_empty() {
+            fields.steps(&branch.steps);
+        }
+        if let Some(id) = &branch.resume {
+            fields.text(0, "resume", id.as_bytes());
+        }
+        if let Some(expect) = &branch.expect {
+            fields.expect(expect);
+        }
+        for line in fields.0.lines() {
+            self.line(if line.is_empty() { 0 } else { 4 }, line);
+        }
+    }
+
     fn meta(&mut self, meta: &Meta) {
         self.line(0, "meta:");
         self.text(2, "name", meta.name.as_bytes());
@@ -108,9 +154,18 @@ impl YamlWriter {
             let names = list(meta.intercept.iter().map(String::as_bytes));
             self.line(2, format_args!("intercept: {names}"));
         }
+        if meta.intercept_missing {
+            self.line(2, "intercept_missing: true");
+        }
         if !meta.absent.is_empty() {
             let names = list(meta.absent.iter().map(String::as_bytes));
             self.line(2, format_args!("absent: {names}"));
+        }
+        if !meta.installed.is_empty() {
+            self.line(2, "installed:");
+        }
+        for (path, answers) in &meta.installed {
+            self.line(4, format_args!("{}: {answers:?}", inline(path.as_bytes())));
         }
         if let Some(seal) = meta.seal {
             self.text(2, "seal", seal.word().as_bytes());
@@ -119,13 +174,31 @@ impl YamlWriter {
             let globs = list(meta.seal_except.iter().map(|glob| glob.as_str().as_bytes()));
             self.line(2, format_args!("seal_except: {globs}"));
         }
+        if !meta.never.is_empty() {
+            self.line(2, "never:");
+        }
+        for rule in &meta.never {
+            let argv = list(rule.iter().map(|word| &**word));
+            self.line(4, format_args!("- {argv}"));
+        }
+        if let Some(clock) = &meta.clock {
+            self.clock(clock);
+        }
         if let Some(settings) = &meta.recorded {
             self.line(2, format_args!("recorded: {}", write_recorded(settings)));
         }
+        if !meta.redact_env.is_empty() || !meta.secrets.is_empty() {
+            self.line(2, "security:");
+        }
         if !meta.redact_env.is_empty() {
             let globs = list(meta.redact_env.iter().map(|glob| glob.as_str().as_bytes()));
-            self.line(2, "security:");
             self.line(4, format_args!("redact_env: {globs}"));
+        }
+        if !meta.secrets.is_empty() {
+            self.line(4, "secrets:");
+        }
+        for (id, check) in &meta.secrets {
+            self.text(6, id, check);
         }
     }
 
@@ -141,16 +214,67 @@ impl YamlWriter {
             };
             self.line(4, format_args!("{}: {value}", inline(name.as_bytes())));
         }
+        self.dictionary("match_env", &meta.match_env);
         if !meta.watch_env.is_empty() {
             let entries = list(meta.watch_env.iter().map(String::as_bytes));
             self.line(2, format_args!("watch_env: {entries}"));
         }
     }
 
+    fn dictionary(&mut self, key: &str, entries: &BTreeMap<String, Bytes>) {
+        if !entries.is_empty() {
+            self.line(2, format_args!("{key}:"));
+        }
+        for (name, value) in entries {
+            let name = inline(name.as_bytes());
+            self.line(4, format_args!("{name}: {}", inline(value)));
+        }
+    }
+
+    fn clock(&mut self, clock: &Clock) {
+        self.line(2, "clock:");
+        self.line(4, format_args!("time: \"{}\"", clock.time.text()));
+        self.text(4, "zone", clock.zone.as_bytes());
+        if !clock.answers.is_empty() {
+            self.line(4, "answers:");
+        }
+        for answer in &clock.answers {
+            let mut fields = format!("args: {}", list(answer.args.iter().map(|word| &**word)));
+            for (name, text) in [("stdout", &answer.stdout), ("stderr", &answer.stderr)] {
+                if !text.is_empty() {
+                    fields += &format!(", {name}: {}", inline(text));
+                }
+            }
+            if answer.exit != 0 {
+                fields += &format!(", exit: {}", answer.exit);
+            }
+            if !answer.after.is_zero() {
+                fields += &format!(", after: {}", GoDuration(answer.after));
+            }
+            self.line(6, format_args!("- {{{fields}}}"));
+        }
+    }
+
     fn run(&mut self, run: &Run) {
         self.line(0, "run:");
-        let words = list(run.command.iter().map(|word| &**word));
-        self.line(2, format_args!("command: {words}"));
+        if let Some(StepReference { file, job, step }) = &run.workflow {
+            let job = job
+                .iter()
+                .map(|id| format!(" job: {},", inline(id.as_bytes())));
+            let (file, job, step) = (
+                inline(file),
+                String::from_iter(job),
+                inline(step.as_bytes()),
+            );
+            self.line(
+                2,
+                format_args!("workflow: {{file: {file},{job} step: {step}}}"),
+            );
+        } else {
+            let words = list(run.command.iter().map(|word| &**word));
+            self.line(2, format_args!("command: {words}"));
+        }
+        self.dictionary("with", &run.with);
         if let Some(cwd) = &run.cwd {
             self.text(2, "cwd", cwd);
         }
@@ -160,8 +284,33 @@ impl YamlWriter {
         if let Some(timeout) = run.timeout {
             self.line(2, format_args!("timeout: {timeout}"));
         }
-        if run.isolate {
-            self.line(2, "isolate: true");
+        self.dictionary("env", &run.env);
+        if !run.files.is_empty() {
+            self.line(2, "files:");
+        }
+        for file in &run.files {
+            self.file(4, file);
+        }
+        if let Some(isolate) = run.isolate {
+            self.line(2, format_args!("isolate: {isolate}"));
+        }
+        self.allow(&run.allow);
+    }
+
+    fn allow(&mut self, allow: &Allow) {
+        let mut entries = Vec::new();
+        if !allow.write.is_empty() {
+            let paths = list(allow.write.iter().map(|path| &**path));
+            entries.push(format!("write: {paths}"));
+        }
+        if allow.network {
+            entries.push("network: true".into());
+        }
+        if allow.home {
+            entries.push("home: true".into());
+        }
+        if !entries.is_empty() {
+            self.line(2, format_args!("allow: {{{}}}", entries.join(", ")));
         }
     }
 
@@ -172,6 +321,34 @@ impl YamlWriter {
             if let Some(pattern) = pattern {
                 self.text(2, name, pattern);
             }
+        }
+        if let Some(value) = &expect.stdout_json {
+            self.line(2, format_args!("stdout_json: {}", json(value)));
+        }
+        for (name, patterns) in expect.unwanted() {
+            if !patterns.is_empty() {
+                self.line(
+                    2,
+                    format_args!("{name}: {}", list(patterns.iter().map(|it| &**it))),
+                );
+            }
+        }
+        for file in [JobFile::Output, JobFile::Env] {
+            let own = expect.written.iter().filter(|((of, _), _)| *of == file);
+            self.dictionary(
+                file.field(),
+                &own.map(|((_, name), it)| (name.clone(), it.clone()))
+                    .collect(),
+            );
+        }
+        if let Some(pattern) = expect.written.get(&(JobFile::Path, String::new())) {
+            self.text(2, JobFile::Path.field(), pattern);
+        }
+        if expect.any_order {
+            self.line(2, "order: any");
+        }
+        if expect.only_files {
+            self.line(2, "only_files: true");
         }
         if !expect.files.is_empty() {
             self.line(2, "files:");
@@ -229,6 +406,14 @@ impl YamlWriter {
             self.file_criterion(indent + 2, file);
         }
         self.content(indent, "stdin", &expectation.stdin);
+        match &expectation.stdin_check {
+            Some(FileCheck::Members(members)) => self.members(indent, "stdin_members", members),
+            Some(FileCheck::Sha256(digest)) => {
+                self.line(indent, format_args!("stdin_sha256: '{digest}'"));
+            }
+            Some(check) => self.line(indent, format_args!("stdin_{check}")),
+            None => {}
+        }
         if let Some(Data { format, value }) = &expectation.stdin_data {
             self.line(
                 indent,
@@ -252,20 +437,41 @@ impl YamlWriter {
 
     fn file_criterion(&mut self, indent: usize, file: &FileCriterion) {
         let path = inline(&file.path);
+        let access = Vec::from_iter(file.access.words().map(|word| format!("{word}: true")));
+        let begin_block = |emitter: &mut Self| {
+            emitter.line(indent, format_args!("- path: {path}"));
+            for field in &access {
+                emitter.line(indent + 2, format_args!("{field}"));
+            }
+        };
         let check = match &file.check {
             FileCheck::Content(pattern) => {
-                self.line(indent, format_args!("- path: {path}"));
+                begin_block(self);
                 return self.text(indent + 2, "content", pattern);
+            }
+            FileCheck::Members(members) => {
+                begin_block(self);
+                return self.members(indent + 2, "members", members);
             }
             FileCheck::From(fixture) => format!("from: {}", inline(fixture)),
             FileCheck::Data(data) => format!("{}: {}", data.format.word(), json(&data.value)),
+            FileCheck::Link(pattern) => format!("link: {}", inline(pattern)),
             FileCheck::Sha256(digest) => format!("sha256: '{digest}'"),
             FileCheck::Names(names) => format!("names: {}", list(names.iter().map(|name| &**name))),
-            FileCheck::Nonempty | FileCheck::Absent | FileCheck::Unchanged => {
+            FileCheck::Exists | FileCheck::Nonempty | FileCheck::Absent | FileCheck::Unchanged => {
                 file.check.to_string()
             }
         };
-        self.line(indent, format_args!("- {{path: {path}, {check}}}"));
+        let checks = [&[check], &access[..]].concat().join(", ");
+        self.line(indent, format_args!("- {{path: {path}, {checks}}}"));
+    }
+
+    fn members(&mut self, indent: usize, key: &str, members: &[FileCriterion]) {
+        let if_none = if members.is_empty() { " []" } else { "" };
+        self.line(indent, format_args!("{key}:{if_none}"));
+        for member in members {
+            self.file_criterion(indent + 2, member);
+        }
     }
 
     fn exit(&mut self, indent: usize, exit: ExitCode) {
@@ -280,6 +486,12 @@ impl YamlWriter {
             Some(code) => self.text(indent, "run", code),
             None => self.exit(indent, response.exit),
         }
+        if response.is_guessed {
+            self.line(indent, "guessed: true");
+        }
+        if let Some(signal) = response.signal {
+            self.text(indent, "signal", signal.word().as_bytes());
+        }
         if let Some(delay) = response.delay {
             self.line(indent, format_args!("delay: {delay}"));
         }
@@ -288,6 +500,12 @@ impl YamlWriter {
         }
         self.content(indent, "stdout", &response.stdout);
         self.content(indent, "stderr", &response.stderr);
+        if !response.capture.is_empty() {
+            self.line(indent, "capture:");
+        }
+        for (name, value) in &response.capture {
+            self.text(indent + 2, &inline(name.as_bytes()), value);
+        }
         if let Some(script) = &response.script {
             self.script(indent, script);
         }

@@ -7,7 +7,7 @@ use libyaml_safer::{Encoding, EventData, MappingStyle, Mark, ScalarStyle, Sequen
 use super::padding::Padded;
 use crate::domain::scenario::{FileId, Span};
 
-pub enum Event {
+pub enum YamlEvent {
     Scalar {
         text: String,
         plain: bool,
@@ -56,7 +56,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Gives `None` at the end of the text. The bounds of documents are skipped.
-    pub fn next(&mut self) -> Result<Option<(Span, Event)>, SyntaxError> {
+    pub fn next(&mut self) -> Result<Option<(Span, YamlEvent)>, SyntaxError> {
         loop {
             let parsed = self.inner.parse().map_err(|error| self.error(&error))?;
             let event = match parsed.data {
@@ -66,27 +66,27 @@ impl<'a> Parser<'a> {
                     value,
                     style,
                     ..
-                } => Event::Scalar {
+                } => YamlEvent::Scalar {
                     text: self.input.scalar(value, parsed.end_mark),
                     plain: style == ScalarStyle::Plain,
                     properties: Properties { anchor, tag },
                 },
                 EventData::SequenceStart {
                     anchor, tag, style, ..
-                } => Event::Start {
+                } => YamlEvent::Start {
                     is_flow: style == SequenceStyle::Flow,
                     is_map: false,
                     properties: Properties { anchor, tag },
                 },
                 EventData::MappingStart {
                     anchor, tag, style, ..
-                } => Event::Start {
+                } => YamlEvent::Start {
                     is_flow: style == MappingStyle::Flow,
                     is_map: true,
                     properties: Properties { anchor, tag },
                 },
-                EventData::SequenceEnd | EventData::MappingEnd => Event::End,
-                EventData::Alias { anchor } => Event::Alias(anchor),
+                EventData::SequenceEnd | EventData::MappingEnd => YamlEvent::End,
+                EventData::Alias { anchor } => YamlEvent::Alias(anchor),
                 EventData::StreamEnd => return Ok(None),
                 _ => continue,
             };

@@ -9,7 +9,7 @@ use std::str::FromStr;
 use bstr::ByteSlice;
 
 use super::tree::{Node, Value};
-use crate::domain::scenario::{Content, Findings, Origin, Span};
+use crate::domain::scenario::{Content, Origin, Problems, Span};
 use crate::domain::text::{Bytes, GoDuration, JsonText, Keyword, json_string};
 
 /// A value, with the name that messages give it.
@@ -17,7 +17,7 @@ use crate::domain::text::{Bytes, GoDuration, JsonText, Keyword, json_string};
 pub struct Field<'a> {
     pub name: &'a str,
     pub node: &'a Node,
-    pub findings: &'a RefCell<Findings>,
+    pub findings: &'a RefCell<Problems>,
 }
 
 /// A mapping whose keys are all known.

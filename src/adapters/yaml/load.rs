@@ -7,12 +7,11 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::fields::Field;
-use super::scenario::{self, Role};
-use super::tree::{self, Node, Refusal};
-use crate::adapters::fixtures::FixtureFolder;
+use super::scenario::{self, StepRole};
+use super::tree::{self, Node, ParseFailure};
 use crate::domain::limits;
-use crate::domain::scenario::{Findings, Fixtures, ParsedScenario, Scenario, Span};
-use crate::ports::{ScenarioFiles, ScenarioSource};
+use crate::domain::scenario::{ParsedScenario, Problems, Scenario, Span};
+use crate::ports::ScenarioSource;
 
 pub struct YamlFile(pub PathBuf);
 
@@ -55,18 +54,6 @@ impl ScenarioSource for YamlText {
     }
 }
 
-pub struct YamlFiles;
-
-impl ScenarioFiles for YamlFiles {
-    fn source(&self, file: &Path) -> Box<dyn ScenarioSource> {
-        Box::new(YamlFile(file.into()))
-    }
-
-    fn fixtures(&self, file: &Path) -> Box<dyn Fixtures> {
-        Box::new(FixtureFolder::beside(file))
-    }
-}
-
 pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)?
@@ -76,7 +63,7 @@ pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn unreadable(name: &str, message: String) -> ParsedScenario {
-    let mut findings = Findings::default();
+    let mut findings = Problems::default();
     findings.sources.add(name, "".into());
     findings.error(None, message);
     ParsedScenario {
@@ -106,14 +93,14 @@ fn parse_with(name: &str, bytes: &[u8], replaced: HashMap<PathBuf, &[u8]>) -> Pa
             "the scenario is larger than the limit of 64 MiB".into(),
         );
     }
-    let findings = RefCell::new(Findings::default());
+    let findings = RefCell::new(Problems::default());
     let loader = Loader {
         findings: &findings,
         open: RefCell::new(Vec::from_iter(fs::canonicalize(name))),
         loaded: RefCell::default(),
         replaced,
     };
-    let scenario = loader.parse(Path::new(name), bytes, Role::Main);
+    let scenario = loader.parse(Path::new(name), bytes, StepRole::Main);
     drop(loader);
     ParsedScenario {
         scenario,
@@ -125,7 +112,7 @@ const MOST_INCLUDED_FILES: usize = 1000;
 const DEEPEST_INCLUDE: usize = 16;
 
 struct Loader<'a> {
-    findings: &'a RefCell<Findings>,
+    findings: &'a RefCell<Problems>,
     /// The files that are being read, outermost first.
     open: RefCell<Vec<PathBuf>>,
     /// Each file is read once, however often it is included.
@@ -134,14 +121,14 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn parse(&self, path: &Path, bytes: &[u8], role: Role) -> Scenario {
+    fn parse(&self, path: &Path, bytes: &[u8], role: StepRole) -> Scenario {
         match document(&path.display().to_string(), bytes, self.findings) {
             Ok(root) => scenario::read(&root, self.findings, role, &|field| {
                 self.include(path, field)
             }),
-            Err(Refusal { span, message }) => {
+            Err(ParseFailure { span, message }) => {
                 let message = match span {
-                    None if role == Role::Included => format!("{}: {message}", path.display()),
+                    None if role == StepRole::Included => format!("{}: {message}", path.display()),
                     _ => message,
                 };
                 self.findings.borrow_mut().error(span, message);
@@ -188,14 +175,14 @@ impl Loader<'_> {
             "it is larger than the limit of 64 MiB"
         );
         self.open.borrow_mut().push(identity.clone());
-        let scenario = self.parse(path, &bytes, Role::Included);
+        let scenario = self.parse(path, &bytes, StepRole::Included);
         self.open.borrow_mut().pop();
         self.loaded.borrow_mut().insert(identity, scenario.clone());
         Ok(scenario)
     }
 }
 
-fn document(name: &str, bytes: &[u8], findings: &RefCell<Findings>) -> Result<Node, Refusal> {
+fn document(name: &str, bytes: &[u8], findings: &RefCell<Problems>) -> Result<Node, ParseFailure> {
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     let file = findings
         .borrow_mut()
@@ -205,7 +192,7 @@ fn document(name: &str, bytes: &[u8], findings: &RefCell<Findings>) -> Result<No
     let is_wrong =
         |letter| letter == '\0' || (is_malformed && letter == char::REPLACEMENT_CHARACTER);
     if let Some(offset) = text.find(is_wrong) {
-        return Err(Refusal {
+        return Err(ParseFailure {
             span: Some(Span::at(file, &text, offset)),
             message: format!(
                 "this is not valid {} text; save the file as UTF-8",
@@ -215,3 +202,5 @@ fn document(name: &str, bytes: &[u8], findings: &RefCell<Findings>) -> Result<No
     }
     tree::parse(&text, file)
 }
+
+pub const SCHEMA: &str = include_str!("../../../schema/scenario.schema.json");

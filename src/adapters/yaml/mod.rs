@@ -1,11 +1,13 @@
 //! Scenario files. No other module knows YAML.
 
 mod advice;
+mod clock;
 mod criteria;
 mod data;
 mod emit;
 mod events;
 mod fields;
+mod files;
 mod load;
 mod meta;
 mod padding;
@@ -19,11 +21,12 @@ mod schema_test;
 mod sniff;
 mod test;
 mod tree;
+mod workflow;
 
 pub use emit::{emit, step_to_paste};
-pub use load::{YamlFile, YamlFiles, YamlText, parse_scenario, read_bounded};
+pub use files::YamlFiles;
+pub use load::{SCHEMA, YamlFile, YamlText, parse_scenario, read_bounded};
 pub use patch::patch;
-pub use sniff::{is_scenario_file, is_test_file};
+pub use sniff::{YamlKind, kind_of_file};
 
-pub const SCHEMA: &str = include_str!("../../../schema/scenario.schema.json");
 pub use data::YamlData;

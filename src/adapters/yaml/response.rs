@@ -3,13 +3,15 @@
 use super::fields::{Field, Fields};
 use crate::domain::conversation::check_ignored_path;
 use crate::domain::scenario::{
-    Event, Events, ExitCode, FileEffect, FileSource, Origin, Response, Script, parse_mode,
+    Event, Events, ExitCode, FileEffect, FileSource, Origin, Response, Script, Signal, parse_mode,
 };
+use crate::domain::system::Exit;
 use crate::domain::text::Bytes;
 
 pub const RESPOND: &[&str] = &[
     "exit",
     "windows_exit",
+    "signal",
     "stdout",
     "stdout_file",
     "stderr",
@@ -26,8 +28,10 @@ pub const RESPOND: &[&str] = &[
     "ignore_json",
     "order",
     "timeout",
+    "guessed",
 ];
 const GIVEN_BY_COMMAND: &[&str] = &[
+    "signal",
     "stdout",
     "stdout_file",
     "stderr",
@@ -59,9 +63,16 @@ pub const EVENT: &[&str] = &[
 pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
     let fields = field.fields(RESPOND)?;
     fields.note_spans(RESPOND, origin);
-    let exit = read_exit(&fields).unwrap_or_default();
+    let mut exit = read_exit(&fields).unwrap_or_default();
+    let signal: Option<Signal> = fields.get("signal").and_then(Field::keyword);
+    if let Some(Signal(number)) = signal
+        && exit.is_success()
+    {
+        exit = ExitCode::recorded(Exit::Signal(number).code());
+    }
     Some(Response {
         exit,
+        signal,
         stdout: fields.content("stdout", "stdout_file"),
         stderr: fields.content("stderr", "stderr_file"),
         template: fields.get("template").and_then(Field::keyword),
@@ -70,6 +81,7 @@ pub fn read_response(field: Field, origin: &mut Origin) -> Option<Response> {
         files: fields.list("files", file),
         script: script(&fields, origin),
         run: command(&fields, exit),
+        is_guessed: fields.get("guessed").and_then(Field::flag) == Some(true),
     })
 }
 
@@ -106,7 +118,7 @@ pub fn read_exit(fields: &Fields) -> Option<ExitCode> {
     }
 }
 
-fn file(field: Field) -> Option<FileEffect> {
+pub fn file(field: Field) -> Option<FileEffect> {
     let fields = field.fields(FILE)?;
     let path = fields.required("path").and_then(Field::bytes);
     let mode = fields.get("mode").and_then(permissions);

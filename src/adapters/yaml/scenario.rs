@@ -10,12 +10,21 @@ use super::response::read_response;
 use super::test::{read_expect, read_run};
 use super::tree::{Node, Value};
 use crate::domain::limits;
-use crate::domain::scenario::{Bounds, Branch, Findings, Group, Meta, Origin, Scenario, Step};
+use crate::domain::scenario::{Bounds, Branch, Group, Meta, Origin, Problems, Scenario, Step};
 
 pub const ROOT: &[&str] = &[
     "meta", "run", "expect", "include", "stubs", "steps", "branches",
 ];
-pub const BRANCH: &[&str] = &["name", "at", "respond", "steps", "expect"];
+pub const BRANCH: &[&str] = &[
+    "name",
+    "at",
+    "call",
+    "respond",
+    "skip_sleeps",
+    "steps",
+    "resume",
+    "expect",
+];
 pub const STEP: &[&str] = &[
     "id", "match", "respond", "calls", "chain", "may_fail", "group", "include", "when",
 ];
@@ -26,7 +35,7 @@ pub const CALLS: &[&str] = &["min", "max"];
 const TOO_MANY: &str = "there are more than the limit of 100,000 steps";
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Role {
+pub enum StepRole {
     Main,
     /// Such a file needs no `meta`, and may hold nothing but settings.
     Included,
@@ -41,7 +50,12 @@ struct Reader<'a> {
     groups: u32,
 }
 
-pub fn read(node: &Node, findings: &RefCell<Findings>, role: Role, include: Includer) -> Scenario {
+pub fn read(
+    node: &Node,
+    findings: &RefCell<Problems>,
+    role: StepRole,
+    include: Includer,
+) -> Scenario {
     let root = Field {
         name: "scenario",
         node,
@@ -52,12 +66,12 @@ pub fn read(node: &Node, findings: &RefCell<Findings>, role: Role, include: Incl
     };
     let mut scenario = Scenario::default();
     let meta = match role {
-        Role::Main => fields.required("meta"),
-        Role::Included => fields.get("meta"),
+        StepRole::Main => fields.required("meta"),
+        StepRole::Included => fields.get("meta"),
     };
     if let Some(field) = meta {
         scenario.meta =
-            read_meta(field, role == Role::Main, &mut scenario.origin).unwrap_or_default();
+            read_meta(field, role == StepRole::Main, &mut scenario.origin).unwrap_or_default();
     }
     scenario.stubs = fields.list("stubs", read_stub);
     for field in fields.list("include", Some) {
@@ -88,7 +102,7 @@ pub fn read(node: &Node, findings: &RefCell<Findings>, role: Role, include: Incl
     let is_sound = findings.borrow().errors.is_empty();
     let has_items = steps
         .is_some_and(|list| !matches!(&list.node.value, Value::List(items) if items.is_empty()));
-    if role == Role::Main && scenario.intercepts_nothing() && (is_sound || !has_items) {
+    if role == StepRole::Main && scenario.intercepts_nothing() && (is_sound || !has_items) {
         let advice = "unless meta.intercept, a passthrough rule or a stub names a command";
         match steps {
             Some(list) => list.fail::<()>(format!("must contain at least one step, {advice}")),
@@ -120,7 +134,7 @@ impl Reader<'_> {
             span: Some(item.span()),
             ..Origin::default()
         };
-        fields.note_spans(&["name", "at"], &mut origin);
+        fields.note_spans(&["name", "at", "call", "resume"], &mut origin);
         let mut steps = Vec::new();
         if let Some(list) = fields.get("steps") {
             let main_steps = mem::take(&mut self.scenario.steps);
@@ -134,6 +148,11 @@ impl Reader<'_> {
                 .get("respond")
                 .and_then(|field| read_response(field, &mut origin)),
             expect: fields.get("expect").and_then(read_expect),
+            call: fields
+                .get("call")
+                .and_then(|it| it.number("a whole number of 1 or more")),
+            skips_sleeps: fields.get("skip_sleeps").and_then(Field::flag) == Some(true),
+            resume: fields.get("resume").and_then(Field::text),
             name: name?,
             at: at?,
             steps,
@@ -272,6 +291,10 @@ fn read_chains(field: Field, group: Option<&Group>) -> Option<Vec<String>> {
 }
 
 fn read_bounds(field: Field) -> Option<Bounds> {
+    if matches!(field.node.value, Value::Scalar { .. }) {
+        let count = field.number("a whole number of 0 or more, or min and max")?;
+        return Some(Bounds::exactly(count));
+    }
     let fields = field.fields(CALLS)?;
     let min: Option<u64> = fields
         .get("min")

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::load::parse_scenario;
-use super::{SCHEMA, criteria, meta, response, scenario};
+use super::load::{SCHEMA, parse_scenario};
+use super::{criteria, meta, response, scenario};
 
 #[test]
 fn the_schema_lists_and_describes_exactly_the_loaders_fields() {
@@ -17,7 +17,11 @@ fn the_schema_lists_and_describes_exactly_the_loaders_fields() {
         (&definitions["security"], meta::SECURITY),
         (&definitions["session"], meta::SESSION),
         (&definitions["recorded"], super::recorded::RECORDED),
+        (&definitions["clock"], super::clock::CLOCK),
+        (&definitions["date_answer"], super::clock::ANSWER),
         (&definitions["run"], super::test::RUN),
+        (&definitions["workflow"], super::test::WORKFLOW),
+        (&definitions["allow"], super::test::ALLOW),
         (&definitions["expect"], super::test::EXPECT),
         (&definitions["branch"], scenario::BRANCH),
         (&definitions["step"], scenario::STEP),

@@ -1,34 +1,85 @@
 //! Tells scenarios, and those among them that are tests, from all other YAML and JSON.
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::Path;
 
+use super::events::{Parser, YamlEvent};
 use super::load::read_bounded;
+use super::padding::Padded;
 use super::scenario::ROOT;
 use super::tree::{self, Node, Value};
-use crate::domain::scenario::Findings;
+use crate::domain::scenario::{FileId, Problems};
 
-/// A broken test counts as one, so that it fails instead of being passed over.
-pub fn is_test_file(path: &Path) -> io::Result<bool> {
-    Ok(is_test(&text_of(path)?))
+/// A longer file is loaded only if this much of it looks like a scenario.
+const HEAD: u64 = 256 << 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum YamlKind {
+    /// A broken test counts as one, so that it fails instead of being passed over.
+    Test,
+    /// It has no `run`.
+    Scenario,
+    Other,
 }
 
-pub fn is_scenario_file(path: &Path) -> io::Result<bool> {
-    Ok(is_scenario(&text_of(path)?))
+pub fn kind_of_file(path: &Path) -> io::Result<YamlKind> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(HEAD).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == HEAD {
+        if !may_begin_a_scenario(&text_of(&bytes)) {
+            return Ok(YamlKind::Other);
+        }
+        bytes = read_bounded(path)?;
+    }
+    let text = text_of(&bytes);
+    Ok(if is_test(&text) {
+        YamlKind::Test
+    } else if is_scenario(&text) {
+        YamlKind::Scenario
+    } else {
+        YamlKind::Other
+    })
 }
 
-fn text_of(path: &Path) -> io::Result<String> {
-    let bytes = read_bounded(path)?;
-    let (text, _, _) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.replace('\0', ""))
+fn text_of(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.replace('\0', "")
+}
+
+/// It must name a command, and most of the keys at its top must be ours.
+fn may_begin_a_scenario(head: &str) -> bool {
+    if !head.contains("argv") && !head.contains("command") {
+        return false;
+    }
+    let input = Padded::new(head);
+    let mut parser = Parser::new(&input, FileId::default());
+    let (mut depth, mut nodes_at_top, mut own, mut foreign) = (0, 0, 0, 0);
+    while let Ok(Some((_, event))) = parser.next() {
+        let is_at_top = depth == 1 && !matches!(event, YamlEvent::End);
+        match event {
+            YamlEvent::Start { is_map: false, .. } if depth == 0 => return false,
+            YamlEvent::Start { .. } => depth += 1,
+            YamlEvent::End => depth -= 1,
+            YamlEvent::Scalar { text, .. } if is_at_top && nodes_at_top % 2 == 0 => {
+                if ROOT.contains(&&*text) || text.starts_with("x-") {
+                    own += 1;
+                } else {
+                    foreign += 1;
+                }
+            }
+            _ => {}
+        }
+        nodes_at_top += usize::from(is_at_top);
+    }
+    own > foreign
 }
 
 /// Other tools have `meta` and `steps` too, so a step must look like one of ours.
 fn is_scenario(text: &str) -> bool {
-    if is_test(text) {
-        return true;
+    if !text.contains("meta") {
+        return false;
     }
-    let file = Findings::default().sources.add("", "".into());
+    let file = Problems::default().sources.add("", "".into());
     let Ok(root) = tree::parse(text, file) else {
         return false;
     };
@@ -55,7 +106,7 @@ fn is_test(text: &str) -> bool {
     if !text.contains("meta") && !text.contains("steps") {
         return false;
     }
-    let file = Findings::default().sources.add("", "".into());
+    let file = Problems::default().sources.add("", "".into());
     let Ok(root) = tree::parse(text, file) else {
         return looks_like_a_scenario(text);
     };
@@ -64,7 +115,12 @@ fn is_test(text: &str) -> bool {
     if has("meta") {
         has("run") || (has("steps") && (has("expect") || has("branches")))
     } else {
-        has("steps") && field(&root, "run").is_some_and(|run| field(run, "command").is_some())
+        has("steps")
+            && field(&root, "run").is_some_and(|run| {
+                ["command", "workflow"]
+                    .iter()
+                    .any(|key| field(run, key).is_some())
+            })
     }
 }
 

@@ -11,7 +11,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
 
 use super::advice::explain_syntax_error;
-use super::events::{Event, Parser, Properties};
+use super::events::{Parser, Properties, YamlEvent};
 use super::padding::Padded;
 use crate::domain::limits;
 use crate::domain::scenario::{FileId, Span};
@@ -43,19 +43,19 @@ pub enum Value {
 }
 
 /// Why a text is no YAML document that we take.
-pub struct Refusal {
+pub struct ParseFailure {
     pub span: Option<Span>,
     pub message: String,
 }
 
-fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T, Refusal> {
-    Err(Refusal {
+fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T, ParseFailure> {
+    Err(ParseFailure {
         span: Some(span),
         message: message.into(),
     })
 }
 
-pub fn parse(text: &str, file: FileId) -> Result<Node, Refusal> {
+pub fn parse(text: &str, file: FileId) -> Result<Node, ParseFailure> {
     let input = Padded::new(text);
     let mut parser = Parser::new(&input, file);
     let mut builder = Builder::default();
@@ -66,7 +66,7 @@ pub fn parse(text: &str, file: FileId) -> Result<Node, Refusal> {
             Err(error) => return refuse(error.span, explain_syntax_error(&error, text)),
         }
     }
-    builder.root.ok_or_else(|| Refusal {
+    builder.root.ok_or_else(|| ParseFailure {
         span: None,
         message: "the scenario is empty; it needs meta and steps".into(),
     })
@@ -100,15 +100,15 @@ struct Builder {
 }
 
 impl Builder {
-    fn take(&mut self, span: Span, event: Event) -> Result<(), Refusal> {
+    fn take(&mut self, span: Span, event: YamlEvent) -> Result<(), ParseFailure> {
         match event {
-            Event::Start {
+            YamlEvent::Start {
                 is_map,
                 is_flow,
                 properties,
             } => self.start(span, is_map, is_flow, properties),
-            Event::End => self.end(span),
-            Event::Scalar {
+            YamlEvent::End => self.end(span),
+            YamlEvent::Scalar {
                 text,
                 plain,
                 properties,
@@ -126,7 +126,7 @@ impl Builder {
                 };
                 self.add(node, size, properties.anchor)
             }
-            Event::Alias(anchor) => self.alias(span, &anchor),
+            YamlEvent::Alias(anchor) => self.alias(span, &anchor),
         }
     }
 
@@ -136,7 +136,7 @@ impl Builder {
         is_map: bool,
         is_flow: bool,
         properties: Properties,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ParseFailure> {
         core_tag(properties.tag.as_deref(), span)?;
         if self.open.len() == limits::NESTING {
             return refuse(span, TOO_DEEP);
@@ -153,7 +153,7 @@ impl Builder {
         Ok(())
     }
 
-    fn end(&mut self, closer: Span) -> Result<(), Refusal> {
+    fn end(&mut self, closer: Span) -> Result<(), ParseFailure> {
         let Some(open) = self.open.pop() else {
             return Ok(());
         };
@@ -186,7 +186,7 @@ impl Builder {
         )
     }
 
-    fn alias(&mut self, span: Span, anchor: &str) -> Result<(), Refusal> {
+    fn alias(&mut self, span: Span, anchor: &str) -> Result<(), ParseFailure> {
         if self
             .open
             .iter()
@@ -208,7 +208,7 @@ impl Builder {
         self.add(Node { span, ..node }, size, None)
     }
 
-    fn add(&mut self, node: Node, size: Size, anchor: Option<String>) -> Result<(), Refusal> {
+    fn add(&mut self, node: Node, size: Size, anchor: Option<String>) -> Result<(), ParseFailure> {
         self.total.bytes += size.bytes;
         self.total.nodes += size.nodes;
         if self.total.bytes > limits::SCENARIO_BYTES || self.total.nodes > MOST_NODES {
@@ -240,7 +240,7 @@ impl Builder {
 }
 
 /// The short name of a standard tag. Any other tag is refused, since dropping it would lose text.
-fn core_tag(tag: Option<&str>, span: Span) -> Result<Option<&str>, Refusal> {
+fn core_tag(tag: Option<&str>, span: Span) -> Result<Option<&str>, ParseFailure> {
     const KNOWN: [&str; 10] = [
         "binary",
         "bool",
@@ -263,7 +263,7 @@ fn core_tag(tag: Option<&str>, span: Span) -> Result<Option<&str>, Refusal> {
     }
 }
 
-fn scalar(text: &str, plain: bool, tag: Option<&str>, span: Span) -> Result<Value, Refusal> {
+fn scalar(text: &str, plain: bool, tag: Option<&str>, span: Span) -> Result<Value, ParseFailure> {
     let tag = core_tag(tag, span)?;
     if tag == Some("binary") {
         let digits: String = text.split_whitespace().collect();
@@ -286,7 +286,7 @@ fn scalar(text: &str, plain: bool, tag: Option<&str>, span: Span) -> Result<Valu
 }
 
 /// Pairs up the items, refuses duplicate keys, and applies `<<` merges.
-fn map(items: Vec<Node>) -> Result<Value, Refusal> {
+fn map(items: Vec<Node>) -> Result<Value, ParseFailure> {
     let mut pairs = Vec::with_capacity(items.len() / 2);
     let mut merged = Vec::new();
     let mut seen = HashSet::new();

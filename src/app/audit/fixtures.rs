@@ -1,19 +1,38 @@
 //! Searches the fixtures of a scenario.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, ErrorKind, Read};
 
 use bstr::ByteSlice;
 
 use super::problem::problem;
 use crate::domain::files::{FileKind, FileView};
-use crate::domain::redaction::{Redactor, unsearchable_kind, up_to_repository};
-use crate::domain::scenario::{Findings, Fixtures, Problem, TreeFile, TreeKind};
+use crate::domain::redaction::{
+    Redactor, Secret, each_text, read_if_container, unsearchable_kind, up_to_repository,
+};
+use crate::domain::scenario::{Fixtures, Problem, Problems, Run, Scenario, TreeFile, TreeKind};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
+pub fn fixture_files(
+    scenario: &Scenario,
+    fixtures: &dyn Fixtures,
+    files: &dyn FileView,
+) -> BTreeSet<Bytes> {
+    let mut paths = BTreeSet::new();
+    let mut run = scenario.run.clone();
+    let of_run = run
+        .iter_mut()
+        .flat_map(Run::fixture_paths)
+        .map(|it| it.clone());
+    for path in scenario.fixtures_of_all_tests().into_iter().chain(of_run) {
+        add_files(&path, fixtures, files, &mut paths);
+    }
+    paths
+}
+
 /// A fixture may be a folder. One that is missing is an error already.
-pub fn add_files(
+fn add_files(
     path: &Bytes,
     fixtures: &dyn Fixtures,
     files: &dyn FileView,
@@ -39,7 +58,7 @@ pub fn add_files(
 pub struct FixtureSearch<'a> {
     pub redactor: &'a Redactor,
     pub fixtures: &'a dyn Fixtures,
-    pub findings: &'a mut Findings,
+    pub findings: &'a mut Problems,
 }
 
 impl FixtureSearch<'_> {
@@ -50,6 +69,11 @@ impl FixtureSearch<'_> {
             self.findings
                 .warnings
                 .push(Problem::unquoted(&name, None, message));
+        }
+        if let Some(secrets) = self.in_container(&mut self.fixtures.open(path)?)? {
+            let problems = secrets.iter().map(|it| problem(&name, None, it));
+            self.findings.errors.extend(problems);
+            return Ok(());
         }
         let mut content = self.fixtures.open(path)?;
         let (mut line, mut counted) = (1, 0);
@@ -63,13 +87,31 @@ impl FixtureSearch<'_> {
         Ok(())
     }
 
+    /// Gives `None` unless the content is a container that can be opened.
+    fn in_container(&self, content: &mut impl Read) -> io::Result<Option<Vec<Secret>>> {
+        let (container, is_container) = read_if_container(content)?;
+        let mut secrets = Vec::new();
+        if !is_container {
+            return Ok(None);
+        }
+        let mut search = |text: &[u8]| secrets.extend(self.redactor.find_in_member(text));
+        match each_text(&container, &mut search) {
+            Ok(()) => Ok(Some(secrets)),
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(error),
+            Err(_) => Ok(None),
+        }
+    }
+
     /// A tree escapes its text and encodes the rest, so its entries are searched as a replay writes them.
     pub fn tree(&mut self, path: &Bytes) -> Result<(), AdapterError> {
         let name = path.to_string();
         let mut tree = TreeFile::new(path, self.fixtures.open(path)?);
-        // This one reads the start of each entry, which tells an archive.
+        // Each look at an entry uses it up, and so needs a reader of its own.
         let mut starts = TreeFile::new(path, self.fixtures.open(path)?);
-        while let (Some(entry), Some(_)) = (tree.next_entry()?, starts.next_entry()?) {
+        let mut containers = TreeFile::new(path, self.fixtures.open(path)?);
+        while let Some(entry) = tree.next_entry()? {
+            starts.next_entry()?;
+            containers.next_entry()?;
             let inner = self.redactor.mask(&entry.path).to_string();
             if let Some(kind) = unsearchable_kind(&mut starts)? {
                 let inner = up_to_repository(&inner);
@@ -77,7 +119,10 @@ impl FixtureSearch<'_> {
                 let warning = Problem::unquoted(&name, None, message);
                 self.findings.warnings.push(warning);
             }
-            let mut secrets = self.redactor.find_in_stream(&mut tree)?;
+            let mut secrets = match self.in_container(&mut containers)? {
+                Some(secrets) => secrets,
+                None => self.redactor.find_in_stream(&mut tree)?,
+            };
             secrets.extend(self.redactor.find(&entry.path));
             if let TreeKind::Link(target) = &entry.kind {
                 secrets.extend(self.redactor.find(target));

@@ -1,20 +1,23 @@
-//! Searches a scenario, its includes and its fixtures for what a recording would leave out.
+//! Searches a scenario, its includes and its fixtures for what a recording would leave out, and removes it.
 
 mod fixtures;
 mod problem;
+mod scrub;
 mod texts;
 
+pub use scrub::{has_placeholders, scrub};
+
 use std::collections::BTreeSet;
-use std::io::Read;
 
 use bstr::ByteSlice;
 
-use self::fixtures::{FixtureSearch, add_files};
+use self::fixtures::{FixtureSearch, fixture_files};
 use self::problem::problem;
-use self::texts::{texts_of, words_of};
+use self::texts::{learn_steps, texts_of};
 use crate::domain::files::FileView;
-use crate::domain::redaction::{CallTexts, LARGEST_CREDENTIAL, Redactor};
-use crate::domain::scenario::{Content, FileEffect, FileSource, Findings, Fixtures, Problem, Step};
+use crate::domain::redaction::Redactor;
+use crate::domain::scenario::{FileEffect, FileSource, Fixtures, Problem, Problems, Step};
+use crate::domain::text::go_regex;
 use crate::domain::validation::{Permissions, validate};
 use crate::ports::{Renderers, ScenarioSource};
 
@@ -24,24 +27,23 @@ pub fn check_with_secrets(
     fixtures: &dyn Fixtures,
     files: &dyn FileView,
     renderers: Renderers,
-) -> Findings {
+) -> Problems {
     let parsed = source.read();
-    let mut scenario = parsed.scenario.clone();
+    let scenario = parsed.scenario.clone();
     let findings = validate(parsed, &Permissions::default(), fixtures, &renderers).findings;
-    let mut paths = BTreeSet::new();
-    for path in scenario.fixture_paths() {
-        add_files(path, fixtures, files, &mut paths);
-    }
+    let paths = fixture_files(&scenario, fixtures, files);
     let steps: Vec<_> = scenario.steps.iter().chain(&scenario.stubs).collect();
+    let mut redactor = Redactor::for_credentials();
+    let kept = scenario.meta.recorded.iter().flat_map(|it| &it.keep);
+    redactor
+        .kept
+        .extend(kept.flat_map(|source| go_regex::compile(source)));
+    learn_steps(&mut redactor, &steps, &paths, fixtures);
     let mut audit = Audit {
-        redactor: Redactor::for_credentials(),
-        fixtures,
+        redactor,
         findings,
         reported: BTreeSet::new(),
     };
-    for step in &steps {
-        audit.learn(step);
-    }
     audit.search_sources();
     for step in &steps {
         audit.search_step(step);
@@ -75,51 +77,14 @@ pub fn check_with_secrets(
     audit.findings
 }
 
-struct Audit<'a> {
+struct Audit {
     redactor: Redactor,
-    fixtures: &'a dyn Fixtures,
-    findings: Findings,
+    findings: Problems,
     /// The secrets that were found in the text of the scenario's files.
     reported: BTreeSet<Vec<u8>>,
 }
 
-impl Audit<'_> {
-    fn learn(&mut self, step: &Step) {
-        let stdin = self.small(step.expectation.stdin.as_ref());
-        let stdout = self.small(
-            step.response
-                .stdout
-                .as_ref()
-                .filter(|_| step.response.exit.is_success()),
-        );
-        self.redactor.learn_call(&CallTexts {
-            argv: &words_of(step),
-            stdin: &stdin,
-            stdout: &stdout,
-        });
-    }
-
-    /// Content that is too large to be one secret comes back empty.
-    fn small(&self, content: Option<&Content>) -> Vec<u8> {
-        let mut text = Vec::new();
-        match content {
-            Some(Content::Inline(inline)) => text.extend(&**inline),
-            // A fixture that cannot be read is reported when it is searched.
-            Some(Content::File(path)) => {
-                if let Ok(file) = self.fixtures.open(path) {
-                    let _ = file
-                        .take(LARGEST_CREDENTIAL as u64 + 1)
-                        .read_to_end(&mut text);
-                }
-            }
-            None => {}
-        }
-        if text.len() > LARGEST_CREDENTIAL {
-            text.clear();
-        }
-        text
-    }
-
+impl Audit {
     fn search_sources(&mut self) {
         for file in self.findings.sources.files() {
             let text = file.text.as_bytes();

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::choose::{Choice, Matched, choose};
+use super::clock::tell_time;
 use super::context::{CallContext, CallPorts};
 use super::error::CallFailure;
 use super::respond::respond;
@@ -18,7 +19,6 @@ pub enum Answer {
 
 struct Fault {
     reason: String,
-    wrong_input: Option<(Bytes, Bytes)>,
     refusal: Option<Bytes>,
 }
 
@@ -26,13 +26,20 @@ impl From<AdapterError> for Fault {
     fn from(error: AdapterError) -> Self {
         Self {
             reason: error.to_string(),
-            wrong_input: None,
             refusal: None,
         }
     }
 }
 
 pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
+    match tell_time(ports, &call) {
+        Ok(None) => {}
+        Ok(Some(exit)) => return Ok(Answer::Given(exit)),
+        Err(error) => {
+            ports.session.note_lost_call(&error.to_string());
+            return Err(CallFailure(error.to_string()));
+        }
+    }
     let context = CallContext::new(ports);
     let (id, choice) = match choose(&context, &mut call) {
         Ok(chosen) => chosen,
@@ -49,21 +56,22 @@ pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
     };
     match exit {
         Ok(exit) => Ok(Answer::Given(exit)),
-        Err(Fault {
-            reason,
-            wrong_input,
-            refusal,
-        }) => {
+        Err(Fault { reason, refusal }) => {
             let reason = context.masked(&reason);
             // If this fails too, `append` has marked the session.
-            let _ = context.append(&Entry::of(Fact::Failed {
+            let noted = context.append(&Entry::of(Fact::Failed {
                 call: id,
                 reason: reason.clone(),
-                wrong_input,
             }));
             // The caller may kill us as soon as it has this, and may have left already.
             if let Some(refusal) = refusal {
                 let _ = ports.caller.write(Stream::Stdout, &refusal);
+            }
+            if noted.is_ok() && ports.session.info().has_report {
+                let command = &call.argv[0];
+                return Err(CallFailure(format!(
+                    "{command}: the call failed, and the report says why"
+                )));
             }
             Err(CallFailure(reason))
         }
@@ -101,7 +109,6 @@ fn play(context: &CallContext, call: &Call, id: EntryId, matched: &Matched) -> R
     exit.map_err(|error| Fault {
         reason: format!("{place}: {title}: {error}"),
         refusal: error.refusal(),
-        wrong_input: error.wrong_input(),
     })
 }
 

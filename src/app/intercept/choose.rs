@@ -1,13 +1,14 @@
 //! Chooses the step for a call and counts it, in one transaction.
 
-use super::audition::audition;
 use super::context::CallContext;
-use super::look::look;
+use super::disambiguate::disambiguate;
+use super::look::{look, read_or_digest_stdin};
+use crate::domain::lines::STACK_VARIABLE;
 use crate::domain::pattern::{Captures, MatchError};
 use crate::domain::redaction::{CallTexts, Redactor};
 use crate::domain::replay::{
-    Call, CallRecord, Criteria, Decision, Entry, EntryId, Fact, Matcher, Need, Outcome, Plan,
-    Progress, Rival, diagnose,
+    Call, CallRecord, Criteria, Decision, Entry, EntryId, Fact, FittingStep, Matcher, Need,
+    Outcome, Plan, Progress, diagnose,
 };
 use crate::domain::scenario::Location;
 use crate::domain::system::AdapterError;
@@ -36,7 +37,7 @@ enum Attempt {
     Chosen(Choice),
     Needs(Need),
     /// Only the input that they await can tell which of these is meant.
-    Audition(Vec<Rival>),
+    Disambiguation(Vec<FittingStep>),
 }
 
 /// Stdin and files are read between two transactions, so that no lock is held meanwhile.
@@ -59,7 +60,8 @@ pub fn choose(context: &CallContext, call: &mut Call) -> Result<(EntryId, Choice
                 call.stdin = Some(stdin);
                 record = masked_record(call, &context.redactor);
             }
-            Attempt::Audition(rivals) => audition(context, call, &rivals),
+            Attempt::Needs(Need::StdinDigest) => read_or_digest_stdin(context.ports.caller, call)?,
+            Attempt::Disambiguation(candidates) => disambiguate(context, call, &candidates),
             Attempt::Needs(Need::File(path, question)) => {
                 let began = session.info().baseline.began;
                 look(context.ports.workspace, call, path, question, began);
@@ -78,6 +80,8 @@ fn masked_record(call: &Call, redactor: &Redactor) -> CallRecord {
             .map(|stdin| redactor.excerpt(stdin, STDIN_KEPT)),
         outcome: Outcome::Undecided,
         at: None,
+        stack: None,
+        output: None,
     }
 }
 
@@ -110,6 +114,7 @@ fn decide(
     let has_failed = matches!(decision, Decision::Mismatch);
     if let Some(mut redactor) = context.redactor_with_secrets(has_failed) {
         if has_failed {
+            redactor.pin_arguments(&call.argv);
             redactor.learn_call(&CallTexts {
                 argv: &call.argv,
                 stdin: call
@@ -126,6 +131,10 @@ fn decide(
         }
     }
     record.at = ports.caller.now().as_micros().try_into().ok();
+    record.stack = ports.caller.var(STACK_VARIABLE);
+    if ports.session.info().meta.failure.is_some() {
+        record.output = ports.caller.output();
+    }
     let fact = |record| match reading {
         Some(reading) => Fact::Decided { reading, record },
         None => Fact::Call(record),
@@ -143,9 +152,9 @@ fn decide(
             let was_tried =
                 call.favoured == Some(taken.step) || call.ruled_out.contains(&taken.step);
             if reply.awaits_input() && !was_tried {
-                let rivals = matcher.rivals()?;
-                if rivals.len() > 1 {
-                    return Ok((Attempt::Audition(rivals), undecided(record)));
+                let candidates = matcher.candidates()?;
+                if candidates.len() > 1 {
+                    return Ok((Attempt::Disambiguation(candidates), undecided(record)));
                 }
             }
             let (outcome, title) = outcome_of(plan, taken.step, &reply);

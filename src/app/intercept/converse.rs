@@ -5,12 +5,12 @@ use std::mem;
 
 use super::deliver::deliver;
 use super::error::{InputError, ReplyError};
-use super::listen::{Listener, Reach};
+use super::listen::{InputListener, Reach};
 use super::messages::{render_into, render_message};
 use super::prompt::Prompter;
 use super::render::Rendering;
 use super::write_files::write_files;
-use crate::domain::conversation::{Action, Addressed, Dialogue, Target};
+use crate::domain::conversation::{Action, Addressed, Dialogue, FillTarget};
 use crate::domain::pattern::Scope;
 use crate::domain::replay::{Call, Entry, EntryId, Fact};
 use crate::domain::scenario::{Event, NumberedEvent, Stream, Until};
@@ -34,7 +34,7 @@ pub fn converse(
     let lookup = |name: &str| rendering.capture(name);
     let events = script.events.read(context.ports.fixtures)?;
     let heard = RefCell::new(call.input_so_far().to_vec());
-    let listener = Listener::new(caller, script, &context.redactor, &heard, Reach::Onward);
+    let listener = InputListener::new(caller, script, &context.redactor, &heard, Reach::Onward);
     let mut conversation = Conversation {
         rendering,
         call,
@@ -63,7 +63,7 @@ struct Conversation<'a> {
     rendering: &'a Rendering<'a>,
     call: &'a Call,
     id: EntryId,
-    listener: Listener<'a>,
+    listener: InputListener<'a>,
     prompter: Prompter<'a>,
     /// The caller has had these first writes already.
     said: &'a [(Stream, Bytes)],
@@ -113,7 +113,7 @@ impl Conversation<'_> {
 
     fn render(&self, stream: Stream, template: &[u8]) -> Result<Bytes, ReplyError> {
         if stream == Stream::Stdout && self.listener.script.protocol.is_some() {
-            render_into(self.rendering, &self.dialogue, Target::Json, template)
+            render_into(self.rendering, &self.dialogue, FillTarget::Json, template)
         } else {
             self.rendering.text(template)
         }

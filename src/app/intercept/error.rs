@@ -49,22 +49,6 @@ impl ReplyError {
             _ => None,
         }
     }
-
-    /// What a conversation expected, and what it received instead.
-    pub fn wrong_input(self) -> Option<(Bytes, Bytes)> {
-        let Self::Input { cause, .. } = self else {
-            return None;
-        };
-        match *cause {
-            InputError::Wrong(
-                DialogueError::WrongLine { expected, received }
-                | DialogueError::WrongMessage {
-                    expected, received, ..
-                },
-            ) => Some((expected, received)),
-            _ => None,
-        }
-    }
 }
 
 /// What came instead of the input that a script awaited.

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use bstr::ByteSlice;
 
 use super::error::InputError;
-use crate::domain::conversation::{Dialogue, DialogueError, first_message, frames, refusal};
+use crate::domain::conversation::{Dialogue, DialogueError, first_message, frames, pong, refusal};
 use crate::domain::limits::{self, DEFAULT_TIMEOUT};
 use crate::domain::pattern::Scope;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::Until;
+use crate::domain::scenario::{Stream, Until};
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, GoDuration};
 use crate::domain::validation::ValidScript;
@@ -29,7 +29,7 @@ pub enum Reach {
     Onward,
 }
 
-pub struct Listener<'a> {
+pub struct InputListener<'a> {
     pub caller: &'a dyn Caller,
     pub script: &'a ValidScript,
     redactor: &'a Redactor,
@@ -41,7 +41,7 @@ pub struct Listener<'a> {
     refused: RefCell<Vec<u8>>,
 }
 
-impl<'a> Listener<'a> {
+impl<'a> InputListener<'a> {
     pub fn new(
         caller: &'a dyn Caller,
         script: &'a ValidScript,
@@ -75,7 +75,12 @@ impl<'a> Listener<'a> {
         if self.reach == Reach::HeardOnly {
             return Ok(Input::Silence(start));
         }
-        let input = self.caller.read(want, timeout)?;
+        let mut input = self.caller.read(want, timeout)?;
+        if let (Want::Line, Input::Data(line)) = (want, &mut input)
+            && start.is_empty()
+        {
+            self.answer_pings(line)?;
+        }
         if let (Reach::Keeping, Input::Data(data) | Input::Silence(data)) = (self.reach, &input) {
             heard.extend(data);
         }
@@ -87,6 +92,22 @@ impl<'a> Listener<'a> {
             Input::End => Input::Data(start),
             Input::Signal(_) => input,
         })
+    }
+
+    /// They are taken out of the input as it first comes, so that no other listener answers them again.
+    fn answer_pings(&self, input: &mut Vec<u8>) -> Result<(), AdapterError> {
+        if !self.script.is_mcp {
+            return Ok(());
+        }
+        let mut others = Vec::new();
+        for line in input.lines_with_terminator() {
+            match pong(line) {
+                Some(reply) => drop(self.caller.write(Stream::Stdout, reply.as_bytes())?),
+                None => others.extend(line),
+            }
+        }
+        *input = others;
+        Ok(())
     }
 
     pub fn timeout(&self) -> GoDuration {
@@ -171,10 +192,19 @@ impl<'a> Listener<'a> {
         let is_strict = self.script.expects > self.script.answers || has_protocol;
         loop {
             let has_leftover = has_protocol && self.taken.get() < self.heard.borrow().len();
-            let input = match until {
+            let mut input = match until {
                 Until::Signal if !has_leftover => self.caller.await_signal(has_protocol)?,
                 _ => self.read(Want::UpTo(CHUNK), self.timeout().0)?,
             };
+            if let (true, Input::Data(extra)) = (self.script.is_mcp, &mut input) {
+                if !extra.ends_with(b"\n")
+                    && let Input::Data(rest) | Input::Silence(rest) =
+                        self.read(Want::Line, PATIENCE)?
+                {
+                    extra.extend(rest);
+                }
+                self.answer_pings(extra)?;
+            }
             match input {
                 Input::Data(extra) if is_strict && !extra.trim_ascii().is_empty() => {
                     let quoted = self.redactor.excerpt(extra.trim_ascii_end(), 400);

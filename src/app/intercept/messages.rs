@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::error::ReplyError;
 use super::render::Rendering;
-use crate::domain::conversation::{Dialogue, Target};
+use crate::domain::conversation::{Dialogue, FillTarget};
 use crate::domain::pattern::{Piece, as_template, simple_pieces};
 use crate::domain::scenario::Template;
 use crate::domain::text::{Bytes, JsonText, json_string};
@@ -19,7 +19,7 @@ pub fn render_message(
     for run in message.runs() {
         match serde_json::from_str::<String>(run) {
             Ok(template) if template.contains("{{") => {
-                let text = render_into(rendering, dialogue, Target::Text, template.as_bytes())?;
+                let text = render_into(rendering, dialogue, FillTarget::Text, template.as_bytes())?;
                 line.push_str(&json_string(&text.to_str_lossy()));
             }
             _ => line.push_str(run),
@@ -33,7 +33,7 @@ pub fn render_message(
 pub fn render_into(
     rendering: &Rendering,
     dialogue: &Dialogue,
-    target: Target,
+    target: FillTarget,
     template: &[u8],
 ) -> Result<Bytes, ReplyError> {
     let source = as_template(template).filter(|_| rendering.language == Template::Go);
@@ -45,7 +45,7 @@ pub fn render_into(
         match piece {
             Piece::Text(text) => filling.push_text(text.as_bytes()),
             Piece::Variable(name) => {
-                filling.push_variable(&rendering.context.variables.value(name));
+                filling.push_variable(&rendering.context.variables.current_value(name));
             }
             Piece::Capture(id) => filling.push_capture(&rendering.capture(id)?.unwrap_or_default()),
         }

@@ -1,12 +1,13 @@
 //! Answers one intercepted call. This is the hot path.
 
 mod answer;
-mod audition;
 mod choose;
+mod clock;
 mod compute;
 mod context;
 mod converse;
 mod deliver;
+mod disambiguate;
 mod error;
 mod listen;
 mod look;
@@ -22,5 +23,7 @@ mod writer;
 pub use answer::{Answer, answer};
 pub use context::CallPorts;
 pub use error::CallFailure;
-pub use look::look;
-pub use stand_in::{failure_note, sighting_note, stand_in};
+pub use look::{is_pipe, look};
+pub use stand_in::{failure_note, match_note, stand_in};
+pub use write_files::apply_files;
+pub use writer::Writer;

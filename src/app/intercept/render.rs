@@ -91,10 +91,11 @@ impl<'a> Rendering<'a> {
             .chain(variables.meta.vars.keys())
             .chain(variables.meta.dirs.keys())
         {
-            data.variables.insert(name.clone(), variables.value(name));
+            data.variables
+                .insert(name.clone(), variables.current_value(name));
         }
         for name in &references.possible {
-            let value = variables.value(name);
+            let value = variables.current_value(name);
             if !value.is_empty() {
                 data.variables.insert(name.clone(), value);
             }

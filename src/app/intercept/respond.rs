@@ -1,6 +1,7 @@
 //! Plays the reply of a step that has taken a call.
 
 use super::choose::Matched;
+use super::clock::note_sleep;
 use super::compute::compute;
 use super::context::{CallContext, CallPorts};
 use super::converse::converse;
@@ -11,7 +12,7 @@ use crate::domain::replay::{Call, EntryId};
 use crate::domain::scenario::Stream;
 use crate::domain::system::Exit;
 use crate::domain::text::Bytes;
-use crate::domain::validation::{Body, Printed};
+use crate::domain::validation::{Body, ReplyOutput};
 use crate::ports::Delivery;
 
 pub fn respond(
@@ -29,26 +30,29 @@ pub fn respond(
     if !reply.files.is_empty() {
         write_files(&rendering, call, &reply.files)?;
     }
-    match &reply.body {
-        Body::Script(script) => converse(&rendering, call, id, script, reply.exit),
-        Body::Command(code) => compute(context, call, id, code),
+    let exit = match &reply.body {
+        Body::Script(script) => converse(&rendering, call, id, script, reply.exit)?,
+        Body::Command(code) => compute(context, call, id, code)?,
         Body::Streams { stdout, stderr } => {
             for (stream, printed) in [(Stream::Stdout, stdout), (Stream::Stderr, stderr)] {
                 if let Some(printed) = printed {
                     print(&rendering, stream, printed)?;
                 }
             }
-            Ok(Exit::Code(reply.exit))
+            let waited = reply.delay.map(|delay| delay.0).unwrap_or_default();
+            note_sleep(context.ports, call, waited)?;
+            Exit::Code(reply.exit)
         }
-    }
+    };
+    Ok(reply.signal.map_or(exit, Exit::Signal))
 }
 
-fn print(rendering: &Rendering, stream: Stream, printed: &Printed) -> Result<(), ReplyError> {
+fn print(rendering: &Rendering, stream: Stream, printed: &ReplyOutput) -> Result<(), ReplyError> {
     let ports = rendering.context.ports;
     let text = match printed {
-        Printed::Inline(text) => rendering.text(text)?,
-        Printed::TemplateFile(path) => rendering.text(&ports.fixtures.read(path)?)?,
-        Printed::File(path) => return stream_file(ports, stream, path),
+        ReplyOutput::Inline(text) => rendering.text(text)?,
+        ReplyOutput::TemplateFile(path) => rendering.text(&ports.fixtures.read(path)?)?,
+        ReplyOutput::File(path) => return stream_file(ports, stream, path),
     };
     ports.caller.write(stream, &text)?;
     Ok(())

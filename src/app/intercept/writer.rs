@@ -1,13 +1,13 @@
 //! Changes files, confined to the places that the call points at.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::domain::files::{Confinement, FileKind, FileView, OutOfReach, TooManyLinks, resolve};
-use crate::domain::replay::Call;
 use crate::domain::scenario::{FileEffect, FileSource};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
-use crate::ports::{FileContent, Workspace};
+use crate::ports::{Backups, FileContent, Workspace};
 
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
@@ -42,16 +42,62 @@ pub struct Writer<'a> {
     cwd: &'a Path,
     confinement: Confinement<'a>,
     folder_modes: Vec<(PathBuf, u32)>,
+    backups: Option<&'a dyn Backups>,
+    /// What was made by this time is the user's.
+    began: Duration,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(workspace: &'a dyn Workspace, call: &Call, cwd: &'a Path) -> Self {
+    pub fn new(workspace: &'a dyn Workspace, confinement: Confinement<'a>, cwd: &'a Path) -> Self {
         Self {
             workspace,
             cwd,
-            confinement: Confinement::of(workspace, &call.argv, cwd),
+            confinement,
             folder_modes: Vec::new(),
+            backups: None,
+            began: Duration::ZERO,
         }
+    }
+
+    /// From now on, what was made by the time `began` is copied before it is replaced.
+    pub fn keep_in(&mut self, backups: &'a dyn Backups, began: Duration) {
+        (self.backups, self.began) = (Some(backups), began);
+    }
+
+    /// The backups that are to get what is at a path, if losing that would be a loss.
+    fn backups_for(&self, path: &Path) -> Option<&dyn Backups> {
+        let backups = self.backups?;
+        let state = self.workspace.state(path)?;
+        let is_empty = state.kind == FileKind::File && state.length == 0;
+        let made_at = self.workspace.made_at(path);
+        let is_new = made_at.is_some_and(|time| time > self.began);
+        (!is_empty && !is_new && state.kind != FileKind::Special).then_some(backups)
+    }
+
+    fn replace_file(
+        &self,
+        path: &Path,
+        content: FileContent,
+        mode: Option<u32>,
+    ) -> Result<(), AdapterError> {
+        let Some(backups) = self.backups_for(path) else {
+            return self.workspace.write_file(path, content, mode);
+        };
+        let view: &dyn FileView = self.workspace;
+        let mut new = Vec::new();
+        match content {
+            FileContent::Bytes(bytes) => new.extend(bytes),
+            FileContent::CopyOf(source) => new = view.read(source)?,
+            FileContent::Stream(source) => drop(source.read_to_end(&mut new)?),
+        }
+        let has_same_length = view
+            .state(path)
+            .is_some_and(|old| old.length == new.len() as u64);
+        if !has_same_length || view.read(path)? != new {
+            backups.keep(path)?;
+        }
+        self.workspace
+            .write_file(path, FileContent::Bytes(&new), mode)
     }
 
     /// The modes of folders come last, since a read-only folder takes no files.
@@ -94,15 +140,20 @@ impl<'a> Writer<'a> {
         if self.workspace.is_special(&unresolved) {
             self.workspace.write_special(&unresolved, content)?;
         } else {
-            self.workspace.write_file(&resolved, content, mode)?;
+            self.replace_file(&resolved, content, mode)?;
         }
         Ok(())
     }
 
     pub fn link(&self, path: &Path, target: &Path) -> Result<(), EntryError> {
-        Ok(self
-            .workspace
-            .make_link(&self.confinement.entry(path)?, target)?)
+        let entry = self.confinement.entry(path)?;
+        let old = self.workspace.state(&entry).map(|state| state.kind);
+        if old != Some(FileKind::Link(target.into()))
+            && let Some(backups) = self.backups_for(&entry)
+        {
+            backups.keep(&entry)?;
+        }
+        Ok(self.workspace.make_link(&entry, target)?)
     }
 
     pub fn folder(&mut self, path: &Path, mode: Option<u32>) -> Result<(), EntryError> {
@@ -122,6 +173,9 @@ impl<'a> Writer<'a> {
         }
         self.folder_modes
             .retain(|(folder, _)| !folder.starts_with(&entry));
+        if let Some(backups) = self.backups_for(&entry) {
+            backups.keep(&entry)?;
+        }
         Ok(self.workspace.remove(&entry)?)
     }
 

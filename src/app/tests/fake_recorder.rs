@@ -2,7 +2,6 @@
 //!
 //! The argument `fail` makes it exit 5, `stopped` has it signalled, and `unloggable` fills the log.
 
-use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::iter;
@@ -12,20 +11,21 @@ use std::time::Duration;
 
 use crate::domain::files::FileIdentity;
 use crate::domain::recording::{
-    CallEnd, CallStart, Channel, Company, FixtureSink, Frame, Frames, Generation, RecordedCall,
-    RecordingSettings, RunFacts, Spool, TurnEnd,
+    CallEnd, CallSettings, CallStart, Channel, FixtureSink, Frame, Frames, OpenFiles, RecordedCall,
+    RecordingStore, RunFacts, TurnEnd,
 };
-use crate::domain::scenario::Scenario;
+use crate::domain::scenario::{DateAnswer, Scenario};
 use crate::domain::system::{AdapterError, Exit, Places};
 use crate::domain::text::{Bytes, command_line};
 use crate::ports::{
-    self, CallRecorder, Destination, Draft, PipeTap, Recording, Recordings, RunError, ToolRun,
+    self, CallLog, CallObserver, CallRecorder, Destination, Draft, PipeTap, RecorderPorts,
+    Recording, Recordings, RunError, SessionName, ToolRun,
 };
 
 /// Its clones share one recording.
 #[derive(Clone, Default)]
 pub struct FakeRecorder {
-    settings: Arc<OnceLock<RecordingSettings>>,
+    settings: Arc<OnceLock<CallSettings>>,
     log: Arc<Mutex<FakeLog>>,
 }
 
@@ -35,7 +35,6 @@ pub struct FakeLog {
     starts: Vec<CallStart>,
     ends: Vec<CallEnd>,
     fault: Option<String>,
-    unrecorded: Vec<String>,
     published: Option<Published>,
 }
 
@@ -71,9 +70,17 @@ impl Recordings for FakeRecorder {
         }
     }
 
+    fn now(&self) -> Duration {
+        Duration::from_secs(self.log().seconds)
+    }
+
     fn await_next_second(&self, _: Duration) {}
 
-    fn begin(&self, settings: RecordingSettings) -> Result<Box<dyn Recording>, AdapterError> {
+    fn begin(
+        &self,
+        _: SessionName,
+        settings: CallSettings,
+    ) -> Result<Box<dyn Recording>, AdapterError> {
         self.settings.get_or_init(|| settings);
         Ok(Box::new(self.clone()))
     }
@@ -88,12 +95,16 @@ impl Recording for FakeRecorder {
         None
     }
 
-    fn unrecorded(&self) -> Vec<String> {
-        self.log().unrecorded.clone()
+    fn direct(&self) -> RecorderPorts<'_> {
+        RecorderPorts {
+            recorder: self,
+            log: self,
+            observer: self,
+        }
     }
 
-    fn recorder(&self) -> &dyn CallRecorder {
-        self
+    fn dates(&self) -> Result<Vec<DateAnswer>, AdapterError> {
+        Ok(Vec::new())
     }
 
     fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError> {
@@ -110,7 +121,7 @@ impl Recording for FakeRecorder {
             .collect())
     }
 
-    fn spool(&self) -> &dyn Spool {
+    fn store(&self) -> &dyn RecordingStore {
         self
     }
 
@@ -124,61 +135,6 @@ impl Recording for FakeRecorder {
 }
 
 impl CallRecorder for FakeRecorder {
-    fn settings(&self) -> &RecordingSettings {
-        self.settings.get().unwrap()
-    }
-
-    fn state_folder(&self) -> &Path {
-        Path::new("/state")
-    }
-
-    fn now(&self) -> Duration {
-        Duration::from_secs(self.log().seconds)
-    }
-
-    fn observe(&self) -> Result<CallStart, AdapterError> {
-        // The log must be unlocked again before the clock is read.
-        let id = self.log().starts.len().to_string();
-        Ok(CallStart {
-            id,
-            at: self.now(),
-            cwd: "/work".into(),
-            ..CallStart::default()
-        })
-    }
-
-    fn family(&self) -> Vec<Generation> {
-        Vec::new()
-    }
-
-    fn company(&self) -> Option<Company> {
-        None
-    }
-
-    fn files_open_elsewhere(&self) -> BTreeSet<PathBuf> {
-        BTreeSet::new()
-    }
-
-    fn file_time(&self) -> Duration {
-        self.now()
-    }
-
-    fn output_file(&self) -> Option<FileIdentity> {
-        None
-    }
-
-    fn is_output(&self, _: FileIdentity) -> bool {
-        false
-    }
-
-    fn log_start(&self, start: &CallStart) -> Result<(), AdapterError> {
-        if has(start, "unloggable") {
-            return Err(AdapterError::new("the disk is full"));
-        }
-        self.log().starts.push(start.clone());
-        Ok(())
-    }
-
     fn run_tool(
         &self,
         start: &CallStart,
@@ -192,10 +148,60 @@ impl CallRecorder for FakeRecorder {
             unread: 0,
         })
     }
+}
 
-    fn run_unrecorded(&self, argv: &[OsString]) -> Result<Exit, RunError> {
-        self.log().unrecorded.push(argv[0].display().to_string());
-        Ok(Exit::Code(0))
+impl CallObserver for FakeRecorder {
+    fn now(&self) -> Duration {
+        Recordings::now(self)
+    }
+
+    fn file_time(&self) -> Duration {
+        Recordings::now(self)
+    }
+
+    fn observe(&self, _: u32) -> Result<CallStart, AdapterError> {
+        // The log must be unlocked again before the clock is read.
+        let id = self.log().starts.len().to_string();
+        Ok(CallStart {
+            id,
+            at: Recordings::now(self),
+            cwd: "/work".into(),
+            ..CallStart::default()
+        })
+    }
+
+    fn outputs(&self) -> [Option<FileIdentity>; 2] {
+        [None, None]
+    }
+
+    fn open_files(&self, _: u32) -> OpenFiles {
+        OpenFiles::default()
+    }
+
+    fn has_unrecorded_job(&self, _: u32) -> bool {
+        false
+    }
+}
+
+impl CallLog for FakeRecorder {
+    fn settings(&self) -> &CallSettings {
+        self.settings.get().unwrap()
+    }
+
+    fn state_folder(&self) -> &Path {
+        Path::new("/state")
+    }
+
+    fn has_other_recording(&self) -> bool {
+        false
+    }
+
+    fn log_start(&self, start: &CallStart) -> Result<(), AdapterError> {
+        if has(start, "unloggable") {
+            return Err(AdapterError::new("the disk is full"));
+        }
+        self.log().starts.push(start.clone());
+        Ok(())
     }
 
     fn keep_file(&self, _: &str, path: &Path, _: u64) -> Result<(), AdapterError> {
@@ -223,7 +229,7 @@ impl CallRecorder for FakeRecorder {
     }
 }
 
-impl Spool for FakeRecorder {
+impl RecordingStore for FakeRecorder {
     fn frames(&self, call: &str) -> Result<Frames, AdapterError> {
         let start = &self.log().starts[call.parse::<usize>().unwrap()];
         let frame = Frame {
@@ -267,6 +273,7 @@ impl Draft for FakeRecorder {
         Ok(ports::Published {
             path: "s.yaml".into(),
             was_interrupted: false,
+            fixtures: Vec::new(),
         })
     }
 }

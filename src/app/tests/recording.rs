@@ -6,18 +6,22 @@ use std::time::Duration;
 use super::fake_recorder::Published;
 use super::world::World;
 use crate::app::exec::{ExecOptions, Execution, RecordMode, exec};
-use crate::app::record::record;
-use crate::app::record_options::RecordOptions;
-use crate::app::recorded::Recorded;
-use crate::app::recorder::RecordError;
+use crate::app::record::options::RecordOptions;
+use crate::app::record::outcome::Recorded;
+use crate::app::record::recorder::RecordError;
+use crate::app::record::run::record;
 use crate::app::replay::ReplayOptions;
-use crate::app::start::StartOptions;
-use crate::domain::scenario::{Content, SealMode};
+use crate::app::run::RunOptions;
+use crate::app::session::start::StartOptions;
+use crate::domain::scenario::{Content, RecordingSettings, SealMode};
 use crate::domain::system::{NOTHING_RECORDED, RECORDED_COMMAND_FAILED, SUCCESS};
 
 fn options(commands: &[&str]) -> RecordOptions {
     RecordOptions {
-        commands: commands.iter().map(|name| name.to_string()).collect(),
+        settings: RecordingSettings {
+            commands: Some(commands.iter().map(|name| name.to_string()).collect()),
+            ..RecordingSettings::default()
+        },
         ..RecordOptions::default()
     }
 }
@@ -54,7 +58,7 @@ fn each_call_becomes_a_step_and_an_uncalled_command_stays_intercepted() {
     assert_eq!(recorded.exit_code(), SUCCESS);
     assert_eq!(
         world.transcript(),
-        ["install ship wipe curl helm", "run script"]
+        ["install curl helm ship wipe", "run script"]
     );
     assert_eq!(labels(&world), ["ship a", "ship fail"]);
     let Published { scenario, replaced } = world.recorder.published().unwrap();
@@ -138,7 +142,10 @@ fn exec_records_only_when_its_mode_says_so() {
         world.scenario = scenario.into();
         let options = ExecOptions {
             replay: ReplayOptions {
-                argv: vec!["script".into(), "ship".into()],
+                run: RunOptions {
+                    command: Some(vec!["script".into(), "ship".into()]),
+                    ..RunOptions::default()
+                },
                 ..ReplayOptions::default()
             },
             mode,
@@ -154,8 +161,9 @@ fn exec_records_only_when_its_mode_says_so() {
 }
 
 #[test]
-fn remote_tools_are_refused_in_a_replay_unless_they_ran_unrecorded() {
-    let world = World::default();
+fn a_remote_tool_is_recorded_unasked_and_a_missing_one_is_absent() {
+    let mut world = World::default();
+    world.can_seal = true;
     let recorded = try_record(
         &world,
         &["pod", "ship"],
@@ -164,17 +172,22 @@ fn remote_tools_are_refused_in_a_replay_unless_they_ran_unrecorded() {
     )
     .unwrap();
     let meta = world.recorder.published().unwrap().scenario.meta;
-    assert_eq!(labels(&world), ["ship"]);
-    assert_eq!(meta.intercept, ["@remote", "!helm"]);
+    assert_eq!(labels(&world), ["ship", "helm list"]);
+    assert_eq!(meta.intercept, ["@remote"]);
     assert_eq!(meta.absent, ["pod"]);
     assert_eq!(meta.seal, Some(SealMode::Auto));
-    assert!(recorded.warnings[0].starts_with("pod is not on PATH"));
-    assert!(recorded.warnings[1].ends_with("add -c helm"));
+    assert!(
+        recorded
+            .warnings
+            .last()
+            .unwrap()
+            .starts_with("pod is not on PATH")
+    );
 }
 
 #[test]
-fn a_recording_is_sealed_only_if_the_one_that_it_replaces_was_made_so() {
-    for (meta, sealed) in [("seal: auto", false), ("recorded: {seal: auto}", true)] {
+fn a_recording_is_sealed_unless_the_one_that_it_replaces_was_made_without() {
+    for (meta, sealed) in [("seal: off", true), ("recorded: {seal: off}", false)] {
         let mut world = World::new(meta, "{match: {argv: [ship]}}");
         world.can_seal = true;
         assert_eq!(
@@ -193,7 +206,7 @@ fn a_recording_is_sealed_only_if_the_one_that_it_replaces_was_made_so() {
                 .recorded
                 .unwrap()
                 .seal
-                .is_some(),
+                .is_none(),
             sealed
         );
     }

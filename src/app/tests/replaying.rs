@@ -4,8 +4,9 @@ use super::world::World;
 use crate::app::exec::{ExecOptions, exec, exit_code};
 use crate::app::intercept::Answer;
 use crate::app::replay::ReplayOptions;
-use crate::app::start::{StartOptions, load, resume_or_start, start};
-use crate::app::verify::verify;
+use crate::app::run::RunOptions;
+use crate::app::session::start::{StartOptions, load, resume_or_start, start};
+use crate::app::session::verify::verify;
 use crate::domain::replay::{ChildResult, Failure, Verdict};
 use crate::domain::system::Exit;
 use crate::ports::Sessions;
@@ -13,7 +14,10 @@ use crate::ports::Sessions;
 fn judge(world: &World, argv: &[&str]) -> Verdict {
     let options = ExecOptions {
         replay: ReplayOptions {
-            argv: argv.iter().map(Into::into).collect(),
+            run: RunOptions {
+                command: Some(argv.iter().map(Into::into).collect()),
+                ..RunOptions::default()
+            },
             ..ReplayOptions::default()
         },
         ..ExecOptions::default()

@@ -1,6 +1,5 @@
 //! Every port in memory, with a transcript of what the use cases asked of them.
 
-use crate::adapters::{copies::TemporaryCopies, yaml::YamlFiles};
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::io::Read;
@@ -10,22 +9,21 @@ use std::time::Duration;
 use super::fake_recorder::FakeRecorder;
 use crate::adapters::state::memory_sessions::MemorySessions;
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml::{YamlData, parse_scenario};
+use crate::adapters::yaml::{YamlData, YamlFiles, parse_scenario};
 use crate::app::intercept::{Answer, CallFailure, CallPorts, answer};
-use crate::app::record_call::record_intercepted;
+use crate::app::record::call::record_intercepted;
 use crate::app::services::Services;
-use crate::app::start::{StartOptions, resume_or_start};
+use crate::app::session::start::{StartOptions, resume_or_start};
 use crate::domain::files::fake::FakeFiles;
 use crate::domain::files::{FileState, FileView};
 use crate::domain::replay::Call;
 use crate::domain::scenario::{Installed, ParsedScenario, Stream};
-use crate::domain::seal::SealRules;
 use crate::domain::system::{AdapterError, Environment, Exit, Places, Shadow};
 use crate::domain::text::Bytes;
 use crate::ports::{
-    Caller, Console, Delivery, Ended, FileContent, Input, Installer, Launch, OpenSession,
-    ProcessRunner, Programs, RunError, ScenarioSource, Seal, SessionEnvironment, SessionKey,
-    Sessions, Want, Workspace,
+    BarrierKind, Caller, Console, Delivery, Ended, FileContent, Input, Installer, Launch,
+    OpenSession, ProcessRunner, Programs, Project, Recording, RunError, Sandbox, Sandboxes,
+    ScenarioSource, SessionEnvironment, SessionKey, Sessions, Want, Workspace,
 };
 
 const VARIABLES: [(&str, &str); 1] = [("who", "Env")];
@@ -73,13 +71,12 @@ impl World {
             fixtures: &[("greeting", "hi {{ .who }}")],
             renderers: RENDERERS,
             scenario_files: &YamlFiles,
-            copier: &TemporaryCopies,
+            sandboxes: self,
             sessions: &self.sessions,
             recordings: &self.recorder,
             installer: self,
             programs: self,
             runner: self,
-            seal: self,
             files: &self.files,
             workspace: self,
             yaml: &YamlData,
@@ -155,28 +152,29 @@ impl Installed for World {
     }
 }
 
-impl Seal for World {
-    fn probe(&self) -> Result<(), AdapterError> {
-        if self.can_seal {
-            Ok(())
-        } else {
-            Err(AdapterError::new("the kernel is too old"))
-        }
+impl Sandboxes for World {
+    fn open(&self, _: &Project) -> Result<Box<dyn Sandbox + '_>, AdapterError> {
+        Err(AdapterError::new("this world has no disk"))
     }
 
-    fn supervise(
-        &self,
-        argv: &[OsString],
-        inside: &SessionEnvironment,
-        launch: &Launch,
-        _: &SealRules,
-    ) -> Result<Ended, RunError> {
-        self.log("seal", ())?;
-        ProcessRunner::supervise(self, argv, inside, launch)
+    fn freeze(&self, project: &Project) -> Result<(), AdapterError> {
+        Sandboxes::open(self, project).map(drop)
+    }
+
+    fn frozen(&self, _: &Path) -> Option<PathBuf> {
+        None
     }
 }
 
 impl Programs for World {
+    fn found_under(&self, _: &Path) -> Vec<(String, PathBuf)> {
+        Vec::new()
+    }
+
+    fn is_script(&self, _: &OsStr) -> bool {
+        false
+    }
+
     fn file_name(&self, command: &str) -> String {
         command.into()
     }
@@ -186,6 +184,10 @@ impl Programs for World {
     }
 
     fn shadows(&self, _: &[String], _: Option<&OsStr>, _: Option<&Path>) -> Vec<Shadow> {
+        Vec::new()
+    }
+
+    fn moved_path(&self, _: &SessionEnvironment, _: &dyn Fn(&Path) -> PathBuf) -> Vec<PathBuf> {
         Vec::new()
     }
 
@@ -203,13 +205,28 @@ impl Programs for World {
 }
 
 impl ProcessRunner for World {
+    fn probe_seal(&self) -> Result<(), AdapterError> {
+        if self.can_seal {
+            Ok(())
+        } else {
+            Err(AdapterError::new("the kernel is too old"))
+        }
+    }
+
+    fn probe_barrier(&self) -> Result<BarrierKind, AdapterError> {
+        self.probe_seal().map(|()| BarrierKind::Watching)
+    }
+
     /// Each argument after the first is a call that the script makes.
     fn supervise(
         &self,
         argv: &[OsString],
         inside: &SessionEnvironment,
-        _: &Launch,
+        launch: &Launch,
     ) -> Result<Ended, RunError> {
+        if launch.seal.is_some() {
+            self.log("seal", ())?;
+        }
         self.log(format!("run {}", argv[0].display()), ())?;
         let key = self.services(inside.intercepts.to_str().unwrap()).key;
         for line in argv[1..].iter().map(|line| line.to_str().unwrap()) {
@@ -219,7 +236,7 @@ impl ProcessRunner for World {
                 let mut words = line.split(' ');
                 let name = words.next().unwrap();
                 record_intercepted(
-                    &self.recorder,
+                    self.recorder.direct(),
                     &self.files,
                     self,
                     name,

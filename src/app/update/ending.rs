@@ -1,8 +1,7 @@
 //! Refuses a run that did not end as the test expects.
 
-use super::context::Update;
-use super::options::UpdateError;
-use super::trial::Tried;
+use super::options::{Update, UpdateError};
+use crate::app::record::probe::Probed;
 use crate::app::services::Services;
 use crate::domain::scenario::Meta;
 use crate::domain::system::AdapterError;
@@ -15,7 +14,7 @@ impl Update<'_> {
     pub(super) fn require_clean_end(
         &self,
         there: &Services,
-        tried: &Tried,
+        tried: &Probed,
         placing: &Placing,
     ) -> Result<(), UpdateError> {
         if let Some(failure) = &tried.failure {

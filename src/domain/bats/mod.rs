@@ -7,4 +7,4 @@ mod plan;
 mod words;
 
 pub use line::{Line, Wanted};
-pub use plan::{Deviation, Plan, PlanEntry, first_difference};
+pub use plan::{BatsPlan, Deviation, PlanEntry, first_difference};

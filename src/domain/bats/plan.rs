@@ -13,6 +13,10 @@ const UNFINISHED: &str = "the call ended before the words of the line were expan
 #[serde(rename_all = "snake_case")]
 pub enum PlanEntry {
     Line(Bytes),
+    /// This line answers any number of calls, whenever the next line does not fit.
+    Repeated(Bytes),
+    /// The test runner shows this file if the test fails.
+    Log(Bytes),
     /// A call with these arguments took the next line, if there was one.
     Call(Vec<Bytes>),
     Expanded {
@@ -27,11 +31,13 @@ pub enum PlanEntry {
 }
 
 #[derive(Default)]
-pub struct Plan {
+pub struct BatsPlan {
     turns: Vec<Turn>,
     /// How many lines have had their call.
     used: usize,
     extra_calls: Vec<Vec<Bytes>>,
+    pub repeated: Vec<Bytes>,
+    pub log: Option<Bytes>,
 }
 
 /// A line, and what became of it.
@@ -77,7 +83,7 @@ pub fn first_difference(words: &[Bytes], arguments: &[Bytes]) -> Option<usize> {
     (fitting < words.len().max(arguments.len())).then_some(fitting)
 }
 
-impl Plan {
+impl BatsPlan {
     pub fn of(entries: Vec<PlanEntry>) -> Self {
         let mut plan = Self::default();
         for entry in entries {
@@ -92,6 +98,8 @@ impl Plan {
                 text,
                 ..Turn::default()
             }),
+            PlanEntry::Repeated(text) => self.repeated.push(text),
+            PlanEntry::Log(file) => self.log = Some(file),
             PlanEntry::Call(arguments) => match self.turns.get_mut(self.used) {
                 Some(turn) => {
                     turn.arguments = Some(arguments);
@@ -182,7 +190,7 @@ mod tests {
 
     #[test]
     fn a_later_line_does_not_excuse_an_earlier_call() {
-        let plan = Plan::of(vec![
+        let plan = BatsPlan::of(vec![
             PlanEntry::Call(words("a")),
             PlanEntry::Line("a : true".into()),
             PlanEntry::Call(words("a")),
@@ -193,7 +201,7 @@ mod tests {
 
     #[test]
     fn a_call_that_died_before_it_was_compared_has_failed() {
-        let plan = Plan::of(vec![
+        let plan = BatsPlan::of(vec![
             PlanEntry::Line("$A : true".into()),
             PlanEntry::Call(words("a")),
         ]);

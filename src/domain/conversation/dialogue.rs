@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use super::agenda::Agenda;
+use super::documents::must_precede;
+use super::due::DueEvents;
 use super::error::DialogueError;
-use super::filling::{Filling, Target};
+use super::filling::{FillTarget, Filling};
 use super::frames::reframed;
 use super::judge::Judge;
+use super::pings::without_pings;
 use super::quoting::masked_part;
 use super::rpc::{Addressed, Ids};
 use super::uris::Uris;
@@ -36,7 +38,7 @@ pub enum Action {
 
 pub struct Dialogue<'a> {
     script: &'a ValidScript,
-    agenda: Agenda<'a>,
+    due: DueEvents<'a>,
     redactor: &'a Redactor,
     /// How much of a pending event that is counted in bytes has arrived.
     offset: usize,
@@ -47,9 +49,14 @@ pub struct Dialogue<'a> {
 
 impl<'a> Dialogue<'a> {
     pub fn new(script: &'a ValidScript, events: EventStream<'a>, redactor: &'a Redactor) -> Self {
+        let events = if script.is_mcp {
+            without_pings(events)
+        } else {
+            events
+        };
         Self {
             script,
-            agenda: Agenda::new(script, events),
+            due: DueEvents::new(script, events),
             redactor,
             offset: 0,
             satisfied: 0,
@@ -59,8 +66,8 @@ impl<'a> Dialogue<'a> {
     }
 
     pub fn next_action(&mut self) -> Result<Option<Action>, ScriptFileError> {
-        let Some(NumberedEvent { line, event }) = self.agenda.next_due()? else {
-            return Ok(self.agenda.awaits_input().then_some(Action::Receive));
+        let Some(NumberedEvent { line, event }) = self.due.next_due()? else {
+            return Ok(self.due.awaits_input().then_some(Action::Receive));
         };
         let action = match event {
             Event::Stdout(text) => Action::Write(Stream::Stdout, text),
@@ -79,12 +86,12 @@ impl<'a> Dialogue<'a> {
 
     /// The event behind [`Action::Receive`]; after a failure, the one that came closest.
     pub fn awaited(&self) -> &NumberedEvent {
-        self.agenda.first_pending()
+        self.due.first_pending()
     }
 
     /// The first of the remaining events that awaits input.
     pub fn next_awaited(&mut self) -> Result<Option<NumberedEvent>, ScriptFileError> {
-        self.agenda.next_awaited()
+        self.due.next_awaited()
     }
 
     pub fn note_typed(&mut self) {
@@ -109,7 +116,7 @@ impl<'a> Dialogue<'a> {
             && matches!(self.awaited().event, Event::ExpectJson(_))
     }
 
-    pub fn filling(&self, target: Target, template: &str) -> Filling<'_> {
+    pub fn filling(&self, target: FillTarget, template: &str) -> Filling<'_> {
         Filling::new(&self.uris, target, template)
     }
 
@@ -146,7 +153,7 @@ impl<'a> Dialogue<'a> {
             self.offset += input.len();
             return Ok(false);
         }
-        self.agenda.satisfy(index);
+        self.due.satisfy(index);
         self.offset = 0;
         self.satisfied += 1;
         Ok(true)
@@ -189,12 +196,17 @@ impl<'a> Dialogue<'a> {
         if self.script.protocol.is_some() {
             judge.decode_uris(line, &mut self.uris, scope);
         }
+        let mut overtaken = None;
         let mut closest: Option<(usize, JsonDifference)> = None;
-        for (index, pending) in self.agenda.pending().enumerate() {
+        for (index, pending) in self.due.pending().enumerate() {
             let Event::ExpectJson(expected) = &pending.event else {
                 continue;
             };
             let Some(difference) = judge.difference(scope, expected)? else {
+                if let Some(earlier) = self.due_before(index, expected) {
+                    overtaken.get_or_insert(earlier);
+                    continue;
+                }
                 if self.script.protocol.is_some() {
                     self.ids.received(expected, line);
                 }
@@ -209,11 +221,25 @@ impl<'a> Dialogue<'a> {
                 closest = Some((index, difference));
             }
         }
+        if let Some(index) = overtaken {
+            self.due.put_first(index);
+            return Err(DialogueError::TooEarly(self.quote(line)));
+        }
         let Some((index, difference)) = closest else {
             return Err(DialogueError::NothingAwaited);
         };
-        self.agenda.put_first(index);
+        self.due.put_first(index);
         Err(self.wrong_message(difference, line))
+    }
+
+    /// The index of a pending event that must come before the one at `index`.
+    fn due_before(&self, index: usize, later: &serde_json::Value) -> Option<usize> {
+        if self.script.protocol != Some(Protocol::Lsp) {
+            return None;
+        }
+        self.due.pending().take(index).position(
+            |pending| matches!(&pending.event, Event::ExpectJson(it) if must_precede(it, later)),
+        )
     }
 
     fn wrong_message(&self, difference: JsonDifference, line: &[u8]) -> DialogueError {

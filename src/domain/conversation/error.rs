@@ -35,6 +35,8 @@ pub enum DialogueError {
     },
     #[error("bad frame: {cause}\n  received: {received}")]
     BadFrame { cause: FrameError, received: Bytes },
+    #[error("a message came before the notification about its document\n  message:  {0}")]
+    TooEarly(Bytes),
     #[error("no message is awaited")]
     NothingAwaited,
 }

@@ -6,7 +6,7 @@ use super::uris::{FILE_SCHEME, Uris, encoded};
 use crate::domain::text::{Bytes, json_string};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Target {
+pub enum FillTarget {
     /// The text of whole messages.
     Json,
     /// The content of one string.
@@ -15,7 +15,7 @@ pub enum Target {
 
 pub struct Filling<'a> {
     uris: &'a Uris,
-    target: Target,
+    target: FillTarget,
     /// The tool writes `\/` for a slash.
     escapes_slashes: bool,
     text: Vec<u8>,
@@ -24,7 +24,7 @@ pub struct Filling<'a> {
 }
 
 impl<'a> Filling<'a> {
-    pub(super) fn new(uris: &'a Uris, target: Target, template: &str) -> Self {
+    pub(super) fn new(uris: &'a Uris, target: FillTarget, template: &str) -> Self {
         Self {
             uris,
             target,
@@ -80,7 +80,7 @@ impl<'a> Filling<'a> {
 
     /// Outside a string, a value is itself JSON.
     fn push_value(&mut self, value: &[u8]) {
-        if self.target == Target::Text || !self.in_string {
+        if self.target == FillTarget::Text || !self.in_string {
             return self.push_text(value);
         }
         let mut quoted = json_string(&value.to_str_lossy());

@@ -1,13 +1,15 @@
 //! Scripts: responses that interleave output with awaited input.
 
-mod agenda;
 mod dialogue;
+mod documents;
+mod due;
 pub mod envelope;
 mod error;
 mod filling;
 pub mod frames;
 mod ignored;
 mod judge;
+mod pings;
 mod quoting;
 mod refusal;
 mod rpc;
@@ -18,7 +20,8 @@ mod writes;
 pub use dialogue::{Action, Dialogue};
 pub use envelope::is_rpc_message;
 pub use error::DialogueError;
-pub use filling::Target;
+pub use filling::FillTarget;
 pub use ignored::{check_ignored_path, paths_below, paths_below_item};
+pub use pings::pong;
 pub use refusal::{first_message, refusal};
 pub use rpc::Addressed;

@@ -210,4 +210,44 @@ mod tests {
             wanted
         );
     }
+
+    fn sent(ids: &mut Ids, output: &str) -> String {
+        String::from_utf8(ids.with_callers_ids(output.as_bytes()).text).unwrap()
+    }
+
+    #[test]
+    fn a_reply_gets_the_id_of_its_request_and_keeps_its_other_bytes() {
+        let mut ids = Ids::default();
+        let request = json!({"id": 1, "method": "list"});
+        ids.received(&request, br#"{"id": "a", "method": "list"}"#);
+        assert_eq!(
+            sent(&mut ids, "{\"result\": {\"id\": 1.0},  \"id\":1}\n"),
+            "{\"result\": {\"id\": 1.0},  \"id\":\"a\"}\n"
+        );
+    }
+
+    #[test]
+    fn a_request_of_the_tool_keeps_its_id() {
+        let mut ids = Ids::default();
+        let request = json!({"id": 1, "method": "list"});
+        ids.received(&request, br#"{"id": 7, "method": "list"}"#);
+        let question = "{\"id\":1,\"method\":\"roots\"}\n";
+        assert_eq!(sent(&mut ids, question), question);
+    }
+
+    #[test]
+    fn the_id_of_a_request_is_not_compared_and_that_of_an_answer_is() {
+        let aligned = |mut expected: Value, received: Value| {
+            Ids::default().align(&mut expected, &received);
+            expected == received
+        };
+        assert!(aligned(
+            json!({"id": 1, "method": "list"}),
+            json!({"id": 9, "method": "list"})
+        ));
+        assert!(!aligned(
+            json!({"id": 1, "result": 0}),
+            json!({"id": 9, "result": 0})
+        ));
+    }
 }

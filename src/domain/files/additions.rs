@@ -2,10 +2,12 @@
 //! holds unless something was added.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use super::left::is_cache;
 use super::view::{FileKind, FileState, FileView};
 
 const MOST_LISTED: usize = 1000;
@@ -82,4 +84,38 @@ impl Allowance {
         };
         Some(listing.entries)
     }
+}
+
+/// The changed files and new folders under a folder, as far as its first entries go, level by level.
+pub fn changed_since(view: &dyn FileView, root: &Path, time: Duration) -> Vec<PathBuf> {
+    let mut changed = Vec::new();
+    let mut pending = VecDeque::from([PathBuf::new()]);
+    let mut room = MOST_LISTED;
+    while let Some(folder) = pending.pop_front().filter(|_| room > 0) {
+        let names = view
+            .few_names_in(&root.join(&folder), room)
+            .unwrap_or_default();
+        room = room.saturating_sub(names.len() + 1);
+        for path in names
+            .iter()
+            .map(|name| folder.join(name))
+            .filter(|path| !is_cache(path))
+        {
+            let whole = root.join(&path);
+            let is_folder = view
+                .state(&whole)
+                .is_some_and(|it| it.kind == FileKind::Folder);
+            let at = if is_folder {
+                view.made_at(&whole)
+            } else {
+                view.changed_at(&whole)
+            };
+            if at >= Some(time) {
+                changed.push(path);
+            } else if is_folder {
+                pending.push_back(path);
+            }
+        }
+    }
+    changed
 }

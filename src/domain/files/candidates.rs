@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,8 @@ pub struct FileSearch<'a> {
     pub cwd: &'a Path,
     /// Look at the paths that the arguments name.
     pub named: bool,
+    /// With this time, whatever changes under the working folder from then on is found too.
+    pub began: Option<Duration>,
     pub globs: &'a [Glob],
     /// A glob may be meant from where the recording began, or from where the call was made.
     pub start_folder: Option<PathBuf>,

@@ -6,13 +6,13 @@ use std::mem::discriminant;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::additions::{Allowance, FolderMark};
+use super::additions::{Allowance, FolderMark, changed_since};
 use super::candidates::{FileSearch, Sought};
 use super::companions::missing_companions;
 use super::confinement::Confinement;
 use super::paths::resolve_parent;
 use super::view::{FileKind, FileState};
-use crate::domain::system::DEFAULT_STATE_FOLDER;
+use crate::domain::system::is_working_state;
 
 /// File times are coarse, so a file changed this recently could change again without showing it.
 const RECENT: Duration = Duration::from_millis(30);
@@ -28,8 +28,8 @@ pub struct Change {
     pub sought: Sought,
 }
 
-/// An entry that was not looked for, and is new in the working folder, in a named folder, or beside
-/// a named file.
+/// An entry that was not looked for, and is new or changed under the working folder, new in a named
+/// folder, or new beside a named file.
 pub struct Added {
     pub name: PathBuf,
     pub state: FileState,
@@ -202,7 +202,7 @@ impl<'a> FileWatch<'a> {
         changes
     }
 
-    /// The paths that were not looked for and may be new, each in only one of its spellings.
+    /// The paths that were not looked for and may be new or changed, each in only one of its spellings.
     fn unsought_paths(&self) -> Vec<PathBuf> {
         let FileSearch { view, cwd, .. } = self.search;
         let mut paths = Vec::new();
@@ -211,6 +211,9 @@ impl<'a> FileWatch<'a> {
             paths.extend(names.iter().map(|name| folder.join(name)));
         }
         paths.extend(self.companions.iter().cloned());
+        if let Some(began) = self.search.began {
+            paths.extend(changed_since(view, cwd, began));
+        }
         let mut seen = HashSet::new();
         paths.retain(|path| seen.insert(self.real(path)));
         paths
@@ -230,7 +233,7 @@ impl<'a> FileWatch<'a> {
             .collect();
         passed_over.extend(self.search.own_paths());
         let is_wanted = |path: &Path| {
-            !path.ends_with(DEFAULT_STATE_FOLDER)
+            !is_working_state(path)
                 && self
                     .real(path)
                     .is_some_and(|real| !passed_over.contains(&real))

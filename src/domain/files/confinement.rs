@@ -33,6 +33,11 @@ impl<'a> Confinement<'a> {
             // A link that is named may itself be replaced or removed.
             roots.extend(resolve_parent(view, &whole));
         }
+        Self::within(view, cwd, roots)
+    }
+
+    /// Paths count from `cwd`, and may lead to or below any of `roots`, which have no links in them.
+    pub fn within(view: &'a dyn FileView, cwd: &Path, roots: Vec<PathBuf>) -> Self {
         Self {
             view,
             cwd: cwd.into(),

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use super::paths::{links_on_way, named_paths, resolve};
 use super::trees::name_within;
-use super::view::{FileIdentity, FileKind, FileState, FileView};
-use crate::domain::system::Places;
+use super::view::{FileKind, FileState, FileView};
+use crate::domain::system::{Places, REPOSITORY, temporary_folders};
 use crate::domain::text::Bytes;
 
 /// A larger folder is not checked, since every call that names it would have to walk it.
@@ -56,17 +56,12 @@ pub struct MadeFolder {
     pub path: Bytes,
     /// The folder itself comes first, with an empty name.
     pub entries: Vec<FolderEntry>,
-    /// The names that it held when the run had ended.
-    pub left_at_end: Vec<Bytes>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct FolderEntry {
     pub name: Bytes,
-    pub is_folder: bool,
-    pub made_at: Duration,
     pub changed_at: Duration,
-    pub identity: Option<FileIdentity>,
 }
 
 impl MadeFolder {
@@ -143,10 +138,30 @@ impl InputSearch<'_> {
         }
         places.retain(|place| place.parent().is_some());
         let is_in_place = places.iter().any(|place| real.starts_with(place));
-        let holds_place = places.iter().any(|place| place.starts_with(real));
+        let is_own = self.is_own_folder(real);
+        let holds_place = places
+            .iter()
+            .any(|place| place.starts_with(real) && !(is_own && place == real));
         let touches_state = resolve(self.view, self.state_folder)
             .is_ok_and(|state| state.starts_with(real) || real.starts_with(state));
         is_in_place && !holds_place && !touches_state
+    }
+
+    /// Whether a test was given this folder for itself, as it is `tmp_path` by pytest.
+    fn is_own_folder(&self, real: &Path) -> bool {
+        let is_it = |folder: &Bytes| folder.path() == real;
+        let mut named = self.places.named.iter();
+        let temporary = temporary_folders(&self.places.tmpdir);
+        named.any(|(name, spellings)| name != REPOSITORY && spellings.iter().any(is_it))
+            && temporary
+                .iter()
+                .any(|outer| real.starts_with(outer.path()) && !is_it(outer))
+            && !self
+                .places
+                .workdir
+                .iter()
+                .chain(&self.places.home)
+                .any(is_it)
     }
 
     /// What lies behind a new link counts as written, since the script chose it.
@@ -203,28 +218,30 @@ impl InputSearch<'_> {
         listed: &[(PathBuf, FileState)],
     ) -> Option<MadeFolder> {
         let ((_, root), inner) = listed.split_first()?;
-        let is_new = self.view.made_at(real)? >= self.began;
+        let was_empty = || {
+            inner
+                .iter()
+                .all(|(path, _)| self.change_during_run(path).is_some())
+        };
+        let is_new =
+            self.view.made_at(real)? >= self.began || (self.is_own_folder(real) && was_empty());
         if root.kind != FileKind::Folder || !is_new || inner.len() > MOST_PER_FOLDER {
             return None;
         }
         let mut entries = Vec::new();
-        for (path, state) in listed {
+        for (path, _) in listed {
             let name = name_within(real, path);
             if is_unrepeatable(&name.path()) {
                 return None;
             }
             entries.push(FolderEntry {
                 name,
-                is_folder: state.kind == FileKind::Folder,
-                made_at: self.view.made_at(path)?,
                 changed_at: self.view.changed_at(path)?,
-                identity: state.identity,
             });
         }
         Some(MadeFolder {
             path: Bytes::from_os(spelt),
             entries,
-            left_at_end: Vec::new(),
         })
     }
 

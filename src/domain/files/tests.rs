@@ -11,6 +11,7 @@ fn changed(files: &FakeFiles, line: &str, globs: &[&str], call: impl FnOnce()) -
     let argv: Vec<Bytes> = line.split(' ').map(Bytes::from).collect();
     let globs: Vec<Glob> = globs.iter().map(|glob| glob.parse().unwrap()).collect();
     let search = FileSearch {
+        began: None,
         results: None,
         view: files,
         argv: &argv,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::paths::resolve;
 use super::view::{FileKind, FileState, FileView, Listing};
-use crate::domain::system::{AdapterError, DEFAULT_STATE_FOLDER};
+use crate::domain::system::{AdapterError, is_working_state};
 use crate::domain::text::{Bytes, digest_of};
 
 /// A larger file is known by its length and times, since reading it would slow every call.
@@ -14,7 +14,7 @@ const LARGEST_READ: u64 = 1 << 20;
 /// A tool follows a link that it is given, so the listing does too.
 fn listing(view: &dyn FileView, path: &Path) -> (PathBuf, Listing) {
     let root = resolve(view, path).unwrap_or_else(|_| path.into());
-    let listing = view.walk(&root, &|entry| !entry.ends_with(DEFAULT_STATE_FOLDER));
+    let listing = view.walk(&root, &|entry| !is_working_state(entry));
     (root, listing)
 }
 

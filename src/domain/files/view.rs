@@ -7,6 +7,9 @@ use std::time::Duration;
 
 use crate::domain::system::AdapterError;
 
+/// The bits of a mode for the group and for everyone else.
+pub const OPEN_TO_OTHERS: u32 = 0o077;
+
 /// A device and an inode, which are equal for two names of one file.
 pub type FileIdentity = (u64, u64);
 
@@ -47,6 +50,11 @@ pub trait FileView {
     /// which takes a short pause, nothing that has changed so far exceeds it.
     fn fence(&self, _is_exact: bool) -> Duration {
         Duration::ZERO
+    }
+
+    /// Whether git's rules in a project leave the path out.
+    fn is_ignored(&self, _project: &Path, _path: &Path) -> bool {
+        false
     }
 
     /// The names in a folder, in order.

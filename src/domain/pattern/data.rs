@@ -24,18 +24,22 @@ pub fn data_difference(
     expected: &Data,
     text: &[u8],
 ) -> Result<Option<DataDifference>, MatchError> {
-    let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
-    let parsed = match expected.format {
-        DataFormat::Json => {
-            serde_json::from_slice(text).map_err(|error| format!("it is not JSON: {error}"))
-        }
-        DataFormat::Yaml => yaml.documents(text).and_then(as_one_value),
-    };
-    match parsed {
+    match read_data(expected.format, yaml, text) {
         Ok(received) => {
             Ok(compare(scope, &expected.value, &received, true)?.map(DataDifference::Value))
         }
         Err(reason) => Ok(Some(DataDifference::Unreadable(reason))),
+    }
+}
+
+/// The error says why the text is not of the format.
+pub fn read_data(format: DataFormat, yaml: &dyn YamlReader, text: &[u8]) -> Result<Value, String> {
+    let text = text.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(text);
+    match format {
+        DataFormat::Json => {
+            serde_json::from_slice(text).map_err(|error| format!("it is not JSON: {error}"))
+        }
+        DataFormat::Yaml => yaml.documents(text).and_then(as_one_value),
     }
 }
 

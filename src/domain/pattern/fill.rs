@@ -1,14 +1,11 @@
 //! Shows a pattern as it stood when a call was compared with it.
 
-use std::sync::LazyLock;
-
 use super::error::MatchError;
 use super::scope::Scope;
 use super::syntax::{Part, parse};
 use super::variables::Variables;
 use crate::domain::text::Bytes;
 use bstr::ByteSlice;
-use regex::bytes::Regex;
 
 /// A pattern with its known values filled in, and the others described.
 pub struct Filled {
@@ -57,19 +54,6 @@ fn description(part: &Part, is_alone: bool) -> String {
         Part::Secret(id) => format!("<the secret {id}>"),
         _ => "<any>".into(),
     }
-}
-
-/// What [`description`] writes, and a part of a pattern that was quoted as it is.
-static UNKNOWN_PART: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new(r"(?-u)<(?:any|(?:regex|capture|the secret) [^>]*|a [a-z ]+ not seen before)>|\{\{ \..*? \}\}").ok()
-});
-
-/// The texts between the parts of a filled pattern that have no known value.
-pub fn known_pieces(filled: &[u8]) -> Vec<&[u8]> {
-    UNKNOWN_PART
-        .iter()
-        .flat_map(|part| part.split(filled))
-        .collect()
 }
 
 /// Like [`filled_in`], but the lines before the first that `received` does not fit are as received.

@@ -8,6 +8,7 @@ mod error;
 mod expression;
 mod fill;
 mod json;
+mod lookalikes;
 mod program;
 mod scope;
 mod search;
@@ -17,13 +18,13 @@ mod template;
 mod tests;
 mod tried;
 mod variables;
-mod words;
 
 pub use bindings::Captures;
-pub use data::{DataDifference, YamlReader, data_difference};
+pub use data::{DataDifference, YamlReader, data_difference, read_data};
 pub use error::MatchError;
 pub use fill::{filled_along, filled_in, given_text};
 pub use json::{JsonDifference, JsonPath, compare, patterns_in};
+pub use lookalikes::lookalikes;
 pub use scope::{Scope, without_line_end_differences};
 pub use syntax::{
     ANY, ESCAPED_BRACES, Part, REST, SECRET_PREFIX, escaped, has_braces, is_literal, is_rest,
@@ -31,4 +32,3 @@ pub use syntax::{
 };
 pub use template::{Piece, References, TemplateSyntax, as_template, simple_pieces};
 pub use variables::{Variables, is_declared};
-pub use words::{Alphabet, DifferingWord, differing_words};

@@ -30,13 +30,13 @@ pub enum Op {
 }
 
 #[derive(Default)]
-pub struct Program {
+pub struct PatternProgram {
     pub ops: Vec<Op>,
     /// The captures that the ops so far can set.
     pub binds: HashSet<String>,
 }
 
-impl Program {
+impl PatternProgram {
     /// Neighbouring texts become one op, so that a wildcard before them can look for the whole.
     pub fn push_text(&mut self, text: &[u8]) {
         if let Some(Op::Text(earlier)) = self.ops.last_mut() {

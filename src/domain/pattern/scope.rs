@@ -9,10 +9,11 @@ use bstr::ByteSlice;
 use super::bindings::{CaptureLookup, Captures};
 use super::error::MatchError;
 use super::expression::Expression;
-use super::program::{Op, Program};
+use super::program::{Op, PatternProgram};
 use super::search::{Search, Subject};
 use super::syntax::{Part, SECRET_PREFIX, has_braces, is_rest, parse, secret_name, unpadded};
 use super::variables::Variables;
+use crate::domain::scenario::{DIGEST_START, EnvSetting, SECRET_PLACEHOLDER};
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, digest_of};
 
@@ -66,7 +67,7 @@ impl<'a> Scope<'a> {
         if !has_braces(pattern) {
             return Ok(false);
         }
-        let mut program = Program::default();
+        let mut program = PatternProgram::default();
         self.compile(pattern, &mut program)?;
         self.run(&program.ops, text, Subject::Text)
     }
@@ -113,7 +114,7 @@ impl<'a> Scope<'a> {
         argv: &[Bytes],
         as_text: impl Fn(&Bytes) -> bool,
     ) -> Result<bool, MatchError> {
-        let mut program = Program::default();
+        let mut program = PatternProgram::default();
         for pattern in patterns {
             if is_rest(pattern) {
                 program.ops.push(Op::Rest);
@@ -150,18 +151,47 @@ impl<'a> Scope<'a> {
             // A session keeps only the digest, so that its state holds no secret.
             *value = digest_of(value).into();
         }
+        if self.has_one_secret_for_another(&captures)? {
+            return Ok(false);
+        }
         self.bound.extend(captures);
         Ok(true)
     }
 
+    /// Whether two of `meta.security.secrets` would have the same value. `captures` are those of one match.
+    fn has_one_secret_for_another(&self, captures: &Captures) -> Result<bool, AdapterError> {
+        let mut digests = BTreeSet::new();
+        if !captures.keys().any(|name| name.starts_with(SECRET_PREFIX)) {
+            return Ok(false);
+        }
+        for name in self.variables.meta.secrets.keys().map(|id| secret_name(id)) {
+            let digest = captures.get(&name).cloned().or(self.capture(&name)?);
+            if digest.is_some_and(|digest| !digests.insert(digest)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether the text is the secret with this id, or `None` while that could be any text.
     pub fn is_secret(&self, id: &str, text: &[u8]) -> Result<Option<bool>, AdapterError> {
-        if self.variables.meta.env.contains_key(id)
+        let setting = self.variables.meta.env.get(id);
+        if setting.is_some_and(|it| *it != EnvSetting::Unset)
             && let Some(value) = self.variables.environment.var(id)
         {
             return Ok(Some(
                 without_line_end_differences(&value) == without_line_end_differences(text),
             ));
+        }
+        if let Some(check) = self.variables.meta.secrets.get(id) {
+            if let Some(start) = check.strip_prefix(DIGEST_START.as_bytes()) {
+                return Ok(Some(digest_of(text).as_bytes().starts_with(start)));
+            }
+            let is_placeholder =
+                text.starts_with(b"REDACTED") || text.starts_with(SECRET_PLACEHOLDER.as_bytes());
+            if is_placeholder && !text.ends_with(format!("-{id}").as_bytes()) {
+                return Ok(Some(false));
+            }
         }
         let digest = self.capture(&secret_name(id))?;
         Ok(digest.map(|digest| *digest == *digest_of(text).as_bytes()))
@@ -174,7 +204,7 @@ impl<'a> Scope<'a> {
             .clone()
     }
 
-    fn compile(&mut self, pattern: &[u8], program: &mut Program) -> Result<(), MatchError> {
+    fn compile(&mut self, pattern: &[u8], program: &mut PatternProgram) -> Result<(), MatchError> {
         let parts = parse(pattern, self.variables.meta);
         let is_alone = parts.len() == 1;
         for part in &parts {
@@ -192,7 +222,12 @@ impl<'a> Scope<'a> {
         Ok(())
     }
 
-    fn op_for(&mut self, part: &Part, is_alone: bool, earlier: &Program) -> Result<Op, MatchError> {
+    fn op_for(
+        &mut self,
+        part: &Part,
+        is_alone: bool,
+        earlier: &PatternProgram,
+    ) -> Result<Op, MatchError> {
         Ok(match *part {
             Part::Text(text) => Op::Text(text.into()),
             Part::Braces(braces) => Op::Text(braces.into()),

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::domain::scenario::Meta;
 use crate::domain::system::{
@@ -11,10 +11,10 @@ use crate::domain::system::{
 use crate::domain::text::Bytes;
 
 pub fn is_declared(meta: &Meta, name: &str) -> bool {
-    meta.vars.contains_key(name)
-        || meta.dirs.contains_key(name)
-        || [WORKDIR, HOME, TMPDIR, USER, HOST].contains(&name)
+    meta.vars.contains_key(name) || meta.dirs.contains_key(name) || BUILT_IN.contains(&name)
 }
+
+const BUILT_IN: [&str; 5] = [WORKDIR, HOME, TMPDIR, USER, HOST];
 
 pub struct Variables<'a> {
     pub meta: &'a Meta,
@@ -40,12 +40,33 @@ impl<'a> Variables<'a> {
         self.spellings(name).into_iter().next().unwrap_or_default()
     }
 
+    /// The value for a template, which follows the caller's environment even in a test.
+    pub fn current_value(&self, name: &str) -> Bytes {
+        let spellings = self.spellings_with(name, self.overridden(name));
+        spellings.into_iter().next().unwrap_or_default()
+    }
+
+    /// The declared variables that the environment overrides.
+    pub fn overrides(&self) -> BTreeMap<String, Bytes> {
+        let names = self.meta.vars.keys().map(String::as_str).chain(BUILT_IN);
+        let with_value = |name: &str| Some((name.into(), self.overridden(name)?));
+        names.filter_map(with_value).collect()
+    }
+
     /// Every text that a pattern accepts for the variable.
     pub fn spellings(&self, name: &str) -> Vec<Bytes> {
+        let overriding = match &self.meta.overrides_at_start {
+            Some(values) => values.get(name).cloned(),
+            None => self.overridden(name),
+        };
+        self.spellings_with(name, overriding)
+    }
+
+    fn spellings_with(&self, name: &str, overriding: Option<Bytes>) -> Vec<Bytes> {
         if let Some(spellings) = self.places.named.get(name) {
             return spellings.clone();
         }
-        if let Some(value) = self.overridden(name) {
+        if let Some(value) = overriding {
             return vec![value];
         }
         if let Some(value) = self.meta.vars.get(name) {

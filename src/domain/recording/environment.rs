@@ -1,24 +1,25 @@
-//! Which variables a recording watches, and what it says of them.
-//!
-//! A call shows only how its variables differ from the machine's. That a script set one to the
-//! value that it had anyway, or unset one that was not there, is learnt from the script's text.
+//! Which variables a recording watches and what it says of them, and the folder that a step must be
+//! called from.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
-use super::call::{CallStart, RecordedCall, RunFacts};
-use super::generalise::Generaliser;
-use super::script_text::{assigned_names, expands, has_word};
+use super::observed::call::{CallStart, RecordedCall, RunFacts};
+use super::values::evidence::TextPlace;
+use super::values::generalise::Generaliser;
+use super::values::temporary::temporary_paths;
 use crate::domain::pattern::ANY;
-use crate::domain::redaction::{Redactor, is_named_like_secret};
+use crate::domain::redaction::{Redactor, Secret, SecretOrigin, is_named_like_secret};
 use crate::domain::scenario::{
-    EnvSetting, Expectation, Meta, OTHER_VARIABLES, REMOTE, Selection, Watch,
+    EnvSetting, Expectation, Meta, OTHER_VARIABLES, REMOTE, SECRET_PLACEHOLDER, SLEEP, Selection,
+    WatchList, describes_machine,
 };
-use crate::domain::text::{Bytes, Glob};
+use crate::domain::system::respelt;
+use crate::domain::text::{Bytes, Glob, stands_apart};
 
-/// These pick what a tool acts on, and hold nothing private. The manual repeats the list.
-const TARGETS: [&str; 11] = [
+/// These pick what a tool acts on, and hold nothing private. The manual links to the list.
+pub const TARGETS: [&str; 11] = [
     "AWS_DEFAULT_PROFILE",
     "AWS_DEFAULT_REGION",
     "AWS_PROFILE",
@@ -38,10 +39,16 @@ const FLEETING_ENDINGS: [&str; 2] = ["_PID", "_SOCK"];
 /// `@remote`, the variables named after each recorded command, and the globs that were asked for.
 pub fn watched_entries(meta: &Meta, calls: &[RecordedCall]) -> Vec<String> {
     let mut prefixes = BTreeSet::new();
-    for name in Selection(&meta.intercept).names() {
+    for name in Selection(&meta.intercept)
+        .names()
+        .filter(|name| *name != SLEEP)
+    {
         prefixes.insert(glob_for(name.as_bytes()));
     }
-    for call in calls {
+    for call in calls
+        .iter()
+        .filter(|call| *call.start.argv[0] != *SLEEP.as_bytes())
+    {
         prefixes.insert(glob_for(&call.start.argv[0]));
     }
     let mut entries = vec![REMOTE.to_owned()];
@@ -68,12 +75,8 @@ fn glob_for(command: &[u8]) -> String {
 pub struct WatchedVariables<'a> {
     run: &'a RunFacts,
     redactor: &'a Redactor,
-    watch: Watch,
-    /// The script's files and its command line.
-    script: Vec<u8>,
+    watch: WatchList,
     settings: BTreeMap<String, EnvSetting>,
-    /// The script may have set these to the machine's own values, which must not be stored.
-    withheld: BTreeSet<String>,
 }
 
 impl<'a> WatchedVariables<'a> {
@@ -86,14 +89,17 @@ impl<'a> WatchedVariables<'a> {
         let mut watched = Self {
             run,
             redactor,
-            watch: Watch::new(entries),
-            script: bstr::join("\n", [&run.sources, &run.command_line]),
+            watch: WatchList::new(entries),
             settings: BTreeMap::new(),
-            withheld: BTreeSet::new(),
         };
-        watched.keep_targets();
-        for name in assigned_names(&watched.script) {
-            watched.prepare_for_assignment(name);
+        for name in TARGETS {
+            if let Some(value) = run.environment.get(name)
+                && !watched.is_secret(name, value)
+            {
+                watched
+                    .settings
+                    .insert(name.into(), EnvSetting::Value(value.clone()));
+            }
         }
         for call in calls {
             for name in call.start.changed_variables.keys() {
@@ -101,35 +107,6 @@ impl<'a> WatchedVariables<'a> {
             }
         }
         watched
-    }
-
-    fn keep_targets(&mut self) {
-        for name in TARGETS {
-            if expands(&self.script, name) {
-                self.keep_unset(name);
-            }
-            if let Some(value) = self.run.environment.get(name)
-                && !self.is_secret(name, value)
-            {
-                self.settings
-                    .insert(name.into(), EnvSetting::Value(value.clone()));
-            }
-        }
-    }
-
-    fn prepare_for_assignment(&mut self, name: String) {
-        if !self.watch.covers(&name) || self.settings.contains_key(&name) {
-            return;
-        }
-        let Some(value) = self.run.environment.get(&name) else {
-            return self.keep_unset(&name);
-        };
-        let is_spelt_out = value.is_empty() || has_word(&self.script, value);
-        if is_spelt_out && !self.is_secret(&name, value) {
-            self.settings.insert(name, EnvSetting::Value(value.clone()));
-        } else {
-            self.withheld.insert(name);
-        }
     }
 
     /// Where the variable is set, `${NAME:-other}` would give another value than it gave here.
@@ -144,7 +121,9 @@ impl<'a> WatchedVariables<'a> {
     }
 
     fn has_secret_name(&self, name: &str, value: &[u8]) -> bool {
-        self.redactor.detectors && is_named_like_secret(name, value)
+        self.redactor.detectors
+            && is_named_like_secret(name, value)
+            && !self.redactor.is_kept(value)
     }
 
     pub fn add_criteria(
@@ -153,20 +132,18 @@ impl<'a> WatchedVariables<'a> {
         generaliser: &mut Generaliser,
         expectation: &mut Expectation,
     ) {
-        for name in &self.withheld {
-            if !start.changed_variables.contains_key(name) {
-                let pattern = generaliser.secret_ids.unrelated();
-                expectation.env.insert(name.clone(), pattern.into());
-            }
-        }
         for (name, value) in &start.changed_variables {
-            if !self.watch.covers(name) {
+            let is_watched = self.watch.covers(name);
+            if describes_machine(name) && !is_watched {
                 continue;
             }
             if let Some(value) = value {
+                let value = generaliser.evidence.as_replayed(value);
+                generaliser.place = Some(TextPlace::of_variable(name, value));
                 let pattern = self.pattern(name, value, generaliser);
+                generaliser.place = None;
                 expectation.env.insert(name.clone(), pattern);
-            } else {
+            } else if is_watched {
                 expectation.unset_env.insert(name.clone());
             }
         }
@@ -193,10 +170,13 @@ impl<'a> WatchedVariables<'a> {
         if FLEETING_ENDINGS.iter().any(|ending| name.ends_with(ending)) {
             return ANY.into();
         }
-        let secrets = self.redactor.find(value);
+        let mut secrets = self.redactor.find(value);
         if secrets.is_empty() && self.has_secret_name(name, value) {
-            generaliser.redacted.insert(format!("${name}"));
-            return generaliser.secret_ids.unrelated().into();
+            let whole = Secret::new(0..value.len(), SecretOrigin::SecretName(name.into()));
+            secrets.push(Secret {
+                text: value.into(),
+                ..whole
+            });
         }
         if secrets.is_empty()
             && let Some((before, after)) = self.around_inherited(name, value)
@@ -211,16 +191,29 @@ impl<'a> WatchedVariables<'a> {
     /// In `FLAGS="$FLAGS -v"` only what the script added is the same on every machine.
     fn around_inherited<'v>(&self, name: &str, value: &'v [u8]) -> Option<(&'v [u8], &'v [u8])> {
         let inherited = self.run.environment.get(name)?;
-        if inherited.is_empty() || self.settings.contains_key(name) || !expands(&self.script, name)
-        {
-            return None;
+        let start = value.find(&**inherited)?;
+        let span = start..start + inherited.len();
+        let is_whole = stands_apart(value, &span, |byte| !b" :;,".contains(byte));
+        let is_kept = is_whole && !span.is_empty() && !self.settings.contains_key(name);
+        is_kept.then(|| (&value[..span.start], &value[span.end..]))
+    }
+
+    /// The value of a variable of `run.env`.
+    pub fn given(&self, name: &str, value: &Bytes, generaliser: &mut Generaliser) -> Bytes {
+        let secrets = self.redactor.find(value);
+        let is_whole = secrets
+            .first()
+            .is_some_and(|secret| secret.span.len() == value.len());
+        if is_whole || self.has_secret_name(name, value) {
+            generaliser.redacted.insert(format!("${name}"));
+            return placeholder_for(name);
         }
-        value.split_once_str(&**inherited)
+        generaliser.given_text(value, &secrets)
     }
 
     /// `used_secrets` names the variables whose values the criteria stand for.
-    pub fn into_settings(
-        self,
+    pub fn settings(
+        &self,
         used_secrets: &BTreeSet<String>,
         redact_env: &[Glob],
     ) -> BTreeMap<String, EnvSetting> {
@@ -231,24 +224,49 @@ impl<'a> WatchedVariables<'a> {
             .collect();
         let mut placeholders = BTreeMap::new();
         for (name, value) in machine {
-            let is_read = used_values.contains(&value) || expands(&self.script, name);
+            let is_read = used_values.contains(&value);
             let is_secret = self.has_secret_name(name, value)
                 || redact_env.iter().any(|glob| glob.matches(name));
-            let is_used_secret = is_read && is_secret && self.is_left_out(value);
-            if is_used_secret || self.withheld.contains(name) {
-                let placeholder = EnvSetting::Default(format!("placeholder-for-{name}").into());
+            if is_read && (is_secret || used_secrets.contains(name)) {
+                let placeholder = EnvSetting::Default(placeholder_for(name));
                 // A glob may match a variable that no scenario can set, such as PATH.
                 if placeholder.check(name).is_ok() {
                     placeholders.insert(name.clone(), placeholder);
                 }
             }
         }
-        placeholders.extend(self.settings);
+        placeholders.extend(self.settings.clone());
         placeholders
     }
+}
 
-    /// A value that is too short to be left out stays in the criteria, where no placeholder fits it.
-    fn is_left_out(&self, value: &[u8]) -> bool {
-        !self.redactor.find(value).is_empty()
+/// It is `None` for the working folder, which `meta.cwd` asks for.
+pub fn cwd_criterion(
+    cwd: &Bytes,
+    run: &RunFacts,
+    redactor: &Redactor,
+    generaliser: &mut Generaliser,
+) -> Option<Bytes> {
+    let workdir = &run.places.workdir;
+    if workdir.contains(cwd) {
+        return None;
     }
+    // A shell spells a temporary folder as `TMPDIR` does, and the system without its links.
+    let cwd = respelt(cwd, &run.places.tmpdir)
+        .filter(|_| is_temporary(cwd, run))
+        .unwrap_or(cwd.clone());
+    if generaliser.is_exact()
+        && let Some(pattern) = generaliser.under_place(&cwd)
+    {
+        return Some(pattern);
+    }
+    Some(generaliser.pattern(&cwd, &redactor.find(&cwd)))
+}
+
+fn is_temporary(folder: &Bytes, run: &RunFacts) -> bool {
+    !temporary_paths(folder, &run.places).is_empty()
+}
+
+fn placeholder_for(name: &str) -> Bytes {
+    format!("{SECRET_PLACEHOLDER}{name}").into()
 }

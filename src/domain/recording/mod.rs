@@ -1,91 +1,57 @@
 //! Turns the calls of a real run into a scenario.
+//!
+//! `observed` is the data that a recorder gathers, and `check` what replays of it then show. `compose`
+//! is the way in. It makes a `step` of each call, after `secrets` has learned what to leave out. A
+//! step's texts go through `values`, which replaces what would differ in another run. `files`,
+//! `environment` and `conversation` each write their part of a step, `order` puts the steps in groups,
+//! and `invocation` makes the scenario a test.
 
-mod attribution;
-mod authorship;
-mod awaited;
-mod backlog;
-mod call;
-mod captures;
-mod chains;
+mod check;
 mod compose;
-mod constant_paths;
-mod content;
-mod cue;
-mod default_names;
-mod effects;
+mod conversation;
 mod environment;
 mod error;
-mod event_log;
-mod family;
-mod file_events;
-mod fixture_names;
-mod folders;
-mod folding;
-mod framing;
-mod generalise;
-mod generated_names;
-mod groups;
-mod identities;
-mod input_files;
+mod files;
 mod invocation;
-mod known_captures;
-mod learn;
-mod left_out;
-mod lessons;
-mod made_folders;
-mod mentions;
-mod messages;
-mod outline;
-mod output;
-mod pipelines;
-mod places;
-mod precedence;
-mod project_words;
-mod screen_text;
-mod script;
-mod script_settings;
-mod script_text;
-mod secret_ids;
-mod sent;
-mod sightings;
-mod sourced;
-mod spelling;
-mod splice;
+mod observed;
+mod order;
+mod secrets;
 mod step;
 mod stubs;
-mod survey;
-mod temporary;
-mod terminal_traffic;
+mod substitutes;
+mod temporary_entries;
 #[cfg(test)]
 mod tests;
-mod timeline;
-mod timestamp_shapes;
-mod timestamps;
-mod transcript;
-mod typed_answers;
-mod unsearched;
-mod value;
-mod varying;
-mod written_files;
+mod values;
 
-pub use call::{
-    CallEnd, CallStart, CallTerminal, Channel, FixtureSink, Frame, Frames, InputFile, RecordedCall,
-    RecordingSettings, RunFacts, Spool, Variables, Watch, WrittenFile,
-};
+pub use check::findings::{Findings, Left, Start};
+pub use check::left::{LeftFile, LeftKind, Translation};
+pub use check::minimise::needed;
+pub use check::samples::{Samples, Settled};
+pub use check::start::{ProjectChanges, StartSurvey};
 pub use compose::{ComposeRules, Composition, compose};
-pub use effects::{Attendance, Capture, Company, EffectNotes, Obstacle, TurnEnd, Uncaptured};
+pub use conversation::terminal::{needs_person, typed_frame};
+pub use environment::TARGETS;
 pub use error::ComposeError;
-pub use family::{Generation, ProcessId};
-#[cfg(unix)]
-pub use family::{Process, Sibling, waiting};
-pub use fixture_names::name_fixtures;
-pub use input_files::LARGEST_INPUT_FILE;
+pub use files::fixtures::name_fixtures;
+pub use files::inputs::LARGEST_INPUT_FILE;
 pub use invocation::Invocation;
-pub use known_captures::KnownCaptures;
-pub use lessons::{Lesson, Lessons};
-pub use project_words::ProjectWords;
-pub use sightings::{look_at_temporary_entries, note_temporary_entries};
-pub use sourced::sourced_paths;
+pub use observed::activity::ScriptActivity;
+pub use observed::call::{
+    CallEnd, CallSettings, CallStart, CallTerminal, Channel, FixtureSink, Frame, Frames, InputFile,
+    RecordedCall, RecordingStore, RunFacts, Variables, Watch, WrittenFile,
+};
+pub use observed::effects::{
+    Capture, EffectNotes, Obstacle, OpenFiles, TurnEnd, Uncaptured, is_in_doubt,
+};
+pub use observed::timeline::FileTimeline;
+pub use order::held::{HeldCall, Hold, HoldPolicy, Ordering, Release};
+pub use secrets::{learn_all_secrets, sourced_paths};
 pub use stubs::StubPrefix;
-pub use terminal_traffic::{needs_person, typed_frame};
-pub use timeline::Timeline;
+pub use substitutes::has_downloads;
+pub use temporary_entries::{look_at_temporary_entries, note_temporary_entries};
+pub use values::captures::KnownCaptures;
+pub use values::evidence::Evidence;
+pub use values::identities::{IDENTITY_PROGRAMS, aliases};
+pub use values::suggestion::as_recorded;
+pub use values::timestamps::far_zone;

@@ -1,39 +1,41 @@
 //! Turns one call into one step.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
-use bstr::ByteSlice;
+use serde_json::Value;
 
-use super::call::{CallStart, Channel, FixtureSink, RecordedCall, RunFacts, Spool};
-use super::content::{Prepared, is_binary, store_fixture, suits_inline_stdin};
-use super::environment::WatchedVariables;
+use super::conversation::framing::Framing;
+use super::conversation::outline::CallOutline;
+use super::conversation::script::{Exchange, MessageRules, Written, write_script};
+use super::conversation::transcript::Transcript;
+use super::environment::{WatchedVariables, cwd_criterion};
 use super::error::ComposeError;
-use super::folders::cwd_criterion;
-use super::framing::Framing;
-use super::generalise::Generaliser;
-use super::input_files::InputFiles;
-use super::learn::small_stream;
-use super::outline::Outline;
-use super::script::{Exchange, MessageRules, write_script};
-use super::script_settings::Written;
-use super::splice::copy_masked;
-use super::transcript::Transcript;
-use super::written_files::{FileWriter, PreparedFile};
+use super::files::content::{ContentChecks, ContentSource, LARGEST_GENERALISED};
+use super::files::fixtures::{Prepared, store_fixture};
+use super::files::inputs::{InputFiles, LARGEST_INPUT_FILE};
+use super::files::written::{FileWriter, PreparedFile};
+use super::observed::call::{
+    CallStart, Channel, FixtureSink, RecordedCall, RecordingStore, RunFacts,
+};
+use super::secrets::small_stream;
+use super::values::evidence::TextPlace;
+use super::values::generalise::Generaliser;
+use super::values::output::Output;
+use super::values::splice::{copy_masked, masked};
 use crate::domain::limits;
-use crate::domain::pattern::ESCAPED_BRACES;
-use crate::domain::redaction::Redactor;
+use crate::domain::pattern::ANY;
+use crate::domain::redaction::{Redactor, is_container, read_if_container, rewritten};
 use crate::domain::scenario::{
-    Bounds, Content, ExitCode, Expectation, FileCriterion, Response, Step, Template,
+    Bounds, Content, ExitCode, Expectation, FileCheck, FileCriterion, Response, SLEEP, Signal,
+    Step, Template, sleep_duration,
 };
 use crate::domain::system::{AdapterError, Exit};
-use crate::domain::text::Bytes;
+use crate::domain::text::{Bytes, GoDuration, digest_of_stream, is_binary};
 
-/// Larger content is streamed, and so keeps its values exact.
-pub const LARGEST_GENERALISED: usize = 2 << 20;
 const KILLED: Exit = Exit::Signal(9);
 
 pub struct StepWriter<'a, 'g> {
-    pub spool: &'a dyn Spool,
+    pub store: &'a dyn RecordingStore,
     pub sink: &'a mut dyn FixtureSink,
     pub redactor: &'a Redactor,
     /// It finds the same secrets in large content, where it can with less work.
@@ -44,9 +46,11 @@ pub struct StepWriter<'a, 'g> {
     pub calls: &'a [RecordedCall],
     pub run: &'a RunFacts,
     pub variables: &'a WatchedVariables<'a>,
+    pub is_compared: bool,
+    pub omits_answers: bool,
 }
 
-impl StepWriter<'_, '_> {
+impl<'g> StepWriter<'_, 'g> {
     pub fn step(&mut self, call: &RecordedCall) -> Result<Step, ComposeError> {
         let start = &call.start;
         let mut expectation = self.expectation(start);
@@ -55,7 +59,25 @@ impl StepWriter<'_, '_> {
         self.variables
             .add_criteria(start, generaliser, &mut expectation);
         expectation.files = self.input_files(call)?;
-        self.complete(call, expectation)
+        let mut step = self.complete(call, expectation)?;
+        if *start.argv[0] == *SLEEP.as_bytes() {
+            if call.was_killed() {
+                // A replay is so quick that the script may kill it before it has started.
+                step.expectation.calls.min = 0;
+            } else if start.has_job_beside {
+                step.response.delay = sleep_duration(&start.argv[1..]).map(GoDuration);
+            }
+        }
+        Ok(step)
+    }
+
+    pub fn content_checks(&mut self) -> ContentChecks<'_, 'g> {
+        ContentChecks {
+            sink: self.sink,
+            redactor: self.redactor,
+            generaliser: &mut self.generaliser,
+            is_unknown: self.omits_answers && !self.is_compared,
+        }
     }
 
     /// The end of a pipeline may start before the call that prints a secret into it.
@@ -68,7 +90,7 @@ impl StepWriter<'_, '_> {
             .filter(|call| !call.start.output_pipes.is_empty())
         {
             let start = &call.start;
-            let stdin = small_stream(self.spool, &start.id, Channel::Stdin)?;
+            let stdin = small_stream(self.store, &start.id, Channel::Stdin)?;
             let has_secret = |text: &Bytes| !self.redactor.find(text).is_empty();
             // A call that was given something may only be repeating it.
             if !stdin.is_empty()
@@ -78,7 +100,7 @@ impl StepWriter<'_, '_> {
             {
                 continue;
             }
-            let stdout = small_stream(self.spool, &start.id, Channel::Stdout)?;
+            let stdout = small_stream(self.store, &start.id, Channel::Stdout)?;
             let secrets = self.redactor.find(&stdout);
             self.generaliser
                 .secret_ids
@@ -103,25 +125,43 @@ impl StepWriter<'_, '_> {
         call: &RecordedCall,
         mut expectation: Expectation,
     ) -> Result<Step, ComposeError> {
-        let transcript = Transcript::of(call, self.spool)?;
-        let spool = transcript
+        let transcript = Transcript::of(call, self.store)?;
+        let store = transcript
             .as_ref()
-            .map_or(self.spool, |transcript| transcript);
-        let outline = Outline::of(call, spool)?;
-        let mut input = self.consumed_input(&call.start, outline.consumed)?;
+            .map_or(self.store, |transcript| transcript);
+        let outline = CallOutline::of(call, store)?;
         let read_at_once = outline.took_all && outline.input_ended_before_output;
+        let mut input = Vec::new();
+        let may_hold_omitted = self.omits_answers && outline.consumed as u64 > LARGEST_INPUT_FILE;
+        if outline.took_all && may_hold_omitted {
+            expectation.stdin_check = Some(FileCheck::Nonempty);
+        } else if outline.took_all && outline.consumed > limits::INPUT_BYTES {
+            let stdin = self.store.stream(&call.start.id, Channel::Stdin)?;
+            expectation.stdin_check = Some(FileCheck::Sha256(digest_of_stream(stdin)?));
+        } else {
+            input = self.consumed_input(&call.start, outline.consumed)?;
+        }
         if !input.is_empty() && read_at_once && Framing::of(&input).protocol().is_none() {
-            expectation.stdin = Some(self.stdin(&input)?);
+            match self.content_checks().check(&input, ContentSource::Stdin)? {
+                FileCheck::Content(pattern) => expectation.stdin = Some(Content::Inline(pattern)),
+                FileCheck::From(fixture) => expectation.stdin = Some(Content::File(fixture)),
+                FileCheck::Data(data) => expectation.stdin_data = Some(data),
+                FileCheck::Exists => expectation.stdin = Some(Content::Inline(ANY.into())),
+                other => expectation.stdin_check = Some(other),
+            }
             input = Vec::new();
         }
         // Any input that is left must be awaited by a script.
-        let mut response = if !input.is_empty() || outline.needs_script(self.timing) {
-            self.script_response(call, spool, &outline, &input)?
+        let mut response = if !input.is_empty()
+            || (expectation.stdin_check.is_none() && outline.needs_script(self.timing))
+        {
+            self.script_response(call, store, &outline, &input)?
         } else {
             self.plain_response(call)?
         };
         let exit = call.end.as_ref().map_or(KILLED, |end| end.exit);
         response.exit = ExitCode::recorded(exit.code());
+        response.signal = Signal::of(exit).filter(|_| !call.was_killed());
         Ok(Step {
             expectation,
             response,
@@ -138,9 +178,20 @@ impl StepWriter<'_, '_> {
             argv: start.argv.clone(),
             ..Expectation::default()
         };
-        for argument in expectation.argv.iter_mut().skip(1) {
-            *argument = self.pattern(argument);
+        let evidence = self.generaliser.evidence;
+        let argv = Vec::from_iter(start.argv.iter().map(|it| evidence.as_replayed(it).into()));
+        let places = TextPlace::of_arguments(&argv);
+        for (position, text) in argv.iter().enumerate().skip(1) {
+            let secrets = self.redactor.find_in_argument(&argv, position);
+            self.generaliser.place = Some(places(position));
+            let (pattern, data) = self.generaliser.pattern_or_data(text, &secrets);
+            expectation.argv[position] = pattern;
+            if let Some(value) = data.filter(Value::is_object) {
+                expectation.argv[position] = value.to_string().into();
+                expectation.json_arguments.insert(position, value);
+            }
         }
+        self.generaliser.place = None;
         expectation
     }
 
@@ -148,10 +199,9 @@ impl StepWriter<'_, '_> {
         let mut files = InputFiles {
             calls: self.calls,
             run: self.run,
-            spool: self.spool,
-            sink: self.sink,
-            redactor: self.redactor,
-            generaliser: &mut self.generaliser,
+            store: self.store,
+            is_compared: self.is_compared,
+            checks: self.content_checks(),
         };
         files.criteria(call)
     }
@@ -162,28 +212,15 @@ impl StepWriter<'_, '_> {
             return Err(ComposeError::InputTooLarge { command });
         }
         let mut input = Vec::with_capacity(length);
-        let offered = self.spool.stream(&start.id, Channel::Stdin)?;
+        let offered = self.store.stream(&start.id, Channel::Stdin)?;
         offered.take(length as u64).read_to_end(&mut input)?;
         Ok(input)
     }
 
-    /// Input that needs a pattern is always inline, since a fixture is compared as it is.
-    fn stdin(&mut self, input: &[u8]) -> Result<Content, AdapterError> {
-        let secrets = self.redactor.find_in_stream(input)?;
-        if !secrets.is_empty() || input.len() <= LARGEST_GENERALISED {
-            let pattern = self.generaliser.pattern(input, &secrets);
-            let has_holes = pattern.replace(ESCAPED_BRACES, "{{") != input;
-            if has_holes || suits_inline_stdin(input) {
-                return Ok(Content::Inline(pattern));
-            }
-        }
-        Ok(Content::File(store_fixture(self.sink, "stdin", input)?))
-    }
-
     fn plain_response(&mut self, call: &RecordedCall) -> Result<Response, AdapterError> {
         let id = &call.start.id;
-        let stdout = self.prepare("stdout", |spool| spool.stream(id, Channel::Stdout))?;
-        let stderr = self.prepare("stderr", |spool| spool.stream(id, Channel::Stderr))?;
+        let stdout = self.prepare("stdout", |store| store.stream(id, Channel::Stdout))?;
+        let stderr = self.prepare("stderr", |store| store.stream(id, Channel::Stderr))?;
         let files = self.prepare_files(call)?;
         // One language covers the whole response, and large output has not been escaped for any.
         let has_values = stdout.has_values()
@@ -202,12 +239,12 @@ impl StepWriter<'_, '_> {
     fn script_response(
         &mut self,
         call: &RecordedCall,
-        spool: &dyn Spool,
-        outline: &Outline,
+        store: &dyn RecordingStore,
+        outline: &CallOutline,
         input: &[u8],
     ) -> Result<Response, AdapterError> {
         let exchange = Exchange {
-            spool,
+            store,
             call: &call.start.id,
             outline,
             input,
@@ -240,12 +277,18 @@ impl StepWriter<'_, '_> {
     fn prepare(
         &mut self,
         extension: &str,
-        open: impl Fn(&dyn Spool) -> Result<Box<dyn Read>, AdapterError>,
+        open: impl Fn(&dyn RecordingStore) -> Result<Box<dyn Read>, AdapterError>,
     ) -> Result<Prepared, AdapterError> {
         let mut head = Vec::new();
-        open(self.spool)?
+        open(self.store)?
             .take(LARGEST_GENERALISED as u64 + 1)
             .read_to_end(&mut head)?;
+        if is_container(&head)
+            && !self.redactor.looks_for_nothing()
+            && let Some(prepared) = self.prepare_container(extension, open(self.store)?)?
+        {
+            return Ok(prepared);
+        }
         let same_length = is_binary(&head);
         if head.len() <= LARGEST_GENERALISED {
             let secrets = self.redactor.find(&head);
@@ -253,27 +296,57 @@ impl StepWriter<'_, '_> {
             return Ok(Prepared::Small(output));
         }
         drop(head);
-        let secrets = self.bulk_redactor.find_in_stream(open(self.spool)?)?;
+        let secrets = self.bulk_redactor.find_in_stream(open(self.store)?)?;
         self.generaliser.note_redacted(&secrets);
         let fills = self
             .generaliser
             .secret_ids
             .placeholders(&secrets, same_length);
-        let mut source = open(self.spool)?;
+        let mut source = open(self.store)?;
         let path = self.sink.store(extension, &mut |file| {
             Ok(copy_masked(&mut source, file, &fills)?)
         })?;
         Ok(Prepared::Large(path))
     }
 
-    fn pattern(&mut self, text: &[u8]) -> Bytes {
-        self.generaliser.pattern(text, &self.redactor.find(text))
+    /// Gives `None` if it cannot be opened, and so is mere bytes.
+    fn prepare_container(
+        &mut self,
+        extension: &str,
+        mut source: impl Read,
+    ) -> Result<Option<Prepared>, AdapterError> {
+        let (container, _) = read_if_container(&mut source)?;
+        let hidden = rewritten(&container, &mut |text| {
+            let secrets = self.redactor.find_in_member(text);
+            self.generaliser.note_redacted(&secrets);
+            let ids = &mut self.generaliser.secret_ids;
+            (!secrets.is_empty())
+                .then(|| masked(text, &ids.placeholders(&secrets, is_binary(text))).0)
+        });
+        let content = match hidden {
+            Ok(hidden) => Bytes(hidden.unwrap_or(container)),
+            Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                return Err(AdapterError::new(format!(
+                    "an archive that a tool wrote cannot be searched for secrets, since {error}; leave it out with --omit or --no-files, or store it with --no-default-redaction"
+                )));
+            }
+            Err(_) => return Ok(None),
+        };
+        if content.len() > LARGEST_GENERALISED {
+            let path = store_fixture(self.sink, extension, &content)?;
+            return Ok(Some(Prepared::Large(path)));
+        }
+        Ok(Some(Prepared::Small(Output {
+            template: content.clone(),
+            plain: content,
+            has_values: false,
+        })))
     }
 }
 
 impl FileWriter for StepWriter<'_, '_> {
     fn file_content(&mut self, blob: &Bytes) -> Result<Prepared, AdapterError> {
-        self.prepare("file", |spool| spool.blob(blob))
+        self.prepare("file", |store| store.blob(blob))
     }
 
     fn sink(&mut self) -> &mut dyn FixtureSink {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::call::RecordedCall;
+use super::observed::call::RecordedCall;
 use crate::domain::scenario::Step;
 use crate::domain::text::{Bytes, command_line};
 

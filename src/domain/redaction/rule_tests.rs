@@ -115,7 +115,7 @@ fn the_structure_of_a_document_gives_a_value_away() {
 
 #[test]
 fn a_vendors_token_is_found_alone_and_in_base64() {
-    for token in super::credentials::TOKENS {
+    for token in super::detect::credentials::TOKENS {
         for prefix in token
             .prefixes
             .iter()
@@ -135,6 +135,8 @@ fn a_vendors_token_is_found_alone_and_in_base64() {
 fn masked_call(line: &str, stdin: &str, stdout: &str) -> String {
     let argv: Vec<Bytes> = line.split(' ').map(Bytes::from).collect();
     let mut redactor = Redactor::for_credentials();
+    redactor.learn_public(line.as_bytes());
+    redactor.pin_arguments(&argv);
     redactor.learn_call(&CallTexts {
         argv: &argv,
         stdin: stdin.as_bytes(),
@@ -197,4 +199,44 @@ fn other_arguments_give_nothing_away() {
     ] {
         assert_eq!(masked_call(line, "", "web-1\n"), format!("{line}web-1\n"));
     }
+}
+
+#[test]
+fn nearly_every_random_value_is_found() {
+    let mut random = fastrand::Rng::with_seed(1);
+    let redactor = Redactor::for_credentials();
+    let mut missed = Vec::new();
+    for _ in 0..1000 {
+        let bytes = Vec::from_iter((0..random.usize(18..64)).map(|_| random.u8(..)));
+        let letters = String::from_iter((0..random.usize(24..48)).map(|_| random.alphanumeric()));
+        for value in [BASE64_STANDARD.encode(bytes), letters] {
+            if redactor.mask_text(&format!("is {value}.")) != "is REDACTED." {
+                missed.push(value);
+            }
+        }
+    }
+    assert!(missed.len() <= 10, "{missed:#?}");
+}
+
+#[test]
+fn a_call_about_secrets_gives_away_values_of_one_case() {
+    let (hex, uuid) = (
+        "9f2c47ab10de83f65c0b7a91e4d2386f",
+        "3f8a1c52-7be4-4d09-a6f3-91c05d2e7b48",
+    );
+    let answer = format!(r#"{{"key1": "{hex}", "other": "{uuid}", "id": "1{hex}"}}"#);
+    let masked = masked_call(
+        "t keys list",
+        "",
+        &answer.replace(&format!("1{hex}"), &"a1".repeat(16)),
+    );
+    assert_eq!(masked.matches("REDACTED").count(), 2, "{masked}");
+    assert!(!masked_call("t --token x list", "", &answer).contains("\"REDACTED"));
+}
+
+#[test]
+fn a_command_line_inside_an_argument_is_searched() {
+    let argv = ["ssh", "host", "cd /; sh -c 'mysql -u me -pk9x db'"].map(Bytes::from);
+    let secrets = Redactor::for_credentials().find_in_argument(&argv, 2);
+    assert_eq!(Vec::from_iter(secrets.iter().map(|it| &it.text)), [b"k9x"]);
 }

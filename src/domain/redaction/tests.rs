@@ -2,8 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use super::redactor::Redactor;
-use super::secret::{Secret, SecretOrigin};
+use super::detect::secret::{Secret, SecretOrigin};
+use super::mask::redactor::Redactor;
 
 fn with_password(value: &str) -> Redactor {
     Redactor::for_replay(

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::redaction::Fingerprints;
-use crate::domain::scenario::{Meta, Watch};
+use crate::domain::scenario::{Meta, WatchList};
 use crate::domain::system::Environment;
 use crate::domain::text::{Bytes, digest_of};
 
@@ -18,7 +18,6 @@ pub struct Baseline {
     watched: BTreeMap<String, String>,
     /// What each variable of `meta.vars` stood for.
     declared: BTreeMap<String, String>,
-    #[serde(default)]
     pub(crate) secrets: Fingerprints,
 }
 
@@ -32,7 +31,7 @@ impl Baseline {
         let given = environment_for_script(meta, environment);
         let salt = began.as_nanos().to_string();
         baseline.secrets = Fingerprints::of(&meta.redact_env, environment, salt);
-        let watch = Watch::new(&meta.watch_env);
+        let watch = WatchList::new(&meta.watch_env);
         for (name, value) in given.iter().filter(|(name, _)| watch.covers(name)) {
             baseline.watched.insert(name.clone(), digest_of(value));
         }
@@ -50,7 +49,7 @@ impl Baseline {
         if meta.watch_env.is_empty() {
             return Vec::new();
         }
-        let watch = Watch::new(&meta.watch_env);
+        let watch = WatchList::new(&meta.watch_env);
         let mut changed = Vec::new();
         for (name, value) in environment.vars() {
             if watch.covers(&name) && self.watched.get(&name) != Some(&digest_of(&value)) {

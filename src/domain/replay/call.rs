@@ -12,8 +12,10 @@ pub struct Call {
     pub cwd: Bytes,
     /// `None` until a step asks for it.
     pub stdin: Option<Bytes>,
+    /// It stands for an input that is too large to keep.
+    pub stdin_digest: Option<String>,
     /// What was found at each path that a step has asked about.
-    pub files: HashMap<(PathBuf, Question), Finding>,
+    pub files: HashMap<(PathBuf, Question), FileFacts>,
     /// Matching has emptied a pipe that cannot be put back, so a real tool would miss its content.
     pub has_drained_pipe: bool,
     /// This input was read, and this output written, to tell scripts apart.
@@ -38,6 +40,8 @@ impl Call {
 /// What must be read before a step can be judged. No lock is held while it is.
 pub enum Need {
     Stdin,
+    /// All of stdin, or only its digest if it is above the limit.
+    StdinDigest,
     File(PathBuf, Question),
 }
 
@@ -49,12 +53,14 @@ pub enum Question {
     Content,
     Digest,
     Names,
+    Target,
+    Mode,
     TreeDigest,
     Changes,
 }
 
 #[derive(Clone)]
-pub enum Finding {
+pub enum FileFacts {
     Missing,
     /// The text says why the question has no answer.
     Unreadable(String),
@@ -65,6 +71,10 @@ pub enum Finding {
     Digest(String),
     /// The entries of a folder at any depth, as relative paths.
     Names(Vec<Bytes>),
+    /// It is `None` for anything but a link.
+    Target(Option<Bytes>),
+    /// It is `None` where files have no modes.
+    Mode(Option<u32>),
     /// This holds an entry that has changed since the session began, if any has.
     Changes(Option<PathBuf>),
 }

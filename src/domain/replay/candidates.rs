@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::cursor::Cursor;
 use super::journal::{Counter, Progress};
-use super::lookup::{Trail, step_trails};
+use super::lookup::{ReadStdin, Trail, step_trails};
 use super::plan::{Placement, Plan, PlannedStep};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
@@ -17,6 +17,17 @@ impl Placement {
     pub fn is_released(&self, progress: &dyn Progress) -> Result<bool, AdapterError> {
         for &(earlier, min) in self.after.iter().chain(&self.also_after) {
             if progress.counter(Counter::count(earlier))? < min {
+                return Ok(false);
+            }
+        }
+        let calls_of = |steps: &[u32]| -> Result<u64, AdapterError> {
+            let counts = steps
+                .iter()
+                .map(|&step| progress.counter(Counter::count(step)));
+            counts.sum()
+        };
+        for twins in &self.after_twins {
+            if calls_of(&twins.steps)? <= calls_of(&twins.followers)? {
                 return Ok(false);
             }
         }
@@ -65,6 +76,7 @@ impl<'a> Candidates<'a> {
         plan: &'a dyn Plan,
         progress: &'a dyn Progress,
         argv: &[Bytes],
+        stdin: ReadStdin,
         window: &Range<u32>,
     ) -> Result<Self, AdapterError> {
         let mut candidates = Self {
@@ -77,7 +89,7 @@ impl<'a> Candidates<'a> {
         if window.len() <= NARROW_WINDOW {
             candidates.add_run(Trail::Every, window.start)?;
         } else {
-            for trail in step_trails(plan, argv, window)? {
+            for trail in step_trails(plan, argv, stdin, window)? {
                 candidates.add_run(trail, window.start)?;
             }
         }
@@ -94,7 +106,7 @@ impl<'a> Candidates<'a> {
             used_up_since: None,
         };
         // A step's shortcut belongs to the one keyed trail that the step lies on.
-        if trail != Trail::Every {
+        if matches!(trail, Trail::Keyed(_) | Trail::Replaced(_)) {
             let resume = self.progress.counter(Counter::resume(first))? as u32;
             run.next = Some(first.max(resume));
             run.used_up_since = Some(first);
@@ -116,7 +128,9 @@ impl<'a> Candidates<'a> {
             {
                 self.shortcuts.push((Counter::resume(first), step.into()));
             }
-            if planned.placement.is_released(self.progress)? {
+            if matches!(run.trail, Trail::Replaced(_)) {
+                run.next = None;
+            } else if planned.placement.is_released(self.progress)? {
                 return Ok(Some(Candidate {
                     step,
                     planned,

@@ -1,13 +1,18 @@
 //! Judges a call by the criteria of one step, whatever its place in the order.
+//!
+//! Matching, diagnosis and `update` all ask here. `examiner` puts a difference into words.
 
 use super::arguments::arguments_fit;
 use super::baseline::Baseline;
 use super::call::{Call, Need};
 use super::file_criteria::{FileJudge, FileJudgement};
 use crate::domain::pattern::{MatchError, Scope, Variables, YamlReader, data_difference};
-use crate::domain::scenario::{Content, Expectation, Fixtures, OTHER_VARIABLES, Watch};
+use crate::domain::scenario::{
+    Content, Expectation, FileCheck, Fixtures, OTHER_VARIABLES, WatchList,
+};
+use crate::domain::system::{TMPDIR, respelt};
 
-/// The first criterion of a step that a call does not meet.
+/// A criterion of a step that a call does not meet.
 pub enum Unmet {
     Argv,
     Cwd,
@@ -17,8 +22,15 @@ pub enum Unmet {
     /// The criterion at this index of `files`.
     File(usize),
     Stdin,
-    /// The next criterion cannot be judged yet.
-    Unread(Need),
+    /// The criterion cannot be judged until this has been read.
+    Unread(Need, Box<Unmet>),
+}
+
+/// How many unmet criteria a judgement looks for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Depth {
+    First,
+    All,
 }
 
 /// Whether `meta.watch_env` applies. It would only let a stub miss a call, or a forbidden call through.
@@ -59,89 +71,114 @@ impl<'a> Criteria<'a> {
         if !arguments_fit(scope, expectation, &self.call.argv)? {
             return Ok(Some(Unmet::Argv));
         }
+        let mut unmet = self.unmet_beyond_arguments(scope, expectation, watching, Depth::First)?;
+        Ok(unmet.pop())
+    }
+
+    /// It keeps what the scope has bound, and adds what the fitting criteria bind.
+    pub fn unmet_beyond_arguments(
+        &self,
+        scope: &mut Scope,
+        expectation: &Expectation,
+        watching: Watching,
+        depth: Depth,
+    ) -> Result<Vec<Unmet>, MatchError> {
+        let mut unmet = Vec::new();
+        let is_done = |unmet: &[Unmet]| depth == Depth::First && !unmet.is_empty();
         if let Some(pattern) = &expectation.cwd
             && !self.cwd_fits(scope, pattern)?
         {
-            return Ok(Some(Unmet::Cwd));
+            unmet.push(Unmet::Cwd);
         }
-        if let Some(name) = self.unfitting_variable(scope, expectation)? {
-            return Ok(Some(Unmet::Env(name.clone())));
-        }
-        if watching == Watching::On
-            && let Some(name) = self.changed_variable(expectation)
-        {
-            return Ok(Some(Unmet::Watched(name)));
-        }
-        for (index, criterion) in expectation.files.iter().enumerate() {
-            match self.files().judge(scope, expectation, criterion)? {
-                FileJudgement::Fits => {}
-                FileJudgement::Needs(need) => return Ok(Some(Unmet::Unread(need))),
-                _ => return Ok(Some(Unmet::File(index))),
+        let environment = self.variables.environment;
+        for (name, pattern) in &expectation.env {
+            if is_done(&unmet) {
+                return Ok(unmet);
+            }
+            match environment.var(name) {
+                Some(value) if scope.matches(pattern, &value)? => {}
+                _ => unmet.push(Unmet::Env(name.clone())),
             }
         }
-        self.unmet_by_stdin(scope, expectation)
+        for name in &expectation.unset_env {
+            if !is_done(&unmet) && environment.var(name).is_some() {
+                unmet.push(Unmet::Env(name.clone()));
+            }
+        }
+        if watching == Watching::On {
+            for name in self.changed_variables(expectation) {
+                if !is_done(&unmet) {
+                    unmet.push(Unmet::Watched(name));
+                }
+            }
+        }
+        for (index, criterion) in expectation.files.iter().enumerate() {
+            if is_done(&unmet) {
+                return Ok(unmet);
+            }
+            let file = Unmet::File(index);
+            match self.files().judge(scope, expectation, criterion)? {
+                FileJudgement::Fits => {}
+                FileJudgement::Needs(need) => unmet.push(Unmet::Unread(need, file.into())),
+                _ => unmet.push(file),
+            }
+        }
+        if !is_done(&unmet) {
+            unmet.extend(self.unmet_by_stdin(scope, expectation)?);
+        }
+        Ok(unmet)
     }
 
     /// A folder that was entered through a link fits under either of its names.
-    pub fn cwd_fits(&self, scope: &mut Scope, pattern: &[u8]) -> Result<bool, MatchError> {
+    fn cwd_fits(&self, scope: &mut Scope, pattern: &[u8]) -> Result<bool, MatchError> {
         if scope.matches(pattern, &self.call.cwd)? {
             return Ok(true);
         }
-        match self.variables.environment.logical_cwd() {
-            Some(logical) if logical != self.call.cwd => scope.matches(pattern, &logical),
-            _ => Ok(false),
-        }
-    }
-
-    pub fn unfitting_variable<'e>(
-        &self,
-        scope: &mut Scope,
-        expectation: &'e Expectation,
-    ) -> Result<Option<&'e String>, MatchError> {
-        let environment = self.variables.environment;
-        for (name, pattern) in &expectation.env {
-            match environment.var(name) {
-                Some(value) if scope.matches(pattern, &value)? => {}
-                _ => return Ok(Some(name)),
+        let mut spellings = Vec::from_iter(self.variables.environment.logical_cwd());
+        spellings.extend(respelt(&self.call.cwd, &self.variables.spellings(TMPDIR)));
+        for spelling in spellings {
+            if spelling != self.call.cwd && scope.matches(pattern, &spelling)? {
+                return Ok(true);
             }
         }
-        Ok(expectation
-            .unset_env
-            .iter()
-            .find(|name| environment.var(name).is_some()))
+        Ok(false)
     }
 
-    pub fn changed_variable(&self, expectation: &Expectation) -> Option<String> {
-        let is_named = |name: &String| {
-            expectation.env.contains_key(name) || expectation.unset_env.contains(name)
-        };
+    /// The watched variables that have changed, and that the step does not name.
+    fn changed_variables(&self, expectation: &Expectation) -> Vec<String> {
+        let mut changed = self.changed_variables.to_vec();
         if expectation.unset_env.contains(OTHER_VARIABLES) {
-            let watch = Watch::new(&self.variables.meta.watch_env);
-            let mut names = self
-                .variables
-                .environment
-                .vars()
-                .into_iter()
-                .map(|(name, _)| name);
-            return names.find(|name| watch.covers(name) && !is_named(name));
+            let watch = WatchList::new(&self.variables.meta.watch_env);
+            let all = self.variables.environment.vars().into_iter();
+            changed = Vec::from_iter(all.map(|(name, _)| name).filter(|name| watch.covers(name)));
         }
-        self.changed_variables
-            .iter()
-            .find(|name| !is_named(name))
-            .cloned()
+        changed.retain(|name| {
+            !expectation.env.contains_key(name) && !expectation.unset_env.contains(name)
+        });
+        changed
     }
 
-    pub fn unmet_by_stdin(
+    fn unmet_by_stdin(
         &self,
         scope: &mut Scope,
         expectation: &Expectation,
     ) -> Result<Option<Unmet>, MatchError> {
-        if expectation.stdin.is_none() && expectation.stdin_data.is_none() {
+        if !expectation.reads_stdin() {
             return Ok(None);
         }
+        let unread = |need| Ok(Some(Unmet::Unread(need, Unmet::Stdin.into())));
         let Some(stdin) = &self.call.stdin else {
-            return Ok(Some(Unmet::Unread(Need::Stdin)));
+            return match (&expectation.stdin_check, &self.call.stdin_digest) {
+                (Some(FileCheck::Sha256(wanted)), Some(digest)) if wanted == digest => Ok(None),
+                (_, Some(_)) => Ok(Some(Unmet::Stdin)),
+                (Some(FileCheck::Sha256(_)), None) => unread(Need::StdinDigest),
+                (_, None) => unread(Need::Stdin),
+            };
         };
+        if let Some(check) = &expectation.stdin_check {
+            let judged = self.files().judge_content(scope, check, stdin)?;
+            return Ok((!matches!(judged, FileJudgement::Fits)).then_some(Unmet::Stdin));
+        }
         let fits = match (&expectation.stdin, &expectation.stdin_data) {
             (Some(Content::Inline(pattern)), _) => scope.matches_lines(pattern, stdin)?,
             (Some(Content::File(path)), _) => self.fixtures.read(path)? == *stdin,

@@ -28,7 +28,7 @@ const LEAST_LIKENESS: f64 = 0.7;
 const LIKENESS_OF_FITTING_ARGV: f64 = 2.0;
 
 /// A step that the call may have been meant for.
-struct Suspect {
+struct Lookalike {
     step: u32,
     planned: PlannedStep,
     /// How many calls it has taken.
@@ -55,16 +55,22 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch, Matc
         },
     };
 
-    let mut suspects = diagnosis.ranked_suspects()?;
+    let mut lookalikes = diagnosis.ranked_lookalikes()?;
     let mut expected = None;
-    if let Some(best) = suspects.iter().position(|suspect| suspect.is_open) {
-        expected = Some(diagnosis.explain(&suspects.remove(best))?);
+    if let Some(best) = lookalikes.iter().position(|lookalike| lookalike.is_open) {
+        expected = Some(diagnosis.explain(&lookalikes.remove(best))?);
     }
     let mut others = Vec::new();
-    for suspect in suspects.iter().take(MOST_SHOWN) {
-        others.push(diagnosis.explain(suspect)?);
+    for lookalike in lookalikes.iter().take(MOST_SHOWN) {
+        others.push(diagnosis.explain(lookalike)?);
     }
-    Ok(Mismatch { expected, others })
+    let ban = matcher.ban(&mut diagnosis.examiner.scope)?;
+    Ok(Mismatch {
+        expected,
+        others,
+        ban,
+        as_recorded: Vec::new(),
+    })
 }
 
 struct Diagnosis<'a> {
@@ -75,19 +81,19 @@ struct Diagnosis<'a> {
 
 impl Diagnosis<'_> {
     /// The most alike come first, and among equals the nearest to the window.
-    fn ranked_suspects(&mut self) -> Result<Vec<Suspect>, MatchError> {
-        let mut suspects = Vec::new();
+    fn ranked_lookalikes(&mut self) -> Result<Vec<Lookalike>, MatchError> {
+        let mut lookalikes = Vec::new();
         for step in self.steps_to_examine()? {
-            if let Some(suspect) = self.suspect(step)? {
-                suspects.push(suspect);
+            if let Some(lookalike) = self.lookalike(step)? {
+                lookalikes.push(lookalike);
             }
         }
-        let distance = |suspect: &Suspect| suspect.step.abs_diff(self.window.start);
-        suspects.sort_by(|a, b| {
+        let distance = |lookalike: &Lookalike| lookalike.step.abs_diff(self.window.start);
+        lookalikes.sort_by(|a, b| {
             let by_likeness = b.likeness.total_cmp(&a.likeness);
             by_likeness.then(distance(a).cmp(&distance(b)))
         });
-        Ok(suspects)
+        Ok(lookalikes)
     }
 
     /// The steps around the window, and a few from anywhere that the index has for the call.
@@ -97,7 +103,7 @@ impl Diagnosis<'_> {
         let first = self.window.start.saturating_sub(MOST_EXAMINED_BEHIND);
         let mut steps: BTreeSet<u32> = (first..plan.step_count()).take(MOST_EXAMINED).collect();
         let all = 0..plan.step_count();
-        for trail in step_trails(plan, &call.argv, &all)? {
+        for trail in step_trails(plan, &call.argv, None, &all)? {
             for mut from in [0, self.window.start] {
                 for _ in 0..MOST_SHOWN {
                     let next = trail.first_from(plan, from)?;
@@ -112,7 +118,7 @@ impl Diagnosis<'_> {
         Ok(steps)
     }
 
-    fn suspect(&mut self, step: u32) -> Result<Option<Suspect>, MatchError> {
+    fn lookalike(&mut self, step: u32) -> Result<Option<Lookalike>, MatchError> {
         let matcher = self.matcher;
         let planned = matcher.plan.step(step)?;
         let count = matcher.progress.counter(Counter::count(step))?;
@@ -129,7 +135,7 @@ impl Diagnosis<'_> {
         if !is_open && likeness <= LEAST_LIKENESS {
             return Ok(None);
         }
-        Ok(Some(Suspect {
+        Ok(Some(Lookalike {
             step,
             planned,
             count,
@@ -150,26 +156,26 @@ impl Diagnosis<'_> {
         Ok(strsim::normalized_levenshtein(&expected, &received))
     }
 
-    fn explain(&mut self, suspect: &Suspect) -> Result<Near, MatchError> {
-        let expectation = &suspect.planned.expectation;
+    fn explain(&mut self, lookalike: &Lookalike) -> Result<Near, MatchError> {
+        let expectation = &lookalike.planned.expectation;
         let reason = match self.examiner.reason(expectation)? {
             Some(reason) => reason,
-            None => self.why_not_open(suspect),
+            None => self.why_not_open(lookalike),
         };
         Ok(Near {
-            step: suspect.step,
-            location: suspect.planned.location.clone(),
+            step: lookalike.step,
+            location: lookalike.planned.location.clone(),
             argv: self.examiner.redactor.mask_all(&expectation.words()),
             reason,
         })
     }
 
-    fn why_not_open(&self, suspect: &Suspect) -> Reason {
-        if let Some(max) = suspect.planned.expectation.calls.max
-            && suspect.count >= max
+    fn why_not_open(&self, lookalike: &Lookalike) -> Reason {
+        if let Some(max) = lookalike.planned.expectation.calls.max
+            && lookalike.count >= max
         {
             Reason::UsedUp { max }
-        } else if suspect.step < self.window.start {
+        } else if lookalike.step < self.window.start {
             Reason::AlreadyPassed
         } else {
             Reason::TooEarly

@@ -1,5 +1,7 @@
 //! Says how a call differs from the criteria of one step, with its secrets masked.
 
+use std::collections::BTreeSet;
+
 use super::arguments::{Pairing, Unpaired};
 use super::criteria::{Criteria, Unmet, Watching};
 use super::excerpts::Excerpts;
@@ -13,7 +15,7 @@ use crate::domain::redaction::{PLACEHOLDER, Redactor, is_named_like_secret};
 use crate::domain::scenario::{
     Content, Data, DataFormat, Expectation, FileCheck, FileCriterion, OTHER_VARIABLES,
 };
-use crate::domain::text::Bytes;
+use crate::domain::text::{Bytes, Paired, pair_up};
 
 pub struct Examiner<'a> {
     pub criteria: &'a Criteria<'a>,
@@ -22,6 +24,7 @@ pub struct Examiner<'a> {
 }
 
 const LONGEST_DATA: usize = 300;
+const MOST_MOVED: usize = 40;
 
 impl Examiner<'_> {
     /// Gives `None` when the call meets every criterion that can be checked.
@@ -36,7 +39,7 @@ impl Examiner<'_> {
             return Ok(None);
         };
         let reason = match unmet {
-            Unmet::Unread(_) => return Ok(None),
+            Unmet::Unread(..) => return Ok(None),
             Unmet::Argv => self.arguments(expectation)?,
             Unmet::Cwd => {
                 Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&criteria.call.cwd))?)
@@ -88,6 +91,9 @@ impl Examiner<'_> {
         {
             return Ok(reason);
         }
+        if let Some(reason) = self.rearranged(&patterns, &argv) {
+            return Ok(reason);
+        }
         let mut begins_with = |patterns: &[Bytes]| {
             let open_ended = [patterns, &[REST.into()]].concat();
             self.scope.bound = bound_by_flags.clone();
@@ -110,6 +116,47 @@ impl Examiner<'_> {
             })
         } else {
             Ok(Reason::BesideFlags(difference))
+        }
+    }
+
+    /// Gives `None` if an argument has changed, which its position tells better.
+    fn rearranged(&mut self, patterns: &[Bytes], argv: &[Bytes]) -> Option<Reason> {
+        let bound = self.scope.bound.clone();
+        let mut fits = |pattern: usize, index: usize| {
+            let fits = self.scope.matches(&patterns[pattern], &argv[index]);
+            self.scope.bound = bound.clone();
+            fits.unwrap_or(false)
+        };
+        let is_wildcard = |pattern: usize| is_rest(&patterns[pattern]);
+        let (mut removed, mut added) = (BTreeSet::from_iter(0..patterns.len()), Vec::new());
+        for paired in pair_up(patterns.len(), argv.len(), is_wildcard, &mut fits) {
+            match paired {
+                Paired::Both(pattern, _) | Paired::Wildcard(pattern) => {
+                    removed.remove(&pattern);
+                }
+                Paired::OnlyText(index) => added.push(index),
+            }
+        }
+        let shown = |words: &[Bytes], indexes: Vec<usize>| {
+            let masked = self.redactor.mask_arguments(words);
+            indexes
+                .into_iter()
+                .map(|index| masked[index].clone())
+                .collect()
+        };
+        match (removed.len(), added.len()) {
+            _ if removed.contains(&0) => None,
+            (0, 0) => None,
+            (0, _) => Some(Reason::Added(shown(argv, added))),
+            (_, 0) => Some(Reason::Removed(shown(patterns, Vec::from_iter(removed)))),
+            (gone, come) if gone == come && come <= MOST_MOVED => {
+                for pattern in removed {
+                    let partner = added.iter().position(|&index| fits(pattern, index))?;
+                    added.remove(partner);
+                }
+                Some(Reason::Reordered)
+            }
+            _ => None,
         }
     }
 
@@ -188,19 +235,32 @@ impl Examiner<'_> {
         let path = self
             .redactor
             .mask(&filled_in(&self.scope, &criterion.path)?.text);
+        let files = self.criteria.files();
+        let judged = files.judge(&mut self.scope, expectation, criterion)?;
+        self.content(path, &criterion.check, judged)
+    }
+
+    fn content(
+        &mut self,
+        path: Bytes,
+        check: &FileCheck,
+        judged: FileJudgement,
+    ) -> Result<Reason, MatchError> {
         let subject = format!("the file {path}");
-        let content = match self
-            .criteria
-            .files()
-            .judge(&mut self.scope, expectation, criterion)?
-        {
+        let content = match judged {
             FileJudgement::WrongContent(content) => content,
+            FileJudgement::WrongMember(member, check) => {
+                let files = self.criteria.files();
+                let judged = files.judge_content(&mut self.scope, &check, &member.content)?;
+                let name = self.redactor.mask(&member.path);
+                return self.content(format!("{name} in {path}").into(), &check, judged);
+            }
             FileJudgement::Wrong(fault) => return Ok(self.fault(subject, &fault)),
             FileJudgement::Fits | FileJudgement::Needs(_) => {
                 return Ok(self.fault(subject, "differs"));
             }
         };
-        let wanted = match &criterion.check {
+        let wanted = match check {
             FileCheck::Content(pattern) => Content::Inline(pattern.clone()),
             FileCheck::From(fixture) => Content::File(fixture.clone()),
             FileCheck::Data(data) => return self.data_or_fault(subject, data, content),
@@ -241,7 +301,13 @@ impl Examiner<'_> {
     }
 
     fn stdin(&mut self, expectation: &Expectation) -> Result<Reason, MatchError> {
-        let received = self.criteria.call.stdin.as_deref().unwrap_or_default();
+        let call = self.criteria.call;
+        if let (Some(check), Some(stdin)) = (&expectation.stdin_check, &call.stdin) {
+            let files = self.criteria.files();
+            let judged = files.judge_content(&mut self.scope, check, stdin)?;
+            return self.content("on stdin".into(), check, judged);
+        }
+        let received = call.stdin.as_deref().unwrap_or_default();
         match (&expectation.stdin, &expectation.stdin_data) {
             (Some(wanted), _) => Ok(Reason::Stdin(self.excerpts(wanted, received)?)),
             (None, Some(data)) => self.data_or_fault("stdin".into(), data, received),

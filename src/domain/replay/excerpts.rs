@@ -19,7 +19,6 @@ pub struct Excerpts {
     pub first_line: usize,
     pub expected: Bytes,
     pub received: Bytes,
-    #[serde(default)]
     pub has_all_received: bool,
 }
 

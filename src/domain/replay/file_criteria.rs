@@ -2,17 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use super::call::{Call, Finding, Need, Question};
+use super::call::{Call, FileFacts, Need, Question};
 use super::names::names_fault;
+use crate::domain::files::{Member, members_of};
 use crate::domain::pattern::{MatchError, Scope, YamlReader, data_difference, filled_in};
-use crate::domain::scenario::{Expectation, FileCheck, FileCriterion, Fixtures};
-use crate::domain::text::Bytes;
+use crate::domain::scenario::{Access, Expectation, FileCheck, FileCriterion, Fixtures};
+use crate::domain::text::{Bytes, digest_of};
 
 pub enum FileJudgement<'a> {
     Fits,
     Needs(Need),
     /// The file has this content, which is not the one expected.
     WrongContent(&'a Bytes),
+    /// This file of the archive does not meet its check.
+    WrongMember(Member, FileCheck),
     /// The text says what is wrong, as the rest of a sentence about the file.
     Wrong(String),
 }
@@ -40,28 +43,42 @@ impl<'a> FileJudge<'a> {
             return Ok(FileJudgement::Wrong("has no known path".into()));
         }
         let path = self.call.cwd.path().join(named.text.path());
+        if !criterion.access.is_any() {
+            let Some(finding) = self.call.files.get(&(path.clone(), Question::Mode)) else {
+                return Ok(FileJudgement::Needs(Need::File(path, Question::Mode)));
+            };
+            if let Some(fault) = access_fault(criterion.access, finding) {
+                return Ok(FileJudgement::Wrong(fault));
+            }
+        }
         let at_start = expectation.files_at_start.get(&start_key(&path));
         let question = match criterion.check {
-            FileCheck::Content(_) | FileCheck::From(_) | FileCheck::Data(_) => Question::Content,
+            FileCheck::Content(_)
+            | FileCheck::From(_)
+            | FileCheck::Data(_)
+            | FileCheck::Members(_) => Question::Content,
             FileCheck::Sha256(_) => Question::Digest,
             FileCheck::Names(_) => Question::Names,
+            FileCheck::Link(_) => Question::Target,
             FileCheck::Nonempty => Question::Presence,
-            FileCheck::Absent => Question::Existence,
+            FileCheck::Absent | FileCheck::Exists => Question::Existence,
             FileCheck::Unchanged if at_start.is_some() => Question::TreeDigest,
             FileCheck::Unchanged => Question::Changes,
         };
         let Some(finding) = self.call.files.get(&(path.clone(), question)) else {
             return Ok(FileJudgement::Needs(Need::File(path, question)));
         };
-        if let Finding::Content(content) = finding {
-            if self.content_fits(scope, &criterion.check, content)? {
-                return Ok(FileJudgement::Fits);
-            }
-            return Ok(FileJudgement::WrongContent(content));
+        if let FileFacts::Content(content) = finding {
+            return self.judge_content(scope, &criterion.check, content);
         }
         let fault = match (&criterion.check, finding) {
-            (FileCheck::Names(patterns), Finding::Names(names)) => {
+            (FileCheck::Names(patterns), FileFacts::Names(names)) => {
                 names_fault(scope, patterns, names)?
+            }
+            (FileCheck::Link(pattern), FileFacts::Target(Some(target))) => {
+                let wanted = filled_in(scope, pattern)?.text;
+                let fits = scope.matches(pattern, target)?;
+                (!fits).then(|| format!("leads to {target}, not {wanted}"))
             }
             (check, _) => fault(check, finding, at_start),
         };
@@ -71,39 +88,99 @@ impl<'a> FileJudge<'a> {
         })
     }
 
-    fn content_fits(
+    pub fn judge_content<'c>(
         &self,
         scope: &mut Scope,
         check: &FileCheck,
-        content: &Bytes,
-    ) -> Result<bool, MatchError> {
-        match check {
-            FileCheck::Content(pattern) => scope.matches_lines(pattern, content),
-            FileCheck::From(fixture) => Ok(self.fixtures.read(fixture)? == *content),
-            FileCheck::Data(data) => {
-                Ok(data_difference(scope, self.yaml, data, content)?.is_none())
+        content: &'c Bytes,
+    ) -> Result<FileJudgement<'c>, MatchError> {
+        let by_fault = |facts| match fault(check, &facts, None) {
+            Some(fault) => FileJudgement::Wrong(fault),
+            None => FileJudgement::Fits,
+        };
+        let fits = match check {
+            FileCheck::Content(pattern) => scope.matches_lines(pattern, content)?,
+            FileCheck::From(fixture) => self.fixtures.read(fixture)? == *content,
+            FileCheck::Data(data) => data_difference(scope, self.yaml, data, content)?.is_none(),
+            FileCheck::Members(wanted) => return self.judge_members(scope, wanted, content),
+            FileCheck::Sha256(_) => return Ok(by_fault(FileFacts::Digest(digest_of(content)))),
+            FileCheck::Nonempty => {
+                let is_empty = content.is_empty();
+                return Ok(by_fault(FileFacts::Present { is_empty }));
             }
-            _ => Ok(false),
+            FileCheck::Exists => true,
+            FileCheck::Names(_) | FileCheck::Link(_) | FileCheck::Absent | FileCheck::Unchanged => {
+                false
+            }
+        };
+        if fits {
+            Ok(FileJudgement::Fits)
+        } else {
+            Ok(FileJudgement::WrongContent(content))
         }
+    }
+
+    fn judge_members(
+        &self,
+        scope: &mut Scope,
+        wanted: &[FileCriterion],
+        archive: &[u8],
+    ) -> Result<FileJudgement<'static>, MatchError> {
+        let mut members = match members_of(archive) {
+            Ok(members) => members,
+            Err(error) => return Ok(FileJudgement::Wrong(format!("cannot be opened: {error}"))),
+        };
+        let patterns = Vec::from_iter(wanted.iter().map(|member| member.path.clone()));
+        let names = Vec::from_iter(members.iter().map(|member| member.path.clone()));
+        if let Some(fault) = names_fault(scope, &patterns, &names)? {
+            return Ok(FileJudgement::Wrong(fault));
+        }
+        for FileCriterion { path, check, .. } in wanted {
+            let mut position = 0;
+            while position < members.len() && !scope.matches(path, &members[position].path)? {
+                position += 1;
+            }
+            if position == members.len() {
+                return Ok(FileJudgement::Wrong(format!("lacks the entry {path}")));
+            }
+            let member = members.remove(position);
+            let judged = self.judge_content(scope, check, &member.content)?;
+            if !matches!(judged, FileJudgement::Fits) {
+                return Ok(FileJudgement::WrongMember(member, check.clone()));
+            }
+        }
+        Ok(FileJudgement::Fits)
     }
 }
 
-fn fault(check: &FileCheck, finding: &Finding, at_start: Option<&String>) -> Option<String> {
+fn access_fault(wanted: Access, finding: &FileFacts) -> Option<String> {
+    let FileFacts::Mode(Some(mode)) = *finding else {
+        return None;
+    };
+    let found = Vec::from_iter(Access::of_mode(mode).words());
+    let lacking = wanted.words().find(|word| !found.contains(word))?;
+    Some(format!("is not {lacking}, since its mode is {mode:04o}"))
+}
+
+fn fault(check: &FileCheck, finding: &FileFacts, at_start: Option<&String>) -> Option<String> {
     const CHANGED: &str = "has changed since the session began";
     match (check, finding) {
-        (FileCheck::Absent, Finding::Missing) => None,
+        (FileCheck::Absent, FileFacts::Missing) => None,
         (FileCheck::Absent, _) => Some("exists, but must be absent".into()),
-        (_, Finding::Missing) => Some("does not exist".into()),
-        (_, Finding::Unreadable(reason)) => Some(format!("cannot be read: {reason}")),
-        (_, Finding::Present { is_empty }) => is_empty.then(|| "is empty".into()),
-        (FileCheck::Sha256(wanted), Finding::Digest(digest)) => {
+        (_, FileFacts::Missing) => Some("does not exist".into()),
+        (_, FileFacts::Unreadable(reason)) => Some(format!("cannot be read: {reason}")),
+        (_, FileFacts::Present { is_empty }) => is_empty.then(|| "is empty".into()),
+        (FileCheck::Sha256(wanted), FileFacts::Digest(digest)) => {
             (wanted != digest).then(|| format!("has the sha256 {digest}, not {wanted}"))
         }
-        (_, Finding::Digest(digest)) => (at_start != Some(digest)).then(|| CHANGED.into()),
-        (_, Finding::Changes(changed)) => {
+        (_, FileFacts::Digest(digest)) => (at_start != Some(digest)).then(|| CHANGED.into()),
+        (_, FileFacts::Changes(changed)) => {
             let entry = Bytes::from_os(changed.as_ref()?);
             Some(format!("{CHANGED}, at {entry}"))
         }
-        (_, Finding::Content(_) | Finding::Names(_)) => Some("has other content".into()),
+        (_, FileFacts::Target(_)) => Some("is not a link".into()),
+        (_, FileFacts::Content(_) | FileFacts::Names(_) | FileFacts::Mode(_)) => {
+            Some("has other content".into())
+        }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::mismatch::Mismatch;
+use crate::domain::files::FileIdentity;
 use crate::domain::pattern::Captures;
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, is_default};
@@ -125,9 +126,6 @@ pub enum Fact {
     Failed {
         call: EntryId,
         reason: String,
-        /// What a conversation expected, and what it received instead.
-        #[serde(default, skip_serializing_if = "is_default")]
-        wrong_input: Option<(Bytes, Bytes)>,
     },
     /// The real tool behind a passthrough call ended, or the command of a computed answer did.
     Exited {
@@ -147,6 +145,12 @@ pub struct CallRecord {
     /// When the call came, in microseconds since the Unix epoch. Earlier releases did not note it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub at: Option<u64>,
+    /// In a run with markers, the commands of the script that led to the call.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stack: Option<Bytes>,
+    /// In a run with a failure, the pipe or the file that the call prints to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub output: Option<FileIdentity>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

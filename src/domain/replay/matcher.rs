@@ -1,20 +1,24 @@
 //! Decides, from the plan and the progress so far, which step takes a call.
 
 use std::mem;
+use std::ops::Range;
 
 use super::call::Need;
 use super::candidates::{Candidate, Candidates};
 use super::criteria::{Criteria, Unmet, Watching};
 use super::cursor::Cursor;
 use super::journal::{Counter, Progress};
-use super::lookup::{forbidden_steps, possible_stubs};
+use super::lookup::{ReadStdin, forbidden_steps, possible_stubs};
+use super::mismatch::Ban;
 use super::plan::{Key, Plan};
 use crate::domain::pattern::{Captures, MatchError, Scope};
 use crate::domain::scenario::{Location, Order};
+use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
 use crate::domain::validation::Reply;
 
-/// Further rivals are looked at only once these are ruled out.
-const MOST_RIVALS: usize = 64;
+/// Further candidates are looked at only once these are ruled out.
+const MOST_CANDIDATES: usize = 64;
 
 pub enum Decision {
     Matched(Taken),
@@ -34,7 +38,7 @@ pub struct Taken {
 }
 
 /// A step that could take a call.
-pub struct Rival {
+pub struct FittingStep {
     pub step: u32,
     pub bound: Captures,
     pub reply: Reply,
@@ -50,11 +54,13 @@ impl Matcher<'_> {
     pub fn decide(&self) -> Result<Decision, MatchError> {
         let stored = |name: &str| self.progress.captured(name);
         let mut scope = Scope::new(self.criteria.variables, &stored);
+        if self.never_rule(&mut scope)?.is_some() {
+            return Ok(Decision::Mismatch);
+        }
         let Some(cursor) = self.cursor()? else {
             return self.unmatched(&mut scope);
         };
-        let argv = &self.criteria.call.argv;
-        let mut candidates = Candidates::new(self.plan, self.progress, argv, &cursor.window)?;
+        let mut candidates = self.candidates_at(&cursor)?;
         let mut last_resort = None;
         while let Some(candidate) = candidates.next_candidate()? {
             let expectation = &candidate.planned.expectation;
@@ -62,7 +68,7 @@ impl Matcher<'_> {
                 .criteria
                 .first_unmet(&mut scope, expectation, Watching::On)?
             {
-                Some(Unmet::Unread(need)) => return Ok(Decision::Needs(need)),
+                Some(Unmet::Unread(need, _)) => return Ok(Decision::Needs(need)),
                 Some(_) => {}
                 None => {
                     let mut counters = candidate.counters_after_call(&cursor);
@@ -74,6 +80,11 @@ impl Matcher<'_> {
                         bound: mem::take(&mut scope.bound),
                         counters,
                     };
+                    if let Some(refusal) =
+                        self.refusal(&mut scope, cursor.window.start..taken.step)?
+                    {
+                        return Ok(refusal);
+                    }
                     if !self.criteria.call.ruled_out.contains(&taken.step) {
                         return Ok(Decision::Matched(taken));
                     }
@@ -88,53 +99,98 @@ impl Matcher<'_> {
     }
 
     /// The steps that are not ruled out and fit the call as far as it has been read, in order.
-    pub fn rivals(&self) -> Result<Vec<Rival>, MatchError> {
+    pub fn candidates(&self) -> Result<Vec<FittingStep>, MatchError> {
         let stored = |name: &str| self.progress.captured(name);
         let mut scope = Scope::new(self.criteria.variables, &stored);
-        let mut rivals = Vec::new();
+        let mut fitting = Vec::new();
         let Some(cursor) = self.cursor()? else {
-            return Ok(rivals);
+            return Ok(fitting);
         };
         let call = self.criteria.call;
-        let mut candidates = Candidates::new(self.plan, self.progress, &call.argv, &cursor.window)?;
-        while rivals.len() < MOST_RIVALS
+        let mut candidates = self.candidates_at(&cursor)?;
+        while fitting.len() < MOST_CANDIDATES
             && let Some(Candidate { step, planned, .. }) = candidates.next_candidate()?
         {
             let unmet =
                 self.criteria
                     .first_unmet(&mut scope, &planned.expectation, Watching::On)?;
-            if matches!(unmet, None | Some(Unmet::Unread(_))) && !call.ruled_out.contains(&step) {
+            if matches!(unmet, None | Some(Unmet::Unread(..))) && !call.ruled_out.contains(&step) {
                 let bound = mem::take(&mut scope.bound);
-                rivals.push(Rival {
+                fitting.push(FittingStep {
                     step,
                     bound,
                     reply: self.plan.reply(step)?,
                 });
             }
         }
-        Ok(rivals)
+        Ok(fitting)
     }
 
-    /// A step that says "never" outranks a stub and a passthrough rule, which would hide the call.
+    fn candidates_at(&self, cursor: &Cursor) -> Result<Candidates<'_>, AdapterError> {
+        let argv = &self.criteria.call.argv;
+        Candidates::new(self.plan, self.progress, argv, self.stdin(), &cursor.window)
+    }
+
+    fn stdin(&self) -> ReadStdin<'_> {
+        let stdin = self.criteria.call.stdin.as_deref();
+        stdin.map(|stdin| (stdin, self.criteria.yaml))
+    }
+
+    /// A step with `max: 0` outranks a stub until the run has passed it, and a passthrough rule always.
     pub fn unmatched(&self, scope: &mut Scope) -> Result<Decision, MatchError> {
         let call = self.criteria.call;
-        let stubs = possible_stubs(self.plan, &call.argv)?;
-        let answer = match self.first_fitting(scope, &stubs)? {
-            Some(decision) => decision,
+        let stubs = possible_stubs(self.plan, &call.argv, self.stdin())?;
+        let (answer, forbidding) = match self.first_fitting(scope, &stubs)? {
+            Some(Decision::Needs(need)) => return Ok(Decision::Needs(need)),
+            Some(decision) => (decision, self.steps_ahead()?),
             None if !call.has_drained_pipe && self.fits_passthrough_rule(scope)? => {
-                Decision::Passthrough
+                (Decision::Passthrough, 0..self.plan.step_count())
             }
-            None => return Ok(Decision::Mismatch),
+            None => (Decision::Mismatch, self.steps_ahead()?),
         };
-        if let Decision::Needs(_) = answer {
-            return Ok(answer);
-        }
-        let forbidden = forbidden_steps(self.plan, &call.argv)?;
-        Ok(match self.first_fitting(scope, &forbidden)? {
-            Some(Decision::Needs(need)) => Decision::Needs(need),
-            Some(_) => Decision::Mismatch,
-            None => answer,
+        Ok(self.refusal(scope, forbidding)?.unwrap_or(answer))
+    }
+
+    /// The steps that the run has not passed.
+    fn steps_ahead(&self) -> Result<Range<u32>, MatchError> {
+        let first = self.cursor()?.map_or(0, |cursor| cursor.window.start);
+        Ok(first..self.plan.step_count())
+    }
+
+    /// What becomes of a call that a step with `max: 0` among these may fit.
+    fn refusal(
+        &self,
+        scope: &mut Scope,
+        among: Range<u32>,
+    ) -> Result<Option<Decision>, MatchError> {
+        Ok(match self.forbidding(scope, among)? {
+            Some(Decision::Matched(_)) => Some(Decision::Mismatch),
+            other => other,
         })
+    }
+
+    fn forbidding(
+        &self,
+        scope: &mut Scope,
+        among: Range<u32>,
+    ) -> Result<Option<Decision>, MatchError> {
+        let steps = forbidden_steps(self.plan, &self.criteria.call.argv, &among)?;
+        self.first_fitting(scope, &steps)
+    }
+
+    /// What rules out a call that nothing took, beyond its being unexpected.
+    pub fn ban(&self, scope: &mut Scope) -> Result<Option<Ban>, MatchError> {
+        if let Some(rule) = self.never_rule(scope)? {
+            return Ok(Some(Ban::Never(rule.into())));
+        }
+        Ok(match self.forbidding(scope, self.steps_ahead()?)? {
+            Some(Decision::Matched(taken)) => Some(Ban::Step(taken.step)),
+            _ => None,
+        })
+    }
+
+    pub fn never_rule(&self, scope: &mut Scope) -> Result<Option<&[Bytes]>, MatchError> {
+        self.first_rule(scope, &self.criteria.variables.meta.never)
     }
 
     /// Offers the call to these steps, wherever the scenario has got to.
@@ -149,7 +205,7 @@ impl Matcher<'_> {
                 .criteria
                 .first_unmet(scope, &planned.expectation, Watching::Off)?
             {
-                Some(Unmet::Unread(need)) => return Ok(Some(Decision::Needs(need))),
+                Some(Unmet::Unread(need, _)) => return Ok(Some(Decision::Needs(need))),
                 Some(_) => {}
                 None => {
                     return Ok(Some(Decision::Matched(Taken {
@@ -166,13 +222,22 @@ impl Matcher<'_> {
     }
 
     fn fits_passthrough_rule(&self, scope: &mut Scope) -> Result<bool, MatchError> {
-        for rule in &self.criteria.variables.meta.passthrough {
+        let rules = &self.criteria.variables.meta.passthrough;
+        Ok(self.first_rule(scope, rules)?.is_some())
+    }
+
+    fn first_rule<'r>(
+        &self,
+        scope: &mut Scope,
+        rules: &'r [Vec<Bytes>],
+    ) -> Result<Option<&'r [Bytes]>, MatchError> {
+        for rule in rules {
             scope.bound.clear();
             if scope.matches_argv(rule, &self.criteria.call.argv)? {
-                return Ok(true);
+                return Ok(Some(rule));
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     /// The position in the call's lane, if it has one.

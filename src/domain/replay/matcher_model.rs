@@ -12,7 +12,7 @@ use super::layout::MemoryPlan;
 use super::matcher::{Decision, Matcher};
 use crate::domain::pattern::{ANY, References, TemplateSyntax, Variables, YamlReader};
 use crate::domain::scenario::{
-    Bounds, Content, Expectation, Findings, Group, Meta, Order, ParsedScenario, Scenario, Step,
+    Bounds, Content, Expectation, Group, Meta, Order, ParsedScenario, Problems, Scenario, Step,
     Template,
 };
 use crate::domain::system::{AdapterError, Places};
@@ -115,13 +115,18 @@ struct Model<'a> {
 
 impl Model<'_> {
     fn decide(&self) -> Option<usize> {
-        (0..self.scenario.steps.len()).find(|&index| {
+        let taken = (0..self.scenario.steps.len()).find(|&index| {
             self.is_in_lane(index)
                 && !self.is_passed(index)
                 && !(0..index).any(|earlier| self.holds_back(earlier, index))
                 && self.step(index).calls.has_room(self.count(index))
                 && self.fits(self.step(index))
-        })
+        })?;
+        let forbids = |index: usize| {
+            let step = self.step(index);
+            step.is_forbidden() && !self.is_passed(index) && self.fits(step)
+        };
+        (!(0..taken).any(forbids)).then_some(taken)
     }
 
     fn step(&self, index: usize) -> &Expectation {
@@ -178,7 +183,7 @@ impl TemplateSyntax for NoTemplates {
 pub fn valid(scenario: &Scenario) -> ValidScenario {
     let parsed = ParsedScenario {
         scenario: scenario.clone(),
-        findings: Findings::default(),
+        findings: Problems::default(),
     };
     validate(parsed, &Permissions::default(), &[], &NoTemplates)
         .scenario

@@ -12,6 +12,19 @@ pub struct Mismatch {
     pub expected: Option<Near>,
     /// Other steps that resemble the call.
     pub others: Vec<Near>,
+    pub ban: Option<Ban>,
+    /// The call's arguments as the recorder would write them. Only a verdict has them.
+    #[serde(skip)]
+    pub as_recorded: Vec<Bytes>,
+}
+
+/// What rules a call out, so that `--allow-unexpected` does not excuse it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Ban {
+    /// This is a rule of `meta.never`.
+    Never(Vec<Bytes>),
+    /// The step with this index has `max: 0`.
+    Step(u32),
 }
 
 impl Mismatch {
@@ -38,6 +51,11 @@ pub enum Reason {
         position: usize,
         difference: Difference,
     },
+    /// The call has these arguments beyond the step's, or lacks these, and is otherwise right.
+    Added(Vec<Bytes>),
+    Removed(Vec<Bytes>),
+    /// It has the step's arguments in another order.
+    Reordered,
     /// The elements before `position` fit, but a `.rest` among them hides which argument is at
     /// fault.
     AfterRest {
@@ -84,23 +102,6 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// The expected and the received text, where the fault lies in a text.
-    pub fn compared(&self) -> Option<(&Bytes, &Bytes)> {
-        match self {
-            Self::Argument { difference, .. }
-            | Self::Cwd(difference)
-            | Self::Env { difference, .. }
-            | Self::Data { difference, .. } => difference
-                .expected
-                .as_ref()
-                .zip(difference.received.as_ref()),
-            Self::Stdin(excerpts) | Self::FileContent { excerpts, .. } => {
-                Some((&excerpts.expected, &excerpts.received))
-            }
-            _ => None,
-        }
-    }
-
     fn received(&mut self) -> Vec<&mut Bytes> {
         match self {
             Self::Argument { difference, .. }
@@ -113,6 +114,8 @@ impl Reason {
             Self::Stdin(excerpts) => vec![&mut excerpts.received],
             Self::FileContent { path, excerpts } => vec![path, &mut excerpts.received],
             Self::Fault { fault, .. } => vec![fault],
+            Self::Added(arguments) => arguments.iter_mut().collect(),
+            Self::Removed(_) | Self::Reordered => Vec::new(),
             Self::AfterRest { .. } | Self::UsedUp { .. } | Self::TooEarly | Self::AlreadyPassed => {
                 Vec::new()
             }

@@ -26,6 +26,17 @@ pub struct Placement {
     /// The same for its further chains.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub also_after: Vec<(u32, u64)>,
+    /// These stand in the place of the steps before it that have twins.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after_twins: Vec<Twins>,
+}
+
+/// Equal steps of different chains. Any job may get any of them, so a step that follows one is
+/// released while they have had more calls than their followers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Twins {
+    pub steps: Vec<u32>,
+    pub followers: Vec<u32>,
 }
 
 /// All that is needed to decide whether a step takes a call.
@@ -42,13 +53,20 @@ pub enum Family<'a> {
     /// Those with patterns in `argv`.
     Patterned(&'a [u8]),
     Stubs(&'a [u8]),
+    /// Those that belong under the key with this hash by their arguments, and that stdin tells apart.
+    Readers(u64),
 }
 
 impl Family<'_> {
     fn hash_with(self, more: &[&[u8]]) -> u64 {
+        let key;
         let name: [&[u8]; 2] = match self {
             Self::Patterned(command) => [b"/patterned", command],
             Self::Stubs(command) => [b"/stub", command],
+            Self::Readers(hash) => {
+                key = hash.to_le_bytes();
+                [b"/readers", &key]
+            }
         };
         stable_hash(name.iter().chain(more).copied())
     }
@@ -61,9 +79,9 @@ pub enum Key<'a> {
     Literal(&'a [Bytes]),
     /// Steps of the family that any call of their command might fit.
     Unmarked(Family<'a>),
-    /// Steps of the family that fit only a call with this text in an argument.
+    /// Steps of the family that fit only a call with this text in it.
     Marked(Family<'a>, &'a [u8]),
-    /// The first step of the family that has a mark.
+    /// The first step of the family that has a mark. Of readers it has all, for a call whose stdin is unread.
     HasMarks(Family<'a>),
     /// The first step of the family whose mark has this length.
     MarkLength(Family<'a>, u8),

@@ -1,10 +1,9 @@
 //! How each step and each call of a session fared.
 
-use crate::domain::text::Bytes;
 use bstr::ByteSlice;
 
 use super::journal::{CallRecord, Outcome};
-use super::mismatch::Reason;
+use super::mismatch::Ban;
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Expectation, Location};
 
@@ -89,8 +88,6 @@ pub struct CallResult {
     pub(crate) record: CallRecord,
     pub(crate) exit: Option<i32>,
     pub(crate) failure: Option<String>,
-    /// What a conversation expected, and what it received instead.
-    pub(crate) wrong_input: Option<(Bytes, Bytes)>,
 }
 
 impl CallResult {
@@ -130,20 +127,19 @@ impl CallResult {
         matches!(self.record.outcome, Outcome::Unexpected(_))
     }
 
-    /// The step with `max: 0` whose every criterion the matcher found this call to meet.
-    pub(crate) fn forbidden_by(&self, steps: &[StepResult]) -> Option<usize> {
-        let Outcome::Unexpected(mismatch) = &self.record.outcome else {
-            return None;
-        };
-        for near in &mismatch.others {
-            let step = &steps.get(near.step as usize)?.expectation;
-            let needs_stdin = step.stdin.is_some() || step.stdin_data.is_some();
-            let was_compared = !needs_stdin || self.record.stdin.is_some();
-            if was_compared && near.reason == (Reason::UsedUp { max: 0 }) {
-                return Some(near.step as usize);
-            }
+    pub(crate) fn ban(&self) -> Option<&Ban> {
+        match &self.record.outcome {
+            Outcome::Unexpected(mismatch) => mismatch.ban.as_ref(),
+            _ => None,
         }
-        None
+    }
+
+    /// The step with `max: 0` whose every criterion the matcher found this call to meet.
+    pub(crate) fn forbidden_by(&self) -> Option<usize> {
+        match self.ban()? {
+            Ban::Step(step) => Some(*step as usize),
+            Ban::Never(_) => None,
+        }
     }
 
     pub(crate) fn mask(&mut self, redactor: &Redactor) {

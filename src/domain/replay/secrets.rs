@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::call::{Call, Finding};
+use super::call::{Call, FileFacts};
 use super::flags::split_into_words;
 use crate::domain::pattern::{MatchError, Part, Scope, parse};
 use crate::domain::scenario::{Content, Expectation, FileCheck, Flag};
@@ -30,7 +30,7 @@ pub fn note_secrets(
             continue;
         };
         for finding in call.files.values() {
-            if let Finding::Content(content) = finding {
+            if let FileFacts::Content(content) = finding {
                 note_in_lines(scope, pattern, content)?;
             }
         }

@@ -46,15 +46,10 @@ impl Tally {
                 }
                 Fact::Settled { call } => tally.call(call)?.failure = None,
                 Fact::Exited { call, exit } => tally.call(call)?.exit = Some(exit),
-                Fact::Failed {
-                    call,
-                    reason,
-                    wrong_input,
-                } => {
+                Fact::Failed { call, reason } => {
                     let result = tally.call(call)?;
                     result.exit = Some(FAILURE);
                     result.failure = Some(reason);
-                    result.wrong_input = wrong_input;
                 }
             }
         }
@@ -75,7 +70,6 @@ impl Tally {
             record,
             exit: None,
             failure: None,
-            wrong_input: None,
         };
         match result.record.outcome {
             Outcome::Matched {

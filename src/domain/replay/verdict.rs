@@ -1,12 +1,16 @@
 //! The verdict on a session, as plain data for reporters.
 
-use crate::domain::scenario::TEARDOWN_ID;
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
 
 use super::alignment::{Alignment, MistakeKind};
 use super::mismatch::Reason;
 use super::results::{CallResult, StepResult};
+use crate::domain::lines::{CallSite, Coverage};
+use crate::domain::scenario::TEARDOWN_ID;
 use crate::domain::system::{SUCCESS, Stop};
 use crate::domain::text::{Bytes, plural};
 
@@ -24,11 +28,23 @@ pub struct Verdict {
     pub(crate) stopped: Option<Stop>,
     pub(crate) allow_unexpected: bool,
     pub(crate) sealed: bool,
+    pub(crate) confined: bool,
     pub(crate) warnings: Vec<String>,
     pub(crate) alignment: Option<Alignment>,
     /// It is there if the output was kept, and has its secrets masked.
     pub(crate) printed: Option<Printed>,
     pub(crate) wrong_results: Vec<WrongResult>,
+    pub(crate) refusals: Vec<Refused>,
+    /// The keys are the indexes of calls.
+    pub(crate) sites: BTreeMap<usize, CallSite>,
+    pub(crate) coverage: Coverage,
+}
+
+/// Something that the barrier refused.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Refused {
+    pub message: String,
+    pub site: Option<CallSite>,
 }
 
 /// A part of `expect` that the command did not meet.
@@ -38,6 +54,8 @@ pub struct WrongResult {
     pub subject: String,
     pub line: u32,
     pub reason: Reason,
+    /// It is text that must not occur.
+    pub is_ruled_out: bool,
 }
 
 impl WrongResult {
@@ -97,10 +115,14 @@ impl Verdict {
             stopped: None,
             allow_unexpected: false,
             sealed: false,
+            confined: false,
             warnings: Vec::new(),
             alignment: None,
             printed: None,
             wrong_results: Vec::new(),
+            refusals: Vec::new(),
+            sites: BTreeMap::new(),
+            coverage: Coverage::default(),
         }
     }
 
@@ -135,6 +157,11 @@ impl Verdict {
     /// Whether the command ran under the seal, so that calls by path were intercepted too.
     pub fn is_sealed(&self) -> bool {
         self.sealed
+    }
+
+    /// Whether the command ran behind the barrier, so that it could not change the machine.
+    pub fn is_confined(&self) -> bool {
+        self.confined
     }
 
     /// What did not fail the session, but may make it worth less than it seems.
@@ -239,7 +266,7 @@ impl Verdict {
         }
         let unexpected = self.calls.iter().filter(|call| call.is_unexpected());
         for call in unexpected.rev().take(alignment.unexamined) {
-            if let Some(step) = call.forbidden_by(&self.steps) {
+            if let Some(step) = call.forbidden_by() {
                 self.steps[step].forbidden_calls += 1;
             }
         }
@@ -263,12 +290,20 @@ impl Verdict {
         Cow::Owned(Alignment::of_each(calls, steps))
     }
 
+    /// Whether the script does something else than the scenario says, and nothing that it rules out.
+    pub(crate) fn is_out_of_date(&self) -> bool {
+        let is_ruled_out = self.calls.iter().any(|call| call.ban().is_some());
+        let has_other_results = self.wrong_results.iter().any(|it| !it.is_ruled_out);
+        (self.needs_alignment() || has_other_results) && !is_ruled_out && self.fault.is_none()
+    }
+
     pub(crate) fn consumed_steps(&self) -> usize {
         self.steps.iter().filter(|step| step.count > 0).count()
     }
 
     pub(crate) fn call_fails(&self, call: &CallResult) -> bool {
-        call.failure.is_some() || (call.is_unexpected() && !self.allow_unexpected)
+        let is_excused = self.allow_unexpected && call.ban().is_none();
+        call.failure.is_some() || (call.is_unexpected() && !is_excused)
     }
 
     pub(crate) fn child_failure(&self) -> Option<String> {

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::run::{Outcome, Run, StoredVerdict, UNFINISHED};
+use super::run::{RunDescription, StoredOutcome, StoredVerdict, UNFINISHED};
 
 /// Runs and verdicts are known by their ids, so one may come twice, and so may an earlier copy of it.
 pub struct Merged<T> {
-    pub runs: BTreeMap<String, Run>,
+    pub runs: BTreeMap<String, RunDescription>,
     pub verdicts: BTreeMap<String, StoredVerdict<T>>,
 }
 
@@ -42,7 +42,7 @@ impl<T> Merged<T> {
     pub fn errors(&self) -> Vec<String> {
         let mut told = BTreeSet::new();
         for verdict in self.verdicts.values() {
-            if verdict.outcome == Outcome::Unfinished {
+            if verdict.outcome == StoredOutcome::Unfinished {
                 told.insert(&verdict.run);
             }
         }
@@ -54,63 +54,31 @@ impl<T> Merged<T> {
                 errors.push(format!("{} {UNFINISHED}", run.title()));
             }
         }
-        let gaps = self.gaps().into_iter();
-        errors.extend(gaps.filter(Gap::is_failure).map(|gap| gap.message()));
+        errors.extend(self.missing_shards());
         errors
     }
 
     pub fn warnings(&self) -> BTreeSet<String> {
-        let harmless = self.gaps().into_iter().filter(|gap| !gap.is_failure());
-        let mut warnings = BTreeSet::from_iter(harmless.map(|gap| gap.message()));
-        for run in self.runs.values() {
-            warnings.extend(run.warnings.iter().cloned());
-        }
-        warnings
+        let runs = self.runs.values();
+        runs.flat_map(|run| run.warnings.iter().cloned()).collect()
     }
 
     /// A job that died with its machine leaves no other trace.
-    fn gaps(&self) -> Vec<Gap> {
+    fn missing_shards(&self) -> Vec<String> {
         let mut splits = BTreeMap::<u32, BTreeSet<u32>>::new();
         for (number, count) in self.runs.values().filter_map(|run| run.shard) {
             splits.entry(count).or_default().insert(number);
         }
-        let mut gaps = Vec::new();
+        let mut errors = Vec::new();
         for (count, present) in splits {
-            if let Some(first_absent) = (1..=count).find(|number| !present.contains(number)) {
-                gaps.push(Gap {
-                    count,
-                    present: present.len(),
-                    first_absent,
-                });
+            if let Some(absent) = (1..=count).find(|number| !present.contains(number)) {
+                errors.push(format!(
+                    "the results are from {} of {count} shards; the first that is missing is {absent}/{count}",
+                    present.len()
+                ));
             }
         }
-        gaps
-    }
-}
-
-/// A split into shards, some of which are absent.
-struct Gap {
-    count: u32,
-    present: usize,
-    first_absent: u32,
-}
-
-impl Gap {
-    /// A job may report on its own shard, but whoever merges several means the whole suite.
-    fn is_failure(&self) -> bool {
-        self.present > 1
-    }
-
-    fn message(&self) -> String {
-        let Self {
-            count,
-            present,
-            first_absent,
-        } = self;
-        format!(
-            "the results are from {present} of {count} shards; \
-             the first that is missing is {first_absent}/{count}"
-        )
+        errors
     }
 }
 
@@ -118,11 +86,11 @@ impl Gap {
 mod tests {
     use super::*;
 
-    fn copy(is_finished: bool, outcome: Outcome) -> Merged<()> {
-        let run = Run {
+    fn copy(is_finished: bool, outcome: StoredOutcome) -> Merged<()> {
+        let run = RunDescription {
             is_finished,
             tests: Some(1),
-            ..Run::default()
+            ..RunDescription::default()
         };
         let verdict = StoredVerdict {
             run: "run".into(),
@@ -138,20 +106,20 @@ mod tests {
     #[test]
     fn a_failure_outlasts_the_pass_that_it_replaced_in_either_order() {
         for [first, second] in [
-            [Outcome::Passed, Outcome::Failed],
-            [Outcome::Failed, Outcome::Passed],
+            [StoredOutcome::Passed, StoredOutcome::Failed],
+            [StoredOutcome::Failed, StoredOutcome::Passed],
         ] {
             let mut merged = copy(true, first);
             merged.add(copy(true, second));
-            assert_eq!(merged.verdicts["run/0"].outcome, Outcome::Failed);
+            assert_eq!(merged.verdicts["run/0"].outcome, StoredOutcome::Failed);
         }
     }
 
     #[test]
     fn a_run_that_was_killed_after_its_last_pass_is_an_error() {
-        let mut merged = copy(false, Outcome::Passed);
+        let mut merged = copy(false, StoredOutcome::Passed);
         assert!(merged.errors()[0].ends_with(UNFINISHED));
-        merged.add(copy(true, Outcome::Passed));
+        merged.add(copy(true, StoredOutcome::Passed));
         assert_eq!(merged.errors(), [""; 0]);
     }
 }

@@ -5,5 +5,5 @@ mod run;
 mod usage;
 
 pub use merge::Merged;
-pub use run::{Outcome, Run, StoredVerdict, UNFINISHED};
+pub use run::{RunDescription, StoredOutcome, StoredVerdict, UNFINISHED};
 pub use usage::{Checkout, ScenarioUse};

@@ -3,7 +3,7 @@
 pub const UNFINISHED: &str = "was killed, or is still going on";
 
 #[derive(Default)]
-pub struct Run {
+pub struct RunDescription {
     pub command: String,
     pub host: Option<String>,
     /// The number of the shard, and how many there are.
@@ -16,7 +16,7 @@ pub struct Run {
     pub warnings: Vec<String>,
 }
 
-impl Run {
+impl RunDescription {
     pub fn title(&self) -> String {
         let host = self.host.as_deref().unwrap_or("an unknown host");
         format!("`{}` on {host} at {}", self.command, self.started)
@@ -33,13 +33,13 @@ impl Run {
 pub struct StoredVerdict<T> {
     /// The id of its run.
     pub run: String,
-    pub outcome: Outcome,
+    pub outcome: StoredOutcome,
     pub test: T,
 }
 
 /// These are in the order in which they can replace each other, so a failure is final.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outcome {
+pub enum StoredOutcome {
     Unfinished,
     /// The run ended before it started this test.
     Skipped,

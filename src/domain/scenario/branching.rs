@@ -2,7 +2,11 @@
 
 use bstr::ByteSlice;
 
-use super::document::{Branch, Scenario};
+use super::clock::SLEEP;
+use super::commands::named_in;
+use super::document::{Branch, Scenario, Step};
+use super::expectation::Bounds;
+use super::meta::InjectedFailure;
 
 impl Scenario {
     /// The scenario as one of its tests sees it. A command that only another branch calls is still
@@ -22,21 +26,55 @@ impl Scenario {
                 test.meta.intercept.push(name.into());
             }
         }
+        if let Some(branch) = branch.filter(|branch| branch.skips_sleeps)
+            && let Some(fork) = test.fork_of(branch)
+        {
+            test.skip_sleeps_after(fork);
+        }
         test
     }
 
     /// The index of the step at which a branch leaves the others.
     pub fn fork_of(&self, branch: &Branch) -> Option<usize> {
+        self.step_with_id(&branch.at)
+    }
+
+    pub fn step_with_id(&self, id: &str) -> Option<usize> {
         let mut steps = self.steps.iter();
-        steps.position(|step| step.expectation.id.as_ref() == Some(&branch.at))
+        steps.position(|step| step.expectation.id.as_deref() == Some(id))
+    }
+
+    /// Whether the scenario itself says what becomes of this command's calls.
+    pub fn names_command(&self, command: &str) -> bool {
+        let is_excepted = self.meta.intercept.contains(&format!("!{command}"));
+        is_excepted || named_in(self).iter().any(|(name, _)| name == command)
+    }
+
+    /// Makes sleeps return at once after this step has taken a call.
+    pub fn skip_sleeps_after(&mut self, step: usize) {
+        self.meta.failure = Some(InjectedFailure {
+            step: step as u32,
+            has_own_sleeps: self.names_command(SLEEP),
+        });
     }
 
     fn take(&mut self, branch: &Branch) {
         self.expect = branch.expect.clone();
-        let Some(index) = self.fork_of(branch) else {
+        let Some(mut index) = self.fork_of(branch) else {
             return;
         };
+        let resumed = self.resumed_steps(branch, index);
         let later = self.steps.split_off(index + 1);
+        if let Some(call) = branch.call {
+            let mut earlier = self.steps[index].clone();
+            self.steps[index].expectation.calls = Bounds::exactly(1);
+            if call > 1 {
+                earlier.expectation.calls = Bounds::exactly(call - 1);
+                earlier.expectation.id = None;
+                self.steps.insert(index, earlier);
+                index += 1;
+            }
+        }
         let fork = &mut self.steps[index];
         if let Some(response) = &branch.response {
             fork.response = response.clone();
@@ -54,5 +92,24 @@ impl Scenario {
             }
         }
         self.steps.extend(branch.steps.iter().cloned());
+        self.steps.extend(resumed);
+    }
+
+    fn resumed_steps(&self, branch: &Branch, fork: usize) -> Vec<Step> {
+        let Some(start) = branch.resume.as_ref().and_then(|id| self.step_with_id(id)) else {
+            return Vec::new();
+        };
+        let mut steps = self.steps[start..].to_vec();
+        // The test has these twice.
+        for (index, step) in (start..).zip(&mut steps) {
+            if index <= fork
+                || step
+                    .expectation
+                    .shares_group_with(&self.steps[fork].expectation)
+            {
+                step.expectation.id = None;
+            }
+        }
+        steps
     }
 }

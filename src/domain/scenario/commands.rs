@@ -82,8 +82,8 @@ pub fn named_in(scenario: &Scenario) -> Vec<(String, Option<Span>)> {
     for step in steps.iter().chain(stubs) {
         mentions.push((step.expectation.command(), step.origin.span));
     }
-    let mut rule_spans = origin.items("passthrough");
-    for rule in &meta.passthrough {
+    let mut rule_spans = origin.items("passthrough").chain(origin.items("never"));
+    for rule in meta.passthrough.iter().chain(&meta.never) {
         mentions.push((command_of(rule), rule_spans.next()));
     }
     for name in Selection(&meta.intercept).names() {

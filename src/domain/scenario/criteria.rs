@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::domain::files::OPEN_TO_OTHERS;
 use crate::domain::text::Bytes;
 
 /// An option that may stand anywhere among the arguments.
@@ -54,6 +55,59 @@ pub struct FileCriterion {
     /// Its variables and captures are filled in, and it counts from the call's folder.
     pub path: Bytes,
     pub check: FileCheck,
+    #[serde(default, skip_serializing_if = "Access::is_any")]
+    pub access: Access,
+}
+
+/// The parts of a mode that git keeps or that a script must ask for. The rest follows the user's umask.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Access {
+    pub is_executable: bool,
+    pub is_private: bool,
+}
+
+impl Access {
+    pub fn of_mode(mode: u32) -> Self {
+        Self {
+            is_executable: mode & 0o100 != 0,
+            is_private: mode & OPEN_TO_OTHERS == 0,
+        }
+    }
+
+    pub fn is_any(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn shared_with(self, other: Self) -> Self {
+        Self {
+            is_executable: self.is_executable && other.is_executable,
+            is_private: self.is_private && other.is_private,
+        }
+    }
+
+    /// The fields that a scenario sets for it.
+    pub fn words(self) -> impl Iterator<Item = &'static str> {
+        let executable = self.is_executable.then_some("executable");
+        executable
+            .into_iter()
+            .chain(self.is_private.then_some("private"))
+    }
+}
+
+impl FileCriterion {
+    pub fn new(path: Bytes, check: FileCheck) -> Self {
+        let access = Access::default();
+        Self {
+            path,
+            check,
+            access,
+        }
+    }
+
+    /// Whether it asks that a path which a call was given is gone.
+    pub fn is_clean_up(&self) -> bool {
+        self.check == FileCheck::Absent && self.path.starts_with(b"{{ .capture.")
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,9 +120,43 @@ pub enum FileCheck {
     Sha256(String),
     /// There is one pattern for each entry of a folder, at any depth.
     Names(Vec<Bytes>),
+    /// It is an archive of exactly these files. The one file of a gzip stream is called `-`.
+    Members(Vec<FileCriterion>),
+    /// It is a link whose own text fits this pattern.
+    Link(Bytes),
+    Exists,
     Nonempty,
     Absent,
     Unchanged,
+}
+
+impl FileCheck {
+    pub fn fixture_paths(&mut self) -> Vec<&mut Bytes> {
+        match self {
+            Self::From(path) => vec![path],
+            Self::Members(members) => {
+                let checks = members.iter_mut().map(|member| &mut member.check);
+                checks.flat_map(Self::fixture_paths).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn patterns(&mut self) -> Vec<&mut Bytes> {
+        match self {
+            Self::Content(pattern) | Self::Link(pattern) => vec![pattern],
+            Self::Names(names) => names.iter_mut().collect(),
+            Self::Members(members) => {
+                let mut patterns = Vec::new();
+                for FileCriterion { path, check, .. } in members {
+                    patterns.push(path);
+                    patterns.extend(check.patterns());
+                }
+                patterns
+            }
+            _ => Vec::new(),
+        }
+    }
 }
 
 impl fmt::Display for FileCheck {
@@ -82,6 +170,12 @@ impl fmt::Display for FileCheck {
                 let patterns: Vec<String> = patterns.iter().map(Bytes::to_string).collect();
                 write!(out, "names: [{}]", patterns.join(", "))
             }
+            Self::Members(members) => {
+                let paths = Vec::from_iter(members.iter().map(|member| member.path.to_string()));
+                write!(out, "members: [{}]", paths.join(", "))
+            }
+            Self::Link(pattern) => write!(out, "link: {pattern}"),
+            Self::Exists => out.write_str("exists: true"),
             Self::Nonempty => out.write_str("nonempty: true"),
             Self::Absent => out.write_str("absent: true"),
             Self::Unchanged => out.write_str("unchanged: true"),

@@ -4,7 +4,7 @@ use super::criteria::FileCheck;
 use super::event::Event;
 use super::expectation::Expectation;
 use super::file_effect::FileSource;
-use super::findings::Findings;
+use super::findings::Problems;
 use super::meta::Meta;
 use super::response::{Content, Events, Response};
 use super::source::Origin;
@@ -40,9 +40,15 @@ pub struct Branch {
     pub name: String,
     /// The id of that step.
     pub at: String,
+    /// Only this call of the step, from 1, gets the response, and the step takes no later one.
+    pub call: Option<u64>,
     pub response: Option<Response>,
+    /// From that step on, sleeps return at once.
+    pub skips_sleeps: bool,
     /// These come instead of the steps after it.
     pub steps: Vec<Step>,
+    /// After them come the scenario's own steps from the one with this id on.
+    pub resume: Option<String>,
     pub expect: Option<Expect>,
     /// The place of the branch, and of its fields and those of its `respond`.
     pub origin: Origin,
@@ -66,11 +72,12 @@ impl Step {
                 paths.push(path);
             }
         }
-        for file in &mut expectation.files {
-            if let FileCheck::From(path) = &mut file.check {
-                paths.push(path);
-            }
-        }
+        let checks = expectation.files.iter_mut().map(|file| &mut file.check);
+        paths.extend(
+            checks
+                .chain(&mut expectation.stdin_check)
+                .flat_map(FileCheck::fixture_paths),
+        );
         let mut files = Vec::from_iter(&mut response.files);
         match response.script.as_mut().map(|script| &mut script.events) {
             Some(Events::File(path)) => paths.push(path),
@@ -105,11 +112,10 @@ impl Scenario {
         for branch in self.branches.iter().map(Some).chain([None]) {
             let mut test = self.for_test(branch);
             paths.extend(test.fixture_paths().into_iter().map(|path| path.clone()));
-            for file in test.expect.unwrap_or_default().files {
-                if let FileCheck::From(path) = file.check {
-                    paths.push(path);
-                }
-            }
+            let of_run = test.run.iter_mut().flat_map(Run::fixture_paths);
+            let expected = test.expect.iter_mut().flat_map(|expect| &mut expect.files);
+            let of_expect = expected.flat_map(|file| file.check.fixture_paths());
+            paths.extend(of_run.chain(of_expect).map(|path| path.clone()));
         }
         paths
     }
@@ -124,6 +130,7 @@ impl Scenario {
         self.steps.is_empty()
             && self.stubs.is_empty()
             && self.meta.passthrough.is_empty()
+            && self.meta.never.is_empty()
             && !adds_commands
     }
 
@@ -155,5 +162,5 @@ impl Scenario {
 #[derive(Clone)]
 pub struct ParsedScenario {
     pub scenario: Scenario,
-    pub findings: Findings,
+    pub findings: Problems,
 }

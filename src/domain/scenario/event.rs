@@ -46,7 +46,7 @@ impl Keyword for Until {
 }
 
 /// An event with its line in the scenario or in the script file.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NumberedEvent {
     pub line: u32,
     pub event: Event,
@@ -58,6 +58,21 @@ impl Event {
             self,
             Self::Expect(_) | Self::ExpectJson(_) | Self::ExpectExact(_) | Self::ExpectBytes(_)
         ) || self.awaits_typing()
+    }
+
+    pub fn awaits_ping(&self) -> bool {
+        matches!(self, Self::ExpectJson(message) if message["method"] == "ping")
+    }
+
+    /// Other protocols have an `initialize` too, but none whose version is a text.
+    pub fn awaits_mcp_message(&self) -> bool {
+        let Self::ExpectJson(message) = self else {
+            return false;
+        };
+        let method = message["method"].as_str().unwrap_or_default();
+        let groups = ["tools/", "resources/", "prompts/", "notifications/"];
+        groups.iter().any(|group| method.starts_with(group))
+            || message["params"]["protocolVersion"].is_string()
     }
 
     pub fn awaits_typing(&self) -> bool {

@@ -1,6 +1,7 @@
 //! An exit code in a scenario. Unix has a byte for it, and Windows has 32 bits.
 
-use crate::domain::system::SUCCESS;
+use crate::domain::system::{Exit, SUCCESS};
+use crate::domain::text::Keyword;
 
 /// Either both systems take it for a success, or neither does.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -17,6 +18,49 @@ pub enum ExitCodeError {
     SuccessOnWindows,
     #[error("needs an exit from 1 to 255 beside it, so that it is a failure on other systems too")]
     SuccessElsewhere,
+}
+
+/// A signal that ends a process. A scenario has its name, since some numbers differ between systems.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Signal(pub i32);
+
+const fn numbered(on_linux: i32, elsewhere: i32) -> Signal {
+    Signal(if cfg!(target_os = "linux") {
+        on_linux
+    } else {
+        elsewhere
+    })
+}
+
+impl Keyword for Signal {
+    const WORDS: &[(&str, Self)] = &[
+        ("HUP", Self(1)),
+        ("INT", Self(2)),
+        ("QUIT", Self(3)),
+        ("ILL", Self(4)),
+        ("TRAP", Self(5)),
+        ("ABRT", Self(6)),
+        ("BUS", numbered(7, 10)),
+        ("FPE", Self(8)),
+        ("KILL", Self(9)),
+        ("USR1", numbered(10, 30)),
+        ("SEGV", Self(11)),
+        ("USR2", numbered(12, 31)),
+        ("PIPE", Self(13)),
+        ("ALRM", Self(14)),
+        ("TERM", Self(15)),
+        ("XCPU", Self(24)),
+        ("XFSZ", Self(25)),
+        ("SYS", numbered(31, 12)),
+    ];
+}
+
+impl Signal {
+    /// The signal that a process died of, if it did and a scenario can name it.
+    pub fn of(exit: Exit) -> Option<Self> {
+        let mut known = Self::WORDS.iter().map(|(_, signal)| *signal);
+        known.find(|signal| Exit::Signal(signal.0) == exit)
+    }
 }
 
 /// Programs show a Windows code either signed or unsigned, so -1 and 4294967295 are one code.

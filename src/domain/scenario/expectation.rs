@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::criteria::{Data, FileCriterion, Flag};
+use super::criteria::{Data, FileCheck, FileCriterion, Flag};
 use super::meta::Meta;
 use super::response::Content;
 use crate::domain::text::{Bytes, command_line, command_of};
@@ -16,7 +16,7 @@ pub const OTHER_VARIABLES: &str = "*";
 /// A test runner makes the calls from the step with this id on while it cleans up after its test.
 pub const TEARDOWN_ID: &str = "teardown";
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Expectation {
     pub id: Option<String>,
     pub argv: Vec<Bytes>,
@@ -25,6 +25,8 @@ pub struct Expectation {
     pub flags: Vec<Flag>,
     pub stdin: Option<Content>,
     pub stdin_data: Option<Data>,
+    /// It is `Sha256`, `Members` or `Nonempty`.
+    pub stdin_check: Option<FileCheck>,
     pub cwd: Option<Bytes>,
     pub env: BTreeMap<String, Bytes>,
     pub unset_env: BTreeSet<String>,
@@ -71,10 +73,22 @@ impl Expectation {
         words
     }
 
-    /// A forbidden call stays forbidden in any folder.
-    pub fn default_cwd(&mut self, meta: &Meta) {
-        if self.cwd.is_none() && !self.is_forbidden() {
+    pub fn reads_stdin(&self) -> bool {
+        self.stdin.is_some() || self.stdin_data.is_some() || self.stdin_check.is_some()
+    }
+
+    /// Adds the criteria that `meta` has for every step. A forbidden call stays forbidden without them.
+    pub fn take_shared_criteria(&mut self, meta: &Meta) {
+        if self.is_forbidden() {
+            return;
+        }
+        if self.cwd.is_none() {
             self.cwd = meta.cwd.clone();
+        }
+        for (name, pattern) in &meta.match_env {
+            if !self.env.contains_key(name) && !self.unset_env.contains(name) {
+                self.env.insert(name.clone(), pattern.clone());
+            }
         }
     }
 
@@ -124,6 +138,13 @@ impl Default for Bounds {
 }
 
 impl Bounds {
+    pub fn exactly(count: u64) -> Self {
+        Self {
+            min: count,
+            max: Some(count),
+        }
+    }
+
     pub fn has_room(self, count: u64) -> bool {
         self.max.is_none_or(|max| count < max)
     }

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use super::source::{Sources, Span};
 use crate::domain::redaction::Redactor;
+use crate::domain::text::Bytes;
 
 /// A long line, such as a whole scenario in JSON, is shown only this far to each side of the fault.
 const SHOWN_AROUND: usize = 80;
@@ -42,21 +43,22 @@ impl Problem {
 
 impl Display for Problem {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let file = Bytes::from(self.file.as_str());
         match self.line {
-            Some(line) => write!(out, "{}:{line}: {}", self.file, self.message),
-            None => write!(out, "{}: {}", self.file, self.message),
+            Some(line) => write!(out, "{file}:{line}: {}", self.message),
+            None => write!(out, "{file}: {}", self.message),
         }
     }
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Findings {
+pub struct Problems {
     pub sources: Sources,
     pub errors: Vec<Problem>,
     pub warnings: Vec<Problem>,
 }
 
-impl Findings {
+impl Problems {
     pub fn error(&mut self, at: Option<Span>, message: impl Display) {
         self.errors.push(self.problem(at, message));
     }

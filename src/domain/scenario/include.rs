@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::document::{Scenario, Step};
-use super::meta::Meta;
+use super::meta::{Meta, add_new};
 use crate::domain::text::Bytes;
 
 impl Scenario {
@@ -17,7 +17,7 @@ impl Scenario {
             step.response.template.get_or_insert(self.meta.template);
         }
         for step in &mut self.steps {
-            step.expectation.default_cwd(&self.meta);
+            step.expectation.take_shared_criteria(&self.meta);
         }
         self
     }
@@ -43,11 +43,16 @@ impl Scenario {
         self.take_variables(&included.meta);
         add_new(&mut self.meta.intercept, &included.meta.intercept);
         add_new(&mut self.meta.absent, &included.meta.absent);
-        let rules = included.meta.passthrough.iter();
-        for (rule, span) in rules.zip(included.origin.items("passthrough")) {
-            if !self.meta.passthrough.contains(rule) {
-                self.meta.passthrough.push(rule.clone());
-                self.origin.fields.push(("passthrough", span));
+        let (own, theirs) = (&mut self.meta, &included.meta);
+        for (key, known, rules) in [
+            ("passthrough", &mut own.passthrough, &theirs.passthrough),
+            ("never", &mut own.never, &theirs.never),
+        ] {
+            for (rule, span) in rules.iter().zip(included.origin.items(key)) {
+                if !known.contains(rule) {
+                    known.push(rule.clone());
+                    self.origin.fields.push((key, span));
+                }
             }
         }
         // Two includes may both include a third.
@@ -58,13 +63,5 @@ impl Scenario {
             .iter()
             .filter(|stub| !known.contains(&start_of(stub)));
         self.stubs.extend(new.cloned());
-    }
-}
-
-pub fn add_new<T: Clone + PartialEq>(own: &mut Vec<T>, included: &[T]) {
-    for item in included {
-        if !own.contains(item) {
-            own.push(item.clone());
-        }
     }
 }

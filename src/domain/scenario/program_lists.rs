@@ -1,9 +1,14 @@
 //! The lists behind `*` and `@remote`. The manual repeats both.
 
-/// What `*` leaves alone: shells, interpreters, and the standard text and file utilities.
-pub const STANDARD_PROGRAMS: &str = "\
+/// `*` leaves these shells and interpreters alone.
+pub const INTERPRETERS: &str = "\
     ash bash bats busybox cmd csh dash fish ksh mksh powershell pwsh rbash sh tcsh zsh \
-    awk gawk lua mawk nawk node nodejs perl php python ruby tclsh \
+    awk gawk lua mawk nawk node nodejs perl php python ruby tclsh";
+
+/// `*` leaves these alone too: the standard text and file utilities, and the version managers, whose
+/// shims count as the programs that they start.
+pub const STANDARD_PROGRAMS: &str = "\
+    asdf mise nodenv plenv pyenv rbenv volta \
     [ b2sum base32 base64 basename bc bunzip2 bzcat bzip2 cat chgrp chmod chown cksum clear cmp column comm cp \
     csplit cut date dd diff dirname du echo egrep env envsubst expand expr false fgrep file find findstr flock fmt \
     fold getconf getopt grep groups gunzip gzip head hexdump hostname iconv id install join jq kill less link ln \
@@ -12,8 +17,11 @@ pub const STANDARD_PROGRAMS: &str = "\
     sort split stat stdbuf stty sum sync tac tail tar tee test time timeout touch tput tr true truncate tsort tty \
     uname unexpand uniq unlink unxz unzip wc where which whoami xargs xxd xz xzcat yes zcat zip";
 
-/// These count as standard with a version number too, as in `python3.12`.
+/// These are interpreters with a version number too, as in `python3.12`.
 pub const VERSIONED_INTERPRETERS: [&str; 6] = ["lua", "perl", "php", "python", "ruby", "tclsh"];
+
+/// These run scripts too.
+pub const TASK_RUNNERS: [&str; 3] = ["gmake", "just", "make"];
 
 /// What `@remote` stands for: tools that act on other machines, or on the whole of this one.
 pub const REMOTE_TOOLS: &str = "\

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::event::Event;
-use super::exit_code::ExitCode;
+use super::exit_code::{ExitCode, Signal};
 use super::file_effect::FileEffect;
 use super::meta::Template;
 use crate::domain::text::{Bytes, GoDuration, Keyword};
@@ -24,6 +24,8 @@ pub enum Content {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Response {
     pub exit: ExitCode,
+    /// The call dies of it, on the systems that have signals.
+    pub signal: Option<Signal>,
     pub stdout: Option<Content>,
     pub stderr: Option<Content>,
     pub template: Option<Template>,
@@ -33,6 +35,23 @@ pub struct Response {
     pub script: Option<Script>,
     /// Bash code that gives the output and the exit code.
     pub run: Option<Bytes>,
+    /// `update` made the answer up, or kept it for a call that has changed.
+    pub is_guessed: bool,
+}
+
+impl Response {
+    /// Whether it gives more than an exit code, and the same to any call.
+    pub fn has_fixed_output(&self) -> bool {
+        let is_text = |content: &Option<Content>| {
+            content
+                .as_ref()
+                .is_some_and(|it| *it != Content::Inline(Bytes::default()))
+        };
+        is_text(&self.stdout)
+            || is_text(&self.stderr)
+            || self.script.is_some()
+            || !self.files.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -46,7 +65,7 @@ pub struct Script {
     pub timeout: Option<GoDuration>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Protocol {
     /// JSON-RPC, with a message on each line.
     Jsonrpc,

@@ -1,9 +1,12 @@
 //! The words of `meta.intercept` and `--command`, and the programs that they stand for.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
 use super::allowlist::Allowlist;
-use super::program_lists::{REMOTE_TOOLS, STANDARD_PROGRAMS, VERSIONED_INTERPRETERS};
+use super::program_lists::{
+    INTERPRETERS, REMOTE_TOOLS, STANDARD_PROGRAMS, TASK_RUNNERS, VERSIONED_INTERPRETERS,
+};
 
 pub const REMOTE: &str = "@remote";
 
@@ -30,8 +33,28 @@ impl<'a> Selector<'a> {
     }
 }
 
+pub fn remote_tools() -> impl Iterator<Item = &'static str> {
+    REMOTE_TOOLS.split(' ')
+}
+
 pub fn is_remote_tool(name: &str) -> bool {
-    REMOTE_TOOLS.split(' ').any(|tool| tool == name)
+    remote_tools().any(|tool| tool == name)
+}
+
+fn is_interpreter(name: &str) -> bool {
+    let unversioned = name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
+    VERSIONED_INTERPRETERS.contains(&unversioned) || INTERPRETERS.split(' ').any(|it| it == name)
+}
+
+pub fn is_script_runner(name: &str) -> bool {
+    is_interpreter(name) || TASK_RUNNERS.contains(&name)
+}
+
+/// Whether `*` leaves the program alone.
+pub fn is_standard_program(name: &str) -> bool {
+    static NAMES: LazyLock<BTreeSet<&str>> =
+        LazyLock::new(|| STANDARD_PROGRAMS.split(' ').collect());
+    NAMES.contains(name) || is_interpreter(name)
 }
 
 /// The programs of a machine.
@@ -84,19 +107,14 @@ impl<'a> Selection<'a> {
     ) -> BTreeSet<String> {
         let mut names = BTreeSet::new();
         if self.has(Selector::EveryProgram) {
-            let standard: BTreeSet<_> = STANDARD_PROGRAMS.split(' ').collect();
             for name in installed.names() {
-                let unversioned =
-                    name.trim_end_matches(|last: char| last.is_ascii_digit() || last == '.');
-                let is_standard = standard.contains(name.as_str())
-                    || VERSIONED_INTERPRETERS.contains(&unversioned);
-                if !is_standard && Some(name.as_str()) != started {
+                if !is_standard_program(&name) && Some(name.as_str()) != started {
                     names.insert(name);
                 }
             }
         }
         if self.has(Selector::Remote) {
-            names.extend(installed.among(&Vec::from_iter(REMOTE_TOOLS.split(' '))));
+            names.extend(installed.among(&Vec::from_iter(remote_tools())));
         }
         names.retain(|name| allowlist.allows(name) && !self.has(Selector::Except(name)));
         names

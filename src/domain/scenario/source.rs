@@ -1,8 +1,11 @@
 //! Where things stand in the files that a scenario was read from.
 
-use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::text::Bytes;
 
 /// A file among the [`Sources`] of a scenario.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,9 +80,13 @@ impl Location {
         self.included.as_deref().unwrap_or(scenario_file)
     }
 
-    /// `FILE:LINE`.
+    /// `FILE:LINE`, or the file alone where there is no line.
     pub fn shown(&self, scenario_file: &str) -> String {
-        format!("{}:{}", self.file(scenario_file), self.line)
+        let file = Bytes::from(self.file(scenario_file));
+        match self.line {
+            0 => file.to_string(),
+            line => format!("{file}:{line}"),
+        }
     }
 }
 

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use super::selection::REMOTE;
-use crate::domain::text::Glob;
+use crate::domain::text::{Glob, is_identifier};
 
-/// The variables that the tools of `@remote` read. The manual repeats the list.
+/// The variables that the tools of `@remote` read. The manual links to the list.
 pub const REMOTE_VARIABLES: &str = "\
     ALIBABA_CLOUD_* ARM_* AWS_* AZURE_* CDK_* CLOUDFLARE_* CLOUDSDK_* DIGITALOCEAN_* FLY_* \
     GCLOUD_* GOOGLE_* HCLOUD_* HEROKU_* NETLIFY_* OCI_CLI_* OS_AUTH_URL OS_CLOUD OS_PROJECT_* \
@@ -18,16 +18,44 @@ pub const REMOTE_VARIABLES: &str = "\
     GH_* GITHUB_TOKEN GITLAB_HOST GITLAB_TOKEN RCLONE_* RSYNC_* SSHPASS TWINE_* \
     ALL_PROXY HTTPS_PROXY HTTP_PROXY all_proxy http_proxy https_proxy";
 
-/// Shells and sessions change these without being asked, so no glob covers them.
-const NEVER_WATCHED: [&str; 7] = ["_", "COLUMNS", "LINES", "OLDPWD", "PATH", "PWD", "SHLVL"];
+/// These describe a machine or a login, so no recording stores them. The manual links to the list.
+const MACHINE_VARIABLES: &str = "\
+    _ COLORTERM COLUMNS DISPLAY HOME HOSTNAME LANG LANGUAGE LC_* LINES LOGNAME OLDPWD PATH PWD \
+    SHELL SHLVL SSH_* TEMP TERM TERMINFO TMP TMPDIR TZ USER XDG_* __* \
+    BASH* CLI_REPLAY_* DYLD_* LD_* MAKE* MFLAGS NIX_* PYTEST_CURRENT_TEST SSL_CERT_* \
+    ASDF_* BUNDLE_* CARGO_HOME CONDA_* GEM_* GOPATH GOROOT JAVA_HOME MISE_* NODE_OPTIONS NODE_PATH \
+    NVM_* PERL5* PYENV_* PYTHON* RBENV_* RUBY* RUSTUP_* VIRTUAL_ENV*";
+
+pub fn describes_machine(name: &str) -> bool {
+    !is_identifier(name) || MACHINE_VARIABLES.split(' ').any(|entry| fits(entry, name))
+}
+
+fn fits(entry: &str, name: &str) -> bool {
+    match entry.strip_suffix('*') {
+        Some(prefix) => name.starts_with(prefix),
+        None => name == entry,
+    }
+}
+
+/// Shells, runners and sessions change these without being asked, so no glob covers them.
+const NEVER_WATCHED: [&str; 8] = [
+    "_",
+    "COLUMNS",
+    "LINES",
+    "OLDPWD",
+    "PATH",
+    "PWD",
+    "PYTEST_CURRENT_TEST",
+    "SHLVL",
+];
 
 /// The entries of `meta.watch_env`, ready to be asked about names.
-pub struct Watch {
+pub struct WatchList {
     has_remote: bool,
     globs: Vec<Glob>,
 }
 
-impl Watch {
+impl WatchList {
     /// The loader has refused any entry that is no glob.
     pub fn new(entries: &[String]) -> Self {
         let globs = entries.iter().filter(|entry| *entry != REMOTE);
@@ -49,8 +77,5 @@ impl Watch {
 fn is_remote_variable(name: &str) -> bool {
     // Every call asks about its whole environment, so the list is split only once.
     static ENTRIES: LazyLock<Vec<&str>> = LazyLock::new(|| REMOTE_VARIABLES.split(' ').collect());
-    ENTRIES.iter().any(|entry| match entry.strip_suffix('*') {
-        Some(prefix) => name.starts_with(prefix),
-        None => name == *entry,
-    })
+    ENTRIES.iter().any(|entry| fits(entry, name))
 }

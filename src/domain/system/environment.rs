@@ -17,9 +17,6 @@ pub const REPOSITORY: &str = "CLI_REPLAY_REPO";
 /// Temporary files may be here whatever `TMPDIR` says.
 pub const STANDARD_TEMPORARY_FOLDERS: [&str; 2] = ["/tmp", "/var/tmp"];
 
-/// Sessions are kept in a folder of this name beside the scenario, unless another is chosen.
-pub const DEFAULT_STATE_FOLDER: &str = ".cli-replay";
-
 pub trait Environment {
     fn var(&self, name: &str) -> Option<Bytes>;
     fn vars(&self) -> Vec<(String, Bytes)>;
@@ -27,6 +24,33 @@ pub trait Environment {
     /// The working folder as the shell spells it, links unresolved.
     fn logical_cwd(&self) -> Option<Bytes> {
         None
+    }
+}
+
+/// New values for some variables. One that has none is unset.
+pub type VariableChanges = BTreeMap<String, Option<Bytes>>;
+
+/// An environment with some changes.
+pub struct Overlay<'a> {
+    pub base: &'a dyn Environment,
+    pub changes: &'a VariableChanges,
+}
+
+impl Environment for Overlay<'_> {
+    fn var(&self, name: &str) -> Option<Bytes> {
+        match self.changes.get(name) {
+            Some(value) => value.clone(),
+            None => self.base.var(name),
+        }
+    }
+
+    fn vars(&self) -> Vec<(String, Bytes)> {
+        let mut variables = self.base.vars();
+        variables.retain(|(name, _)| !self.changes.contains_key(name));
+        for (name, value) in self.changes {
+            variables.extend(value.clone().map(|value| (name.clone(), value)));
+        }
+        variables
     }
 }
 
@@ -44,11 +68,8 @@ pub struct Places {
     pub home: Vec<Bytes>,
     pub tmpdir: Vec<Bytes>,
     /// The folders of `meta.dirs` and `--dir`.
-    #[serde(default)]
     pub named: BTreeMap<String, Vec<Bytes>>,
-    #[serde(default)]
     pub user: Vec<Bytes>,
-    #[serde(default)]
     pub host: Vec<Bytes>,
 }
 
@@ -69,6 +90,14 @@ pub fn temporary_folders(own: &[Bytes]) -> Vec<Bytes> {
         }
     }
     folders
+}
+
+/// A path in a folder that has these spellings, with the first of them.
+pub fn respelt(path: &Bytes, spellings: &[Bytes]) -> Option<Bytes> {
+    let path = path.path();
+    let mut others = spellings.iter().skip(1);
+    let below = others.find_map(|folder| path.strip_prefix(folder.path()).ok())?;
+    Some(Bytes::from_os(spellings[0].path().join(below)))
 }
 
 impl Places {

@@ -1,6 +1,10 @@
-//! How a process ends, and every exit code that the tool itself chooses.
+//! How a command ends: the exit codes, and the rules by which we stop it.
+
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
+
+use crate::domain::text::GoDuration;
 
 pub const SUCCESS: i32 = 0;
 /// Verification failed, a call was unexpected, or the usage, scenario or state is bad.
@@ -29,6 +33,40 @@ impl Exit {
         match self {
             Self::Code(code) => code,
             Self::Signal(signal) => 128 + signal,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct StopRules {
+    pub fail_fast: bool,
+    pub timeout: Option<GoDuration>,
+}
+
+/// Why the command was ended.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    UnexpectedCall,
+    TimedOut(GoDuration),
+    /// The run of many tests, of which this is one, was interrupted.
+    Interrupted,
+}
+
+impl Stop {
+    pub fn exit_code(self) -> i32 {
+        match self {
+            Self::UnexpectedCall | Self::Interrupted => FAILURE,
+            Self::TimedOut(_) => TIMED_OUT,
+        }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::UnexpectedCall => out.write_str("--fail-fast ended the command"),
+            Self::Interrupted => out.write_str("the command was interrupted"),
+            Self::TimedOut(limit) => write!(out, "the command timed out after {limit}"),
         }
     }
 }

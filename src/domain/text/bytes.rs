@@ -154,8 +154,8 @@ pub fn command_line(argv: &[Bytes]) -> String {
         .join(" ")
 }
 
-/// FNV-1a. Stored state depends on these values, so the standard hasher, which may change, will not
-/// do.
+/// FNV-1a. Other processes and builds must get the same values, which the standard hasher does not
+/// promise.
 pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u64 {
     let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
     for part in parts {
@@ -165,4 +165,9 @@ pub fn stable_hash<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> u64 {
         }
     }
     hash
+}
+
+/// A list of names ended by NULs is mere text.
+pub fn is_binary(content: &[u8]) -> bool {
+    content.contains(&0) && (content.contains_str("\0\0") || !content.is_utf8())
 }

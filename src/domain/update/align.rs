@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::sighting::{Sighting, Source};
+use super::call_match::{CallMatch, Source};
 use crate::domain::recording::RecordedCall;
 use crate::domain::scenario::{Order, Scenario};
 
@@ -19,7 +19,7 @@ pub struct Place {
 
 pub struct Placing<'a> {
     pub scenario: &'a Scenario,
-    pub sightings: &'a [Sighting],
+    pub matches: &'a [CallMatch],
     /// For each call, the lane that it keeps its order in.
     pub lanes: Vec<&'a [u8]>,
     /// For each step, the first of those that it may change places with.
@@ -27,6 +27,8 @@ pub struct Placing<'a> {
     /// There is one for each call.
     pub places: Vec<Option<Place>>,
     is_used: Vec<bool>,
+    /// For the first call of each streak of the lane at hand that is in order, its step.
+    staying: BTreeMap<usize, usize>,
     /// A call that a step has answered then goes to no other.
     keeps_answers: bool,
 }
@@ -38,7 +40,7 @@ impl<'a> Placing<'a> {
     pub fn of(
         scenario: &'a Scenario,
         calls: &'a [RecordedCall],
-        sightings: &'a [Sighting],
+        matches: &'a [CallMatch],
         keeps_answers: bool,
     ) -> Self {
         let order = scenario.meta.order;
@@ -55,19 +57,21 @@ impl<'a> Placing<'a> {
         }
         let mut placing = Self {
             scenario,
-            sightings,
+            matches,
             lanes: calls.iter().map(lane).collect(),
             is_used: vec![false; blocks.len()],
+            staying: BTreeMap::new(),
             blocks,
             places: vec![None; calls.len()],
             keeps_answers,
         };
         let mut lanes = BTreeMap::<&[u8], Vec<usize>>::new();
-        for call in (0..calls.len()).filter(|&call| sightings[call].needs_step()) {
+        for call in (0..calls.len()).filter(|&call| matches[call].needs_step()) {
             lanes.entry(placing.lanes[call]).or_default().push(call);
         }
         for calls in lanes.values() {
             let streaks = placing.streaks(calls);
+            placing.staying.clear();
             placing.place_in_order(&streaks);
             placing.place_moved(&streaks);
             placing.place_changed(&streaks);
@@ -78,7 +82,7 @@ impl<'a> Placing<'a> {
 
     fn streaks(&self, calls: &[usize]) -> Vec<Streak> {
         let goes_on = |&one: &usize, &next: &usize| {
-            let (one, next) = (&self.sightings[one], &self.sightings[next]);
+            let (one, next) = (&self.matches[one], &self.matches[next]);
             let both_fit = one
                 .picked
                 .is_some_and(|step| one.fitting.contains(&step) && next.fitting.contains(&step));
@@ -89,21 +93,21 @@ impl<'a> Placing<'a> {
     }
 
     fn may_take(&self, streak: &Streak, step: usize) -> bool {
-        let first = &self.sightings[streak[0]];
+        let first = &self.matches[streak[0]];
         let is_bound = self.keeps_answers && first.source != Source::Tool;
         !is_bound || first.picked == Some(step)
     }
 
     /// The steps that all of the calls fit, the one that was picked first.
     fn fitting(&self, streak: &Streak) -> Vec<usize> {
-        let first = &self.sightings[streak[0]];
+        let first = &self.matches[streak[0]];
         let mut steps = first.fitting.clone();
         steps.sort_by_key(|step| step.abs_diff(first.picked.unwrap_or(0)));
         steps.truncate(MOST_TWINS);
         let fits_all = |step: &usize| {
             streak
                 .iter()
-                .all(|&call| self.sightings[call].fitting.contains(step))
+                .all(|&call| self.matches[call].fitting.contains(step))
         };
         steps.retain(|step| fits_all(step) && self.may_take(streak, *step));
         steps
@@ -121,6 +125,9 @@ impl<'a> Placing<'a> {
 
     fn place(&mut self, streak: &Streak, step: usize, is_in_order: bool) {
         self.is_used[step] = true;
+        if is_in_order {
+            self.staying.insert(streak[0], step);
+        }
         for &call in streak {
             self.places[call] = Some(Place { step, is_in_order });
         }
@@ -138,7 +145,7 @@ impl<'a> Placing<'a> {
         for (number, streak) in streaks.iter().enumerate() {
             let earlier = links.len().saturating_sub(LOOK_BACK)..links.len();
             for step in self.fitting(streak) {
-                let was_picked = self.sightings[streak[0]].picked == Some(step);
+                let was_picked = self.matches[streak[0]].picked == Some(step);
                 if !was_picked && self.is_unordered(step) {
                     continue;
                 }
@@ -164,23 +171,22 @@ impl<'a> Placing<'a> {
     }
 
     /// Whether the step stands between those of the calls around the streak.
-    fn lies_in_gap(&self, streaks: &[Streak], number: usize, step: usize) -> bool {
-        let staying = |streak: &Streak| self.places[streak[0]].filter(|place| place.is_in_order);
-        let before = streaks[..number].iter().rev().find_map(staying);
-        let after = streaks[number + 1..].iter().find_map(staying);
-        before.is_none_or(|place| self.may_follow(place.step, step))
-            && after.is_none_or(|place| self.may_follow(step, place.step))
+    fn lies_in_gap(&self, streak: &Streak, step: usize) -> bool {
+        let before = self.staying.range(..streak[0]).next_back();
+        let after = self.staying.range(streak[0] + 1..).next();
+        before.is_none_or(|(_, &earlier)| self.may_follow(earlier, step))
+            && after.is_none_or(|(_, &later)| self.may_follow(step, later))
     }
 
     fn place_moved(&mut self, streaks: &[Streak]) {
-        for (number, streak) in streaks.iter().enumerate() {
+        for streak in streaks {
             if self.places[streak[0]].is_none()
                 && let Some(step) = self
                     .fitting(streak)
                     .into_iter()
                     .find(|&step| !self.is_used[step])
             {
-                self.place(streak, step, self.lies_in_gap(streaks, number, step));
+                self.place(streak, step, self.lies_in_gap(streak, step));
             }
         }
     }
@@ -189,8 +195,13 @@ impl<'a> Placing<'a> {
     fn place_changed(&mut self, streaks: &[Streak]) {
         let mut pairs = Vec::new();
         for (number, streak) in streaks.iter().enumerate() {
-            for (step, misfit) in &self.sightings[streak[0]].near {
-                pairs.push((Reverse(misfit.likeness), number, *step, misfit.is_close()));
+            for (step, differences) in &self.matches[streak[0]].near {
+                pairs.push((
+                    Reverse(differences.likeness),
+                    number,
+                    *step,
+                    differences.is_close(),
+                ));
             }
         }
         pairs.sort_unstable();
@@ -204,7 +215,7 @@ impl<'a> Placing<'a> {
                     {
                         continue;
                     }
-                    let is_in_order = self.lies_in_gap(streaks, number, step);
+                    let is_in_order = self.lies_in_gap(streak, step);
                     if is_in_order || (may_move && is_close) {
                         self.place(streak, step, is_in_order);
                     }
@@ -222,10 +233,10 @@ impl<'a> Placing<'a> {
             else {
                 continue;
             };
-            let (one, other) = (&self.sightings[placed[0]], &self.sightings[streak[0]]);
+            let (one, other) = (&self.matches[placed[0]], &self.matches[streak[0]]);
             let is_changed_alike = one.digest == other.digest
                 && one.fitting == other.fitting
-                && other.misfit(place.step).is_some()
+                && other.differences(place.step).is_some()
                 && self.may_take(streak, place.step);
             let both_fit =
                 one.fitting.contains(&place.step) && self.fitting(streak).contains(&place.step);
@@ -233,5 +244,60 @@ impl<'a> Placing<'a> {
                 self.place(streak, place.step, place.is_in_order);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::recording::CallStart;
+    use crate::domain::scenario::Step;
+
+    /// Each letter is a step or a call, and a call fits the steps of its letter. The result has the
+    /// step of each call, with `*` if it has moved, or `-` for none.
+    fn placed(steps: &str, calls: &str) -> String {
+        let scenario = Scenario {
+            steps: vec![Step::default(); steps.len()],
+            ..Scenario::default()
+        };
+        let mut matches = Vec::new();
+        for call in calls.chars() {
+            let fitting = Vec::from_iter(steps.match_indices(call).map(|(step, _)| step));
+            matches.push(CallMatch {
+                picked: fitting.first().copied(),
+                fitting,
+                digest: call.into(),
+                ..CallMatch::default()
+            });
+        }
+        let call = RecordedCall {
+            start: CallStart::default(),
+            end: None,
+        };
+        let calls = vec![call; matches.len()];
+        let shown = |place: &Option<Place>| match place {
+            Some(place) if place.is_in_order => place.step.to_string(),
+            Some(place) => format!("{}*", place.step),
+            None => "-".into(),
+        };
+        let placing = Placing::of(&scenario, &calls, &matches, false);
+        Vec::from_iter(placing.places.iter().map(shown)).join(" ")
+    }
+
+    #[test]
+    fn as_many_steps_as_possible_stay_where_they_are() {
+        assert_eq!(placed("abcd", "abcd"), "0 1 2 3");
+        assert_eq!(placed("abcd", "dabc"), "3* 0 1 2");
+        assert_eq!(placed("abcd", "axd"), "0 - 3");
+    }
+
+    #[test]
+    fn of_two_equal_steps_a_call_takes_the_one_in_its_place() {
+        assert_eq!(placed("aba", "ba"), "1 2");
+    }
+
+    #[test]
+    fn a_repeated_call_stays_with_its_step() {
+        assert_eq!(placed("ab", "aaab"), "0 0 0 1");
     }
 }

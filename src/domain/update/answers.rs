@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::mender::Mender;
+use super::patcher::Patcher;
 use crate::domain::pattern::has_braces;
 use crate::domain::scenario::{
     Content, Events, FileEffect, FileSource, Response, Script, Template,
@@ -27,7 +27,7 @@ struct Side {
     language: Template,
 }
 
-impl Mender<'_> {
+impl Patcher<'_> {
     /// `inherited` is the language of an answer that names none, where that is known.
     pub fn answer(
         &self,
@@ -64,9 +64,9 @@ impl Mender<'_> {
             old_side.language == Template::Handlebars && twins[STREAMS..].contains(&None);
         let mut answer = Response {
             template: old.template,
-            delay: old
+            delay: old.delay.or(fresh
                 .delay
-                .or(fresh.delay.filter(|_| *old == Response::default())),
+                .filter(|_| old.is_guessed || *old == Response::default())),
             capture: old.capture.clone(),
             ..fresh.clone()
         };

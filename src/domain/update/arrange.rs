@@ -48,8 +48,8 @@ impl Arranger<'_> {
     fn gather(&mut self) {
         let mut slots_of_steps = BTreeMap::<usize, Option<usize>>::new();
         let mut previous: Option<usize> = None;
-        for (call, sighting) in self.placing.sightings.iter().enumerate() {
-            if !sighting.needs_step() {
+        for (call, call_match) in self.placing.matches.iter().enumerate() {
+            if !call_match.needs_step() {
                 continue;
             }
             let fresh = &self.fresh[call];
@@ -67,8 +67,8 @@ impl Arranger<'_> {
                             .response
                             .run
                             .is_some();
-                        *own =
-                            own.filter(|own| is_computed || !sighting.was_real() || is_alike(own));
+                        *own = own
+                            .filter(|own| is_computed || !call_match.was_real() || is_alike(own));
                         slot = *own;
                     }
                 }
@@ -176,18 +176,27 @@ impl Arranger<'_> {
         last.map(|last| last + 1)
     }
 
+    /// For each call, the first step of its lane that stays and has a later call.
+    fn next_staying(&self) -> Vec<Option<usize>> {
+        let mut next = vec![None; self.fresh.len()];
+        for slot in &self.slots {
+            next[slot.calls[slot.calls.len() - 1]] = slot.lineage.staying();
+        }
+        let mut first_of_lanes = BTreeMap::<&[u8], Option<usize>>::new();
+        for (step, lane) in next.iter_mut().zip(&self.placing.lanes).rev() {
+            let first = first_of_lanes.entry(lane).or_default();
+            let ending_here = std::mem::replace(step, *first);
+            *first = first.iter().copied().chain(ending_here).min();
+        }
+        next
+    }
+
     /// How many of the old steps come before a slot that does not stay.
-    fn settle(&mut self, index: usize, furthest: Option<usize>) -> usize {
+    fn settle(&mut self, index: usize, furthest: Option<usize>, next: Option<usize>) -> usize {
         let slot = &self.slots[index];
         if let Some(end) = slot.group.as_ref().and_then(|group| self.end_of(group)) {
             return end;
         }
-        let first_call = slot.calls[0];
-        let is_later = |other: &&Slot| {
-            other.calls.last() > Some(&first_call) && self.lane(other) == self.lane(slot)
-        };
-        let later = self.slots.iter().filter(is_later);
-        let next = later.filter_map(|other| other.lineage.staying()).min();
         let is_free = self.placing.scenario.meta.order == Order::Any;
         let mut before = furthest.map_or(0, |step| step + 1);
         if let Some(group) = furthest.and_then(|step| self.old(step).group.clone()) {
@@ -208,6 +217,7 @@ impl Arranger<'_> {
     fn into_order(mut self) -> Vec<Slot> {
         let mut keys = Vec::new();
         let mut furthest = None;
+        let next_staying = self.next_staying();
         let mut places_of_groups = BTreeMap::new();
         let mut is_used = vec![false; self.placing.blocks.len()];
         for index in 0..self.slots.len() {
@@ -220,7 +230,7 @@ impl Arranger<'_> {
                 keys.push((step, Rank::Old, 0));
                 continue;
             }
-            let before = self.settle(index, furthest);
+            let before = self.settle(index, furthest, next_staying[self.slots[index].calls[0]]);
             keys.push(match &self.slots[index].group {
                 Some(group) if self.end_of(group).is_some() => (before, Rank::EndOfGroup, index),
                 Some(group) => {

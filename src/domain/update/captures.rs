@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
-use super::counters::is_guess;
 use crate::domain::pattern::{Captures, Part, SECRET_PREFIX, has_braces, parse};
 use crate::domain::recording::KnownCaptures;
-use crate::domain::replay::Entry;
+use crate::domain::replay::{Counter, Entry};
 use crate::domain::scenario::{Content, Expectation, FileCheck, Meta, Step};
 use crate::domain::text::{Bytes, is_identifier};
 
@@ -54,12 +53,9 @@ pub fn patterns_of(step: &mut Expectation) -> Vec<&mut Bytes> {
     );
     for file in &mut step.files {
         patterns.push(&mut file.path);
-        match &mut file.check {
-            FileCheck::Content(pattern) => patterns.push(pattern),
-            FileCheck::Names(names) => patterns.extend(names),
-            _ => {}
-        }
+        patterns.extend(file.check.patterns());
     }
+    patterns.extend(step.stdin_check.iter_mut().flat_map(FileCheck::patterns));
     if let Some(Content::Inline(pattern)) = &mut step.stdin {
         patterns.push(pattern);
     }
@@ -172,4 +168,16 @@ pub fn all_values(journal: &[Entry], generalised: &BTreeMap<String, Bytes>) -> C
             .map(|(id, value)| (id.into(), value.into())),
     );
     values
+}
+
+/// Whether the entry is that of a call which was only taken for a changed one.
+pub fn is_guess(entry: &Entry) -> bool {
+    let step_of = |counter: Counter| (counter.index() / Counter::PER_STEP) as usize;
+    entry
+        .counters()
+        .any(|(counter, _)| counter == guesses(step_of(counter)))
+}
+
+pub fn guesses(step: usize) -> Counter {
+    Counter::cursor(step as u32)[1]
 }

@@ -4,30 +4,30 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
-use super::mender::Mender;
-use super::sighting::{Arguments, Misfit, Word};
+use super::call_match::{Arguments, Differences, RevisedWord};
+use super::patcher::Patcher;
 use crate::domain::scenario::{
     Content, Data, DataFormat, Expectation, FileCheck, FileCriterion, Flag, OTHER_VARIABLES,
 };
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
-impl Mender<'_> {
+impl Patcher<'_> {
     pub fn criteria(
         &mut self,
         old: &Expectation,
-        misfit: &Misfit,
+        differences: &Differences,
         fresh: &Expectation,
     ) -> Result<Expectation, AdapterError> {
         let mut step = old.clone();
-        if let Some(arguments) = &misfit.arguments {
+        if let Some(arguments) = &differences.arguments {
             self.arguments(&mut step, arguments, &fresh.argv);
         }
-        if misfit.cwd {
+        if differences.cwd {
             step.cwd = fresh.cwd.clone();
         }
-        let others = (!misfit.env.is_empty()).then_some(OTHER_VARIABLES);
-        for name in misfit.env.iter().map(String::as_str).chain(others) {
+        let others = (!differences.env.is_empty()).then_some(OTHER_VARIABLES);
+        for name in differences.env.iter().map(String::as_str).chain(others) {
             step.env.remove(name);
             step.unset_env.remove(name);
             step.env.extend(
@@ -38,32 +38,41 @@ impl Mender<'_> {
             );
             step.unset_env.extend(fresh.unset_env.get(name).cloned());
         }
-        step.files = self.files(old, misfit, fresh, &step.argv)?;
-        if misfit.stdin {
+        step.files = self.files(old, differences, fresh, &step.argv)?;
+        if differences.stdin {
             self.stdin(&mut step, fresh.stdin.as_ref())?;
+            let loosened = |fresh| {
+                with_loose_members(
+                    old.stdin_check.as_ref().unwrap_or(&FileCheck::Exists),
+                    fresh,
+                )
+            };
+            step.stdin_check = fresh.stdin_check.clone().map(loosened);
         }
         Ok(step)
     }
 
     fn arguments(&mut self, step: &mut Expectation, arguments: &Arguments, fresh: &[Bytes]) {
-        let text = |word: &Word, own: &[Bytes]| match *word {
-            Word::Kept(index) => own[index].clone(),
-            Word::Given { index, skip } => fresh[index].get(skip..).unwrap_or_default().into(),
+        let text = |word: &RevisedWord, own: &[Bytes]| match *word {
+            RevisedWord::Kept(index) => own[index].clone(),
+            RevisedWord::Given { index, skip } => {
+                fresh[index].get(skip..).unwrap_or_default().into()
+            }
         };
         let argv = Vec::from_iter(arguments.argv.iter().map(|word| text(word, &step.argv)));
         let mut data = BTreeMap::new();
         let mut next = 0;
         for (position, word) in arguments.argv.iter().enumerate() {
-            if let Word::Kept(index) = *word {
+            if let RevisedWord::Kept(index) = *word {
                 data.extend(
                     step.json_arguments
                         .get(&index)
                         .map(|value| (position, value.clone())),
                 );
                 next = index + 1;
-            } else if !arguments.argv.contains(&Word::Kept(next))
+            } else if !arguments.argv.contains(&RevisedWord::Kept(next))
                 && let Some(value) = step.json_arguments.get(&next).cloned()
-                && let Some(mended) = self.data(
+                && let Some(patched) = self.data(
                     &Data {
                         format: DataFormat::Json,
                         value,
@@ -71,11 +80,11 @@ impl Mender<'_> {
                     &argv[position],
                 )
             {
-                data.insert(position, mended.value);
+                data.insert(position, patched.value);
                 next += 1;
             }
         }
-        let flag = |(index, values): &(usize, Vec<Word>)| Flag {
+        let flag = |(index, values): &(usize, Vec<RevisedWord>)| Flag {
             names: step.flags[*index].names.clone(),
             values: values
                 .iter()
@@ -128,7 +137,7 @@ impl Mender<'_> {
     fn files(
         &mut self,
         old: &Expectation,
-        misfit: &Misfit,
+        differences: &Differences,
         fresh: &Expectation,
         argv: &[Bytes],
     ) -> Result<Vec<FileCriterion>, AdapterError> {
@@ -143,16 +152,16 @@ impl Mender<'_> {
                 .position(|other| self.filled(&other.path) == path);
             match partner.map(|position| unpaired.remove(position)) {
                 None if is_named(&old.argv, &file.path) && !is_named(argv, &file.path) => {}
-                _ if !misfit.files.contains(&index) => files.push(file.clone()),
+                _ if !differences.files.contains(&index) => files.push(file.clone()),
                 Some(partner) => files.push(FileCriterion {
-                    path: file.path.clone(),
                     check: self.check(&file.check, partner.check)?,
+                    ..file.clone()
                 }),
                 None => {}
             }
         }
         let checks_files = !old.files.is_empty() || self.scope.variables.meta.recorded.is_some();
-        let has_changed = misfit.arguments.is_some() || !misfit.files.is_empty();
+        let has_changed = differences.arguments.is_some() || !differences.files.is_empty();
         if checks_files && has_changed {
             files.extend(unpaired);
         }
@@ -166,7 +175,7 @@ impl Mender<'_> {
             _ => None,
         };
         let Some(content) = as_content(&fresh) else {
-            return Ok(fresh);
+            return Ok(with_loose_members(old, fresh));
         };
         if let FileCheck::Data(data) = old
             && let Some(data) = self.data(data, &self.contents.read_fresh(&content)?)
@@ -178,4 +187,20 @@ impl Mender<'_> {
             Content::File(fixture) => FileCheck::From(fixture),
         })
     }
+}
+
+/// One run cannot show that a member's content varies, so a member keeps a check that ignores that.
+pub fn with_loose_members(old: &FileCheck, mut fresh: FileCheck) -> FileCheck {
+    if let (FileCheck::Members(old), FileCheck::Members(members)) = (old, &mut fresh) {
+        for member in members {
+            let is_loose = |it: &&FileCriterion| {
+                it.path == member.path
+                    && matches!(it.check, FileCheck::Exists | FileCheck::Nonempty)
+            };
+            if let Some(known) = old.iter().find(is_loose) {
+                member.check = known.check.clone();
+            }
+        }
+    }
+    fresh
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::mender::Mender;
+use super::patcher::Patcher;
 use crate::domain::pattern::compare;
 use crate::domain::scenario::{Data, DataFormat};
 
@@ -18,7 +18,7 @@ fn token(number: usize) -> String {
     format!("clireplaypart{number}x")
 }
 
-impl Mender<'_> {
+impl Patcher<'_> {
     /// Gives `None` if the fresh pattern is no document of that format.
     pub fn data(&mut self, old: &Data, fresh: &[u8]) -> Option<Data> {
         let mut parts = Vec::new();

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::domain::recording::name_fixtures;
-use crate::domain::scenario::{FileCheck, Fixtures, Scenario};
+use crate::domain::scenario::{Fixtures, Scenario};
 use crate::domain::text::Bytes;
 
 #[derive(Default)]
@@ -16,17 +16,7 @@ pub struct FixtureChanges {
 
 /// With those of the branches.
 fn paths_in(scenario: &Scenario) -> BTreeSet<Bytes> {
-    let tests = scenario.branches.iter().map(Some).chain([None]);
-    let mut paths = BTreeSet::new();
-    for mut test in tests.map(|branch| scenario.for_test(branch)) {
-        paths.extend(test.fixture_paths().into_iter().map(|path| path.clone()));
-        for file in test.expect.iter().flat_map(|expect| &expect.files) {
-            if let FileCheck::From(path) = &file.check {
-                paths.insert(path.clone());
-            }
-        }
-    }
-    paths
+    BTreeSet::from_iter(scenario.fixtures_of_all_tests())
 }
 
 impl FixtureChanges {

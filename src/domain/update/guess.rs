@@ -2,67 +2,95 @@
 
 use std::cmp::Reverse;
 
-use super::misfit::misfit;
+use super::call_match::CallMatch;
+use super::differences::differences;
 use super::picker::Picker;
-use super::sighting::Sighting;
 use crate::domain::pattern::{MatchError, Scope};
 use crate::domain::system::AdapterError;
 
 const MOST_NEAR_STEPS: usize = 16;
+/// The steps of other commands may lie between those of the call's own.
+const STEPS_READ_FOR_ONE: usize = 16;
 
 impl Picker<'_> {
     /// Gives the first step of the call's command.
     pub(super) fn seek_near(
         &self,
         scope: &mut Scope,
-        sighting: &mut Sighting,
+        call_match: &mut CallMatch,
     ) -> Result<Option<usize>, MatchError> {
-        let criteria = &self.matcher.criteria;
-        let mut first = None;
-        for step in 0..self.matcher.plan.step_count() as usize {
-            let expectation = self.step(step)?.expectation;
-            if expectation.command() != criteria.call.command() {
-                continue;
-            }
-            first.get_or_insert(step);
-            if expectation.calls.min > 0
-                && self.count(step)? == 0
-                && !sighting.fitting.contains(&step)
-            {
-                sighting
-                    .near
-                    .push((step, misfit(criteria, scope, &expectation)?.0));
-            }
-        }
+        let first = self.first_of_command()?;
+        let place = self.lane_state()?.after_last_use as usize;
+        let steps = self.matcher.plan.step_count() as usize;
         if first.is_some() {
+            self.compare_with((0..place).rev(), scope, call_match)?;
+            call_match.near.reverse();
+            self.compare_with(place..steps, scope, call_match)?;
             let floor = self.position()?.unwrap_or(0);
             // The first that lies ahead stays, however unlike it is.
-            let ahead = sighting
+            let ahead = call_match
                 .near
                 .iter()
                 .map(|(step, _)| *step)
                 .find(|step| *step >= floor);
-            sighting.near.sort_by_key(|(step, misfit)| {
+            call_match.near.sort_by_key(|(step, differences)| {
                 (
-                    Reverse(misfit.likeness),
+                    Reverse(differences.likeness),
                     *step < floor,
                     step.abs_diff(floor),
                 )
             });
             let mut rank = 0..;
-            sighting
+            call_match
                 .near
                 .retain(|(step, _)| rank.next() < Some(MOST_NEAR_STEPS) || Some(*step) == ahead);
         }
         Ok(first)
     }
 
-    pub(super) fn out_of_place(&self, sighting: &Sighting) -> Result<Option<usize>, AdapterError> {
-        if sighting.fitting.is_empty() && sighting.near.is_empty() {
+    /// Notes how the call differs from the first of these steps that await a call of its command.
+    fn compare_with(
+        &self,
+        steps: impl Iterator<Item = usize>,
+        scope: &mut Scope,
+        call_match: &mut CallMatch,
+    ) -> Result<(), MatchError> {
+        let criteria = &self.matcher.criteria;
+        let enough = call_match.near.len() + self.reach();
+        for step in steps.take(self.reach() * STEPS_READ_FOR_ONE) {
+            let is_due = if self.plan.answers_by_position {
+                self.uses(step)? == 0
+            } else {
+                self.count(step)? == 0
+            };
+            if !is_due || call_match.fitting.contains(&step) {
+                continue;
+            }
+            let expectation = self.step(step)?.expectation;
+            let is_optional = expectation.calls.min == 0 && !self.plan.answers_by_position;
+            if expectation.command() == criteria.call.command() && !is_optional {
+                let (found, _) = differences(criteria, scope, &expectation)?;
+                call_match.near.push((step, found));
+            }
+            if call_match.near.len() == enough {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn out_of_place(
+        &self,
+        call_match: &CallMatch,
+    ) -> Result<Option<usize>, AdapterError> {
+        if call_match.fitting.is_empty() && call_match.near.is_empty() {
             return Ok(None);
         }
+        if self.plan.answers_by_position {
+            return Ok(call_match.near.first().map(|(step, _)| *step));
+        }
         let position = self.position()?;
-        let mut fitting = sighting.fitting.clone();
+        let mut fitting = call_match.fitting.clone();
         fitting.sort_by_key(|&step| Some(step) < position);
         if let Some(moved) = self.first_where(&fitting, |step| self.has_room(step))? {
             return Ok(Some(moved));
@@ -73,14 +101,14 @@ impl Picker<'_> {
         {
             return Ok(Some(repeated));
         }
-        for (step, misfit) in &sighting.near {
+        for (step, differences) in &call_match.near {
             let has_room = self
                 .step(*step)?
                 .expectation
                 .calls
                 .has_room(self.uses(*step)?);
             if has_room
-                && (misfit.is_close() || (self.is_next(*step)? && self.is_harmless(*step)?))
+                && (differences.is_close() || (self.is_next(*step)? && self.is_harmless(*step)?))
             {
                 return Ok(Some(*step));
             }

@@ -1,8 +1,8 @@
 //! What the whole of a run shows about the answers that its calls got.
 
 use super::align::Placing;
+use super::call_match::Turn;
 use super::captures::bound_by;
-use super::sighting::Turn;
 
 impl Placing<'_> {
     /// For another run, the step that each call should have, unless all got the right answer in this one.
@@ -23,24 +23,24 @@ impl Placing<'_> {
         };
         let mut hints = Vec::new();
         let mut is_right = true;
-        for (sighting, place) in self.sightings.iter().zip(&self.places) {
+        for (call_match, place) in self.matches.iter().zip(&self.places) {
             // A step with calls to spare may answer one that now stands apart from the others.
-            let spare = sighting.picked.filter(|&step| {
-                sighting.fitting.contains(&step)
+            let spare = call_match.picked.filter(|&step| {
+                call_match.fitting.contains(&step)
                     && steps[step].expectation.calls.has_room(counts[step])
             });
             let wanted = place.map(|place| place.step).or(spare);
-            let has_no_effect = answer(wanted) == answer(sighting.picked)
+            let has_no_effect = answer(wanted) == answer(call_match.picked)
                 && !binds(wanted)
-                && !binds(sighting.picked);
-            is_right &= wanted == sighting.picked || has_no_effect;
-            hints.extend(sighting.turn.map(|turn| (turn, wanted)));
+                && !binds(call_match.picked);
+            is_right &= wanted == call_match.picked || has_no_effect;
+            hints.extend(call_match.turn.map(|turn| (turn, wanted)));
         }
         (!is_right).then_some(hints)
     }
 
     pub fn has_new_calls(&self) -> bool {
-        let mut calls = self.sightings.iter().zip(&self.places);
-        calls.any(|(sighting, place)| sighting.needs_step() && place.is_none())
+        let mut calls = self.matches.iter().zip(&self.places);
+        calls.any(|(call_match, place)| call_match.needs_step() && place.is_none())
     }
 }

@@ -2,16 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use super::captures::bound_by;
-use super::counters::{guesses, last_taken};
-use super::sighting::{Guide, Sighting};
+use super::call_match::{CallMatch, UpdatePlan};
+use super::captures::{bound_by, guesses};
 use crate::domain::replay::{Counter, Key, Matcher, Need, PlannedStep, possible_steps};
 use crate::domain::scenario::Order;
 use crate::domain::system::AdapterError;
 
+/// These two keep the work in proportion to the run. A short scenario is searched whole for each call.
+const COMPARISONS_OF_A_RUN: usize = 16_000;
+const LEAST_REACH: usize = 12;
+
+/// Each is the index after a step, or 0 if there has been none.
+#[derive(Clone, Copy)]
+pub(super) struct LaneState {
+    after_last_fit: u32,
+    /// Its call may only have been taken for a changed one.
+    pub after_last_use: u32,
+}
+
+impl LaneState {
+    /// A lane has one counter for both.
+    fn packed(self) -> u64 {
+        u64::from(self.after_last_use) << u32::BITS | u64::from(self.after_last_fit)
+    }
+
+    fn unpacked(counter: u64) -> Self {
+        Self {
+            after_last_fit: counter as u32,
+            after_last_use: (counter >> u32::BITS) as u32,
+        }
+    }
+}
+
 pub struct Picker<'a> {
     pub matcher: Matcher<'a>,
-    pub guide: &'a Guide,
+    pub plan: &'a UpdatePlan,
     /// A pipe can be read only once, so a real tool could not have it afterwards.
     pub needs_pipe: &'a dyn Fn(&Need) -> bool,
 }
@@ -51,10 +76,31 @@ impl Picker<'_> {
         Ok(None)
     }
 
+    /// How many like steps a call is compared with, to each side of the last one that was used.
+    pub(super) fn reach(&self) -> usize {
+        let steps = self.matcher.plan.step_count().max(1) as usize;
+        (COMPARISONS_OF_A_RUN / steps).max(LEAST_REACH)
+    }
+
+    pub(super) fn lane_state(&self) -> Result<LaneState, AdapterError> {
+        let packed = self.matcher.progress.counter(lane_counter(self.lane()?))?;
+        Ok(LaneState::unpacked(packed))
+    }
+
+    pub(super) fn first_of_command(&self) -> Result<Option<usize>, AdapterError> {
+        let key = Key::Lane(self.matcher.criteria.call.command()).hash();
+        Ok(self
+            .matcher
+            .plan
+            .next_indexed(key, 0)?
+            .map(|step| step as usize))
+    }
+
     /// The steps whose arguments could fit.
     pub(super) fn indexed(&self) -> Result<Vec<usize>, AdapterError> {
         let call = self.matcher.criteria.call;
-        let steps = possible_steps(self.matcher.plan, &call.argv)?;
+        let place = self.lane_state()?.after_last_use;
+        let steps = possible_steps(self.matcher.plan, &call.argv, place, self.reach() as u32)?;
         Ok(steps.into_iter().map(|step| step as usize).collect())
     }
 
@@ -66,8 +112,7 @@ impl Picker<'_> {
         if !self.is_per_command() {
             return Ok(0);
         }
-        let key = Key::Lane(self.matcher.criteria.call.command()).hash();
-        Ok(self.matcher.plan.next_indexed(key, 0)?.unwrap_or(0) as usize)
+        Ok(self.first_of_command()?.unwrap_or(0))
     }
 
     pub(super) fn block(&self, step: usize) -> Result<usize, AdapterError> {
@@ -76,8 +121,9 @@ impl Picker<'_> {
 
     /// The block of the last step that a call of this lane fitted.
     pub(super) fn position(&self) -> Result<Option<usize>, AdapterError> {
-        let last = self.matcher.progress.counter(last_taken(self.lane()?))?;
-        last.checked_sub(1)
+        self.lane_state()?
+            .after_last_fit
+            .checked_sub(1)
             .map(|step| self.block(step as usize))
             .transpose()
     }
@@ -86,7 +132,7 @@ impl Picker<'_> {
     pub(super) fn is_next(&self, step: usize) -> Result<bool, AdapterError> {
         let floor = self.position()?.unwrap_or(0);
         let command = self.matcher.criteria.call.command();
-        for earlier in floor..self.block(step)? {
+        for earlier in (floor..self.block(step)?).rev().take(self.reach()) {
             let expectation = self.step(earlier)?.expectation;
             let is_in_lane = !self.is_per_command() || expectation.command() == command;
             if is_in_lane && self.uses(earlier)? < expectation.calls.min {
@@ -97,6 +143,9 @@ impl Picker<'_> {
     }
 
     pub(super) fn is_open(&self, step: usize) -> Result<bool, AdapterError> {
+        if self.plan.answers_by_position {
+            return Ok(self.uses(step)? == 0);
+        }
         Ok(self.has_room(step)?
             && self.is_next(step)?
             && self
@@ -109,17 +158,18 @@ impl Picker<'_> {
     pub(super) fn counters_after(
         &self,
         step: usize,
-        sighting: &Sighting,
+        call_match: &CallMatch,
     ) -> Result<Vec<(Counter, u64)>, AdapterError> {
-        if !sighting.fitting.contains(&step) {
-            return Ok(vec![(
-                guesses(step),
-                self.matcher.progress.counter(guesses(step))? + 1,
-            )]);
+        let mut lane = self.lane_state()?;
+        lane.after_last_use = step as u32 + 1;
+        let mut counter = guesses(step);
+        if call_match.fitting.contains(&step) {
+            lane.after_last_fit = lane.after_last_use;
+            counter = Counter::count(step as u32);
         }
         Ok(vec![
-            (Counter::count(step as u32), self.count(step)? + 1),
-            (last_taken(self.lane()?), step as u64 + 1),
+            (counter, self.matcher.progress.counter(counter)? + 1),
+            (lane_counter(self.lane()?), lane.packed()),
         ])
     }
 
@@ -133,4 +183,12 @@ impl Picker<'_> {
             self.matcher.criteria.variables.meta,
         ))
     }
+}
+
+fn lane_counter(lane: usize) -> Counter {
+    Counter::cursor(lane as u32)[0]
+}
+
+pub fn unfitting_calls(first_of_command: usize) -> Counter {
+    Counter::cursor(first_of_command as u32)[2]
 }

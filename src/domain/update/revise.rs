@@ -1,16 +1,20 @@
 //! Makes the revised scenario from the old one and a recording of the run.
 
+use std::collections::BTreeSet;
+
 use super::arrange::{Slot, arrange};
-use super::captures::{Binding, all_values, patterns_of, renumber_secrets};
+use super::call_match::Source;
+use super::captures::{Binding, all_values, bound_by, patterns_of, renumber_secrets};
 use super::losses::{require_forks, require_no_loss};
-use super::mender::Mender;
+use super::patcher::Patcher;
+use super::renames::Renames;
 use super::reviser::{Observed, ReviseError, Reviser};
 use super::revision::{Lineage, Revision};
 use super::settings::complete_meta;
-use super::sighting::Sighting;
-use crate::domain::pattern::Scope;
+use crate::domain::pattern::{Captures, Scope, escaped};
 use crate::domain::scenario::{Bounds, FileId, Scenario, Step, Template};
 use crate::domain::system::AdapterError;
+use crate::domain::text::Bytes;
 
 pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
     let old = run.placing.scenario;
@@ -20,7 +24,7 @@ pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
         run,
         old,
         fresh: fresh_steps(run),
-        mender: Mender {
+        patcher: Patcher {
             scope: Scope::new(run.variables, &stored),
             contents: run.contents,
             yaml: run.yaml,
@@ -39,6 +43,11 @@ pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
     reviser.add_stubs(&mut scenario)?;
     reviser.follow_output(&mut scenario)?;
     reviser.follow_files(&mut scenario);
+    fill_in_dropped_captures(old, &mut scenario, &values);
+    scenario
+        .meta
+        .clock
+        .clone_from(&run.recording.scenario.meta.clock);
     complete_meta(
         old,
         &mut scenario,
@@ -48,10 +57,39 @@ pub fn revise(run: &Observed) -> Result<Revision, ReviseError> {
     let lineage = slots.iter().map(|slot| slot.lineage).collect();
     let revision = Revision { scenario, lineage };
     require_forks(old, &revision.scenario)?;
-    if run.placing.sightings.iter().any(Sighting::was_silenced) {
-        require_no_loss(old, &revision)?;
-    }
+    require_no_loss(run, &revision)?;
     Ok(revision)
+}
+
+/// An answer or `expect` may still refer to what no step binds any more.
+fn fill_in_dropped_captures(old: &Scenario, new: &mut Scenario, values: &Captures) {
+    let bound_in = |scenario: &Scenario| {
+        let mut ids = BTreeSet::new();
+        for step in scenario.steps.iter().chain(&scenario.stubs) {
+            ids.extend(bound_by(&step.expectation, &scenario.meta));
+            ids.extend(step.response.capture.keys().cloned());
+        }
+        ids
+    };
+    let with_value = |id: String| {
+        let value = values.get(&id).map(|value| escaped(value));
+        (id, Bytes(value.unwrap_or_default()))
+    };
+    let dropped = &bound_in(old) - &bound_in(new);
+    let renames = Renames::of_captures(dropped.into_iter().map(with_value));
+    for step in new.steps.iter_mut().chain(&mut new.stubs) {
+        renames.apply_to_response(&mut step.response);
+    }
+    if let Some(expect) = &mut new.expect {
+        for pattern in expect
+            .stdout
+            .iter_mut()
+            .chain(&mut expect.stderr)
+            .chain(expect.written.values_mut())
+        {
+            renames.apply_to_text(pattern);
+        }
+    }
 }
 
 /// The recording's steps, as they must be written in this scenario.
@@ -60,7 +98,14 @@ fn fresh_steps(run: &Observed) -> Vec<Step> {
     let mut steps = recording.steps.clone();
     for Step { expectation, .. } in &mut steps {
         if meta.cwd.is_some() && meta.cwd != recording.meta.cwd {
-            expectation.default_cwd(&recording.meta);
+            expectation.cwd = expectation.cwd.take().or(recording.meta.cwd.clone());
+        }
+        for (name, shared) in &meta.match_env {
+            if !expectation.env.contains_key(name) {
+                expectation.unset_env.insert(name.clone());
+            } else if expectation.env.get(name) == Some(shared) {
+                expectation.env.remove(name);
+            }
         }
         for pattern in patterns_of(expectation) {
             renumber_secrets(pattern, meta, run.known);
@@ -91,43 +136,47 @@ impl Reviser<'_> {
             .map(|index| (index, &self.old.steps[index]));
         let mut step = old.map(|(_, step)| step.clone()).unwrap_or_default();
         if let Some(&call) = slot.calls.first() {
-            let sightings = self.run.placing.sightings;
+            let matches = self.run.placing.matches;
             let mut fresh = self.fresh[call].clone();
             self.binding.refer(&mut fresh.expectation.argv);
-            let misfit = old.and_then(|(index, _)| sightings[call].misfit(index));
-            if let Some(misfit) = misfit {
+            let differences = old.and_then(|(index, _)| matches[call].differences(index));
+            if let Some(differences) = differences {
+                let (words, meta) = (&fresh.expectation.argv, &self.old.meta);
+                Renames::of(&step.expectation, differences, words, meta)
+                    .apply_to_response(&mut step.response);
+                step.response.is_guessed |= step.response.has_fixed_output();
                 step.expectation =
-                    self.mender
-                        .criteria(&step.expectation, misfit, &fresh.expectation)?;
+                    self.patcher
+                        .criteria(&step.expectation, differences, &fresh.expectation)?;
             } else if old.is_none() {
                 step.expectation = fresh.expectation.clone();
             }
             // What the old script awaited, a fresh answer may leave to the criteria.
-            let loses_script = sightings[call].was_real()
+            let loses_script = matches[call].was_real()
                 && step.response.script.is_some()
                 && fresh.response.script.is_none();
-            let gains_input = misfit.is_some_and(|misfit| misfit.arguments.is_some())
+            let gains_input = differences
+                .is_some_and(|differences| differences.arguments.is_some())
                 && self.old.meta.recorded.is_some()
                 && step.response.script.is_none()
                 && step.response.run.is_none();
-            if (loses_script || gains_input)
-                && step.expectation.stdin.is_none()
-                && step.expectation.stdin_data.is_none()
-            {
+            if (loses_script || gains_input) && !step.expectation.reads_stdin() {
                 step.expectation.stdin = fresh.expectation.stdin;
+                step.expectation.stdin_check = fresh.expectation.stdin_check;
             }
-            if old.is_none() || misfit.is_some() || loses_script {
+            if old.is_none() || differences.is_some() || loses_script {
                 for pattern in patterns_of(&mut step.expectation) {
                     self.binding.complete(pattern);
                 }
             }
-            if old.is_none() || sightings[call].was_real() {
-                step.response = self.mender.answer(
+            if old.is_none() || matches[call].was_real() {
+                step.response = self.patcher.answer(
                     &step.response,
                     &fresh.response,
                     self.inherited_language(slot),
                 )?;
             }
+            step.response.is_guessed |= old.is_none() && matches[call].source == Source::Nowhere;
             step.expectation.calls = self.bounds(slot, step.expectation.calls);
         }
         step.expectation.group = slot.group.clone();

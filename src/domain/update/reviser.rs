@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use super::align::Placing;
 use super::captures::Binding;
-use super::mender::{Contents, Mender};
+use super::patcher::{Contents, Patcher};
+use crate::domain::files::FileIdentity;
 use crate::domain::pattern::{Variables, YamlReader};
-use crate::domain::recording::{Composition, KnownCaptures};
+use crate::domain::recording::{Composition, KnownCaptures, LeftFile};
 use crate::domain::replay::Entry;
 use crate::domain::scenario::{Scenario, Step};
 use crate::domain::system::{AdapterError, Streams};
@@ -21,9 +22,9 @@ pub enum ReviseError {
     #[error("the command's {0} no longer fits expect, and is too large to write there")]
     OutputTooLarge(&'static str),
     #[error(
-        "{0}, perhaps only because a passthrough call got an empty answer; use --record new, or edit the step"
+        "{loss}, perhaps only because {call} got an empty answer; use --record new, or edit the step"
     )]
-    MayFollowSilence(String),
+    MayFollowSilence { loss: String, call: String },
     #[error(transparent)]
     Adapter(#[from] AdapterError),
 }
@@ -39,6 +40,10 @@ pub struct Observed<'a> {
     pub streams: Option<&'a Streams>,
     /// The content of the files that `expect` is to follow, by their paths as it writes them.
     pub files: &'a BTreeMap<Bytes, Bytes>,
+    /// It is there if `expect` is to list all that the command leaves. The recording's list ends with these.
+    pub left: Option<&'a [LeftFile]>,
+    /// The pipes that were the script's own stdout and stderr.
+    pub own_outputs: [Option<FileIdentity>; 2],
     pub variables: &'a Variables<'a>,
     pub contents: Contents<'a>,
     pub yaml: &'a dyn YamlReader,
@@ -48,6 +53,6 @@ pub struct Reviser<'a> {
     pub run: &'a Observed<'a>,
     pub old: &'a Scenario,
     pub fresh: Vec<Step>,
-    pub mender: Mender<'a>,
+    pub patcher: Patcher<'a>,
     pub binding: Binding<'a>,
 }

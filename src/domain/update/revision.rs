@@ -1,6 +1,8 @@
 //! A scenario as it should become, and where each of its steps comes from.
 
-use crate::domain::scenario::{Scenario, Step};
+use std::mem;
+
+use crate::domain::scenario::{Meta, Scenario, Step};
 use crate::domain::text::command_line;
 
 /// The numbers are indexes of the old steps.
@@ -27,10 +29,26 @@ impl Lineage {
     }
 }
 
+#[derive(Clone)]
 pub struct Revision {
     pub scenario: Scenario,
     /// There is one for each step.
     pub lineage: Vec<Lineage>,
+}
+
+impl Revision {
+    /// Keeps only what it changes in `run.files` and `expect.files`.
+    pub fn of_files_only(self, old: &Scenario) -> Self {
+        let mut scenario = Scenario {
+            run: self.scenario.run,
+            ..old.clone()
+        };
+        if let (Some(own), Some(revised)) = (&mut scenario.expect, self.scenario.expect) {
+            own.files = revised.files;
+        }
+        let lineage = (0..old.steps.len()).map(Lineage::Stays).collect();
+        Self { scenario, lineage }
+    }
 }
 
 impl Scenario {
@@ -40,25 +58,13 @@ impl Scenario {
             self.clone().without_origins(),
             read.clone().without_origins(),
         );
-        if wanted.steps.len() != read.steps.len() || groups(&wanted) != groups(&read) {
-            return Some("the steps and their groups".into());
-        }
-        let steps = wanted.steps.drain(..).zip(read.steps.drain(..));
-        for (number, (mut wanted, mut found)) in (1..).zip(steps) {
-            for step in [&mut wanted, &mut found] {
-                step.expectation.group = None;
-                step.expectation.default_cwd(&self.meta);
-                show_data_alike(step);
-            }
-            // An included file gives its language to a step whose text needs none.
-            if wanted.response.template.is_none() {
-                found.response.template = None;
-            }
-            if wanted != found {
-                return Some(format!(
-                    "step {number} ({})",
-                    command_line(&wanted.expectation.argv)
-                ));
+        let mut lists = vec![(&mut wanted.steps, &mut read.steps)];
+        let branches = wanted.branches.iter_mut().zip(&mut read.branches);
+        lists.extend(branches.map(|(wanted, read)| (&mut wanted.steps, &mut read.steps)));
+        for (wanted, read) in lists {
+            let difference = difference_of_steps(mem::take(wanted), mem::take(read), &self.meta);
+            if difference.is_some() {
+                return difference;
             }
         }
         for meta in [&mut wanted.meta, &mut read.meta] {
@@ -71,11 +77,33 @@ impl Scenario {
     }
 }
 
+fn difference_of_steps(wanted: Vec<Step>, read: Vec<Step>, meta: &Meta) -> Option<String> {
+    if wanted.len() != read.len() || groups(&wanted) != groups(&read) {
+        return Some("the steps and their groups".into());
+    }
+    for (number, (mut wanted, mut found)) in (1..).zip(wanted.into_iter().zip(read)) {
+        for step in [&mut wanted, &mut found] {
+            step.expectation.group = None;
+            step.expectation.take_shared_criteria(meta);
+            show_data_alike(step);
+        }
+        // An included file gives its language to a step whose text needs none.
+        if wanted.response.template.is_none() {
+            found.response.template = None;
+        }
+        if wanted != found {
+            let call = command_line(&wanted.expectation.argv);
+            return Some(format!("step {number} ({call})"));
+        }
+    }
+    None
+}
+
 /// For each step, whether it is in a group, and whether that is the group of the step before.
-fn groups(scenario: &Scenario) -> Vec<(bool, bool)> {
+fn groups(steps: &[Step]) -> Vec<(bool, bool)> {
     let mut before: Option<&Step> = None;
     let mut groups = Vec::new();
-    for step in &scenario.steps {
+    for step in steps {
         let goes_on = before.is_some_and(|it| it.expectation.shares_group_with(&step.expectation));
         groups.push((step.expectation.group.is_some(), goes_on));
         before = Some(step);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use bstr::ByteSlice;
 
 use super::captures::patterns_of;
-use super::mender::Contents;
+use super::patcher::Contents;
 use crate::domain::scenario::{Content, Expectation, FileSource, Meta, Scenario, Selection};
 use crate::domain::system::REPOSITORY;
 use crate::domain::text::Bytes;

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use super::call_match::CallMatch;
 use super::captures::{patterns_of, renumber_secrets};
 use super::reviser::Reviser;
 use crate::domain::scenario::{FileId, Response, Scenario, Step};
@@ -11,9 +12,9 @@ impl Reviser<'_> {
     /// A stub has one answer, so it is refreshed only if its calls agree, on one that needs no capture.
     pub fn refresh_stubs(&self, scenario: &mut Scenario) -> Result<(), AdapterError> {
         for (index, stub) in scenario.stubs.iter_mut().enumerate() {
-            let calls = self.run.placing.sightings.iter().zip(&self.fresh);
-            let own =
-                calls.filter(|(sighting, _)| sighting.stub == Some(index) && sighting.was_real());
+            let calls = self.run.placing.matches.iter().zip(&self.fresh);
+            let own = calls
+                .filter(|(call_match, _)| call_match.stub == Some(index) && call_match.was_real());
             let answers: Vec<&Response> = own.map(|(_, fresh)| &fresh.response).collect();
             if let Some(first) = answers.first()
                 && first.template.is_none()
@@ -24,7 +25,7 @@ impl Reviser<'_> {
                 && answers.iter().all(|answer| answer == first)
             {
                 stub.response =
-                    self.mender
+                    self.patcher
                         .answer(&stub.response, first, Some(self.old.meta.template))?;
             }
         }
@@ -37,8 +38,9 @@ impl Reviser<'_> {
         let mut added = recording.stubs.clone();
         for stub in &mut added {
             stub.response =
-                self.mender
+                self.patcher
                     .answer(&Response::default(), &stub.response, Some(meta.template))?;
+            stub.response.is_guessed = !self.run.placing.matches.iter().any(CallMatch::was_real);
             for pattern in patterns_of(&mut stub.expectation) {
                 renumber_secrets(pattern, meta, self.run.known);
             }

@@ -2,14 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use bstr::ByteSlice;
-
 use super::notes::Notes;
 use crate::domain::pattern::{self, Part, is_rest, patterns_in};
 use crate::domain::scenario::{
     Content, Expectation, FileCheck, FileCriterion, Fixtures, Flag, Origin,
 };
-use crate::domain::text::{Bytes, go_regex, is_identifier};
+use crate::domain::text::{Bytes, go_regex};
 
 pub struct CriteriaChecker<'a> {
     fixtures: &'a dyn Fixtures,
@@ -57,6 +55,10 @@ impl<'a> CriteriaChecker<'a> {
             notes.at = origin.field(&field);
             self.data(notes, &field, &data.value);
         }
+        if let Some(check) = &expectation.stdin_check {
+            notes.at = origin.field("stdin_members");
+            self.file_check(notes, check);
+        }
         match &expectation.stdin {
             Some(Content::Inline(text)) => {
                 notes.at = origin.field("stdin");
@@ -99,6 +101,9 @@ impl<'a> CriteriaChecker<'a> {
         } else if !parts.iter().all(is_known) {
             notes.error("files: a path can hold variables and captures, but no wildcard; bind it in argv and use {{ .capture.NAME }}");
         }
+        if file.check == FileCheck::Absent && !file.access.is_any() {
+            notes.error("files: an absent file can be neither executable nor private");
+        }
         for part in parts {
             match part {
                 Part::Capture(id)
@@ -109,8 +114,41 @@ impl<'a> CriteriaChecker<'a> {
                 _ => {}
             }
         }
-        match &file.check {
-            FileCheck::Content(pattern) => self.pattern(notes, "files", pattern),
+        self.file_check(notes, &file.check);
+    }
+
+    pub fn file_check(&mut self, notes: &mut Notes, check: &FileCheck) {
+        match check {
+            FileCheck::Members(members) => {
+                for FileCriterion {
+                    path,
+                    check,
+                    access,
+                } in members
+                {
+                    for word in access.words() {
+                        notes.error(format!(
+                            "members: {word} does not apply to a file in an archive"
+                        ));
+                    }
+                    if matches!(
+                        check,
+                        FileCheck::Names(_)
+                            | FileCheck::Link(_)
+                            | FileCheck::Absent
+                            | FileCheck::Unchanged
+                    ) {
+                        notes.error(format!(
+                            "members: {check} does not apply to a file in an archive"
+                        ));
+                    }
+                    self.pattern(notes, "files", path);
+                    self.file_check(notes, check);
+                }
+            }
+            FileCheck::Content(pattern) | FileCheck::Link(pattern) => {
+                self.pattern(notes, "files", pattern)
+            }
             FileCheck::From(fixture) => {
                 notes.check("files", self.fixtures.open(fixture));
             }
@@ -121,6 +159,7 @@ impl<'a> CriteriaChecker<'a> {
                 }
             }
             FileCheck::Sha256(_)
+            | FileCheck::Exists
             | FileCheck::Nonempty
             | FileCheck::Absent
             | FileCheck::Unchanged => {}
@@ -156,8 +195,12 @@ impl<'a> CriteriaChecker<'a> {
                 Part::Text(text) => warn_of_lookalike(notes, field, text),
                 _ => {}
             }
+            let regex = match part {
+                Part::Vary { regex, .. } => Some(regex),
+                _ => None,
+            };
             for id in part.binds() {
-                notes.define_capture(&id);
+                notes.define_capture(&id, regex);
             }
         }
     }
@@ -171,23 +214,18 @@ impl<'a> CriteriaChecker<'a> {
     }
 }
 
-/// Spaces inside the braces suggest that a pattern was meant, rather than a tool's own `{{.Id}}`.
+/// A misspelling is told wherever the scenario is used. Any other name is told only by `validate`, and
+/// only with a space before it, since it may be a tool's own `{{.Id}}`.
 fn warn_of_lookalike(notes: &mut Notes, field: &str, text: &[u8]) {
-    let Some(name) = spaced_name(text) else {
-        return;
-    };
-    let reason = match name {
-        "rest" => "it is a pattern only as a whole argument",
-        "regex" | "bind" | "temp" | "vary" | "secret" => "its argument must be in double quotes",
-        _ => "meta.vars does not declare it",
-    };
-    notes.warn(format!(
-        "{field}: {{{{ .{name} }}}} is matched as plain text, since {reason}"
-    ));
-}
-
-fn spaced_name(text: &[u8]) -> Option<&str> {
-    let (_, rest) = text.split_once_str("{{ .")?;
-    let (name, _) = rest.split_once_str(" ")?;
-    name.to_str().ok().filter(|name| is_identifier(name))
+    for lookalike in pattern::lookalikes(text, notes.meta) {
+        let name = lookalike.name;
+        let plain = format!("{field}: {{{{ .{name} }}}} is matched as plain text, since");
+        if let Some(reason) = lookalike.misspelling {
+            notes
+                .findings
+                .warn_urgently(notes.at, format!("{plain} {reason}"));
+        } else if lookalike.is_spaced {
+            notes.warn(format!("{plain} meta.vars does not declare it"));
+        }
+    }
 }

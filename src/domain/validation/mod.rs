@@ -10,7 +10,7 @@ mod test;
 mod valid;
 mod validate;
 
-pub use reply::{Body, EventStream, Printed, Reply, ValidEvents, ValidScript};
+pub use reply::{Body, EventStream, Reply, ReplyOutput, ValidEvents, ValidScript};
 pub use test::check_branches;
 pub use valid::{ValidScenario, ValidStep};
 pub use validate::{Permissions, Validation, validate, validate_with_branches};

@@ -1,31 +1,32 @@
 //! Keeps track of the captures that a scenario defines and reads, and of what is wrong with it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Display;
 use std::mem;
 
 use crate::domain::pattern::secret_name;
-use crate::domain::scenario::{Findings, Meta, Span};
+use crate::domain::scenario::{Meta, Problems, Span};
 use crate::domain::text::is_identifier;
 
 /// What the checks of criteria and of responses share.
 pub struct Notes<'a> {
     pub meta: &'a Meta,
-    pub findings: &'a mut Findings,
+    pub findings: &'a mut Problems,
     /// Problems are reported at this place.
     pub at: Option<Span>,
-    defined: HashSet<String>,
+    /// Each capture has the regex of its `.vary`, unless something else can set it too.
+    defined: HashMap<String, Option<String>>,
     /// These were read before their definition. In an unordered block a sibling may yet define them.
     awaited: Vec<(String, Option<Span>)>,
 }
 
 impl<'a> Notes<'a> {
-    pub fn new(meta: &'a Meta, findings: &'a mut Findings) -> Self {
+    pub fn new(meta: &'a Meta, findings: &'a mut Problems) -> Self {
         Self {
             meta,
             findings,
             at: None,
-            defined: HashSet::new(),
+            defined: HashMap::new(),
             awaited: Vec::new(),
         }
     }
@@ -49,7 +50,7 @@ impl<'a> Notes<'a> {
         }
     }
 
-    pub fn define_capture(&mut self, id: &str) {
+    pub fn define_capture(&mut self, id: &str, regex: Option<&str>) {
         if !is_identifier(id) {
             self.error(format!(
                 "the capture name {id:?} must match [a-zA-Z_][a-zA-Z0-9_]*"
@@ -59,18 +60,21 @@ impl<'a> Notes<'a> {
                 "the capture {id:?} conflicts with the meta.vars key of that name"
             ));
         }
-        self.defined.insert(id.into());
+        let known = self.defined.entry(id.into());
+        known
+            .or_insert(regex.map(String::from))
+            .take_if(|known| Some(known.as_str()) != regex);
     }
 
     pub fn define_secret(&mut self, id: &str) {
         if id.is_empty() || id.contains(char::is_control) {
             self.error("the id of a secret must be one line of text");
         }
-        self.defined.insert(secret_name(id));
+        self.defined.insert(secret_name(id), None);
     }
 
     pub fn read_capture(&mut self, id: &str) {
-        if !self.defined.contains(id) {
+        if !self.defined.contains_key(id) {
             self.awaited.push((id.into(), self.at));
         }
     }
@@ -87,12 +91,17 @@ impl<'a> Notes<'a> {
     /// Reports the captures that a block of steps read too early.
     pub fn end_block(&mut self, is_unordered: bool) {
         for (id, span) in mem::take(&mut self.awaited) {
-            if !(is_unordered && self.defined.contains(&id)) {
+            if !(is_unordered && self.defined.contains_key(&id)) {
                 let message =
                     format!("forward reference: no earlier step defines the capture {id:?}");
                 self.findings.error(span, message);
             }
         }
+    }
+
+    pub fn captures_of_one_regex(&self) -> HashSet<String> {
+        let with_regex = self.defined.iter().filter(|(_, regex)| regex.is_some());
+        with_regex.map(|(id, _)| id.clone()).collect()
     }
 
     pub fn most_captures(&self) -> usize {

@@ -1,26 +1,33 @@
 //! A response, with all that validation found out about it, so that a call need not look again.
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::pattern::Captures;
 use crate::domain::scenario::{
     Event, FileEffect, Fixtures, NumberedEvent, Protocol, ScriptFile, ScriptFileError, Template,
 };
-use crate::domain::text::{Bytes, GoDuration};
+use crate::domain::text::{Bytes, GoDuration, is_default};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
     pub exit: i32,
+    /// The call dies of this signal instead.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<i32>,
     pub language: Template,
     pub delay: Option<GoDuration>,
     pub capture: Captures,
     pub files: Vec<FileEffect>,
     pub body: Body,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_guessed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Body {
     Streams {
-        stdout: Option<Printed>,
-        stderr: Option<Printed>,
+        stdout: Option<ReplyOutput>,
+        stderr: Option<ReplyOutput>,
     },
     Script(ValidScript),
     /// Bash code, which is no template.
@@ -28,15 +35,15 @@ pub enum Body {
 }
 
 /// What a reply writes to one stream.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Printed {
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ReplyOutput {
     Inline(Bytes),
     /// This fixture is no template, so it is streamed as it is.
     File(Bytes),
     TemplateFile(Bytes),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ValidScript {
     pub events: ValidEvents,
     pub protocol: Option<Protocol>,
@@ -44,6 +51,8 @@ pub struct ValidScript {
     pub ignore_json: Vec<String>,
     /// Requests may come in any order.
     pub any_order: bool,
+    /// Its pings are answered at any time, and those among its events are passed over.
+    pub is_mcp: bool,
     pub timeout: Option<GoDuration>,
     /// This many of the events await input.
     pub expects: usize,
@@ -51,7 +60,7 @@ pub struct ValidScript {
     pub answers: usize,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum ValidEvents {
     Inline(Vec<NumberedEvent>),
     File(Bytes),
@@ -74,6 +83,19 @@ impl Reply {
             }
         }
         Ok(longest)
+    }
+
+    /// The events of a script in a file are not known until they are played.
+    pub fn may_change_files(&self) -> bool {
+        let changes_files = |numbered: &NumberedEvent| matches!(numbered.event, Event::Files(_));
+        let does_in_script = match &self.body {
+            Body::Script(script) => match &script.events {
+                ValidEvents::Inline(events) => events.iter().any(changes_files),
+                ValidEvents::File(_) => true,
+            },
+            _ => false,
+        };
+        does_in_script || !self.files.is_empty()
     }
 
     pub fn is_computed(&self) -> bool {

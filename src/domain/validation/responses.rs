@@ -6,12 +6,12 @@ use std::time::Duration;
 use super::command::check_command;
 use super::criteria::CriteriaChecker;
 use super::notes::Notes;
-use super::reply::{Body, Printed, Reply, ValidEvents, ValidScript};
+use super::reply::{Body, Reply, ReplyOutput, ValidEvents, ValidScript};
 use super::template_files::read_if_template;
 use crate::domain::pattern::{References, TemplateSyntax, as_template, has_braces, is_declared};
 use crate::domain::scenario::{
-    Content, Event, Events, FileEffect, FileSource, Fixtures, NumberedEvent, Origin, Response,
-    Script, ScriptFile, ScriptFileError, Span, Template, TreeFile, TreeKind,
+    Content, Event, Events, FileEffect, FileSource, Fixtures, NumberedEvent, Origin, Protocol,
+    Response, Script, ScriptFile, ScriptFileError, Span, Template, TreeFile, TreeKind,
 };
 use crate::domain::system::AdapterError;
 use crate::domain::text::{Bytes, GoDuration};
@@ -46,7 +46,7 @@ impl<'a> ResponseChecker<'a> {
         let language = response.template.unwrap_or(self.notes.meta.template);
         for id in response.capture.keys() {
             self.notes.at = origin.field("capture");
-            self.notes.define_capture(id);
+            self.notes.define_capture(id, None);
         }
         if let Some(delay) = response.delay {
             self.notes.at = origin.field("delay");
@@ -73,11 +73,16 @@ impl<'a> ResponseChecker<'a> {
         };
         Reply {
             exit: response.exit.here(),
+            signal: response
+                .signal
+                .filter(|_| cfg!(unix))
+                .map(|signal| signal.0),
             language,
             delay: response.delay,
             capture: response.capture,
             files: response.files,
             body,
+            is_guessed: response.is_guessed,
         }
     }
 
@@ -96,12 +101,12 @@ impl<'a> ResponseChecker<'a> {
         content: Content,
         language: Template,
         origin: &Origin,
-    ) -> Printed {
+    ) -> ReplyOutput {
         match content {
             Content::Inline(text) => {
                 self.notes.at = origin.field(field);
                 self.template(field, language, &text);
-                Printed::Inline(text)
+                ReplyOutput::Inline(text)
             }
             Content::File(path) => {
                 let field = format!("{field}_file");
@@ -109,9 +114,9 @@ impl<'a> ResponseChecker<'a> {
                 match self.fixture_references(&field, language, &path) {
                     Some(references) => {
                         self.check_references(&field, &references);
-                        Printed::TemplateFile(path)
+                        ReplyOutput::TemplateFile(path)
                     }
-                    None => Printed::File(path),
+                    None => ReplyOutput::File(path),
                 }
             }
         }
@@ -148,6 +153,12 @@ impl<'a> ResponseChecker<'a> {
         match &file.source {
             FileSource::Content(text) => self.template("files: content", language, text),
             FileSource::Link(target) => self.template("files: link", language.for_paths(), target),
+            other => self.file_fixture(other, language),
+        }
+    }
+
+    pub fn file_fixture(&mut self, source: &FileSource, language: Template) {
+        match source {
             FileSource::From(path) => {
                 self.notes.check("files: from", self.fixtures.locate(path));
             }
@@ -155,7 +166,7 @@ impl<'a> ResponseChecker<'a> {
                 let checked = self.tree(path, language.for_paths());
                 self.notes.check("files: tree", checked);
             }
-            FileSource::Folder | FileSource::Remove => {}
+            _ => {}
         }
     }
 
@@ -195,7 +206,12 @@ impl<'a> ResponseChecker<'a> {
                 ValidEvents::File(path)
             }
         };
+        let is_mcp = awaited.has_mcp_message && script.protocol == Some(Protocol::Jsonrpc);
+        if is_mcp {
+            awaited.expects -= awaited.pings;
+        }
         ValidScript {
+            is_mcp,
             events,
             protocol: script.protocol,
             ignore_json: script.ignore_json,
@@ -293,11 +309,15 @@ impl<'a> ResponseChecker<'a> {
 struct Awaited {
     expects: usize,
     answers: usize,
+    pings: usize,
+    has_mcp_message: bool,
 }
 
 impl Awaited {
     fn count(&mut self, event: &Event) {
         self.expects += usize::from(event.awaits_input());
         self.answers += usize::from(event.awaits_typing());
+        self.pings += usize::from(event.awaits_ping());
+        self.has_mcp_message |= event.awaits_mcp_message();
     }
 }

@@ -6,10 +6,10 @@ use super::notes::Notes;
 use super::responses::ResponseChecker;
 use super::test::{check_branches, check_expect, check_run};
 use super::valid::{ValidScenario, ValidStep};
-use crate::domain::pattern::TemplateSyntax;
+use crate::domain::pattern::{Part, TemplateSyntax, parse};
 use crate::domain::scenario::{
-    Allowlist, Content, Findings, Fixtures, Order, Origin, ParsedScenario, Scenario, Selection,
-    Span, Step, commands,
+    ANY_SECRET, Allowlist, Content, DATE, Fixtures, Meta, Order, Origin, ParsedScenario, Problems,
+    Run, Scenario, Selection, Span, Step, commands,
 };
 use crate::domain::text::GoDuration;
 
@@ -23,7 +23,7 @@ pub struct Permissions {
 pub struct Validation {
     /// There is a scenario exactly when there are no errors.
     pub scenario: Option<ValidScenario>,
-    pub findings: Findings,
+    pub findings: Problems,
 }
 
 pub fn validate(
@@ -39,7 +39,7 @@ pub fn validate(
     check_branches(&scenario, &mut findings);
     let named = commands::named_in(&scenario);
     let Scenario {
-        meta,
+        mut meta,
         mut steps,
         stubs,
         run,
@@ -48,13 +48,16 @@ pub fn validate(
         origin,
     } = scenario;
     check_ids(steps.iter().chain(&stubs), &mut findings);
+    if let Some(run) = &run {
+        list_secrets_of_step(run, &mut meta);
+    }
     for step in &mut steps {
         if step.expectation.cwd.is_none() {
             step.origin
                 .fields
                 .extend(origin.items("cwd").map(|span| ("cwd", span)));
-            step.expectation.default_cwd(&meta);
         }
+        step.expectation.take_shared_criteria(&meta);
     }
     let computed = steps
         .iter()
@@ -80,6 +83,12 @@ pub fn validate(
         );
     }
 
+    if meta.clock.is_some()
+        && let Some((_, span)) = named.iter().find(|(command, _)| command == DATE)
+    {
+        findings.error(*span, "meta.clock answers date, so nothing else can");
+    }
+
     let mut checker = ResponseChecker::new(Notes::new(&meta, &mut findings), fixtures, templates);
     // A stub may answer at any time, so any step may read what it captures, and it what they do.
     let stubs = stubs
@@ -90,19 +99,20 @@ pub fn validate(
     let steps = check_steps(&mut checker, steps);
     checker.notes.await_again(read_by_stubs);
     checker.notes.end_block(true);
-    let mut rule_spans = origin.items("passthrough");
-    for rule in &meta.passthrough {
+    let mut rule_spans = origin.items("passthrough").chain(origin.items("never"));
+    for rule in meta.passthrough.iter().chain(&meta.never) {
         checker.notes.at = rule_spans.next();
         checker.criteria.argv(&mut checker.notes, rule);
         checker.notes.end_block(false);
     }
     if let Some(run) = &run {
-        check_run(run, &mut checker.notes);
+        check_run(run, &mut checker);
     }
     if let Some(expect) = &expect {
-        check_expect(expect, &mut checker);
+        check_expect(expect, run.as_ref(), &mut checker);
     }
     let most_captures = checker.notes.most_captures();
+    let captures_of_one_regex = checker.notes.captures_of_one_regex();
     let longest_delay = checker.longest_delay;
 
     // A scenario that is wrong in itself is not also blamed for what the flags forbid.
@@ -130,6 +140,7 @@ pub fn validate(
         stubs,
         commands,
         most_captures,
+        captures_of_one_regex,
     });
     Validation { scenario, findings }
 }
@@ -139,7 +150,7 @@ pub fn validate_with_branches(
     parsed: ParsedScenario,
     fixtures: &dyn Fixtures,
     templates: &dyn TemplateSyntax,
-) -> Findings {
+) -> Problems {
     let ParsedScenario {
         scenario,
         mut findings,
@@ -155,8 +166,19 @@ pub fn validate_with_branches(
     findings
 }
 
+/// A workflow's step must not pass one of its secrets for another.
+fn list_secrets_of_step(run: &Run, meta: &mut Meta) {
+    for value in run.with.values() {
+        for part in parse(value, meta) {
+            if let Part::Secret(id) = part {
+                meta.secrets.entry(id.into()).or_insert(ANY_SECRET.into());
+            }
+        }
+    }
+}
+
 /// A step that is included twice has its id twice, and that is no mistake.
-fn check_ids<'a>(steps: impl Iterator<Item = &'a Step>, findings: &mut Findings) {
+fn check_ids<'a>(steps: impl Iterator<Item = &'a Step>, findings: &mut Problems) {
     let mut places = HashMap::new();
     for step in steps {
         let Some(id) = &step.expectation.id else {
@@ -179,7 +201,7 @@ struct Needs<'a> {
 }
 
 impl Needs<'_> {
-    fn check(&self, allowlist: &Allowlist, findings: &mut Findings) {
+    fn check(&self, allowlist: &Allowlist, findings: &mut Problems) {
         for (command, span) in self.commands {
             if let Err(error) = allowlist.check(command) {
                 findings.error(*span, error);
@@ -239,6 +261,11 @@ fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
         checker.notes.error(format!(
             "match.{field} takes all the input, so the script's expect would get none"
         ));
+    }
+    if expectation.stdin_check.is_some() && reply.awaits_stdin() {
+        checker.notes.at = origin.span;
+        let message = "match takes all the input, so the script's expect would get none";
+        checker.notes.error(message);
     }
     ValidStep {
         location: checker.notes.findings.sources.location(origin.span),

@@ -2,8 +2,11 @@
 
 mod imports;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
+
+use regex::Regex;
 
 use crate::sandbox::PROJECT;
 use imports::ImportGraph;
@@ -43,9 +46,12 @@ fn forbid(sources: &[Source], words: &[&str]) {
     }
 }
 
-fn adapters_outside(folder: &str) -> Vec<Source> {
+fn adapters_outside(folders: &[&str]) -> Vec<Source> {
     let mut adapters = sources("adapters");
-    adapters.retain(|source| !source.path.starts_with(folder));
+    adapters.retain(|source| {
+        let path = &source.path["adapters/".len()..];
+        !folders.iter().any(|folder| path.starts_with(folder))
+    });
     adapters
 }
 
@@ -56,7 +62,7 @@ fn layers_depend_only_inwards() {
     forbid(&sources("domain"), &["ports::", "app::", "adapters::"]);
     forbid(&sources("ports"), &["app::", "adapters::"]);
     forbid(&sources("app"), &["adapters::"]);
-    forbid(&adapters_outside("adapters/cli/"), &["crate::app"]);
+    forbid(&adapters_outside(&["cli/", "api/"]), &["crate::app"]);
 }
 
 #[test]
@@ -76,18 +82,32 @@ fn the_inner_layers_touch_no_files_processes_or_environment() {
 }
 
 #[test]
-fn yaml_and_system_calls_each_stay_in_one_adapter() {
-    forbid(
-        &adapters_outside("adapters/yaml/"),
-        &["serde_yaml", "libyaml"],
-    );
+fn yaml_and_system_calls_stay_in_their_adapters() {
+    forbid(&adapters_outside(&["yaml/"]), &["serde_yaml", "libyaml"]);
     let system_calls = ["libc::", "rustix", "windows_sys", "std::os::"];
-    forbid(&adapters_outside("adapters/os/"), &system_calls);
+    forbid(&adapters_outside(&["os/", "seal/"]), &system_calls);
 }
 
 #[test]
-fn no_modules_of_the_inner_layers_import_each_other() {
-    for layer in ["domain", "ports", "app"] {
+fn a_shared_type_name_means_one_thing() {
+    let declaration = Regex::new(r"(?m)^pub(?:\(\w+\))? (?:struct|enum|trait) (\w+)").unwrap();
+    // Windows has twins of the types for Unix, and the API shows users a simpler `Step`.
+    let twins = ["adapters/os/windows/", "adapters/api/session/step.rs"];
+    let mut declared = BTreeMap::new();
+    for Source { path, code } in sources("") {
+        if twins.iter().any(|twin| path.starts_with(twin)) {
+            continue;
+        }
+        for found in declaration.captures_iter(&code) {
+            let earlier = declared.insert(found[1].to_string(), path.clone());
+            assert_eq!(earlier, None, "{path} declares {} again", &found[1]);
+        }
+    }
+}
+
+#[test]
+fn no_modules_import_each_other() {
+    for layer in ["domain", "ports", "app", "adapters"] {
         assert_eq!(ImportGraph::of(&sources(layer)).cycle(), None);
     }
 }
@@ -123,4 +143,31 @@ fn a_cycle_is_found_between_files_between_folders_and_through_a_parent() {
         cycle(&[("x/a.rs", "use super::Item;")]).unwrap(),
         "x -> x::a -> x"
     );
+}
+
+/// The linker script finds functions by their modules, so a rename would cost speed unnoticed.
+#[test]
+fn the_linker_script_names_only_modules_that_exist() {
+    let script = fs::read_to_string(Path::new(PROJECT).join("call-path.ld")).unwrap();
+    let mangled = Regex::new(r"10cli_replay((?:\d+[a-z_]+)+)").unwrap();
+    let name = Regex::new(r"(\d+)([a-z_]+)").unwrap();
+    let mut modules = Vec::new();
+    for found in mangled.captures_iter(&script) {
+        let mut path = Vec::new();
+        for part in name.captures_iter(&found[1]) {
+            assert_eq!(part[1].parse(), Ok(part[2].len()), "{}", &found[0]);
+            path.push(part[2].to_owned());
+        }
+        modules.push(path.join("/"));
+    }
+    let dotted = Regex::new(r"cli_replay\.\.((?:[a-z_]+\.\.)+)").unwrap();
+    for found in dotted.captures_iter(&script) {
+        modules.push(found[1].trim_end_matches('.').replace("..", "/"));
+    }
+    assert!(modules.len() > 20);
+    for module in modules {
+        let path = Path::new(PROJECT).join("src").join(&module);
+        let exists = path.is_dir() || path.with_extension("rs").is_file();
+        assert!(exists, "call-path.ld names {module}");
+    }
 }

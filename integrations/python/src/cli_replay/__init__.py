@@ -1,6 +1,7 @@
 """Types for the tests that use the pytest plugin."""
 
-from ._fixture import CliReplay, CliReplayWarning
+from ._fixture import CliReplay
 from ._protocol import Call
+from ._scope import CliReplayWarning
 
 __all__ = ["Call", "CliReplay", "CliReplayWarning"]

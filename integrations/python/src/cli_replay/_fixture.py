@@ -1,30 +1,27 @@
-"""The sessions of one test."""
+"""The sessions of one test, and what its fixture gives to it."""
 
 from __future__ import annotations
 
-import json
 import os
-import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import pytest
 
-from ._inside import Inside
-from ._protocol import Call, Report, Session, SessionError
-from ._scenario import as_flags
+from ._protocol import Call, Session, SessionError
+from ._scenario import record_mode
+from ._scope import TO_RECORD, Scope, fail
 
-
-class CliReplayWarning(UserWarning):
-    """Something that did not fail a test, but may make it worth less than it seems."""
+# While a test runs again, these are the recordings that it runs for, by their files.
+CHECKS = pytest.StashKey[dict[str, Session]]()
 
 
 class CliReplay:
     """What the `cli_replay` fixture gives to a test."""
 
-    def __init__(self, sessions: Sessions) -> None:
-        self._sessions = sessions
+    def __init__(self, scope: TestScope) -> None:
+        self._scope = scope
 
     def use(
         self,
@@ -37,133 +34,96 @@ class CliReplay:
         A path counts from the test's folder. `--cli-record` records it only if
         `commands` names what to intercept. Each option is a flag of `cli-replay session`.
         """
-        self._sessions.start(scenario, commands, options)
+        self._scope.use(scenario, commands, options)
 
     @property
     def calls(self) -> list[Call]:
         """The intercepted calls so far, scenario by scenario."""
-        return [call for each in self._sessions.reports() for call in each["calls"]]
+        sessions = self._scope.running + self._scope.checking
+        return [call for session in sessions for call in session.report()["calls"]]
 
     @property
     def recording(self) -> bool:
         """Whether the real tools run."""
-        return any(session.recording for session in self._sessions.running)
+        return any(session.recording for session in self._scope.running)
 
 
-class Sessions:
-    """What the plugin keeps about a test."""
-
+class TestScope(Scope):
     def __init__(self, request: pytest.FixtureRequest) -> None:
+        super().__init__(request.config, temporary_folders(request))
         self._item: pytest.Item = request.node
-        self._folders = _temporary_folders(request)
-        self.inside = Inside()
-        self.running: list[Session] = []
+        self.checking: list[Session] = []
         self.has_passed = False
         self.has_failed = False
-        # The test was skipped, or failed as it was meant to.
-        self.is_excused = False
-        self.notes: list[str] = []
+        self.is_skipped = False
+        # Its scenario could not be started, which no `xfail` means.
+        self.is_broken = False
 
-    def start(
+    def use(
         self,
         scenario: str | os.PathLike[str] | Mapping[str, Any],
         commands: tuple[str, ...],
         options: Mapping[str, object],
+        is_optional: bool = False,
     ) -> None:
-        _check_settings(commands, options)
-        config = self._item.config
-        settings: dict[str, object] = {"command": commands, "record": "none"}
-        if not os.environ.get("CLI_REPLAY_STATE_DIR"):
-            settings["state_dir"] = config.rootpath / ".cli-replay"
+        self.is_broken = True
+        check_settings(commands, options)
         if isinstance(scenario, Mapping):
-            file, first_line = "-", json.dumps(dict(scenario), default=os.fspath)
+            session = self.start(scenario, commands, options)
         else:
-            file, first_line = str(self._item.path.parent / scenario), None
-            if commands:
-                settings["record"] = config.getoption("cli_record")
-        settings.update(options)
-        if first_line is None and settings["record"] == "none":
-            _require_file(file, can_record=bool(commands))
-        flags = as_flags({"dir": self._folders}) + as_flags(settings)
-        try:
-            session = Session([*flags, "--", file], first_line)
-        except SessionError as error:
-            _fail(str(error))
-        self.running.append(session)
+            file = self._item.path.parent / scenario
+            session = self._start_file(file, commands, options, is_optional)
         self.inside.enter(session)
+        self.is_broken = False
 
-    def reports(self) -> list[Report]:
-        return [session.report() for session in self.running]
-
-    def diagnostic(self) -> str:
-        """What is wrong so far, for a test that has failed by itself."""
-        try:
-            return self._problems(self.reports())
-        except SessionError as error:
-            return str(error)
+    def _start_file(
+        self,
+        file: Path,
+        commands: tuple[str, ...],
+        options: Mapping[str, object],
+        is_optional: bool,
+    ) -> Session:
+        checks = self._item.stash.get(CHECKS, None)
+        if checks and (session := checks.get(str(file))):
+            try:
+                session.enter_again(self.folders)
+            except SessionError as error:
+                fail(str(error))
+            self.checking.append(session)
+            return session
+        mode = record_mode(self.config) if commands and checks is None else "none"
+        is_checked = mode != "none" and self.config.getoption("cli_check")
+        options = {"record": mode, "check": is_checked, **options}
+        if is_optional:
+            return self.start_optional(file, commands, options)
+        if options["record"] == "none" and not file.exists():
+            naming = "" if commands else "name the commands to intercept, and "
+            fail(f"there is no scenario {file}\nTo record it, {naming}{TO_RECORD}")
+        return self.start(file, commands, options)
 
     def verify_test(self) -> None:
         """The clean-up of the fixtures is still to come."""
-        problems = self._problems([each.begin_teardown() for each in self.running])
+        problems = self.problems([each.begin_teardown() for each in self.running])
         if problems:
-            _fail(problems)
-
-    def finish(self) -> None:
-        if self.inside.refused:
-            _fail(self._problems([]))
-        # A test that fails in one scenario must not save the recording of another.
-        for session in sorted(self.running, key=lambda each: each.recording):
-            self.running.remove(session)
-            report = session.finish()
-            if not report["passed"]:
-                _fail(report["text"])
-            if session.recording:
-                self.notes.append(session.notes)
-            else:
-                for warning in report.get("warnings", []):
-                    warnings.warn(warning, CliReplayWarning, stacklevel=1)
-
-    def cancel(self) -> None:
-        self.inside.close()
-        while self.running:
-            self.running.pop().cancel(self.is_excused)
-
-    def _problems(self, reports: list[Report]) -> str:
-        texts = [report["text"] for report in reports if not report["passed"]]
-        return "\n".join(self.inside.refused + texts)
+            fail(problems)
 
 
-def _temporary_folders(request: pytest.FixtureRequest) -> dict[str, Path]:
+def temporary_folders(request: pytest.FixtureRequest) -> dict[str, Path]:
     """A test may ask for these later on. Its scenario keeps only those that it uses."""
     if not request.config.pluginmanager.has_plugin("tmpdir"):
         return {}
-    return {
-        "tmp_path": request.getfixturevalue("tmp_path"),
-        "tmp_root": request.getfixturevalue("tmp_path_factory").getbasetemp(),
-    }
+    folders = {}
+    if request.scope == "function":
+        folders["tmp_path"] = request.getfixturevalue("tmp_path")
+    folders["tmp_root"] = request.getfixturevalue("tmp_path_factory").getbasetemp()
+    return folders
 
 
-def _check_settings(
-    commands: tuple[object, ...], options: Mapping[str, object]
-) -> None:
+def check_settings(commands: tuple[object, ...], options: Mapping[str, object]) -> None:
     for command in commands:
         if not isinstance(command, str):
-            _fail(f"give each command as a string of its own, not as {command!r}")
+            fail(f"give each command as a string of its own, not as {command!r}")
     if options.get("record", "none") != "none":
-        _fail(
+        fail(
             'record can only be "none" here, since only --cli-record starts real tools'
         )
-
-
-def _require_file(file: str, can_record: bool) -> None:
-    if os.path.exists(file):
-        return
-    advice = "run pytest with --cli-record=missing"
-    if not can_record:
-        advice = f"name the commands to intercept, and {advice}"
-    _fail(f"there is no scenario {file}\nTo record it, {advice}")
-
-
-def _fail(message: str) -> NoReturn:
-    # The cause is in the scenario or the calls, so a traceback would add nothing.
-    raise pytest.fail.Exception(message, pytrace=False) from None

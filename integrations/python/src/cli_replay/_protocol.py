@@ -10,7 +10,8 @@ import os
 import subprocess
 import tempfile
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import Any, Literal, TypedDict, cast
 
 
@@ -55,7 +56,36 @@ def program() -> str:
     raise SessionError("the cli-replay program is missing; install the wheel again")
 
 
-class Session:
+@dataclass(eq=False)
+class Surroundings:
+    """What puts a program inside a session. It can be sent to another process."""
+
+    env: dict[str, str]
+    unset: list[str]
+    intercepts: list[str]
+    commands: list[str]
+    launcher: list[str] | None
+    recording: bool
+
+    def resolve(self, path: str) -> Resolution:
+        intercept = os.path.join(self.intercepts[0], os.path.basename(path))
+        is_intercepted = os.path.lexists(intercept)
+        return {"intercept": intercept if is_intercepted else None, "absent": False}
+
+    def copy(self) -> Surroundings:
+        return Surroundings(*(getattr(self, it.name) for it in fields(Surroundings)))
+
+
+# These are the folders that any session of this process has put on PATH.
+INTERCEPT_FOLDERS: set[str] = set()
+
+
+def path_outside(env: Mapping[Any, Any] | None = None) -> list[str]:
+    """The PATH of `env`, without the folders of our sessions."""
+    return [it for it in os.get_exec_path(env) if it not in INTERCEPT_FOLDERS]
+
+
+class Session(Surroundings):
     """A running `cli-replay session`."""
 
     def __init__(self, arguments: Sequence[str], first_line: str | None) -> None:
@@ -66,15 +96,22 @@ class Session:
         self.notes = ""
         self._process = subprocess.Popen(
             [program(), "session", *arguments],
+            env={**os.environ, "PATH": os.pathsep.join(path_outside())},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
         )
-        greeting = self._ask(first_line)
-        self.env: dict[str, str] = greeting["env"]
-        self.unset: list[str] = greeting["unset"]
-        self.intercepts: list[str] = greeting["intercepts"]
-        self.recording: bool = greeting["recording"]
+        self._greet(first_line)
+
+    def _greet(self, request: str | None) -> None:
+        greeting = self._ask(request)
+        super().__init__(*(greeting[field.name] for field in fields(Surroundings)))
+        INTERCEPT_FOLDERS.update(self.intercepts)
+
+    def enter_again(self, folders: Mapping[str, object]) -> None:
+        """Begins the run that a check has asked for."""
+        named = [f"{name}={folder}" for name, folder in folders.items()]
+        self._greet("enter " + json.dumps(named))
 
     def report(self) -> Report:
         return cast(Report, self._ask("report"))
@@ -83,17 +120,18 @@ class Session:
         return cast(Report, self._ask("teardown"))
 
     def resolve(self, path: str) -> Resolution:
-        if os.getpid() == self._owner:
-            return cast(Resolution, self._ask("resolve " + _json_path(path)))
         # A forked copy of this process would take the answers of the original.
-        intercept = os.path.join(self.intercepts[0], os.path.basename(path))
-        is_intercepted = os.path.lexists(intercept)
-        return {"intercept": intercept if is_intercepted else None, "absent": False}
+        if os.getpid() != self._owner or self._log.closed:
+            return super().resolve(path)
+        return cast(Resolution, self._ask("resolve " + _json_path(path)))
 
-    def finish(self) -> Report:
-        report = cast(Report, self._ask("finish"))
+    def finish(self, has_passed: bool = True) -> Report | None:
+        """There is no report yet if a check wants another run of the test."""
+        reply = self._ask("finish" if has_passed else "failed")
+        if reply.get("rerun"):
+            return None
         self._close()
-        return report
+        return cast(Report, reply)
 
     def cancel(self, is_excused: bool = False) -> None:
         with contextlib.suppress(SessionError):

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::adapters::cli::args::{RecordWhen, ReplayFlags};
-use crate::adapters::cli::options::{record_mode, start_options};
-use crate::adapters::cli::recording_flags::record_options;
+use crate::adapters::cli::options::{ReplayFlags, record_mode, start_options};
+use crate::adapters::cli::recording_flags::{RecordWhen, record_options};
 use crate::adapters::cli::results_flag::ResultsFlag;
 use crate::adapters::cli::wiring::Program;
-use crate::app::hosted::HostedOptions;
+use crate::app::runner_session::RunnerSessionOptions;
 
 #[derive(Args)]
 pub struct SessionArgs {
@@ -33,10 +32,11 @@ impl SessionArgs {
         Some(self.scenario.as_path()).filter(|file| *file != Path::new("-"))
     }
 
-    pub fn options(&self, program: &Program) -> Result<HostedOptions> {
+    pub fn options(&self, program: &Program) -> Result<RunnerSessionOptions> {
         let flags = &self.record.flags;
         for (name, is_given) in [
-            ("--check", flags.check),
+            ("--no-check", flags.no_check),
+            ("--env", !flags.env.is_empty()),
             ("--expect-output", flags.expect_output),
         ] {
             ensure!(
@@ -46,12 +46,13 @@ impl SessionArgs {
         }
         let recording = record_options(flags, &self.replay.install, &self.results)?;
         let mut start = start_options(program, &self.replay)?;
-        start.also_intercepted = recording.commands.clone();
-        Ok(HostedOptions {
+        start.also_intercepted = recording.commands().into();
+        Ok(RunnerSessionOptions {
             start,
             mode: record_mode(self.record.mode)?,
             recording,
             allow_unexpected: self.allow_unexpected,
+            can_seal: false,
         })
     }
 }

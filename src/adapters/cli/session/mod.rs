@@ -1,42 +1,50 @@
 //! `session`: holds a session for a test runner, and answers its requests line by line.
 
 mod args;
+mod host;
 mod replies;
 mod requests;
-mod site;
+mod wiring;
 
 use std::path::Path;
 
 use anyhow::Result;
 
-pub use self::args::SessionArgs;
+use self::host::Host;
+use self::replies::Surroundings;
 use self::requests::{Request, Requests};
-pub use self::site::Site;
 use super::exec::preview;
 use super::record::announce_recording;
 use super::results_flag::AwaitedVerdict;
 use super::wiring::{Program, own_executable};
 use crate::adapters::console::Terminal;
 use crate::adapters::os;
-use crate::app::hosted::Hosted;
+use crate::app::record::check::Check;
+use crate::app::runner_session::RunnerSession;
 use crate::app::services::Services;
 use crate::domain::replay::Verdict;
 use crate::domain::system::{FAILURE, SUCCESS};
 use crate::ports::Console;
 
+pub use self::args::SessionArgs;
+pub use self::wiring::SessionWiring;
+
 pub fn session(program: &Program, args: &SessionArgs) -> Result<i32> {
     let mut requests = Requests::default();
     if args.replay.dry_run {
-        let site = site_of(program, args, &mut requests)?;
-        site.with_services(|services| preview(services, site.options.mode, &site.options.start))?;
+        let wiring = wiring_of(program, args, &mut requests)?;
+        wiring.with_services(|services| {
+            preview(services, wiring.options.mode, &wiring.options.start)
+        })?;
         return Ok(SUCCESS);
     }
     let awaited = args.results.begin("session", args.file())?;
-    let begun = site_of(program, args, &mut requests).and_then(|site| {
+    let begun = wiring_of(program, args, &mut requests).and_then(|mut wiring| {
+        wiring.options.can_seal = true;
         os::trap_signals()?;
-        Ok((site.begin()?, site))
+        Ok((wiring.begin()?, wiring))
     });
-    let (hosted, site) = match begun {
+    let (session, wiring) = match begun {
         Ok(begun) => begun,
         Err(error) => {
             Terminal.note(&format!("{error:#}"));
@@ -44,30 +52,46 @@ pub fn session(program: &Program, args: &SessionArgs) -> Result<i32> {
             return Ok(FAILURE);
         }
     };
-    let verdict = site.with_services(|services| serve(services, hosted, requests, &awaited));
+    let verdict = wiring.with_services(|services| {
+        let host = Host::new(program, services, &session, requests);
+        let check = args
+            .record
+            .flags
+            .check
+            .then(|| Check::of_test(&host, &wiring.options.start));
+        serve(services, session, &host, check.as_ref(), &awaited)
+    });
     replies::report(&verdict)?;
     Ok(if verdict.passed() { SUCCESS } else { FAILURE })
 }
 
-fn site_of(program: &Program, args: &SessionArgs, requests: &mut Requests) -> Result<Site> {
+fn wiring_of(
+    program: &Program,
+    args: &SessionArgs,
+    requests: &mut Requests,
+) -> Result<SessionWiring> {
     let mut text = None;
     if args.file().is_none() {
         text = Some(requests.scenario()?);
     }
-    Site::new(program, args, text, own_executable(true)?)
+    SessionWiring::new(program, args, text, own_executable(true)?)
 }
 
 fn serve(
     services: &Services,
-    mut hosted: Hosted,
-    requests: Requests,
+    mut session: RunnerSession,
+    host: &Host,
+    check: Option<&Check>,
     awaited: &AwaitedVerdict,
 ) -> Verdict {
-    let last =
-        replies::greet(&hosted).and_then(|()| answer_requests(services, &mut hosted, requests));
+    let last = replies::greet(&Surroundings::of(&session))
+        .and_then(|()| answer_requests(services, &mut session, host));
     let mut verdict = match last {
         Ok(Request::Finish) => {
-            let finished = hosted.finish(services);
+            if check.is_some() {
+                host.remember(session.verdict(services));
+            }
+            let finished = session.finish(services, check);
             if let Some(recorded) = &finished.recorded {
                 announce_recording(recorded, Path::new(&services.file));
             }
@@ -77,9 +101,11 @@ fn serve(
             if let Err(error) = awaited.withdraw() {
                 Terminal.note(&format!("{error:#}"));
             }
-            return hosted.cancel(services, "the session was withdrawn");
+            return session.cancel(services, "the session was withdrawn");
         }
-        Ok(Request::Cancel) => hosted.cancel(services, "the session was not finished"),
+        Ok(Request::Cancel | Request::Failed | Request::Enter(_)) => {
+            session.cancel(services, "the session was not finished")
+        }
         Ok(_) => abandon(services, "a signal ended the session"),
         Err(error) => abandon(services, &format!("{error:#}")),
     };
@@ -96,16 +122,15 @@ fn abandon(services: &Services, reason: &str) -> Verdict {
 /// Gives the request that ends the session.
 fn answer_requests(
     services: &Services,
-    hosted: &mut Hosted,
-    mut requests: Requests,
+    session: &mut RunnerSession,
+    host: &Host,
 ) -> Result<Request> {
     loop {
-        match requests.next()? {
-            Request::Report => replies::report(&hosted.verdict(services))?,
-            Request::Teardown => replies::report(&hosted.begin_teardown(services))?,
+        match host.next_request()? {
+            Request::Report => replies::report(&session.verdict(services))?,
+            Request::Teardown => replies::report(&session.begin_teardown(services))?,
             Request::Resolve(program) => {
-                let path = Hosted::judged_path(services, &program);
-                replies::resolution(hosted, hosted.rules.on_start(&path))?;
+                replies::resolution(services, &Surroundings::of(session), &program)?;
             }
             last => return Ok(last),
         }

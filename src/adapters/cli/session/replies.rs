@@ -1,20 +1,25 @@
 //! The lines that `session` prints. Field names are public: they may be added to, but never changed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
 use crate::adapters::cli::results_flag::pinned_results;
+use crate::adapters::cli::wiring::own_executable;
 use crate::adapters::console::to_stdout;
-use crate::adapters::process::variables_to_unset;
-use crate::adapters::reporters::{Palette, Report, text_report};
-use crate::adapters::search_path::{SearchPath, locate};
-use crate::app::hosted::Hosted;
+use crate::adapters::processes::command::variables_to_unset;
+use crate::adapters::programs::search_path::{SearchPath, locate};
+use crate::adapters::reporters::{Palette, text_report};
+use crate::adapters::seal;
+use crate::app::runner_session::RunnerSession;
+use crate::app::services::Services;
 use crate::domain::replay::Verdict;
-use crate::domain::seal::Ruling;
+use crate::domain::report::Report;
+use crate::domain::seal::{Ruling, SealRules};
+use crate::ports::SessionEnvironment;
 
 #[derive(Serialize)]
 struct Greeting<'a> {
@@ -23,6 +28,9 @@ struct Greeting<'a> {
     unset: Vec<String>,
     /// These folders begin the `PATH` of `env`.
     intercepts: Vec<&'a PathBuf>,
+    commands: &'a BTreeSet<String>,
+    /// These words, then a program's path and then its `argv`, start it under the seal.
+    launcher: Option<Vec<String>>,
 }
 
 #[derive(Serialize)]
@@ -42,8 +50,38 @@ fn send(reply: &impl Serialize) -> Result<()> {
     to_stdout(serde_json::to_string(reply)? + "\n")
 }
 
-pub fn greet(hosted: &Hosted) -> Result<()> {
-    let inside = &hosted.inside;
+/// What the host needs to know to start its programs.
+pub struct Surroundings<'a> {
+    pub inside: &'a SessionEnvironment,
+    pub rules: &'a SealRules,
+    pub is_sealed: bool,
+    pub is_recording: bool,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn of(session: &'a RunnerSession) -> Self {
+        Self {
+            inside: &session.inside,
+            rules: &session.rules,
+            is_sealed: session.is_sealed,
+            is_recording: session.is_recording(),
+        }
+    }
+}
+
+pub fn ask_for_run() -> Result<()> {
+    send(&serde_json::json!({"rerun": true}))
+}
+
+pub fn greet(surroundings: &Surroundings) -> Result<()> {
+    let Surroundings { inside, rules, .. } = *surroundings;
+    let mut launcher = None;
+    if surroundings.is_sealed {
+        let program = own_executable(true)?.path;
+        let mut words = vec![as_text("the program's path", program.as_os_str())?.to_owned()];
+        words.extend(seal::launch_arguments(inside, rules)?);
+        launcher = Some(words);
+    }
     let path = SearchPath::inside(inside).joined()?;
     let mut env = BTreeMap::from([("PATH", as_text("PATH", &path)?)]);
     let results = pinned_results();
@@ -52,7 +90,9 @@ pub fn greet(hosted: &Hosted) -> Result<()> {
     }
     send(&Greeting {
         env,
-        recording: hosted.is_recording(),
+        recording: surroundings.is_recording,
+        commands: &rules.intercepted,
+        launcher,
         unset: variables_to_unset(inside),
         intercepts: inside.first_on_path().collect(),
     })
@@ -71,13 +111,14 @@ pub fn report(verdict: &Verdict) -> Result<()> {
     })
 }
 
-pub fn resolution(hosted: &Hosted, ruling: Ruling) -> Result<()> {
+pub fn resolution(services: &Services, surroundings: &Surroundings, program: &Path) -> Result<()> {
     let mut resolution = Resolution::default();
-    match ruling {
+    let path = RunnerSession::judged_path(services, program);
+    match surroundings.rules.on_start(&path) {
         Ruling::Allow => {}
         Ruling::Hide => resolution.absent = true,
         Ruling::Intercept(name) => {
-            let intercept = hosted.inside.intercepts.join(name);
+            let intercept = surroundings.inside.intercepts.join(name);
             // An intercept that has gone is still the answer, so that the call fails.
             let found = locate(intercept.as_ref(), &SearchPath::current());
             resolution.intercept = found.or(Some(intercept));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::adapters::os::{self, Interest, Standard, Wake};
+use crate::domain::scenario::NamedFolder;
 
 /// No request is nearly as long.
 const LONGEST_LINE: usize = 1 << 16;
@@ -15,6 +16,10 @@ pub enum Request {
     Teardown,
     Resolve(PathBuf),
     Finish,
+    /// In a check, the test has been set up again with these folders.
+    Enter(Vec<NamedFolder>),
+    /// In a check, the test has failed by itself.
+    Failed,
     /// This is also what the end of stdin means.
     Cancel,
     /// The host has skipped its test, so that the lack of a verdict is no failure.
@@ -90,7 +95,14 @@ fn parse(line: &str) -> Result<Request> {
         let path = serde_json::from_str(path).context("resolve takes a path as a JSON string")?;
         return Ok(Request::Resolve(path));
     }
+    if let Some(folders) = line.strip_prefix("enter ") {
+        let folders: Vec<String> =
+            serde_json::from_str(folders).context("enter takes a JSON list of NAME=PATH")?;
+        let folders = folders.iter().map(|folder| folder.parse());
+        return Ok(Request::Enter(folders.collect::<Result<_, _>>()?));
+    }
     Ok(match line {
+        "failed" => Request::Failed,
         "report" => Request::Report,
         "teardown" => Request::Teardown,
         "finish" => Request::Finish,

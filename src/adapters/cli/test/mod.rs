@@ -6,30 +6,31 @@ mod results;
 mod worker;
 
 use std::ffi::OsString;
+use std::mem;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-pub use args::TestArgs;
-pub use worker::work;
-
-use self::progress::Progress;
+use self::progress::RunDisplay;
 use self::results::SuiteResults;
 use super::address::new_session_id;
+use super::job_log::JobLog;
 use super::pooled::{TestJob, pool_of};
 use super::wiring::Program;
 use crate::adapters::console::{Terminal, stderr_palette, to_stderr, to_stdout};
 use crate::adapters::discovery::discover;
-use crate::adapters::pool::{Ending, Event};
-use crate::adapters::reporters::{
-    Suite, TestName, TestRecord, starting_line, suite_ending, test_lines,
-};
+use crate::adapters::pool::{Ending, PoolEvent};
+use crate::adapters::reporters::{starting_line, suite_ending, test_lines};
 use crate::adapters::yaml::YamlFiles;
 use crate::app::test_plan::{PlannedTest, plan};
+use crate::domain::report::{Suite, TestName, TestRecord};
 use crate::domain::system::{FAILURE, SUCCESS};
-use crate::domain::text::Bytes;
+use crate::domain::text::{Bytes, GoDuration};
 use crate::ports::Console;
+
+pub use args::TestArgs;
+pub use worker::work;
 
 /// The hidden command that makes this program a worker of `test`.
 pub const WORKER_COMMAND: &str = "test-worker";
@@ -40,7 +41,7 @@ pub fn test(program: &Program, args: &TestArgs, arguments: &[OsString]) -> Resul
         return list(args);
     }
     args.report.void_earlier_report(program)?;
-    let began = Instant::now();
+    let (began, log) = (Instant::now(), JobLog::begin());
     let mut suite = Suite::default();
     let mut results = SuiteResults::default();
     let outcome = find_and_run(program, args, arguments, &mut suite, &mut results);
@@ -51,6 +52,8 @@ pub fn test(program: &Program, args: &TestArgs, arguments: &[OsString]) -> Resul
     }
     to_stderr(&suite_ending(&suite, stderr_palette()));
     args.report.deliver(program, &suite)?;
+    args.coverage.deliver(&suite)?;
+    log.end_with(&suite);
     Ok(if suite.passed() { SUCCESS } else { FAILURE })
 }
 
@@ -98,12 +101,12 @@ fn find(args: &TestArgs, suite: &mut Suite) -> Result<Vec<TestJob>> {
     let mut jobs = Vec::new();
     for round in 1..=args.repeat {
         let repeat = (args.repeat > 1).then_some(round);
-        jobs.extend(tests.iter().map(|test| job_of(test, repeat)));
+        jobs.extend(tests.iter().map(|test| job_of(test, repeat, args.timeout)));
     }
     Ok(jobs)
 }
 
-fn job_of(test: &PlannedTest, repeat: Option<u32>) -> TestJob {
+fn job_of(test: &PlannedTest, repeat: Option<u32>, timeout: Option<GoDuration>) -> TestJob {
     TestJob {
         name: TestName {
             file: test.file.display().to_string(),
@@ -112,7 +115,7 @@ fn job_of(test: &PlannedTest, repeat: Option<u32>) -> TestJob {
         },
         file: Bytes::from_os(&test.file),
         session: new_session_id(),
-        timeout: test.timeout,
+        timeout: timeout.map_or(test.timeout, |it| it.0),
     }
 }
 
@@ -125,7 +128,7 @@ fn run(
     results: &mut SuiteResults,
 ) -> Result<()> {
     let pool = pool_of(program, &args.replay, args.jobs, WORKER_COMMAND, arguments)?;
-    let mut progress = Progress::new(jobs.iter().map(|job| job.name.clone()).collect());
+    let mut progress = RunDisplay::new(jobs.iter().map(|job| job.name.clone()).collect());
     progress.show(&starting_line(
         jobs.len(),
         pool.size.get(),
@@ -134,11 +137,12 @@ fn run(
     let mut unstored = None;
     let ending = pool.run(jobs, &mut |event| {
         match event {
-            Event::Started(job) => progress.start(job),
-            Event::Tick => progress.show(""),
-            Event::Finished { job, took, result } => {
-                let record = result
+            PoolEvent::Started(job) => progress.start(job),
+            PoolEvent::Tick => progress.show(""),
+            PoolEvent::Finished { job, took, result } => {
+                let mut record = result
                     .unwrap_or_else(|lost| jobs[job].give_up(program, &args.replay, lost, took));
+                suite.coverage.add(mem::take(&mut record.coverage));
                 if let Err(error) = results.judge(job, &jobs[job], &record) {
                     unstored.get_or_insert(error);
                 }

@@ -3,30 +3,33 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use crate::adapters::console::stderr_palette;
+use crate::adapters::console::{StatusArea, stderr_palette};
 use crate::adapters::reporters::{
-    Palette, Suite, TestName, TestRecord, progress_lines, test_lines,
+    Palette, progress_lines, repeated_failure_lines, set_output_aside, test_lines,
 };
-use crate::adapters::status_area::StatusArea;
+use crate::domain::report::{Suite, TestName, TestRecord};
 
 /// Tests are known by their place in the plan.
-pub struct Progress {
+pub struct RunDisplay {
     names: Vec<TestName>,
     running: BTreeMap<usize, Instant>,
     finished: BTreeMap<usize, TestRecord>,
     failed: usize,
+    /// The failures that were shown in full.
+    explained: Vec<usize>,
     began: Instant,
     area: StatusArea,
     palette: Palette,
 }
 
-impl Progress {
+impl RunDisplay {
     pub fn new(names: Vec<TestName>) -> Self {
         Self {
             names,
             running: BTreeMap::new(),
             finished: BTreeMap::new(),
             failed: 0,
+            explained: Vec::new(),
             began: Instant::now(),
             area: StatusArea::default(),
             palette: stderr_palette(),
@@ -41,10 +44,17 @@ impl Progress {
         self.running.insert(test, Instant::now());
     }
 
-    pub fn finish(&mut self, test: usize, record: TestRecord) {
-        let lines = test_lines(&record, self.palette);
+    pub fn finish(&mut self, test: usize, mut record: TestRecord) {
+        let repeated =
+            |earlier| repeated_failure_lines(&record, &self.finished[earlier], self.palette);
+        let repeated = self.explained.iter().find_map(repeated);
+        if repeated.is_none() && !record.passed() {
+            self.explained.push(test);
+        }
+        let lines = repeated.unwrap_or_else(|| test_lines(&record, self.palette));
         self.failed += usize::from(!record.passed());
         self.running.remove(&test);
+        set_output_aside(&mut record);
         self.finished.insert(test, record);
         self.show(&lines);
     }

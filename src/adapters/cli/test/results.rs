@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::args::TestArgs;
 use crate::adapters::cli::pooled::TestJob;
-use crate::adapters::reporters::{Suite, TestRecord};
 use crate::adapters::results::StoredRun;
+use crate::domain::report::{Suite, TestRecord};
 
 /// The jobs come first in the stored plan, so they keep their indexes.
 #[derive(Default)]

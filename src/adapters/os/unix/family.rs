@@ -1,156 +1,52 @@
-//! The ancestors of this process, as `/proc` shows them. Other systems would have to run `ps` for
-//! every call, so there the lists are empty.
+//! The processes around a recorded call. Most of this only `/proc` shows.
 
-use std::fs;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::collections::BTreeSet;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::{fs, process};
 
 use super::files::identity;
-use super::process_list::list_processes;
-use crate::domain::files::FileIdentity;
-use crate::domain::recording::{Generation, Process, ProcessId, Sibling};
+use super::process_list::{Stat, descendants_of, is_outside_seal, list_processes};
+use crate::domain::recording::OpenFiles;
 
-const SHELLS: [&str; 8] = ["sh", "ash", "bash", "busybox", "dash", "ksh", "mksh", "zsh"];
 const MOST_GENERATIONS: usize = 64;
-/// A shell that is about to wait gets this long to do so on a busy machine.
-const PATIENCE: Duration = Duration::from_millis(200);
+const OWNER_WRITES: u32 = 0o200;
 
-pub struct Status {
-    pub id: ProcessId,
-    pub parent: u32,
-    is_asleep: bool,
-    ignores_interrupt: bool,
+static INTERCEPT: OnceLock<u32> = OnceLock::new();
+
+/// Tells a helper which intercept it works for.
+#[cfg(has_seal)]
+pub fn set_calling_process(intercept: u32) {
+    INTERCEPT.get_or_init(|| intercept);
 }
 
-pub fn stat_fields(number: u32) -> Option<Vec<String>> {
-    let line = fs::read(format!("/proc/{number}/stat")).ok()?;
-    let line = String::from_utf8_lossy(&line);
-    // The fields follow the name, which is in brackets and may hold brackets of its own.
-    Some(
-        line.rsplit_once(") ")?
-            .1
-            .split(' ')
-            .map(String::from)
-            .collect(),
-    )
+/// The process that the script started for this call, which has the script among its ancestors.
+pub fn calling_process() -> u32 {
+    INTERCEPT.get().copied().unwrap_or_else(process::id)
 }
 
-pub fn status(number: u32) -> Option<Status> {
-    let fields = stat_fields(number)?;
-    let started = fields.get(19)?.parse().ok()?;
-    let ignored_signals: u64 = fields.get(30)?.parse().ok()?;
-    Some(Status {
-        id: ProcessId { started, number },
-        parent: fields.get(1)?.parse().ok()?,
-        is_asleep: *fields.first()? == "S",
-        ignores_interrupt: ignored_signals & (1 << (libc::SIGINT - 1)) != 0,
-    })
+fn parent_of(process: u32) -> Option<u32> {
+    Stat::of(process).map(|stat| stat.parent)
 }
 
-/// A test runner starts the recorder beside its commands, not above them, so there the line ends
-/// with the runner.
-pub fn ancestry(outsider: u32) -> Vec<Status> {
-    let runner = status(outsider).map(|outsider| outsider.parent);
-    let mut ancestry = Vec::new();
-    let mut number = std::process::id();
-    while number != outsider && ancestry.len() < MOST_GENERATIONS {
-        let Some(status) = status(number) else { break };
-        let is_runner = Some(number) == runner;
-        number = status.parent;
-        ancestry.push(status);
-        if is_runner {
-            break;
-        }
+pub fn parent_of_call() -> u32 {
+    parent_of(calling_process()).unwrap_or_else(std::os::unix::process::parent_id)
+}
+
+/// The call and its ancestors, up to the recorder or the test runner that started the recorder.
+fn ancestry(recorder: u32) -> Vec<u32> {
+    let runner = parent_of(recorder);
+    let mut line = vec![calling_process()];
+    while let Some(&last) = line.last()
+        && last != recorder
+        && Some(last) != runner
+        && line.len() < MOST_GENERATIONS
+        && let Some(parent) = parent_of(last)
+    {
+        line.push(parent);
     }
-    ancestry
-}
-
-/// This process and its ancestors, short of the process `outsider`.
-pub fn lineage(outsider: u32) -> Vec<ProcessId> {
-    ancestry(outsider).iter().map(|status| status.id).collect()
-}
-
-/// The generations from this process upwards, short of the process `outsider`.
-pub fn family(outsider: u32) -> Vec<Generation> {
-    let ancestry = ancestry(outsider);
-    let mut family = Vec::new();
-    for (child, parent) in ancestry.iter().zip(ancestry.iter().skip(1)) {
-        let mut generation = Generation {
-            parent: describe(parent),
-            child: describe(child),
-            parent_is_asleep: parent.is_asleep,
-            siblings: Vec::new(),
-            output_files: Vec::from_iter(output_file(child.id)),
-        };
-        if generation.parent.is_shell {
-            // A shell that has just started this call as a job may be about to start more.
-            generation.parent_is_asleep = falls_asleep(parent.id.number);
-            generation.siblings = siblings(parent.id.number, child.id.number);
-        }
-        for sibling in &generation.siblings {
-            generation.output_files.extend(output_file(sibling.id));
-        }
-        family.push(generation);
-    }
-    family
-}
-
-fn describe(status: &Status) -> Process {
-    let number = status.id.number;
-    let mut output_pipes = Vec::new();
-    for descriptor in [1, 2] {
-        if let Ok(stream) = fs::metadata(format!("/proc/{number}/fd/{descriptor}"))
-            && stream.file_type().is_fifo()
-        {
-            output_pipes.push(stream.ino());
-        }
-    }
-    Process {
-        id: status.id,
-        is_shell: is_shell(number),
-        ignores_interrupt: status.ignores_interrupt,
-        output_pipes,
-    }
-}
-
-fn output_file(process: ProcessId) -> Option<FileIdentity> {
-    let stream = fs::metadata(format!("/proc/{}/fd/1", process.number)).ok()?;
-    identity(&stream).filter(|_| stream.is_file())
-}
-
-pub fn is_shell(number: u32) -> bool {
-    fs::read_link(format!("/proc/{number}/exe"))
-        .is_ok_and(|program| SHELLS.iter().any(|name| program.ends_with(name)))
-}
-
-fn falls_asleep(number: u32) -> bool {
-    let began = Instant::now();
-    while let Some(status) = status(number) {
-        if status.is_asleep {
-            return true;
-        }
-        if began.elapsed() > PATIENCE {
-            break;
-        }
-        thread::sleep(Duration::from_micros(200));
-    }
-    false
-}
-
-fn siblings(parent: u32, child: u32) -> Vec<Sibling> {
-    let mut siblings = Vec::new();
-    for number in children(parent) {
-        if number != child
-            && let Some(status) = status(number)
-        {
-            siblings.push(Sibling {
-                id: status.id,
-                is_shell: is_shell(number),
-            });
-        }
-    }
-    siblings
+    line
 }
 
 /// Not every kernel is built with the list of a process's children.
@@ -170,12 +66,61 @@ pub fn children(parent: u32) -> Vec<u32> {
     processes.iter().map(|process| process.pid as u32).collect()
 }
 
-/// Whether stdin is known to differ from that of our parent, which only `/proc` shows.
+/// Whether stdin is known to differ from that of our parent.
 pub fn has_own_stdin() -> bool {
-    let identity_in = |process: u32| {
-        let stdin = std::fs::metadata(format!("/proc/{process}/fd/0")).ok()?;
-        super::identity(&stdin)
+    let identity_in = |process: u32| identity(&fs::metadata(format!("/proc/{process}/fd/0")).ok()?);
+    let parents = identity_in(parent_of_call());
+    parents.is_some() && parents != identity_in(process::id())
+}
+
+/// The files that the processes of a run, or those beside its recorder, have open for writing.
+pub fn open_files(recorder: u32) -> OpenFiles {
+    let mut line = ancestry(recorder);
+    line.extend(parent_of(recorder));
+    let mut pending = Vec::from_iter(line[1..].iter().flat_map(|&process| children(process)));
+    let mut files = BTreeSet::new();
+    while let Some(other) = pending.pop() {
+        // A daemon that a tool has left may be what writes the tool's files.
+        if !line.contains(&other) && other != process::id() && !is_outside_seal(other as i32) {
+            files.extend(written_by(other));
+            pending.extend(children(other));
+        }
+    }
+    let inherited = line
+        .into_iter()
+        .chain([recorder])
+        .flat_map(written_by)
+        .collect();
+    OpenFiles {
+        elsewhere: &files - &inherited,
+        inherited,
+    }
+}
+
+fn written_by(number: u32) -> Vec<PathBuf> {
+    let Ok(descriptors) = fs::read_dir(format!("/proc/{number}/fd")) else {
+        return Vec::new();
     };
-    let parents = identity_in(std::os::unix::process::parent_id());
-    parents.is_some() && parents != identity_in(std::process::id())
+    let is_written = |link: &fs::DirEntry| {
+        link.metadata()
+            .is_ok_and(|link| link.mode() & OWNER_WRITES != 0)
+    };
+    let written = descriptors.flatten().filter(is_written);
+    written
+        .filter_map(|link| fs::read_link(link.path()).ok())
+        .collect()
+}
+
+/// Whether the script has a job that is neither at a recorded call nor reading from a pipe.
+pub fn has_unrecorded_job(recorder: u32) -> bool {
+    let program_of = |process: i32| identity(&fs::metadata(format!("/proc/{process}/exe")).ok()?);
+    let own = process::id() as i32;
+    let all = descendants_of(recorder as i32, &list_processes());
+    let is_ours = |process: i32| program_of(process) == program_of(own);
+    all.iter().any(|job| {
+        let is_leaf = !all.iter().any(|other| other.parent == job.pid);
+        let is_recorded = is_outside_seal(job.pid) || is_ours(job.pid);
+        let is_tool = job.parent != recorder as i32 && is_ours(job.parent);
+        is_leaf && !is_recorded && !is_tool && job.pipe(0).is_none()
+    })
 }

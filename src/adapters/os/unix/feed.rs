@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags};
 
+use super::output::unread;
 use super::signals::poll_for;
-use super::unread;
 
 pub struct Feed {
     writer: PipeWriter,

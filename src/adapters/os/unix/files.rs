@@ -3,15 +3,16 @@
 use std::fs::{self, DirBuilder, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, IsTerminal};
 use std::mem::ManuallyDrop;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsFd, FromRawFd};
 use std::os::unix::fs::{
     DirBuilderExt, FileExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt,
 };
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{AtFlags, linkat};
+use rustix::fs::{AtFlags, Mode, linkat};
+use rustix::process::umask;
 
-use crate::adapters::os::Standard;
+use crate::adapters::os::types::Standard;
 
 /// Opens a standard stream directly, since `std::io` reads ahead and hides a closed stream.
 pub fn standard(stream: Standard) -> ManuallyDrop<File> {
@@ -25,6 +26,14 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
 
 pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     file.write_all_at(bytes, offset)
+}
+
+/// Whether the umask lets the group and everyone else read a new file.
+pub fn makes_readable_files() -> bool {
+    // Reading the mask sets it, and a strict one harms no file that another thread makes meanwhile.
+    let mask = umask(Mode::RWXG | Mode::RWXO);
+    umask(mask);
+    !mask.intersects(Mode::RGRP | Mode::ROTH)
 }
 
 pub fn private_folder() -> DirBuilder {
@@ -88,6 +97,13 @@ pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
     Some((metadata.dev(), metadata.ino()))
 }
 
+/// Tells which pipe or file takes an output. A device, such as `/dev/null`, has no reader to tell apart.
+pub fn output_identity(output: &impl AsFd) -> Option<(u64, u64)> {
+    let file = File::from(output.as_fd().try_clone_to_owned().ok()?);
+    let metadata = file.metadata().ok()?;
+    identity(&metadata).filter(|_| !metadata.file_type().is_char_device())
+}
+
 /// The result is equal for the two ends of a pipe, on systems that give them one inode.
 pub fn pipe_id(stream: Standard) -> Option<u64> {
     let metadata = standard(stream).metadata().ok()?;
@@ -132,7 +148,7 @@ pub fn link_count(metadata: &Metadata) -> Option<u64> {
 
 /// The folders, one for each user, in which something can be put that all users can reach.
 pub fn public_folders() -> Vec<PathBuf> {
-    let user = rustix::process::geteuid().as_raw();
+    let user = user_id();
     ["/tmp", "/var/tmp"]
         .map(|base| format!("{base}/cli-replay-{user}").into())
         .into()
@@ -148,7 +164,35 @@ pub fn make_public_folder(path: &Path) -> io::Result<()> {
 }
 
 pub fn is_own_folder(path: &Path) -> bool {
-    let user = rustix::process::geteuid().as_raw();
     path.symlink_metadata()
-        .is_ok_and(|folder| folder.is_dir() && folder.uid() == user)
+        .is_ok_and(|folder| folder.is_dir() && folder.uid() == user_id())
+}
+
+/// Whether something is at the path that is not a folder of this user.
+pub fn is_foreign(path: &Path) -> bool {
+    let entry = path.symlink_metadata();
+    entry.is_ok_and(|entry| !entry.is_dir() || entry.uid() != user_id())
+}
+
+pub fn is_own_plain_entry(path: &Path) -> bool {
+    let entry = path.symlink_metadata();
+    entry.is_ok_and(|entry| (entry.is_file() || entry.is_dir()) && entry.uid() == user_id())
+}
+
+pub fn user_id() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+/// The bytes that are free in a folder, if this user may keep programs there.
+pub fn room_for_programs(folder: &Path) -> Option<u64> {
+    rustix::fs::access(folder, rustix::fs::Access::WRITE_OK).ok()?;
+    let system = rustix::fs::statvfs(folder).ok()?;
+    #[cfg(target_os = "linux")]
+    if system
+        .f_flag
+        .contains(rustix::fs::StatVfsMountFlags::NOEXEC)
+    {
+        return None;
+    }
+    Some(system.f_bavail.saturating_mul(system.f_frsize))
 }

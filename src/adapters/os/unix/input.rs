@@ -7,26 +7,27 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags};
 use rustix::net::{RecvFlags, recv};
 
+use super::files::standard;
+use super::output::unread;
 use super::signals::poll_for;
-use super::{standard, unread};
-use crate::adapters::os::{Source, Standard};
+use crate::adapters::os::types::{Standard, StdinKind};
 
 #[cfg(target_os = "linux")]
 const CLOSED: PollFlags = PollFlags::HUP.union(PollFlags::RDHUP);
 #[cfg(not(target_os = "linux"))]
 const CLOSED: PollFlags = PollFlags::HUP;
 
-pub fn source_of_stdin() -> Source {
+pub fn source_of_stdin() -> StdinKind {
     let Ok(metadata) = standard(Standard::Input).metadata() else {
-        return Source::Device;
+        return StdinKind::Device;
     };
     let kind = metadata.file_type();
     if kind.is_file() {
-        Source::File
+        StdinKind::File
     } else if kind.is_fifo() || kind.is_socket() {
-        Source::Stream
+        StdinKind::Stream
     } else {
-        Source::Device
+        StdinKind::Device
     }
 }
 

@@ -13,7 +13,8 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, WaitOptions, WaitStatus, wait};
 
-use super::process_list::{Process, descendants_of, list_processes};
+use super::process_list::{ListedProcess, descendants_of, list_processes};
+use super::process_list::{is_outside_seal, is_watchdog};
 use super::tag::Tag;
 
 /// New processes are spared for this long after the first TERM, since its handlers may need them.
@@ -29,6 +30,8 @@ pub struct Leftovers {
     tag: Option<Tag>,
     /// These were found before. A process stays the script's when its parent has been ended.
     known: HashSet<i32>,
+    /// A recorded tool has left a daemon, which goes on working.
+    spares_any: bool,
 }
 
 /// A wait for any child also takes the stops of a thread that the seal is tracing, so the two take turns.
@@ -60,6 +63,7 @@ impl Leftovers {
             inherited: HashSet::new(),
             tag: None,
             known: HashSet::new(),
+            spares_any: false,
         };
         #[cfg(target_os = "linux")]
         let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
@@ -110,7 +114,7 @@ impl Leftovers {
         Vec::from_iter(names)
     }
 
-    fn running(&mut self, intercepts: &Path, script: Option<i32>) -> Vec<Process> {
+    fn running(&mut self, intercepts: &Path, script: Option<i32>) -> Vec<ListedProcess> {
         let Some(tag) = &mut self.tag else {
             return self.descendants();
         };
@@ -131,17 +135,22 @@ impl Leftovers {
     }
 
     /// A process that forks and exits can slip through one listing. Having a child proves that one
-    /// did, unless the child may be an inherited one.
+    /// did, unless the child may be an inherited or a spared one.
     fn has_unlisted_child(&self) -> bool {
-        self.inherited.is_empty() && has_children()
+        self.inherited.is_empty() && !self.spares_any && has_children()
     }
 
-    fn descendants(&self) -> Vec<Process> {
+    fn descendants(&mut self) -> Vec<ListedProcess> {
         if !has_children() {
             return Vec::new();
         }
         let mut processes = list_processes();
         processes.retain(|process| !self.inherited.contains(&process.pid));
-        descendants_of(std::process::id() as i32, &processes)
+        let own = std::process::id() as i32;
+        let is_spared =
+            |process: &ListedProcess| process.parent == own && is_outside_seal(process.pid);
+        let spared = Vec::from_iter(processes.extract_if(.., |process| is_spared(process)));
+        self.spares_any = spared.iter().any(|process| !is_watchdog(process.pid));
+        descendants_of(own, &processes)
     }
 }

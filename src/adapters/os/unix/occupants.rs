@@ -4,13 +4,13 @@ use std::collections::HashSet;
 use std::fs::File;
 use std::path::Path;
 
-use super::process_list::{Process, descendants_of, list_processes};
-use crate::adapters::os::Occupant;
+use super::process_list::{ListedProcess, descendants_of, list_processes};
+use crate::adapters::os::types::Occupant;
 
 /// The processes that were running at one moment.
-pub struct Census(Vec<Process>);
+pub struct ProcessList(Vec<ListedProcess>);
 
-impl Census {
+impl ProcessList {
     pub fn take() -> Self {
         Self(list_processes())
     }
@@ -67,8 +67,9 @@ impl Census {
 }
 
 /// The rest of a process's pipeline, which ends only after it.
-fn readers_of(first: &Process, processes: &[Process]) -> Vec<i32> {
-    let outputs = |process: &Process| [process.pipe(1), process.pipe(2)].into_iter().flatten();
+fn readers_of(first: &ListedProcess, processes: &[ListedProcess]) -> Vec<i32> {
+    let outputs =
+        |process: &ListedProcess| [process.pipe(1), process.pipe(2)].into_iter().flatten();
     let mut pipes: HashSet<_> = outputs(first).collect();
     let mut readers = Vec::new();
     let siblings = processes

@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use super::standard;
-use crate::adapters::os::Standard;
+use super::files::standard;
+use crate::adapters::os::types::Standard;
 
 /// A shell hands out descriptors below this.
 const MOST_DESCRIPTORS: i32 = 256;

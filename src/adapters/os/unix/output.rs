@@ -8,9 +8,9 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags};
 
+use super::files::standard;
 use super::signals::{poll_for, take_signal};
-use super::standard;
-use crate::adapters::os::Standard;
+use crate::adapters::os::types::Standard;
 
 /// Writes everything, even to a non-blocking stream. If a trapped signal comes while the write is
 /// blocked, it stops and returns that signal.

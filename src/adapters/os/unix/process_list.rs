@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use bstr::ByteSlice;
 
 #[derive(Clone)]
-pub struct Process {
+pub struct ListedProcess {
     pub pid: i32,
     pub parent: i32,
     pub name: String,
@@ -19,7 +19,7 @@ pub struct Process {
     environment: OnceCell<Vec<u8>>,
 }
 
-impl Process {
+impl ListedProcess {
     fn read(&self, file: &str) -> Vec<u8> {
         match &self.listed_text {
             Some(text) => text.clone(),
@@ -56,7 +56,7 @@ impl Process {
 }
 
 /// Processes that have ended and only wait to be reaped are left out.
-pub fn list_processes() -> Vec<Process> {
+pub fn list_processes() -> Vec<ListedProcess> {
     if cfg!(target_os = "linux") {
         let Ok(entries) = fs::read_dir("/proc") else {
             return Vec::new();
@@ -66,7 +66,7 @@ pub fn list_processes() -> Vec<Process> {
     list_with_ps().unwrap_or_default()
 }
 
-fn list_with_ps() -> io::Result<Vec<Process>> {
+fn list_with_ps() -> io::Result<Vec<ListedProcess>> {
     let ps = Command::new("/bin/ps")
         .args(["-axEww", "-o", "pid=,ppid=,state=,command="])
         .env_clear()
@@ -81,28 +81,49 @@ fn list_with_ps() -> io::Result<Vec<Process>> {
     Ok(processes.filter(|process| process.pid != itself).collect())
 }
 
-fn from_proc(entry: fs::DirEntry) -> Option<Process> {
-    let pid = entry.file_name().to_str()?.parse().ok()?;
-    let stat = fs::read(entry.path().join("stat")).ok()?;
-    let stat = String::from_utf8_lossy(&stat);
-    // The line reads `pid (name) state parent …`, and the name may hold brackets of its own.
-    let (before, after) = stat.rsplit_once(") ")?;
-    let (_, name) = before.split_once('(')?;
-    let fields: Vec<_> = after.split(' ').collect();
+/// What Linux has in `/proc/PID/stat`.
+pub struct Stat {
+    name: String,
+    /// `S` is asleep, and `Z` has ended.
+    pub state: char,
+    pub parent: u32,
+    threads: u64,
+}
+
+impl Stat {
+    pub fn of(process: u32) -> Option<Self> {
+        let line = fs::read(format!("/proc/{process}/stat")).ok()?;
+        let line = String::from_utf8_lossy(&line);
+        // The line reads `pid (name) state parent …`, and the name may hold brackets of its own.
+        let (before, after) = line.rsplit_once(") ")?;
+        let fields = Vec::from_iter(after.split(' '));
+        let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
+        Some(Self {
+            name: before.split_once('(')?.1.into(),
+            state: after.chars().next()?,
+            parent: number(1)? as u32,
+            threads: number(17)?,
+        })
+    }
+}
+
+fn from_proc(entry: fs::DirEntry) -> Option<ListedProcess> {
+    let pid: u32 = entry.file_name().to_str()?.parse().ok()?;
+    let stat = Stat::of(pid)?;
     // A process whose first thread has ended looks like a zombie, but still has others.
-    if *fields.first()? == "Z" && *fields.get(17)? == "1" {
+    if stat.state == 'Z' && stat.threads == 1 {
         return None;
     }
-    Some(Process {
-        pid,
-        parent: fields.get(1)?.parse().ok()?,
-        name: name.into(),
+    Some(ListedProcess {
+        pid: pid as i32,
+        parent: stat.parent as i32,
+        name: stat.name,
         listed_text: None,
         environment: OnceCell::new(),
     })
 }
 
-fn from_ps(line: &str) -> Option<Process> {
+fn from_ps(line: &str) -> Option<ListedProcess> {
     let words: Vec<_> = line.split_whitespace().collect();
     let [pid, parent, state, command, ..] = words[..] else {
         return None;
@@ -110,7 +131,7 @@ fn from_ps(line: &str) -> Option<Process> {
     if state.starts_with('Z') {
         return None;
     }
-    Some(Process {
+    Some(ListedProcess {
         pid: pid.parse().ok()?,
         parent: parent.parse().ok()?,
         name: command.rsplit('/').next()?.into(),
@@ -120,18 +141,42 @@ fn from_ps(line: &str) -> Option<Process> {
 }
 
 /// Parents come before their children.
-pub fn descendants_of(ancestor: i32, processes: &[Process]) -> Vec<Process> {
+pub fn descendants_of(ancestor: i32, processes: &[ListedProcess]) -> Vec<ListedProcess> {
     let children_of = |parent: i32| {
         processes
             .iter()
             .filter(move |process| process.parent == parent)
             .cloned()
     };
-    let mut family: Vec<Process> = children_of(ancestor).collect();
+    let mut family: Vec<ListedProcess> = children_of(ancestor).collect();
     let mut visited = 0;
     while let Some(member) = family.get(visited) {
         family.extend(children_of(member.pid));
         visited += 1;
     }
     family
+}
+
+cfg_select! {
+    has_seal => {
+        use super::mark::Mark;
+
+        /// Whether we started a process outside the seal, or it descends from one. It is no part of a script.
+        pub fn is_outside_seal(process: i32) -> bool {
+            Mark::of(process).is_some_and(|mark| mark == Mark::outside() || mark == Mark::watchdog())
+        }
+
+        pub fn is_watchdog(process: i32) -> bool {
+            Mark::of(process).is_some_and(Mark::is_of_a_watchdog)
+        }
+    }
+    _ => {
+        pub fn is_outside_seal(_: i32) -> bool {
+            false
+        }
+
+        pub fn is_watchdog(_: i32) -> bool {
+            false
+        }
+    }
 }

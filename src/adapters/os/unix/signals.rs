@@ -5,14 +5,15 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::IntoRawFd;
 use std::os::unix::fs::FileTypeExt;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicI32, Ordering::SeqCst};
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::Errno;
 
-use super::standard;
-use crate::adapters::os::{Interest, Standard, Wake};
+use super::files::standard;
+use crate::adapters::os::types::{Interest, Standard, Wake};
 
 /// A longer timeout is cut to this, since not every system can wait for longer.
 const LONGEST_POLL: Duration = Duration::from_secs(86_400);

@@ -7,7 +7,8 @@ use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::task::{Context, Poll};
 
 use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
@@ -17,7 +18,7 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use super::leftovers::{Leftovers, reap_any};
 use super::signals::{is_ignored, unblock};
 use super::workers::{give_own_session, is_worker};
-use crate::adapters::os::Role;
+use crate::adapters::os::types::Role;
 use crate::domain::system::Exit;
 
 /// The last INT or QUIT came from the terminal, which has sent it to the child as well.

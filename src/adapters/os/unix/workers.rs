@@ -6,9 +6,11 @@ use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, WaitId, WaitIdOptions, WaitOptions, setsid, waitid, waitpid};
+use rustix::process::{
+    Pid, Resource, WaitId, WaitIdOptions, WaitOptions, getrlimit, setsid, waitid, waitpid,
+};
 
-use super::process_list::{Process, descendants_of, list_processes};
+use super::process_list::{ListedProcess, descendants_of, list_processes};
 
 /// A process of another user, or one stuck in the kernel, may never go.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -19,6 +21,16 @@ static IS_WORKER: AtomicBool = AtomicBool::new(false);
 /// only itself. No signal is passed on to it, since one that came late would hit the next script.
 pub fn become_worker() {
     IS_WORKER.store(true, SeqCst);
+}
+
+/// How many workers the limit on open files leaves room for.
+pub fn most_workers() -> usize {
+    const FILES_OF_A_WORKER: u64 = 3;
+    const SPARE_FILES: u64 = 32;
+    let limit = getrlimit(Resource::Nofile)
+        .current
+        .unwrap_or(u32::MAX.into());
+    (limit.saturating_sub(SPARE_FILES) / FILES_OF_A_WORKER) as usize
 }
 
 pub fn is_worker() -> bool {
@@ -85,7 +97,7 @@ impl Orphans {
         }
     }
 
-    fn running(&self, living_workers: &[u32], mark: &Path) -> Vec<Process> {
+    fn running(&self, living_workers: &[u32], mark: &Path) -> Vec<ListedProcess> {
         let mut processes = list_processes();
         if !cfg!(target_os = "linux") {
             processes.retain(|process| process.has_on_path(mark));

@@ -1,29 +1,36 @@
-//! Windows does not tell whether a process waits for its child, so no ancestors are listed.
+//! The processes around a call, of which Windows shows too little to go by.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::io;
+use std::path::Path;
 
-use crate::domain::recording::{Company, Generation, ProcessId};
+use crate::adapters::os::types::Activity;
+use crate::domain::recording::OpenFiles;
 
-pub fn lineage(_outsider: u32) -> Vec<ProcessId> {
-    Vec::new()
+pub const SHOWS_REST: bool = false;
+
+pub fn activity() -> Activity {
+    Activity::Running
 }
 
-pub fn family(_outsider: u32) -> Vec<Generation> {
-    Vec::new()
+pub fn await_release(_pipe: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Only a tool that is recorded directly is known to be alone.
-pub fn company(recorder: u32) -> Option<Company> {
-    (std::process::id() == recorder).then(Company::default)
+pub fn release(_pipe: &Path) -> io::Result<()> {
+    Err(io::ErrorKind::Unsupported.into())
 }
 
-pub fn files_open_elsewhere(_recorder: u32) -> BTreeSet<PathBuf> {
-    BTreeSet::new()
+/// No two calls are known to have one parent.
+pub fn parent_of_call() -> u32 {
+    std::process::id()
 }
 
-pub fn written_by_descendants() -> Option<u64> {
-    None
+pub fn open_files(_recorder: u32) -> OpenFiles {
+    OpenFiles::default()
+}
+
+pub fn has_unrecorded_job(_recorder: u32) -> bool {
+    false
 }
 
 pub fn has_own_stdin() -> bool {

@@ -61,7 +61,7 @@ impl Feed {
         self.writer.sync_all()
     }
 
-    /// This is asked after the tool has exited, so the fate of the last offer will soon be known.
+    /// This is asked after the tool has exited, so the outcome of the last offer will soon be known.
     pub fn unread(&self) -> usize {
         let is_settled = || self.refused.load(SeqCst) || self.offered().is_empty();
         poll_until(Some(Duration::from_millis(500)), is_settled);

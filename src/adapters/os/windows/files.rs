@@ -7,7 +7,7 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle};
 use std::path::Path;
 
 use super::names::has_program_extension;
-use crate::adapters::os::Standard;
+use crate::adapters::os::types::Standard;
 
 /// Opens a standard stream directly, since `std::io` reads ahead.
 pub fn standard(stream: Standard) -> ManuallyDrop<File> {
@@ -28,6 +28,10 @@ pub fn read_at(mut file: &File, buffer: &mut [u8], offset: u64) -> io::Result<()
 pub fn write_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     file.seek(SeekFrom::Start(offset))?;
     file.write_all(bytes)
+}
+
+pub fn makes_readable_files() -> bool {
+    true
 }
 
 /// Access is inherited from the parent folder.
@@ -79,6 +83,10 @@ pub fn identity(_: &Metadata) -> Option<(u64, u64)> {
     None
 }
 
+pub fn output_identity(_: &impl AsRawHandle) -> Option<(u64, u64)> {
+    None
+}
+
 pub fn pipe_id(_: Standard) -> Option<u64> {
     None
 }
@@ -114,4 +122,22 @@ pub fn make_public_folder(path: &Path) -> io::Result<()> {
 
 pub fn is_own_folder(path: &Path) -> bool {
     path.is_dir()
+}
+
+pub fn is_foreign(path: &Path) -> bool {
+    path.is_file()
+}
+
+/// Windows has no folder in which users' entries are mixed.
+pub fn is_own_plain_entry(_: &Path) -> bool {
+    false
+}
+
+pub fn user_id() -> u32 {
+    0
+}
+
+/// It is asked only of a folder in memory, and Windows has none.
+pub fn room_for_programs(_: &Path) -> Option<u64> {
+    None
 }

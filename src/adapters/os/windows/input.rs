@@ -1,27 +1,26 @@
 //! Waits for stdin, and looks at it without taking it.
 
-use std::io::{self, ErrorKind, Read, Seek, Write};
+use std::io::{self, ErrorKind, Read, Seek};
 use std::os::windows::io::AsRawHandle;
 use std::time::Duration;
 
 use windows_sys::Win32::Storage::FileSystem::{FILE_TYPE_DISK, FILE_TYPE_PIPE, GetFileType};
 
-use super::pipes::{is_ready, peek_pipe, poll_until};
-use super::standard;
-use crate::adapters::os::{Interest, Source, Standard, Wake};
+use super::files::standard;
+use super::pipes::{has_lost_reader, is_ready, peek_pipe, poll_until};
+use crate::adapters::os::types::{Interest, Standard, StdinKind, Wake};
 
-pub fn source_of_stdin() -> Source {
+pub fn source_of_stdin() -> StdinKind {
     // SAFETY: the call only inspects the handle.
     match unsafe { GetFileType(io::stdin().as_raw_handle()) } {
-        FILE_TYPE_DISK => Source::File,
-        FILE_TYPE_PIPE => Source::Stream,
-        _ => Source::Device,
+        FILE_TYPE_DISK => StdinKind::File,
+        FILE_TYPE_PIPE => StdinKind::Stream,
+        _ => StdinKind::Device,
     }
 }
 
 pub fn wait_for(interest: Interest, timeout: Option<Duration>) -> io::Result<Wake> {
-    // Writing nothing fails once the reader of a pipe has gone.
-    let reader_left = || interest.reader && standard(Standard::Output).write(&[]).is_err();
+    let reader_left = || interest.reader && has_lost_reader(&*standard(Standard::Output));
     let has_input = || interest.input && is_ready(&io::stdin());
     let woke_in_time = poll_until(timeout, || has_input() || reader_left());
     if !woke_in_time {
@@ -34,7 +33,7 @@ pub fn wait_for(interest: Interest, timeout: Option<Duration>) -> io::Result<Wak
 }
 
 pub struct Peeker {
-    source: Source,
+    source: StdinKind,
 }
 
 impl Peeker {
@@ -47,14 +46,14 @@ impl Peeker {
     pub fn peek(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let mut stdin = standard(Standard::Input);
         match self.source {
-            Source::File => {
+            StdinKind::File => {
                 let length = stdin.read(buffer)?;
                 stdin.seek_relative(-(length as i64))?;
                 Ok(length)
             }
             // A device cannot be looked at, so it gives up one byte at a time.
-            Source::Device => stdin.read(&mut buffer[..1]),
-            Source::Stream => match peek_pipe(&*stdin, buffer) {
+            StdinKind::Device => stdin.read(&mut buffer[..1]),
+            StdinKind::Stream => match peek_pipe(&*stdin, buffer) {
                 Ok(peeked) if peeked.copied == 0 => Err(ErrorKind::WouldBlock.into()),
                 Ok(peeked) => Ok(peeked.copied),
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(0),
@@ -65,7 +64,7 @@ impl Peeker {
 
     pub fn take(&mut self, length: usize) -> io::Result<()> {
         // `peek` has already taken a device's byte.
-        if self.source == Source::Device {
+        if self.source == StdinKind::Device {
             return Ok(());
         }
         standard(Standard::Input).read_exact(&mut vec![0; length])

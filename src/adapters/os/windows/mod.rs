@@ -15,9 +15,7 @@ mod supervise;
 mod terminal;
 mod workers;
 
-pub use family::{
-    company, family, files_open_elsewhere, has_own_stdin, lineage, written_by_descendants,
-};
+pub use family::*;
 pub use feed::Feed;
 pub use files::*;
 pub use identity::{host_name, user_name};
@@ -30,4 +28,4 @@ pub use process::*;
 pub use stop::{catch_stop_requests, is_keyboard_signal, stop_requests};
 pub use supervise::Supervisor;
 pub use terminal::*;
-pub use workers::{Orphans, become_worker, detach_worker, is_suspended};
+pub use workers::{Orphans, become_worker, detach_worker, is_suspended, most_workers};

@@ -2,8 +2,8 @@
 
 use std::io::{self, IsTerminal, PipeReader, PipeWriter, Write};
 
-use super::standard;
-use crate::adapters::os::Standard;
+use super::files::standard;
+use crate::adapters::os::types::Standard;
 
 pub fn write_standard(stream: Standard, bytes: &[u8]) -> io::Result<Option<i32>> {
     let mut file = standard(stream);

@@ -5,6 +5,12 @@ use std::os::windows::io::AsRawHandle;
 use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
+use windows_sys::Wdk::Storage::FileSystem::{
+    FILE_PIPE_CLOSING_STATE, FILE_PIPE_LOCAL_INFORMATION, FilePipeLocalInformation,
+    NtQueryInformationFile,
+};
+use windows_sys::Win32::Foundation::STATUS_PIPE_DISCONNECTED;
+use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
 use windows_sys::Win32::System::Pipes::PeekNamedPipe;
 
 pub struct Peeked {
@@ -75,4 +81,22 @@ pub fn readable(pipe: &PipeReader, timeout: Duration) -> io::Result<bool> {
 /// The writing end of a pipe cannot be peeked at.
 pub fn has_unread_output() -> bool {
     false
+}
+
+/// This only asks, since a reader may take a write of no bytes for the end of its input.
+pub fn has_lost_reader(pipe: &impl AsRawHandle) -> bool {
+    let mut status = IO_STATUS_BLOCK::default();
+    let mut facts = FILE_PIPE_LOCAL_INFORMATION::default();
+    // SAFETY: both structures are locals, and the size of the second is passed with it.
+    let result = unsafe {
+        NtQueryInformationFile(
+            pipe.as_raw_handle(),
+            &mut status,
+            (&raw mut facts).cast(),
+            size_of_val(&facts) as u32,
+            FilePipeLocalInformation,
+        )
+    };
+    result == STATUS_PIPE_DISCONNECTED
+        || (result >= 0 && facts.NamedPipeState == FILE_PIPE_CLOSING_STATE)
 }

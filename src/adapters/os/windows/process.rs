@@ -13,7 +13,7 @@ use windows_sys::Win32::System::Diagnostics::ToolHelp::{
 use windows_sys::Win32::System::JobObjects::IsProcessInJob;
 use windows_sys::Win32::System::Threading::{OpenProcess, PROCESS_QUERY_LIMITED_INFORMATION};
 
-use crate::adapters::os::Occupant;
+use crate::adapters::os::types::Occupant;
 use crate::domain::system::{Exit, FAILURE};
 
 pub fn prepare_process() {}
@@ -88,11 +88,6 @@ pub fn exit_status(code: i32) -> std::process::ExitStatus {
     std::os::windows::process::ExitStatusExt::from_raw(code as u32)
 }
 
-/// The path that the caller meant to start, if the seal started this process in its place.
-pub fn redirected_from() -> Option<PathBuf> {
-    None
-}
-
 /// Windows cannot replace a process, so this one waits for the program.
 pub fn become_program(
     mut command: std::process::Command,
@@ -102,9 +97,9 @@ pub fn become_program(
 }
 
 /// The processes that were running at one moment.
-pub struct Census(Vec<PROCESSENTRY32W>);
+pub struct ProcessList(Vec<PROCESSENTRY32W>);
 
-impl Census {
+impl ProcessList {
     pub fn take() -> Self {
         Self(list_processes())
     }
@@ -142,3 +137,5 @@ impl Census {
         occupants
     }
 }
+
+pub fn let_sqlite_look_freely() {}

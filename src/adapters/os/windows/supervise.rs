@@ -22,7 +22,7 @@ use windows_sys::Win32::System::Threading::CREATE_SUSPENDED;
 
 use super::process::programs_in_job;
 use super::stop::count_stop_requests;
-use crate::adapters::os::Role;
+use crate::adapters::os::types::Role;
 use crate::domain::system::Exit;
 
 #[link(name = "ntdll")]

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use super::supervise::Child;
-use crate::adapters::os::TrafficLog;
+use crate::adapters::os::types::TrafficLog;
 use crate::domain::recording::CallTerminal;
 use crate::ports::CallerTerminal;
 

@@ -9,6 +9,11 @@ use windows_sys::Win32::System::Threading::CREATE_NO_WINDOW;
 /// Each script has a Job Object of its own as it is.
 pub fn become_worker() {}
 
+/// Handles have no limit that a pool could reach.
+pub fn most_workers() -> usize {
+    usize::MAX
+}
+
 /// The worker gets a hidden console of its own, so the user's Ctrl-C reaches only the pool.
 pub fn detach_worker(command: &mut Command) {
     command.creation_flags(CREATE_NO_WINDOW);

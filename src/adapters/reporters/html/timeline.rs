@@ -2,9 +2,7 @@
 
 use serde::Serialize;
 
-use super::time;
-use crate::adapters::reporters::json::Call;
-use crate::adapters::reporters::test_record::TestRecord;
+use crate::domain::report::{CallReport, TestRecord};
 use crate::domain::text::{Bytes, command_line};
 
 /// This many calls are shown, and after them as many of those that went wrong.
@@ -44,7 +42,7 @@ impl Timeline {
 }
 
 impl Row {
-    fn of(number: usize, call: &Call, test_seconds: f64) -> Self {
+    fn of(number: usize, call: &CallReport, test_seconds: f64) -> Self {
         let shorten = |word: &String| Bytes::shortened(word.as_bytes(), LONGEST_ARGUMENT);
         let class = if call.error.is_some() {
             "bad"
@@ -68,5 +66,13 @@ impl Row {
             time: call.seconds.map(time),
             position: format!("{:.1}", share.min(1.0) * 100.0),
         }
+    }
+}
+
+pub fn time(seconds: f64) -> String {
+    if seconds < 1.0 {
+        format!("{:.1} ms", seconds * 1e3)
+    } else {
+        format!("{seconds:.2} s")
     }
 }

@@ -1,9 +1,10 @@
 //! A run of tests as JSON. Field names are public: they may be added to, but never changed.
 
-use serde::Serialize;
+use std::io::Write;
 
-use crate::adapters::reporters::json::Report;
-use crate::adapters::reporters::test_record::{Suite, TestName, TestRecord};
+use serde::{Serialize, Serializer};
+
+use crate::domain::report::{Report, Suite, TestName, TestOutput, TestRecord};
 use crate::domain::system::AdapterError;
 
 #[derive(Serialize)]
@@ -14,7 +15,8 @@ struct Run<'a> {
     seconds: f64,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     warnings: &'a [String],
-    tests: Vec<Test<'a>>,
+    #[serde(serialize_with = "one_at_a_time")]
+    tests: &'a [TestRecord],
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     skipped: &'a [TestName],
 }
@@ -26,8 +28,8 @@ struct Test<'a> {
     #[serde(flatten)]
     report: &'a Report,
     seconds: f64,
-    stdout: &'a str,
-    stderr: &'a str,
+    #[serde(flatten)]
+    output: TestOutput,
 }
 
 impl<'a> Test<'a> {
@@ -36,20 +38,24 @@ impl<'a> Test<'a> {
             name: &record.name,
             report: &record.report,
             seconds: record.seconds,
-            stdout: &record.stdout,
-            stderr: &record.stderr,
+            output: record.output(),
         }
     }
 }
 
-pub fn report(suite: &Suite) -> Result<String, AdapterError> {
+fn one_at_a_time<S: Serializer>(tests: &[TestRecord], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(tests.iter().map(Test::of))
+}
+
+pub fn report(suite: &Suite, out: &mut dyn Write) -> Result<(), AdapterError> {
     let run = Run {
         passed: suite.passed(),
         error: suite.error.as_deref(),
         seconds: suite.seconds,
         warnings: &suite.warnings,
-        tests: suite.tests.iter().map(Test::of).collect(),
+        tests: &suite.tests,
         skipped: &suite.skipped,
     };
-    Ok(serde_json::to_string_pretty(&run).map_err(AdapterError::new)? + "\n")
+    serde_json::to_writer_pretty(&mut *out, &run).map_err(AdapterError::new)?;
+    Ok(writeln!(out)?)
 }

@@ -5,8 +5,8 @@ use junit_report::{Duration, TestCase, TestSuite};
 use crate::adapters::reporters::junit::failure;
 use crate::adapters::reporters::palette::Palette;
 use crate::adapters::reporters::printed::last_lines;
-use crate::adapters::reporters::test_record::{Suite, TestRecord};
 use crate::adapters::reporters::xml::{cdata, document, printable};
+use crate::domain::report::{Suite, TestRecord};
 use crate::domain::system::AdapterError;
 
 const MOST_LINES: usize = 500;
@@ -41,10 +41,11 @@ fn case(test: &TestRecord) -> TestCase {
     }
     case.time = Duration::saturating_seconds_f64(test.seconds);
     case.set_classname(&printable(&test.name.file));
-    if !test.stdout.is_empty() {
-        case.set_system_out(&cdata(&last_lines(&test.stdout, MOST_LINES).join("\n")));
+    let output = test.output();
+    if !output.stdout.is_empty() {
+        case.set_system_out(&cdata(&last_lines(&output.stdout, MOST_LINES).join("\n")));
     }
-    let mut stderr = last_lines(&test.stderr, MOST_LINES);
+    let mut stderr = last_lines(&output.stderr, MOST_LINES);
     let warnings = test.report.warnings.iter();
     stderr.extend(warnings.map(|warning| format!("cli-replay: warning: {warning}")));
     if !stderr.is_empty() {

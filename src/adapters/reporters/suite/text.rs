@@ -1,12 +1,15 @@
 //! A run of tests for a terminal or a log: a line a test, each failure in full, and a summary.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use crate::adapters::reporters::lines::coverage_lines;
 use crate::adapters::reporters::palette::Palette;
 use crate::adapters::reporters::printed::last_lines;
-use crate::adapters::reporters::test_record::{Suite, TestName, TestRecord};
 use crate::adapters::reporters::xml::printable;
-use crate::domain::text::plural;
+use crate::domain::faults::SAVED_PREFIX;
+use crate::domain::report::{Suite, TestName, TestRecord};
+use crate::domain::text::{Bytes, command_line, plural};
 
 const MOST_LINES: usize = 40;
 const MOST_RUNNING: usize = 8;
@@ -58,11 +61,25 @@ pub fn test_lines(test: &TestRecord, palette: Palette) -> String {
         text += &indented(&format!("warning: {}", printable(warning)));
     }
     text += &indented(&test.diagnosis.shown(palette));
-    for (name, stream) in test.streams() {
+    for (name, stream) in test.output().streams() {
         text += &format!("  {}\n", palette.strong(format!("{name} ───")));
-        text += &indented(&last_lines(&stream, MOST_LINES).join("\n"));
+        text += &indented(&last_lines(stream, MOST_LINES).join("\n"));
     }
     text + "\n"
+}
+
+/// The branches of a test share its first steps, so one mistake can fail them all.
+pub fn repeated_failure_lines(
+    test: &TestRecord,
+    earlier: &TestRecord,
+    palette: Palette,
+) -> Option<String> {
+    let first_mistake = |it: &TestRecord| Some(it.report.mistakes.first()?.message.clone());
+    let is_same = test.name.file == earlier.name.file
+        && test.name.branch != earlier.name.branch
+        && first_mistake(test)? == first_mistake(earlier)?;
+    let note = format!("The same mistake as in {}", earlier.name);
+    is_same.then(|| status_line(test, palette) + &indented(&note))
 }
 
 /// The warnings of the tests that passed. Like ones share a line, since a machine without the seal
@@ -90,6 +107,7 @@ pub fn suite_ending(suite: &Suite, palette: Palette) -> String {
     for warning in suite.warnings.iter().chain(&test_warnings(suite)) {
         text += &warning_line(warning, palette);
     }
+    text += &coverage_lines(&suite.coverage, palette);
     let summary = if suite.passed() {
         palette.good(label("Summary"))
     } else {
@@ -106,7 +124,34 @@ pub fn suite_ending(suite: &Suite, palette: Palette) -> String {
     if let Some(error) = &suite.error {
         text += &format!("{} {}\n", palette.bad(label("error")), printable(error));
     }
-    text
+    text + &accepting_lines(suite)
+}
+
+/// A branch that was written by hand has no command that rewrites it.
+fn accepting_lines(suite: &Suite) -> String {
+    let (mut updated, mut saved) = (BTreeSet::new(), BTreeSet::new());
+    for test in suite.failures().filter(|test| test.report.out_of_date) {
+        let file = Bytes::from(test.name.file.as_str());
+        match &test.name.branch {
+            None => updated.insert(file),
+            Some(name) => name.starts_with(SAVED_PREFIX) && saved.insert(file),
+        };
+    }
+    let mut commands = Vec::new();
+    for (command, files) in [("update", updated), ("faults --save", saved)] {
+        if !files.is_empty() {
+            let files = command_line(&Vec::from_iter(files));
+            commands.push(format!("cli-replay {command} {files}"));
+        }
+    }
+    if commands.is_empty() {
+        return String::new();
+    }
+    accepting_line(&commands.join(" && "))
+}
+
+pub fn accepting_line(command: &str) -> String {
+    format!("If the change is meant, accept it with: {command}\n")
 }
 
 pub fn starting_line(tests: usize, at_once: usize, palette: Palette) -> String {

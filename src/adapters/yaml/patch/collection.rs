@@ -7,7 +7,7 @@ use super::document::{Document, shifted};
 use crate::adapters::yaml::tree::{Node, Value};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Layout {
+pub enum CollectionStyle {
     Block,
     /// It is in brackets, and each entry has lines of its own.
     FlowLines,
@@ -41,7 +41,7 @@ pub struct Splice {
 }
 
 pub struct Collection {
-    pub layout: Layout,
+    pub layout: CollectionStyle,
     /// An item of a block list starts at its dash, and a field at its key.
     pub entries: Vec<Range<usize>>,
 }
@@ -74,11 +74,11 @@ impl Collection {
             document.starts_line(entry.start) && (rest.is_empty() || rest.starts_with('#'))
         };
         let layout = if !node.is_flow {
-            Layout::Block
+            CollectionStyle::Block
         } else if !entries.is_empty() && entries.iter().all(has_own_lines) {
-            Layout::FlowLines
+            CollectionStyle::FlowLines
         } else {
-            Layout::Inline
+            CollectionStyle::Inline
         };
         Self { layout, entries }
     }
@@ -105,7 +105,8 @@ impl Collection {
             start = above;
         }
         let mut end = document.next_line(entry.end);
-        while self.layout == Layout::Block && comment_column(end).is_some_and(|mark| mark > column)
+        while self.layout == CollectionStyle::Block
+            && comment_column(end).is_some_and(|mark| mark > column)
         {
             end = document.next_line(end);
         }
@@ -124,7 +125,7 @@ impl Collection {
             let leader = kept.iter().copied().rfind(|&index| index < before);
             after.entry(leader).or_default().extend(entries);
         }
-        if self.layout == Layout::Inline {
+        if self.layout == CollectionStyle::Inline {
             self.splice_inline(document, &kept, &removed, &after);
         } else {
             self.add_lines(document, &kept, &after);
@@ -175,7 +176,7 @@ impl Collection {
         kept: &[usize],
         after: &BTreeMap<Option<usize>, Vec<NewEntry>>,
     ) {
-        let is_flow = self.layout == Layout::FlowLines;
+        let is_flow = self.layout == CollectionStyle::FlowLines;
         let last = self.entries.len() - 1;
         let ends_in_comma = is_flow && self.comma_after(document, last).is_some();
         let last_kept = kept.last().copied();

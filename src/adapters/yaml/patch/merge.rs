@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::collection::{Collection, Layout, Splice, is_written_in};
+use super::collection::{Collection, CollectionStyle, Splice, is_written_in};
 use super::document::{Document, shifted};
 use super::model::{Flow, Model, items, pairs, position_of, text_of};
 use crate::adapters::yaml::scalar::{block, double_quoted, inline};
@@ -159,7 +159,8 @@ impl Merge<'_, '_> {
         let is_emptied =
             splice.added.is_empty() && splice.removed.len() == collection.entries.len();
         ensure!(
-            !collection.entries.is_empty() && (!is_emptied || collection.layout != Layout::Block),
+            !collection.entries.is_empty()
+                && (!is_emptied || collection.layout != CollectionStyle::Block),
             "{}:{}: this has no field of its own to write beside",
             self.document.name,
             written.span.line

@@ -18,7 +18,7 @@ use crate::domain::update::Revision;
 use document::Document;
 use merge::Merge;
 use model::{Model, field, items};
-use outline::Outline;
+use outline::DocumentShape;
 use steps::{StepEditor, change_step};
 
 pub struct Patched {
@@ -47,7 +47,7 @@ pub fn patch(old: &ParsedScenario, revision: &Revision) -> Result<Patched> {
 }
 
 fn edit(documents: &mut [Document], old: &Scenario, revision: &Revision) -> Result<()> {
-    let outline = &Outline::of(documents)?;
+    let outline = &DocumentShape::of(documents)?;
     ensure!(
         outline.paths.len() == old.steps.len(),
         "the steps cannot be told apart in the text"
@@ -60,9 +60,6 @@ fn edit(documents: &mut [Document], old: &Scenario, revision: &Revision) -> Resu
         .partition(|stub| stub.origin.span.is_none());
     let before = Model::of_settings(old, old.own_stubs().cloned().collect())?;
     let model = &Model::of_settings(new, old.own_stubs().chain(added).cloned().collect())?;
-    let document = &mut documents[0];
-    Merge { document, model }.fields(&outline.roots[0], &before.node, &model.node)?;
-
     for (stub, changed) in old.stubs.iter().zip(kept).filter(|(old, new)| old != new) {
         let span = stub
             .origin
@@ -78,12 +75,15 @@ fn edit(documents: &mut [Document], old: &Scenario, revision: &Revision) -> Resu
     }
     let old = &old.steps;
     StepEditor {
-        documents,
+        documents: &mut *documents,
         outline,
         old,
         revision,
     }
-    .edit()
+    .edit()?;
+    // This comes last, since a new section may begin where the last step has gained a line.
+    let document = &mut documents[0];
+    Merge { document, model }.fields(&outline.roots[0], &before.node, &model.node)
 }
 
 fn read_back(documents: &mut [Document], wanted: &Scenario) -> Result<Patched> {
@@ -104,4 +104,67 @@ fn read_back(documents: &mut [Document], wanted: &Scenario) -> Result<Patched> {
         bail!("the patched text would get {difference} wrong");
     }
     Ok(Patched { texts, parsed })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::adapters::yaml::load::parse_scenario;
+    use crate::domain::update::Lineage::{self, Moved, New, Stays};
+
+    const OLD: &str = "\
+meta: {name: s}  # Kept.
+steps:
+  # First.
+  - match: {argv: [ship, 'one']}
+  # Second.
+  - match:
+      argv: [ship, two]  # Beside.
+";
+
+    fn patched(old: &str, new_steps: &str, lineage: &[Lineage]) -> Result<String> {
+        let new = format!("{{meta: {{name: s}}, steps: [{new_steps}]}}");
+        let revision = Revision {
+            scenario: parse_scenario("s.yaml", new.as_bytes()).scenario,
+            lineage: lineage.into(),
+        };
+        let mut texts = patch(&parse_scenario("s.yaml", old.as_bytes()), &revision)?.texts;
+        Ok(texts.remove(&0).unwrap_or(old.into()))
+    }
+
+    fn steps(words: &[&str]) -> String {
+        let step = |word| format!("{{match: {{argv: [ship, {word}]}}}}");
+        Vec::from_iter(words.iter().map(step)).join(", ")
+    }
+
+    #[test]
+    fn only_the_word_that_changed_is_rewritten() {
+        let stay = [Stays(0), Stays(1)];
+        assert_eq!(patched(OLD, &steps(&["one", "two"]), &stay).unwrap(), OLD);
+        assert_eq!(
+            patched(OLD, &steps(&["one", "six"]), &stay).unwrap(),
+            OLD.replace("two", "six")
+        );
+    }
+
+    #[test]
+    fn a_comment_goes_where_its_step_goes() {
+        let (head, rest) = OLD.split_at(OLD.find("  # First").unwrap());
+        let (first, second) = rest.split_at(rest.find("  # Second").unwrap());
+        assert_eq!(
+            patched(OLD, &steps(&["two"]), &[Stays(1)]).unwrap(),
+            [head, second].concat()
+        );
+        assert_eq!(
+            patched(OLD, &steps(&["two", "one"]), &[Stays(1), Moved(0)]).unwrap(),
+            [head, second, first].concat()
+        );
+    }
+
+    #[test]
+    fn a_new_step_leaves_the_old_text_whole() {
+        let lineage = [Stays(0), Stays(1), New];
+        let text = patched(OLD, &steps(&["one", "two", "six"]), &lineage).unwrap();
+        assert!(text.strip_prefix(OLD).unwrap().contains("[ship, six]"));
+    }
 }

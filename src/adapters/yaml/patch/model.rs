@@ -3,7 +3,7 @@
 
 use anyhow::{Context, Result, anyhow};
 
-use super::collection::{Collection, Layout};
+use super::collection::{Collection, CollectionStyle};
 use super::document::{Document, shifted};
 use crate::adapters::yaml::emit::emit;
 use crate::adapters::yaml::scalar::{double_quoted, inline};
@@ -21,7 +21,9 @@ impl Model {
         Self::of(&Scenario {
             stubs,
             meta: scenario.meta.clone(),
+            run: scenario.run.clone(),
             expect: scenario.expect.clone(),
+            branches: scenario.branches.clone(),
             ..Scenario::default()
         })
     }
@@ -49,8 +51,14 @@ impl Model {
     }
 
     /// One entry of a collection in this model, for the left margin of a collection with that layout.
-    pub fn entry(&self, parent: &Node, index: usize, layout: Layout, is_json: bool) -> String {
-        if layout == Layout::Block {
+    pub fn entry(
+        &self,
+        parent: &Node,
+        index: usize,
+        layout: CollectionStyle,
+        is_json: bool,
+    ) -> String {
+        if layout == CollectionStyle::Block {
             let document = Document::new("", &self.text);
             let range = Collection::of(&document, parent).entries[index].clone();
             let text = shifted(&self.text[range.clone()], document.column(range.start), 0);
@@ -63,7 +71,7 @@ impl Model {
         }
         let style = Flow {
             is_json,
-            has_lines: is_json && layout == Layout::FlowLines,
+            has_lines: is_json && layout == CollectionStyle::FlowLines,
         };
         match &parent.value {
             Value::Map(pairs) => style.pair(&pairs[index]),

@@ -26,7 +26,7 @@ pub struct Item {
     pub index: usize,
 }
 
-pub struct Outline {
+pub struct DocumentShape {
     pub roots: Vec<Node>,
     /// The first is the scenario's own, if it has one. A file that is included twice is here twice.
     pub lists: Vec<StepList>,
@@ -34,7 +34,7 @@ pub struct Outline {
     pub paths: Vec<Vec<Item>>,
 }
 
-impl Outline {
+impl DocumentShape {
     pub fn of(documents: &[Document]) -> Result<Self> {
         let mut roots = Vec::new();
         for document in documents {

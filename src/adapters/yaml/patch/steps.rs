@@ -4,18 +4,18 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
-use super::collection::{Collection, Layout, NewEntry, Splice, after_comma};
+use super::collection::{Collection, CollectionStyle, NewEntry, Splice, after_comma};
 use super::document::{Document, shifted};
 use super::merge::Merge;
 use super::model::{Flow, Model, items, position_of};
-use super::outline::{Item, Outline};
+use super::outline::{DocumentShape, Item};
 use crate::adapters::yaml::tree::Node;
 use crate::domain::scenario::Step;
 use crate::domain::update::{Lineage, Revision};
 
 pub struct StepEditor<'a, 'd> {
     pub documents: &'a mut [Document<'d>],
-    pub outline: &'a Outline,
+    pub outline: &'a DocumentShape,
     pub old: &'a [Step],
     pub revision: &'a Revision,
 }
@@ -141,11 +141,11 @@ impl StepEditor<'_, '_> {
     }
 
     /// The layout that steps get in a list. An empty one has none of its own.
-    fn layout_of(&self, list: usize) -> Layout {
+    fn layout_of(&self, list: usize) -> CollectionStyle {
         match self.outline.lists.get(list) {
             Some(list) if !list.collection.entries.is_empty() => list.collection.layout,
-            _ if self.outline.roots[0].is_flow => Layout::Inline,
-            _ => Layout::Block,
+            _ if self.outline.roots[0].is_flow => CollectionStyle::Inline,
+            _ => CollectionStyle::Block,
         }
     }
 
@@ -159,8 +159,8 @@ impl StepEditor<'_, '_> {
         let layout = self.layout_of(place.list);
         if let Lineage::Moved(old) = self.revision.lineage[index] {
             let item = self.outline.item_of(old);
-            let was_block = self.layout_of(item.list) == Layout::Block;
-            if was_block == (layout == Layout::Block) {
+            let was_block = self.layout_of(item.list) == CollectionStyle::Block;
+            if was_block == (layout == CollectionStyle::Block) {
                 return self.moved(old, step);
             }
         }
@@ -181,11 +181,11 @@ impl StepEditor<'_, '_> {
         let column = document.column(body.start);
         let mut entry = NewEntry::default();
         let layout = list.collection.layout;
-        if layout != Layout::Inline {
+        if layout != CollectionStyle::Inline {
             let lines = list.collection.lines_of(document, item.index);
             let above = &document.text[lines.start..document.line_start(body.start)];
             entry.above = shifted(&format!("\n{above}"), column, 0).split_off(1);
-            if layout == Layout::Block {
+            if layout == CollectionStyle::Block {
                 body.end = lines.end;
             } else {
                 entry.beside = after_comma(document.rest_of_line(body.end)).into();
@@ -195,7 +195,11 @@ impl StepEditor<'_, '_> {
             .take_edited(body, first_edit)?
             .replace("\r\n", "\n");
         let text = text.strip_suffix('\n').unwrap_or(&text);
-        let margin = if layout == Layout::Inline { 0 } else { column };
+        let margin = if layout == CollectionStyle::Inline {
+            0
+        } else {
+            column
+        };
         entry.body = shifted(text, margin, 0);
         Ok(entry)
     }
@@ -205,7 +209,7 @@ impl StepEditor<'_, '_> {
         for index in members {
             entries.push(self.entry(index, place)?);
         }
-        if self.layout_of(place.list) == Layout::Block {
+        if self.layout_of(place.list) == CollectionStyle::Block {
             let steps = shifted(&as_block(&entries), 0, 6);
             return Ok(format!("- group:\n    mode: unordered\n    steps:{steps}").into());
         }
@@ -225,7 +229,7 @@ impl StepEditor<'_, '_> {
 
     fn splice(&mut self, list: usize, splice: Splice) -> Result<()> {
         let file = self.document_to_edit(list)?;
-        let is_block = self.layout_of(list) == Layout::Block;
+        let is_block = self.layout_of(list) == CollectionStyle::Block;
         let document = &mut self.documents[file];
         if let Some(list) = self.outline.lists.get(list) {
             let count = list.collection.entries.len();

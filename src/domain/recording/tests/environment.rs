@@ -10,9 +10,8 @@ fn setting(call: Invocation, name: &str, value: Option<&str>) -> Invocation {
     })
 }
 
-fn record(machine: &[(&str, &str)], script: &str, call: Invocation) -> Recorded {
+fn record(machine: &[(&str, &str)], call: Invocation) -> Recorded {
     let mut run = Run::of([call]);
-    run.facts.sources = script.into();
     for &(name, value) in machine {
         run.facts.environment.insert(name.into(), value.into());
     }
@@ -50,13 +49,13 @@ fn the_variables_of_remote_tools_and_of_each_command_are_watched() {
 }
 
 #[test]
-fn a_step_names_the_watched_variables_that_the_script_changed() {
+fn a_step_names_the_variables_that_the_script_changed() {
     let call = setting(invoke("ship"), "SHIP_CONFIG", Some("/srv/project/a"));
     let call = setting(setting(call, "SHIP_OLD", None), "OTHER", Some("x"));
-    let recorded = record(&[("SHIP_OLD", "x")], "", call);
+    let recorded = record(&[("SHIP_OLD", "x")], call);
     assert_eq!(
         criteria(&recorded),
-        ["SHIP_CONFIG={{ .CLI_REPLAY_WORKDIR }}/a"]
+        ["OTHER=x", "SHIP_CONFIG={{ .CLI_REPLAY_WORKDIR }}/a"]
     );
     let unset = &recorded.only_step().expectation.unset_env;
     assert_eq!(Vec::from_iter(unset), ["SHIP_OLD"]);
@@ -71,7 +70,7 @@ fn of_the_machine_only_targets_and_placeholders_for_used_secrets_are_kept() {
         ("SHIP_TOKEN", "correct-horse"),
         ("DOCK_TOKEN", "battery-staple"),
     ];
-    let recorded = record(&machine, "", invoke("ship correct-horse"));
+    let recorded = record(&machine, invoke("ship correct-horse"));
     assert_eq!(
         settings(&recorded),
         ["AWS_PROFILE=staging", "default SHIP_TOKEN"]
@@ -79,34 +78,15 @@ fn of_the_machine_only_targets_and_placeholders_for_used_secrets_are_kept() {
 }
 
 #[test]
-fn an_assignment_that_changed_nothing_here_is_prepared_for() {
-    let machine = [("SHIP_MODE", "fast"), ("SHIP_USER", "ada")];
-    let script = "export SHIP_MODE=fast SHIP_USER=$(whoami); unset SHIP_DEBUG";
-    let recorded = record(&machine, script, invoke("ship"));
-    assert_eq!(
-        settings(&recorded),
-        ["unset SHIP_DEBUG", "SHIP_MODE=fast", "default SHIP_USER"]
-    );
-    assert_eq!(
-        criteria(&recorded),
-        [r#"SHIP_USER={{ .secret "secret1" }}"#]
-    );
-}
-
-#[test]
 fn what_a_variable_inherited_from_the_machine_is_left_open() {
     let call = setting(invoke("ship"), "SHIP_FLAGS", Some("--mine -v"));
-    let recorded = record(
-        &[("SHIP_FLAGS", "--mine")],
-        r#"SHIP_FLAGS="$SHIP_FLAGS -v""#,
-        call,
-    );
+    let recorded = record(&[("SHIP_FLAGS", "--mine")], call);
     assert_eq!(criteria(&recorded), ["SHIP_FLAGS={{ .any }} -v"]);
 }
 
 #[test]
 fn even_a_short_password_is_not_stored_under_its_name() {
-    let recorded = record(&[], "", setting(invoke("ship"), "PGPASSWORD", Some("abc")));
+    let recorded = record(&[], setting(invoke("ship"), "PGPASSWORD", Some("abc")));
     assert_eq!(
         criteria(&recorded),
         [r#"PGPASSWORD={{ .secret "secret1" }}"#]

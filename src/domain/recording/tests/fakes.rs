@@ -1,15 +1,17 @@
-//! A spool and a fixture sink that live in memory.
+//! A store and a fixture sink that live in memory.
 
 use std::collections::HashMap;
 use std::io::{self, Cursor, Read, Write};
 use std::rc::Rc;
 use std::time::Duration;
 
-use crate::domain::recording::call::{Channel, FixtureSink, Frame, Frames, Spool};
+use crate::domain::recording::observed::call::{
+    Channel, FixtureSink, Frame, Frames, RecordingStore,
+};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
-/// A frame that can be handed out again, since the spool is read several times.
+/// A frame that can be handed out again, since the store is read several times.
 #[derive(Clone)]
 pub struct KeptFrame {
     pub channel: Channel,
@@ -24,12 +26,12 @@ pub enum Blob {
 }
 
 #[derive(Default)]
-pub struct MemorySpool {
+pub struct MemoryRecordingStore {
     pub frames: HashMap<String, Vec<KeptFrame>>,
     pub blobs: HashMap<Bytes, Blob>,
 }
 
-impl Spool for MemorySpool {
+impl RecordingStore for MemoryRecordingStore {
     fn frames(&self, call: &str) -> Result<Frames, AdapterError> {
         let kept = self.frames[call].clone();
         let frames = kept.into_iter().map(|frame| {

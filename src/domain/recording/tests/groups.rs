@@ -1,7 +1,6 @@
 //! Calls whose order was chance, and those among them whose order was not.
 
 use super::run::{Invocation, Recorded, Run, invoke};
-use crate::domain::recording::family::{Generation, Process, ProcessId, Sibling};
 use crate::domain::scenario::Order;
 
 const SHELL: u32 = 1;
@@ -12,33 +11,8 @@ fn during(from_ms: u64, to_ms: u64) -> Invocation {
         .waits_ms(to_ms - from_ms)
 }
 
-fn process(number: u32) -> Process {
-    Process {
-        id: ProcessId { started: 0, number },
-        is_shell: number == SHELL,
-        ignores_interrupt: false,
-        output_pipes: Vec::new(),
-    }
-}
-
-/// A call that the shell started as the process `number`, and waited for.
-fn in_shell(number: u32, mut call: Invocation) -> Invocation {
-    call.family = vec![Generation {
-        parent: process(SHELL),
-        child: process(number),
-        parent_is_asleep: true,
-        siblings: Vec::new(),
-        output_files: Vec::new(),
-    }];
-    call.with(|start| start.lineage = vec![process(number).id, process(SHELL).id])
-}
-
-fn beside(number: u32, mut call: Invocation) -> Invocation {
-    call.family[0].siblings.push(Sibling {
-        id: process(number).id,
-        is_shell: false,
-    });
-    call
+fn in_shell(call: Invocation) -> Invocation {
+    call.with(|start| start.parent = SHELL)
 }
 
 fn group_numbers(recorded: &Recorded) -> Vec<Option<u32>> {
@@ -96,8 +70,8 @@ fn calls_that_only_share_an_output_keep_their_order() {
 fn the_calls_that_one_shell_waited_for_form_a_chain_in_their_group() {
     let calls = [
         during(0, 50),
-        in_shell(3, during(10, 20)),
-        in_shell(5, during(30, 40)),
+        in_shell(during(10, 20)),
+        in_shell(during(30, 40)),
     ];
     assert_eq!(
         chain_names(&Run::of(calls).record()),
@@ -107,7 +81,7 @@ fn the_calls_that_one_shell_waited_for_form_a_chain_in_their_group() {
 
 #[test]
 fn calls_of_one_shell_that_overlap_form_no_chain() {
-    let calls = [in_shell(2, during(0, 50)), in_shell(3, during(10, 20))];
+    let calls = [in_shell(during(0, 50)), in_shell(during(10, 20))];
     assert_eq!(chain_names(&Run::of(calls).record()), [None, None]);
 }
 
@@ -115,8 +89,8 @@ fn calls_of_one_shell_that_overlap_form_no_chain() {
 fn a_scenario_in_any_order_needs_no_groups_or_chains() {
     let mut run = Run::of([
         during(0, 50),
-        in_shell(3, during(10, 20)),
-        in_shell(5, during(30, 40)),
+        in_shell(during(10, 20)),
+        in_shell(during(30, 40)),
     ]);
     run.rules.meta.order = Order::Any;
     let recorded = run.record();
@@ -138,46 +112,10 @@ fn a_killed_call_lasts_to_the_end_and_delays_its_first_companion() {
 
 #[test]
 fn a_call_with_input_of_its_own_stays_in_the_chain() {
-    let fed = in_shell(3, during(30, 40)).with(|start| start.stdin_pipe = Some(7));
-    let calls = [during(0, 50), in_shell(2, during(10, 20)), fed];
+    let fed = in_shell(during(30, 40)).with(|start| start.stdin_pipe = Some(7));
+    let calls = [during(0, 50), in_shell(during(10, 20)), fed];
     assert_eq!(
         chain_names(&Run::of(calls).record()),
         [None, Some("chain-1"), Some("chain-1")]
     );
-}
-
-#[test]
-fn the_members_of_a_long_pipeline_have_no_order_even_if_they_did_not_overlap() {
-    let mut first = beside(4, in_shell(2, during(0, 10)));
-    first.family[0].child.output_pipes = vec![7];
-    let recorded = Run::of([first, in_shell(4, during(20, 30))]).record();
-    assert_eq!(group_numbers(&recorded), [Some(1); 2]);
-    assert_eq!(chain_names(&recorded), [None; 2]);
-}
-
-#[test]
-fn a_background_job_follows_the_script_without_holding_it_up() {
-    let mut ignoring = in_shell(3, during(12, 14));
-    ignoring.family[0].child.ignores_interrupt = true;
-    let overtaken = beside(9, in_shell(3, during(12, 14)));
-    for job in [ignoring, overtaken] {
-        let calls = [
-            during(0, 50),
-            in_shell(2, during(5, 10)),
-            job,
-            in_shell(4, during(20, 30)),
-        ];
-        assert_eq!(
-            chain_names(&Run::of(calls).record()),
-            [None, Some("chain-1"), Some("chain-2"), Some("chain-1")]
-        );
-    }
-}
-
-#[test]
-fn a_program_that_is_no_shell_is_not_known_to_keep_an_order() {
-    let mut first = in_shell(2, during(10, 20));
-    first.family[0].parent.is_shell = false;
-    let calls = [during(0, 50), first, in_shell(3, during(30, 40))];
-    assert_eq!(chain_names(&Run::of(calls).record()), [None; 3]);
 }

@@ -1,7 +1,7 @@
 //! The criteria for the files that a call was given.
 
 use super::run::{Invocation, Recorded, Run, invoke};
-use crate::domain::recording::call::InputFile;
+use crate::domain::recording::observed::call::InputFile;
 
 fn checks(recorded: &Recorded, step: usize) -> Vec<String> {
     let files = recorded.steps()[step].expectation.files.iter();
@@ -68,7 +68,8 @@ fn an_old_path_counts_from_its_place() {
 #[test]
 fn an_old_folder_that_the_script_would_make_is_not_checked() {
     let mut run = Run::of([given_old("/srv/project/out")]);
-    run.facts.sources = "mkdir -p out".into();
+    let script = run.facts.activity.insert(Default::default());
+    script.note_change("/srv/project/out".as_ref(), Default::default());
     assert_eq!(checks(&run.record(), 0), [""; 0]);
 }
 

@@ -5,8 +5,9 @@ use std::rc::Rc;
 use super::fakes::Blob;
 use super::run::{Run, invoke};
 use crate::domain::limits::{CAPTURED_BYTES, INPUT_BYTES, STEPS};
-use crate::domain::recording::call::Channel;
 use crate::domain::recording::error::ComposeError;
+use crate::domain::recording::observed::call::Channel;
+use crate::domain::scenario::FileCheck;
 
 #[test]
 fn too_many_calls_are_refused() {
@@ -15,7 +16,7 @@ fn too_many_calls_are_refused() {
 }
 
 #[test]
-fn too_much_input_is_refused_with_the_name_of_the_command() {
+fn input_above_the_limit_is_checked_by_its_digest() {
     let mebibyte: Rc<[u8]> = vec![0; 1 << 20].into();
     let mut call = invoke("ship load").stdin("a");
     for _ in 0..INPUT_BYTES / mebibyte.len() {
@@ -23,10 +24,8 @@ fn too_much_input_is_refused_with_the_name_of_the_command() {
     }
     let mut run = Run::of([call]);
     run.rules.redactor.detectors = false;
-    let Err(ComposeError::InputTooLarge { command }) = run.try_record() else {
-        panic!("the input should be too large");
-    };
-    assert_eq!(command, "ship".into());
+    let check = run.record().only_step().expectation.stdin_check.clone();
+    assert!(matches!(check, Some(FileCheck::Sha256(_))));
 }
 
 #[test]

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use super::fakes::{Blob, KeptFrame, MemorySink, MemorySpool};
-use crate::domain::recording::call::{
-    CallEnd, CallStart, Channel, InputFile, RecordedCall, RunFacts, WrittenFile,
-};
+use super::fakes::{Blob, KeptFrame, MemoryRecordingStore, MemorySink};
 use crate::domain::recording::compose::{ComposeRules, Composition, compose};
 use crate::domain::recording::error::ComposeError;
-use crate::domain::recording::family::Generation;
+use crate::domain::recording::observed::call::{
+    CallEnd, CallStart, Channel, InputFile, RecordedCall, RunFacts, WrittenFile,
+};
+use crate::domain::recording::{Capture, EffectNotes, Findings};
 use crate::domain::redaction::Redactor;
 use crate::domain::scenario::{Content, Event, Events, FileEffect, FileSource, Meta, Script, Step};
 use crate::domain::system::{Exit, Places};
@@ -30,7 +30,6 @@ pub struct Invocation {
     unread: usize,
     files: Vec<FileEffect>,
     blobs: Vec<(Bytes, Blob)>,
-    pub family: Vec<Generation>,
 }
 
 /// A call whose arguments are the words of `line`.
@@ -48,7 +47,6 @@ pub fn invoke(line: &str) -> Invocation {
         unread: 0,
         files: Vec::new(),
         blobs: Vec::new(),
-        family: Vec::new(),
     }
 }
 
@@ -153,7 +151,7 @@ impl Invocation {
 /// A run with the defaults of `record`. A test changes the fields that it is about.
 pub struct Run {
     calls: Vec<RecordedCall>,
-    spool: MemorySpool,
+    store: MemoryRecordingStore,
     pub facts: RunFacts,
     pub rules: ComposeRules,
 }
@@ -162,7 +160,7 @@ impl Run {
     pub fn of(invocations: impl IntoIterator<Item = Invocation>) -> Self {
         let mut run = Self {
             calls: Vec::new(),
-            spool: MemorySpool::default(),
+            store: MemoryRecordingStore::default(),
             facts: RunFacts {
                 places: Places {
                     workdir: vec![PROJECT.into()],
@@ -181,6 +179,8 @@ impl Run {
                 timing: false,
                 ignore_json: Vec::new(),
                 stubs: Vec::new(),
+                omit: Vec::new(),
+                is_trial: false,
                 invocation: None,
                 known: None,
             },
@@ -204,28 +204,45 @@ impl Run {
             exit,
             signalled: matches!(exit, Exit::Signal(_)),
             unread: invocation.unread,
+            notes: EffectNotes {
+                captures: invocation.files.iter().map(capture_of).collect(),
+                ..EffectNotes::default()
+            },
             files: invocation.files,
-            notes: Default::default(),
-            family: invocation.family,
             pipes: Vec::new(),
             output_file: None,
             file_time: start.at + invocation.elapsed,
         });
-        self.spool
+        self.store
             .frames
             .insert(start.id.clone(), invocation.frames);
-        self.spool.blobs.extend(invocation.blobs);
+        self.store.blobs.extend(invocation.blobs);
         self.calls.push(RecordedCall { start, end });
     }
 
     pub fn try_record(self) -> Result<Recorded, ComposeError> {
         let mut sink = MemorySink::default();
-        let composition = compose(&self.calls, &self.spool, &self.facts, self.rules, &mut sink)?;
+        let composition = compose(
+            &self.calls,
+            &self.store,
+            &self.facts,
+            self.rules,
+            &Findings::default(),
+            &mut sink,
+        )?;
         Ok(Recorded { composition, sink })
     }
 
     pub fn record(self) -> Recorded {
         self.try_record().unwrap()
+    }
+}
+
+fn capture_of(file: &FileEffect) -> Capture {
+    Capture {
+        real: file.path.clone(),
+        sought: Default::default(),
+        changed_at: None,
     }
 }
 

@@ -39,11 +39,10 @@ fn every_step_of_a_group_can_bind_a_path() {
 }
 
 #[test]
-fn a_temporary_path_that_is_old_plain_or_in_the_script_stays_exact() {
-    let line = "ship /tmp/tmp.k7Qx91 /tmp/cargo /tmp/build123";
+fn a_temporary_path_that_is_old_or_plain_stays_exact() {
+    let line = "ship /tmp/tmp.k7Qx91 /tmp/cargo";
     let mut run = Run::of([invoke(line)]);
     run.facts.temporary.old_names.insert("tmp.k7Qx91".into());
-    run.facts.sources = b"ship $a $b /tmp/build123".into();
     assert_eq!(run.record().command_lines(), [line]);
 }
 
@@ -70,11 +69,10 @@ fn the_working_and_home_folders_become_variables() {
 }
 
 #[test]
-fn a_step_outside_the_working_folder_names_as_much_of_its_own_as_is_portable() {
+fn a_step_outside_the_working_folder_names_all_of_its_own() {
     let from = |folder: &str| invoke("ship").with(|start| start.cwd = folder.into());
     for vary in [Some(Vec::new()), None] {
         let mut run = Run::of(["/srv/project", "/srv/project/a", "/srv/live", "/srv"].map(from));
-        run.facts.sources = "cd ../live; cd ../../srv".into();
         run.rules.vary = vary;
         let scenario = run.record().composition.scenario;
         assert_eq!(scenario.meta.cwd, Some("{{ .CLI_REPLAY_WORKDIR }}".into()));
@@ -84,8 +82,8 @@ fn a_step_outside_the_working_folder_names_as_much_of_its_own_as_is_portable() {
             [
                 None,
                 Some("{{ .CLI_REPLAY_WORKDIR }}/a".into()),
-                Some("{{ .any }}/live".into()),
-                Some("{{ .any }}".into()),
+                Some("/srv/live".into()),
+                Some("/srv".into()),
             ]
         );
     }

@@ -29,7 +29,7 @@ impl Aligner<'_> {
     fn explanations(&mut self, call: usize) -> Result<Vec<MistakeKind>, AdapterError> {
         let record = self.record(call);
         let skipped = self.as_skip(call)?;
-        if let Some(step) = self.calls[call].forbidden_by(self.steps) {
+        if let Some(step) = self.calls[call].forbidden_by() {
             let mut kinds = vec![MistakeKind::Forbidden { step }];
             kinds.extend(skipped);
             return Ok(kinds);

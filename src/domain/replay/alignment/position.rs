@@ -115,7 +115,7 @@ impl<'a> Position<'a> {
         let Some(cursor) = self.cursor(command_of(argv))? else {
             return Ok(None);
         };
-        let mut candidates = Candidates::new(self.plan, self, argv, &cursor.window)?;
+        let mut candidates = Candidates::new(self.plan, self, argv, None, &cursor.window)?;
         while let Some(candidate) = candidates.next_candidate()? {
             if fits(candidate.step as usize) {
                 let mut counters = candidate.counters_after_call(&cursor);

@@ -85,12 +85,16 @@ fn aligned<T: AsRef<str>>(scenario: &Scenario, calls: impl IntoIterator<Item = T
                 Outcome::Unexpected(diagnose(&matcher, &redactor).unwrap().into())
             }
             _ => Outcome::Unexpected(Box::new(Mismatch {
+                as_recorded: Vec::new(),
                 expected: None,
                 others: Vec::new(),
+                ban: None,
             })),
         };
         entry.fact = Fact::Call(CallRecord {
             at: None,
+            stack: None,
+            output: None,
             argv: call.argv,
             cwd: call.cwd,
             stdin: call.stdin,

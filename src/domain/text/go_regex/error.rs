@@ -6,11 +6,11 @@ use std::fmt::Display;
 #[error("invalid regex \"{regex}\": {fault}")]
 pub struct RegexError {
     regex: String,
-    fault: Fault,
+    fault: RegexFault,
 }
 
 impl RegexError {
-    pub(super) fn new(regex: &str, fault: Fault) -> Self {
+    pub(super) fn new(regex: &str, fault: RegexFault) -> Self {
         Self {
             regex: regex.into(),
             fault,
@@ -23,12 +23,12 @@ impl RegexError {
         let message = error.to_string();
         let last_line = message.lines().last().unwrap_or_default();
         let reason = last_line.trim_start_matches("error: ");
-        Self::new(regex, Fault::Refused(reason.into()))
+        Self::new(regex, RegexFault::Refused(reason.into()))
     }
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum RegexFault {
     #[error("a repetition cannot be repeated")]
     RepeatedRepetition,
     #[error("a repeat count is above 1000")]

@@ -1,10 +1,10 @@
 //! Takes a regex apart from the front.
 
-pub struct Reader<'a> {
+pub struct RegexReader<'a> {
     pub rest: &'a str,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> RegexReader<'a> {
     pub fn letter(&mut self) -> Option<char> {
         let letter = self.rest.chars().next()?;
         self.rest = &self.rest[letter.len_utf8()..];

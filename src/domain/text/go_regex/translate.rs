@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::mem;
 
-use super::error::{Fault, RegexError};
+use super::error::{RegexError, RegexFault};
 use super::escape::{Escape, read_escape};
-use super::reader::Reader;
+use super::reader::RegexReader;
 use crate::domain::text::words::is_identifier;
 
 const LARGEST_COUNT: u32 = 1000;
@@ -40,7 +40,7 @@ pub fn group_names(source: &str) -> Vec<String> {
 }
 
 struct Translator<'a> {
-    reader: Reader<'a>,
+    reader: RegexReader<'a>,
     out: String,
     names: Vec<String>,
 }
@@ -48,13 +48,13 @@ struct Translator<'a> {
 impl<'a> Translator<'a> {
     fn new(source: &'a str) -> Self {
         Self {
-            reader: Reader { rest: source },
+            reader: RegexReader { rest: source },
             out: String::new(),
             names: Vec::new(),
         }
     }
 
-    fn expression(&mut self) -> Result<(), Fault> {
+    fn expression(&mut self) -> Result<(), RegexFault> {
         let mut follows_repetition = false;
         while let Some(letter) = self.reader.letter() {
             let repetition = match letter {
@@ -63,7 +63,7 @@ impl<'a> Translator<'a> {
                 _ => None,
             };
             match &repetition {
-                Some(_) if follows_repetition => return Err(Fault::RepeatedRepetition),
+                Some(_) if follows_repetition => return Err(RegexFault::RepeatedRepetition),
                 Some(repetition) => self.repetition(repetition),
                 None => self.item(letter)?,
             }
@@ -79,7 +79,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn item(&mut self, first: char) -> Result<(), Fault> {
+    fn item(&mut self, first: char) -> Result<(), RegexFault> {
         match first {
             '.' | '^' | '$' | '|' | ')' => self.out.push(first),
             '(' => self.group()?,
@@ -99,7 +99,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Reads `{n}`, `{n,}` or `{n,m}`. Any other brace is a literal.
-    fn counted(&mut self) -> Result<Option<String>, Fault> {
+    fn counted(&mut self) -> Result<Option<String>, RegexFault> {
         let rest = self.reader.rest;
         let Some(length) = rest.find(|letter: char| !letter.is_ascii_digit() && letter != ',')
         else {
@@ -115,17 +115,17 @@ impl<'a> Translator<'a> {
             return Ok(None);
         }
         if is_too_large(low) || is_too_large(high) {
-            return Err(Fault::CountTooLarge);
+            return Err(RegexFault::CountTooLarge);
         }
         self.reader.rest = after;
         Ok(Some(format!("{{{inside}}}")))
     }
 
-    fn group(&mut self) -> Result<(), Fault> {
+    fn group(&mut self) -> Result<(), RegexFault> {
         self.out.push('(');
         let rest = self.reader.rest;
         if LOOK_AROUNDS.iter().any(|start| rest.starts_with(start)) {
-            Err(Fault::LookAround)
+            Err(RegexFault::LookAround)
         } else if self.reader.skip("?P<") || self.reader.skip("?<") {
             self.group_name()
         } else if self.reader.skip("?") {
@@ -135,32 +135,32 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn group_name(&mut self) -> Result<(), Fault> {
+    fn group_name(&mut self) -> Result<(), RegexFault> {
         let Some(name) = self.reader.until(">") else {
-            return Err(Fault::NotClosed("a group name"));
+            return Err(RegexFault::NotClosed("a group name"));
         };
         if !is_identifier(name) {
-            return Err(Fault::GroupName(name.into()));
+            return Err(RegexFault::GroupName(name.into()));
         }
         self.out += &format!("?P<{name}>");
         self.names.push(name.into());
         Ok(())
     }
 
-    fn group_flags(&mut self) -> Result<(), Fault> {
+    fn group_flags(&mut self) -> Result<(), RegexFault> {
         let Some(last) = self.reader.rest.find([':', ')']) else {
-            return Err(Fault::NotClosed("a group"));
+            return Err(RegexFault::NotClosed("a group"));
         };
         let (flags, rest) = self.reader.rest.split_at(last + 1);
         if !flags.chars().all(|flag| "imsU-:)".contains(flag)) {
-            return Err(Fault::UnknownFlag(flags.into()));
+            return Err(RegexFault::UnknownFlag(flags.into()));
         }
         self.out += &format!("?{flags}");
         self.reader.rest = rest;
         Ok(())
     }
 
-    fn escape_outside_class(&mut self) -> Result<(), Fault> {
+    fn escape_outside_class(&mut self) -> Result<(), RegexFault> {
         for (name, assertion) in ASSERTIONS {
             if self.reader.skip(name) {
                 self.out += assertion;
@@ -189,7 +189,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn class(&mut self) -> Result<(), Fault> {
+    fn class(&mut self) -> Result<(), RegexFault> {
         self.out.push('[');
         if self.reader.skip("^") {
             self.out.push('^');
@@ -203,7 +203,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn class_item(&mut self) -> Result<(), Fault> {
+    fn class_item(&mut self) -> Result<(), RegexFault> {
         if let Some(inside) = self.reader.rest.strip_prefix("[:")
             && let Some((name, rest)) = inside.split_once(":]")
         {
@@ -217,20 +217,20 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn named_class(&mut self, name: &str) -> Result<(), Fault> {
+    fn named_class(&mut self, name: &str) -> Result<(), RegexFault> {
         let bare = name.strip_prefix('^').unwrap_or(name);
         if !NAMED_CLASSES.contains(&bare) {
-            return Err(Fault::UnknownClass(name.into()));
+            return Err(RegexFault::UnknownClass(name.into()));
         }
         self.out += &format!("[:{name}:]");
         Ok(())
     }
 
-    fn letter_or_range(&mut self, low: char) -> Result<(), Fault> {
+    fn letter_or_range(&mut self, low: char) -> Result<(), RegexFault> {
         self.literal(low);
         if !self.reader.rest.starts_with("-]") && self.reader.skip("-") {
             let Escape::Letter(high) = self.class_member()? else {
-                return Err(Fault::RangeEndsInClass);
+                return Err(RegexFault::RangeEndsInClass);
             };
             self.out.push('-');
             self.literal(high);
@@ -238,9 +238,9 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn class_member(&mut self) -> Result<Escape, Fault> {
+    fn class_member(&mut self) -> Result<Escape, RegexFault> {
         match self.reader.letter() {
-            None => Err(Fault::NotClosed("a [class]")),
+            None => Err(RegexFault::NotClosed("a [class]")),
             Some('\\') => read_escape(&mut self.reader),
             Some(letter) => Ok(Escape::Letter(letter)),
         }

@@ -11,7 +11,8 @@ use rustix::fs::{Mode, OFlags};
 use rustix::termios::{OptionalActions, Termios, tcgetattr, tcsetattr, ttyname};
 
 use super::job_ids::{foreground_group, own_group, session_at, session_of};
-use crate::adapters::os::{Standard, standard};
+use crate::adapters::os::types::Standard;
+use crate::adapters::os::unix::files::standard;
 use crate::domain::recording::CallTerminal;
 
 const FULL_SCREEN_PAUSE: Duration = Duration::from_millis(2);
@@ -110,7 +111,7 @@ pub fn has_input(terminal: impl AsFd, timeout: Duration) -> bool {
     let descriptor = terminal.as_fd().as_raw_fd();
     if descriptor as usize >= libc::FD_SETSIZE {
         thread::sleep(timeout);
-        return crate::adapters::os::unread(terminal) > 0;
+        return crate::adapters::os::unix::output::unread(terminal) > 0;
     }
     let mut timeout = libc::timeval {
         tv_sec: 0,

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustix::termios::{LocalModes, Termios};
 
 use super::device::{Device, has_input};
-use crate::adapters::os::unread;
+use crate::adapters::os::unix::output::unread;
 use crate::domain::scenario::TerminalMode;
 
 const ESCAPE: u8 = 0x1b;
@@ -27,16 +27,16 @@ pub fn mode_of(settings: &Termios) -> TerminalMode {
 }
 
 #[derive(Default)]
-pub struct Taken {
+pub struct TypedKeys {
     pub keys: Vec<u8>,
     /// The end of input came after them.
     pub ends: bool,
 }
 
 /// Takes one line or one key.
-pub fn take(device: &Device, mode: TerminalMode) -> Taken {
+pub fn take(device: &Device, mode: TerminalMode) -> TypedKeys {
     let is_whole = if mode.gives_keys() { is_key } else { is_line };
-    let mut taken = Taken::default();
+    let mut taken = TypedKeys::default();
     while !is_whole(&taken.keys) && has_input(&device.0, Duration::ZERO) {
         let mut byte = [0];
         match (&device.0).read(&mut byte) {

@@ -10,7 +10,7 @@ use std::path::Path;
 use rustix::termios::{InputModes, LocalModes, OutputModes, SpecialCodeIndex, Termios};
 
 use super::device::Device;
-use crate::adapters::os::private_file;
+use crate::adapters::os::unix::files::private_file;
 
 pub struct Mirror {
     pub device: Device,

@@ -118,7 +118,7 @@ impl Pty {
     pub fn unread(&self) -> usize {
         // Asking first makes the system deliver what is still on its way.
         if self.has_unread() {
-            crate::adapters::os::unread(&self.probe)
+            crate::adapters::os::unix::output::unread(&self.probe)
         } else {
             0
         }

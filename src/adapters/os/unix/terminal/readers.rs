@@ -1,8 +1,6 @@
 //! Tells whether a tool is waiting for its terminal. Input that it is not waiting for is left
 //! where it is, since it may be meant for the script.
 
-use super::pty::Pty;
-
 #[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(
     not(target_os = "linux"),
@@ -16,7 +14,7 @@ pub enum Waiting {
 }
 
 #[cfg(not(target_os = "linux"))]
-pub fn waiting(_: &Pty, _: i32) -> Waiting {
+pub fn waiting(_: &super::pty::Pty, _: i32) -> Waiting {
     Waiting::Perhaps
 }
 
@@ -29,8 +27,9 @@ mod linux {
     use std::io::{self, ErrorKind};
     use std::path::{Path, PathBuf};
 
-    use super::{Pty, Waiting};
     use crate::adapters::os::unix::process_list::{descendants_of, list_processes};
+    use crate::adapters::os::unix::terminal::pty::Pty;
+    use crate::adapters::os::unix::terminal::readers::Waiting;
 
     const POLLING_CALLS: &[libc::c_long] = &[
         libc::SYS_ppoll,

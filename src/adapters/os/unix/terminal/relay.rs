@@ -2,7 +2,8 @@
 
 use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
 use bstr::ByteSlice;
@@ -14,7 +15,7 @@ use super::mirror::Mirror;
 use super::pty::Pty;
 use super::readers::{Waiting, waiting};
 use super::suspend::{Suspension, never_stop_for_terminal};
-use crate::adapters::os::{Traffic, TrafficLog};
+use crate::adapters::os::types::{Traffic, TrafficLog};
 use crate::domain::scenario::{END_KEY, TerminalMode};
 
 /// Nothing announces new settings or a new reader, so they are looked for this often.

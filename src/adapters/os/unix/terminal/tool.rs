@@ -13,8 +13,8 @@ use super::device::Device;
 use super::mirror::Mirror;
 use super::pty::Pty;
 use super::relay::{Orders, Relay};
+use crate::adapters::os::types::{Standard, TrafficLog};
 use crate::adapters::os::unix::supervise::Child;
-use crate::adapters::os::{Standard, TrafficLog};
 
 /// A terminal for a tool that has not started.
 pub struct ToolTerminal {
