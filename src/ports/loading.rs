@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use crate::domain::pattern::{References, TemplateSyntax};
-use crate::domain::scenario::{Fixtures, ParsedScenario, Template};
+use crate::domain::scenario::{Fixtures, ParsedScenario, Sources, Span, Template};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 use crate::domain::workflow::Workflow;
@@ -14,6 +14,9 @@ pub trait ScenarioSource {
 
     /// Whether there is no scenario yet: the file is missing, or holds only white space.
     fn is_blank(&self) -> bool;
+
+    /// Each key and value in the files that `read` gave, whatever its field, with escapes and folding undone.
+    fn texts(&self, sources: &Sources) -> Vec<(Span, Bytes)>;
 }
 
 #[derive(Default)]

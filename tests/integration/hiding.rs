@@ -201,6 +201,35 @@ fn update_removes_a_secret_from_what_is_stored_and_runs_nothing() {
 }
 
 #[test]
+fn a_stored_secret_is_found_and_removed_in_any_field() {
+    let sandbox = Sandbox::new();
+    sandbox.may_warn("the updated test does not pass");
+    let scenario = |value: &str| {
+        format!(
+            "meta: {{name: s, description: \"for {value}1\"}}
+run:
+  command: ['true']
+  files: [{{path: start, content: \"{value}2\"}}]
+expect:
+  files: [{{path: end, content: \"{value}3\"}}]
+steps:
+  - match: {{argv: [ship], cwd: \"{value}4\", stdin_json: {{\"{value}5\": [\"{value}6\"]}}}}
+    respond: {{exit: 0}}
+"
+        )
+    };
+    sandbox.write("s.yaml", scenario("acct-555000"));
+    sandbox
+        .sh("cli-replay update --redact 'acct-[0-9]+' s.yaml; cli-replay validate s.yaml && ! grep acct- s.yaml")
+        .passes();
+
+    let escaped = UNKNOWN.replace('w', r"\x77").replace('8', r"\x38");
+    sandbox.write("s.yaml", scenario(&escaped));
+    let validated = sandbox.sh("cli-replay validate --secrets s.yaml");
+    validated.fails(&["s.yaml:1: holds a secret", "s.yaml:4: holds a secret"]);
+}
+
+#[test]
 fn the_next_run_removes_what_a_killed_recording_left() {
     let sandbox = Sandbox::new();
     sandbox.tool("ship", &format!("echo {UNKNOWN}"));

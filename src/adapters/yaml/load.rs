@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use super::fields::Field;
 use super::scenario::{self, StepRole};
-use super::tree::{self, Node, ParseFailure};
+use super::tree::{self, Node, ParseFailure, Value};
 use crate::domain::limits;
-use crate::domain::scenario::{ParsedScenario, Problems, Scenario, Span};
+use crate::domain::scenario::{ParsedScenario, Problems, Scenario, Sources, Span};
+use crate::domain::text::Bytes;
 use crate::ports::ScenarioSource;
 
 pub struct YamlFile(pub PathBuf);
@@ -34,6 +35,10 @@ impl ScenarioSource for YamlFile {
             Err(error) => error.kind() == ErrorKind::NotFound,
         }
     }
+
+    fn texts(&self, sources: &Sources) -> Vec<(Span, Bytes)> {
+        texts_in(sources)
+    }
 }
 
 /// A scenario that a test gives as text. Its paths count from the working folder.
@@ -51,6 +56,39 @@ impl ScenarioSource for YamlText {
 
     fn is_blank(&self) -> bool {
         false
+    }
+
+    fn texts(&self, sources: &Sources) -> Vec<(Span, Bytes)> {
+        texts_in(sources)
+    }
+}
+
+/// A file that does not parse has none, and an error of its own.
+fn texts_in(sources: &Sources) -> Vec<(Span, Bytes)> {
+    let mut texts = Vec::new();
+    for (id, file) in sources.with_ids() {
+        if let Ok(root) = tree::parse(&file.text, id) {
+            add_texts(&root, &mut texts);
+        }
+    }
+    texts
+}
+
+fn add_texts(node: &Node, texts: &mut Vec<(Span, Bytes)>) {
+    match &node.value {
+        Value::Null => {}
+        Value::Scalar { text, .. } => texts.push((node.span, Bytes(text.to_vec()))),
+        Value::List(items) => {
+            for item in items.iter() {
+                add_texts(item, texts);
+            }
+        }
+        Value::Map(entries) => {
+            for (key, value) in entries.iter() {
+                add_texts(key, texts);
+                add_texts(value, texts);
+            }
+        }
     }
 }
 

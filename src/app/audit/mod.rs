@@ -1,9 +1,9 @@
 //! Searches a scenario, its includes and its fixtures for what a recording would leave out, and removes it.
 
+mod calls;
 mod fixtures;
 mod problem;
 mod scrub;
-mod texts;
 
 pub use scrub::{has_placeholders, scrub};
 
@@ -11,12 +11,12 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
+use self::calls::learn_steps;
 use self::fixtures::{FixtureSearch, fixture_files};
 use self::problem::problem;
-use self::texts::{learn_steps, texts_of};
 use crate::domain::files::FileView;
 use crate::domain::redaction::Redactor;
-use crate::domain::scenario::{FileEffect, FileSource, Fixtures, Problem, Problems, Step};
+use crate::domain::scenario::{FileEffect, FileSource, Fixtures, Problem, Problems, Span};
 use crate::domain::text::go_regex;
 use crate::domain::validation::{Permissions, validate};
 use crate::ports::{Renderers, ScenarioSource};
@@ -38,15 +38,16 @@ pub fn check_with_secrets(
     redactor
         .kept
         .extend(kept.flat_map(|source| go_regex::compile(source)));
-    learn_steps(&mut redactor, &steps, &paths, fixtures);
+    let texts = source.texts(&findings.sources);
+    learn_steps(&mut redactor, &steps, &texts, &paths, fixtures);
     let mut audit = Audit {
         redactor,
         findings,
         reported: BTreeSet::new(),
     };
     audit.search_sources();
-    for step in &steps {
-        audit.search_step(step);
+    for (span, text) in &texts {
+        audit.search_text(*span, text);
     }
     let mut search = FixtureSearch {
         redactor: &audit.redactor,
@@ -101,18 +102,14 @@ impl Audit {
     }
 
     /// YAML's escapes and folding can hide a secret in the text of the file.
-    fn search_step(&mut self, step: &Step) {
-        let sources = &self.findings.sources;
-        let span = step.origin.span;
-        let file = sources.get(span.map(|span| span.file).unwrap_or_default());
+    fn search_text(&mut self, span: Span, text: &[u8]) {
+        let file = self.findings.sources.get(span.file);
         let name = file.map_or("", |file| &file.name);
-        for text in texts_of(step) {
-            for secret in self.redactor.find(&text) {
-                if !self.reported.contains(&secret.text) {
-                    self.findings
-                        .errors
-                        .push(problem(name, span.map(|span| span.line), &secret));
-                }
+        for secret in self.redactor.find(text) {
+            if !self.reported.contains(&secret.text) {
+                self.findings
+                    .errors
+                    .push(problem(name, Some(span.line), &secret));
             }
         }
     }

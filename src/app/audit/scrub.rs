@@ -7,8 +7,8 @@ use std::io::Read;
 
 use bstr::ByteSlice;
 
+use super::calls::learn_steps;
 use super::fixtures::fixture_files;
-use super::texts::{learn_steps, texts_of};
 use crate::app::services::Services;
 use crate::domain::redaction::{
     PLACEHOLDER, Redactor, Secret, Shape, holds_numbered_or_named, is_container, rewritten,
@@ -28,20 +28,18 @@ pub fn scrub(
     let sources = parsed.findings.sources.files();
     let paths = fixture_files(scenario, services.fixtures, services.files);
     let steps = steps_of(scenario);
+    let texts = services.source.texts(&parsed.findings.sources);
     learn_steps(
         &mut redactor,
         &Vec::from_iter(&steps),
+        &texts,
         &paths,
         services.fixtures,
     );
     // In the text of a file, a match could reach over YAML's own quotes and brackets.
-    for text in steps
-        .iter()
-        .flat_map(texts_of)
-        .chain(texts_of_test(scenario))
-    {
-        redactor.learn(&*text)?;
-        for Secret { text, origin, .. } in redactor.find(&text) {
+    for (_, text) in &texts {
+        redactor.learn(&**text)?;
+        for Secret { text, origin, .. } in redactor.find(text) {
             redactor.known.add_exactly(&text, &origin);
         }
     }
@@ -109,24 +107,6 @@ fn steps_of(scenario: &Scenario) -> Vec<Step> {
         steps.extend(test.steps.into_iter().chain(test.stubs));
     }
     steps
-}
-
-fn texts_of_test(scenario: &Scenario) -> Vec<Bytes> {
-    let mut texts = Vec::from_iter(scenario.meta.vars.values().cloned());
-    texts.extend(scenario.meta.match_env.values().cloned());
-    if let Some(run) = &scenario.run {
-        texts.extend(
-            run.command
-                .iter()
-                .chain(run.env.values())
-                .chain([&run.stdin])
-                .cloned(),
-        );
-    }
-    if let Some(expect) = &scenario.expect {
-        texts.extend(expect.stdout.iter().chain(&expect.stderr).cloned());
-    }
-    texts
 }
 
 fn highest_number(text: &[u8]) -> usize {

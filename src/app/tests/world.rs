@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::fake_recorder::FakeRecorder;
 use crate::adapters::state::memory_sessions::MemorySessions;
 use crate::adapters::templates::RENDERERS;
-use crate::adapters::yaml::{YamlData, YamlFiles, parse_scenario};
+use crate::adapters::yaml::{YamlData, YamlFiles, YamlText, parse_scenario};
 use crate::app::intercept::{Answer, CallFailure, CallPorts, answer};
 use crate::app::record::call::record_intercepted;
 use crate::app::services::Services;
@@ -17,7 +17,7 @@ use crate::app::session::start::{StartOptions, resume_or_start};
 use crate::domain::files::fake::FakeFiles;
 use crate::domain::files::{FileState, FileView};
 use crate::domain::replay::Call;
-use crate::domain::scenario::{Installed, ParsedScenario, Stream};
+use crate::domain::scenario::{Installed, ParsedScenario, Sources, Span, Stream};
 use crate::domain::system::{AdapterError, Environment, Exit, Places, Shadow};
 use crate::domain::text::Bytes;
 use crate::ports::{
@@ -121,6 +121,10 @@ impl ScenarioSource for World {
 
     fn is_blank(&self) -> bool {
         self.scenario.is_empty()
+    }
+
+    fn texts(&self, sources: &Sources) -> Vec<(Span, Bytes)> {
+        YamlText(self.scenario.clone()).texts(sources)
     }
 }
 

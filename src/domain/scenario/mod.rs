@@ -48,7 +48,7 @@ pub use response::{Content, Events, Protocol, Response, SHELL, Script, Stream};
 pub use script_file::{ScriptFile, ScriptFileError};
 pub use selection::{Installed, REMOTE, Selection, Selector, is_remote_tool};
 pub use selection::{is_script_runner, is_standard_program, remote_tools};
-pub use source::{FileId, Location, Origin, Span};
+pub use source::{FileId, Location, Origin, Sources, Span};
 pub use terminal::{END_KEY, TerminalMode, edited, with_plain_enter};
 pub use test::test_path;
 pub use test::{AT_HOME, Allow, DEFAULT_TIMEOUT, Expect, Run, StepReference, with_home_variable};

@@ -127,6 +127,10 @@ impl Sources {
         &self.0
     }
 
+    pub fn with_ids(&self) -> impl Iterator<Item = (FileId, &SourceFile)> {
+        (0..).map(FileId).zip(&self.0)
+    }
+
     pub fn get(&self, file: FileId) -> Option<&SourceFile> {
         self.0.get(file.0 as usize)
     }
