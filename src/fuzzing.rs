@@ -15,7 +15,7 @@ use crate::domain::conversation::{Action, Dialogue};
 use crate::domain::lines::{LineTrace, ShellScript};
 use crate::domain::pattern::{Scope, Variables, escaped};
 use crate::domain::redaction::{CallTexts, Redactor, rewritten};
-use crate::domain::replay::{Baseline, Call, Criteria, Decision, Entry, Fact, Matcher};
+use crate::domain::replay::{Baseline, Call, CallJudge, Decision, Entry, Fact, Matcher};
 use crate::domain::scenario::{Fixtures, Meta, Protocol};
 use crate::domain::system::{AdapterError, Environment, Places};
 use crate::domain::text::{Bytes, Glob, GoDuration, go_regex};
@@ -109,8 +109,8 @@ pub fn duration_and_glob(data: &[u8]) {
 
 /// The input is a scenario, and each of its fixtures.
 pub fn scenario(data: &[u8]) {
-    let Validation { scenario, findings } = validated(data, &Everything(data.into()));
-    assert_eq!(scenario.is_some(), findings.errors.is_empty());
+    let Validation { scenario, problems } = validated(data, &Everything(data.into()));
+    assert_eq!(scenario.is_some(), problems.errors.is_empty());
 }
 
 /// The first half is a script file and the second the caller's input.
@@ -253,7 +253,7 @@ fn call_and_verify(sessions: &dyn Sessions, key: &SessionKey) {
         let matcher = Matcher {
             plan: session.plan(),
             progress,
-            criteria: Criteria {
+            judge: CallJudge {
                 variables: &variables,
                 fixtures: NOTHING,
                 call: &call,

@@ -78,7 +78,7 @@ fn is_valid(file: &Path) -> bool {
 fn included_by<'a>(scenarios: impl Iterator<Item = &'a PathBuf>) -> HashSet<PathBuf> {
     let mut included = HashSet::new();
     for file in scenarios {
-        let sources = YamlFile(file.clone()).read().findings.sources;
+        let sources = YamlFile(file.clone()).read().problems.sources;
         let others = sources.files().iter().skip(1);
         included.extend(others.map(|source| identity(source.name.as_ref())));
     }

@@ -113,7 +113,7 @@ impl Execution {
             Self::Replayed(verdict) => *verdict,
             Self::Recorded(recorded) => recorded.verdict(file, expect_exit.unwrap_or(SUCCESS)),
             Self::Refused(error) => {
-                let mut verdict = Verdict::of_fault(file, &error);
+                let mut verdict = Verdict::of_error(file, &error);
                 if let ExecError::Record(RecordError::Run(RunError::NotStarted(refusal))) = error {
                     verdict.child = Some(ChildResult {
                         exit: refusal.code,

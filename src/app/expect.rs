@@ -12,7 +12,7 @@ use crate::domain::files::{LeftEntry, resolve_parent, way_between};
 use crate::domain::pattern::{ANY, MatchError, Part, Scope, Variables, escaped, filled_in, parse};
 use crate::domain::redaction::Redactor;
 use crate::domain::replay::{
-    Call, Criteria, Examiner, MemoryProgress, Need, Progress, Reason, Unmet, Watching, WrongResult,
+    Call, CallJudge, Examiner, MemoryProgress, Need, Progress, Reason, Unmet, Watching, WrongResult,
 };
 use crate::domain::scenario::{
     Content, Data, DataFormat, Expect, Expectation, FileCriterion, test_path, with_home_variable,
@@ -131,9 +131,9 @@ impl<'a> Results<'a> {
 }
 
 fn too_long(stream: &str) -> Reason {
-    Reason::Fault {
+    Reason::Complaint {
         subject: stream.into(),
-        fault: "is longer than the limit of 64 MiB".into(),
+        complaint: "is longer than the limit of 64 MiB".into(),
     }
 }
 
@@ -188,9 +188,9 @@ impl Judge<'_> {
         };
         let reason = match value {
             Some(value) => self.fault_of(&expectation, Some(value.clone()))?,
-            None => Some(Reason::Fault {
+            None => Some(Reason::Complaint {
                 subject: subject.clone(),
-                fault: "was not written".into(),
+                complaint: "was not written".into(),
             }),
         };
         self.note(subject, file.field(), reason);
@@ -206,7 +206,8 @@ impl Judge<'_> {
             ..Expectation::default()
         };
         let mut reason = self.fault_of(&expectation, Some(printed.bytes.clone()))?;
-        if let Some(Reason::Data { subject, .. } | Reason::Fault { subject, .. }) = &mut reason {
+        if let Some(Reason::Data { subject, .. } | Reason::Complaint { subject, .. }) = &mut reason
+        {
             *subject = "stdout".into();
         }
         self.note("stdout".into(), "stdout_json", reason);
@@ -236,9 +237,9 @@ impl Judge<'_> {
                 break;
             }
         }
-        let has_it = found.map(|text| Reason::Fault {
+        let has_it = found.map(|text| Reason::Complaint {
             subject: name.into(),
-            fault: Bytes([format!("has what {field} rules out: ").as_bytes(), &text].concat()),
+            complaint: Bytes([format!("has what {field} rules out: ").as_bytes(), &text].concat()),
         });
         let reason = has_it.or(printed.is_cut.then(|| too_long(name)));
         self.note(name.into(), field, reason);
@@ -293,9 +294,9 @@ impl Judge<'_> {
         self.progress.bind(bound);
         let subject = format!("the file {}", self.redactor.mask(&path.text));
         let reason = if path.varies {
-            let fault = "was not written".into();
+            let complaint = "was not written".into();
             let subject = subject.clone();
-            Some(Reason::Fault { subject, fault })
+            Some(Reason::Complaint { subject, complaint })
         } else {
             self.fault_of(&expectation, None)?
         };
@@ -313,9 +314,9 @@ impl Judge<'_> {
             Some(_) if entry.is_new => "made",
             Some(_) => "changed",
         };
-        let reason = Reason::Fault {
+        let reason = Reason::Complaint {
             subject: subject.clone(),
-            fault: format!("was {verb}, and expect.files does not list it").into(),
+            complaint: format!("was {verb}, and expect.files does not list it").into(),
         };
         self.note(subject, "only_files", Some(reason));
     }
@@ -356,7 +357,7 @@ impl Judge<'_> {
             ..Call::default()
         };
         loop {
-            let criteria = Criteria {
+            let judge = CallJudge {
                 call: &call,
                 variables,
                 baseline: &info.baseline,
@@ -366,7 +367,7 @@ impl Judge<'_> {
             };
             let captured = |name: &str| (&self.progress as &dyn Progress).captured(name);
             let mut scope = Scope::new(variables, &captured);
-            match criteria.first_unmet(&mut scope, expectation, Watching::Off)? {
+            match judge.first_unmet(&mut scope, expectation, Watching::Off)? {
                 None => {
                     let bound = scope.bound;
                     self.progress.bind(bound);
@@ -377,9 +378,9 @@ impl Judge<'_> {
                     if is_pipe(services.workspace, &path) =>
                 {
                     let subject = format!("the file {}", path.display());
-                    return Ok(Some(Reason::Fault {
+                    return Ok(Some(Reason::Complaint {
                         subject,
-                        fault: "is not a regular file".into(),
+                        complaint: "is not a regular file".into(),
                     }));
                 }
                 Some(Unmet::Unread(Need::File(path, question), _)) => {
@@ -393,7 +394,7 @@ impl Judge<'_> {
                 }
                 Some(_) => {
                     let mut examiner = Examiner {
-                        criteria: &criteria,
+                        judge: &judge,
                         redactor: self.redactor,
                         scope,
                     };

@@ -7,7 +7,7 @@ use super::record::again::take_up_settings;
 use super::record::check::Check;
 use super::record::options::RecordOptions;
 use super::record::outcome::Recorded;
-use super::record::recorder::{Ran, RecordCommand, RecordError};
+use super::record::recorder::{Ran, RecordError, RecordingRun};
 use super::record::tools::Tools;
 use super::run::PlanError;
 use super::services::Services;
@@ -80,7 +80,7 @@ enum Work {
         allow_unexpected: bool,
     },
     Record {
-        recorder: Box<RecordCommand>,
+        recorder: Box<RecordingRun>,
         tools: Tools,
         recording: Box<dyn Recording>,
     },
@@ -158,7 +158,7 @@ impl RunnerSession {
         start: &StartOptions,
         is_sealed: bool,
     ) -> Result<Self, RecordError> {
-        let mut recorder = RecordCommand::prepare(services, &[], settings, start)?;
+        let mut recorder = RecordingRun::prepare(services, &[], settings, start)?;
         let tools = recorder.choose_tools(services, None)?;
         services.warn_of_shadows(&tools.all, None, None);
         let (recording, inside) = recorder.intercept(services, &tools)?;
@@ -196,7 +196,7 @@ impl RunnerSession {
                     calls: calls.into_iter().map(real_call).collect(),
                     ..Verdict::new(&services.file)
                 },
-                Err(error) => Verdict::of_fault(&services.file, error),
+                Err(error) => Verdict::of_error(&services.file, error),
             },
         }
     }
@@ -260,7 +260,7 @@ impl RunnerSession {
         } else {
             self.finish(services, None).verdict
         };
-        verdict.fault.get_or_insert(reason.into());
+        verdict.error.get_or_insert(reason.into());
         verdict
     }
 }

@@ -77,7 +77,7 @@ fn tests_of(scenarios: &dyn ScenarioFiles, file: &Path) -> (String, Vec<PlannedT
     let scenario = parsed.scenario;
     let timeout = scenario.run.and_then(|run| run.timeout);
     let mut branches = vec![None];
-    if parsed.findings.errors.is_empty() {
+    if parsed.problems.errors.is_empty() {
         branches.extend(
             scenario
                 .branches

@@ -90,7 +90,7 @@ pub trait CallLog {
         most: u64,
     ) -> Result<Option<Box<dyn PipeTap>>, AdapterError>;
     /// Marks the recording as incomplete, by a means that works when its log cannot be written.
-    fn note_fault(&self, reason: &str);
+    fn note_error(&self, reason: &str);
 }
 
 /// What the system shows of the call that this process stands for. `recorder` is the number of the

@@ -76,7 +76,7 @@ pub fn exec(program: &Program, args: &ExecArgs) -> Result<i32> {
         reports_on_stderr.then_some(stderr_format),
     ) {
         Terminal.note(&format!("{error:#}"));
-        verdict.fault = Some(error.to_string());
+        verdict.error = Some(error.to_string());
         awaited.finish(&mut verdict);
     }
     Ok(exit_code(&verdict, expect_exit))

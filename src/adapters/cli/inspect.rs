@@ -31,7 +31,7 @@ pub fn verify(program: &Program, args: &VerifyArgs) -> Result<i32> {
         }
         Err(error) => Verdict {
             session: address.key.id,
-            ..Verdict::of_fault(&address.file.display().to_string(), error)
+            ..Verdict::of_error(&address.file.display().to_string(), error)
         },
     };
     awaited.finish(&mut verdict);
@@ -62,14 +62,14 @@ pub fn validate(args: &ValidateArgs) -> Result<i32> {
     for path in &files_to_validate(&args.files)? {
         let fixtures = FixtureFolder::beside(&std::path::absolute(path)?);
         let source = YamlFile(path.clone());
-        let findings = if args.secrets {
+        let problems = if args.secrets {
             app::audit::check_with_secrets(&source, &fixtures, &Disk, RENDERERS)
         } else {
             app::session::validate::check(&source, &fixtures, RENDERERS)
         };
         files.push(CheckedFile {
             name: path.display().to_string(),
-            findings,
+            problems,
         });
     }
     match args.format {

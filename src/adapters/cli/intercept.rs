@@ -19,7 +19,7 @@ use crate::adapters::files::fixtures::FixtureFolder;
 use crate::adapters::processes::alarm::ring_and_hold;
 use crate::adapters::processes::gate::await_turn;
 use crate::adapters::programs::search_path::{SearchPath, bare_name};
-use crate::adapters::recorders::{Log, ShimRecorder, StandIn};
+use crate::adapters::recorders::{Log, ShimRecorder, StandInMark};
 use crate::adapters::reporters::{describe_call, refusal_line};
 use crate::adapters::state::{DiskSession, Folder, FolderKind};
 use crate::adapters::templates::RENDERERS;
@@ -97,7 +97,7 @@ fn record(
 ) -> Result<Exit> {
     let (settings, plan) = (shim.0.settings(), shim.update_plan()?);
     if let Some(plan) = &plan
-        && let Some(stand_in) = StandIn::take_mark(&mut arguments)
+        && let Some(stand_in) = StandInMark::take_from(&mut arguments)
     {
         return answer_for_tool(program, shim, plan, stand_in, name, arguments);
     }
@@ -141,7 +141,7 @@ pub fn launch_sealed(words: &[OsString]) -> Result<Exit> {
     let note_refusal = |intercepts: &Path, reason: &str| match Folder::of_intercepts(intercepts) {
         Some(folder) if folder.kind == FolderKind::Recording => {
             if let Ok(log) = Log::open(folder) {
-                log.note_fault(reason);
+                log.note_error(reason);
             }
         }
         Some(folder) => DiskSession::note_lost_call_in(&folder, reason),

@@ -64,7 +64,7 @@ impl TestJob {
             })
         });
         let mut verdict =
-            judged.unwrap_or_else(|error| Verdict::of_fault(&self.name.file, format!("{error:#}")));
+            judged.unwrap_or_else(|error| Verdict::of_error(&self.name.file, format!("{error:#}")));
         verdict.warnings.extend(remarks.0.take());
         TestRecord::new(self.name, &verdict, began, clock.elapsed())
     }
@@ -81,7 +81,7 @@ impl TestJob {
         if let Ok(address) = self.address(flags) {
             remove_lost_session(program, &address);
         }
-        TestRecord::of_fault(self.name.clone(), lost, took)
+        TestRecord::of_error(self.name.clone(), lost, took)
     }
 
     fn address(&self, flags: &ReplayFlags) -> Result<Address> {

@@ -80,7 +80,7 @@ fn merge(args: &ReportArgs) -> Suite {
         let name = TestName::of_file(file.display().to_string());
         suite
             .tests
-            .push(TestRecord::of_fault(name, UNUSED, Duration::ZERO));
+            .push(TestRecord::of_error(name, UNUSED, Duration::ZERO));
     }
     warnings.retain(|warning| !suite.warnings.contains(warning));
     suite.warnings.extend(warnings);

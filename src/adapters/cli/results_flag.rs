@@ -93,13 +93,13 @@ impl AwaitedVerdict {
         let record = TestRecord::new(name, verdict, began, now().saturating_sub(began));
         if let Err(error) = run.end_single(self.file.as_deref(), &record) {
             Terminal.note(&format!("{error:#}"));
-            verdict.fault.get_or_insert(error.to_string());
+            verdict.error.get_or_insert(error.to_string());
         }
     }
 
     /// Stores this reason as the verdict.
     pub fn fail(&self, reason: impl Display) {
-        self.finish(&mut Verdict::of_fault(&self.name, format!("{reason:#}")));
+        self.finish(&mut Verdict::of_error(&self.name, format!("{reason:#}")));
     }
 
     /// Notes that there will be no verdict, and that this is no failure.

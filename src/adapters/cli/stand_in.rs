@@ -10,7 +10,7 @@ use crate::adapters::callers::process::ProcessCaller;
 use crate::adapters::console::Terminal;
 use crate::adapters::files::disk::Disk;
 use crate::adapters::files::fixtures::FixtureFolder;
-use crate::adapters::recorders::{ShimRecorder, StandIn};
+use crate::adapters::recorders::{ShimRecorder, StandInMark};
 use crate::adapters::state::{DiskSession, Folder};
 use crate::adapters::templates::RENDERERS;
 use crate::adapters::yaml::YamlData;
@@ -25,12 +25,12 @@ pub fn answer_for_tool(
     program: &Program,
     shim: &ShimRecorder,
     plan: &UpdatePlan,
-    stand_in: StandIn,
+    stand_in: StandInMark,
     name: String,
     arguments: Vec<OsString>,
 ) -> Result<Exit> {
     let session =
-        session_of(program, plan).inspect_err(|error| shim.0.note_fault(&format!("{error:#}")))?;
+        session_of(program, plan).inspect_err(|error| shim.0.note_error(&format!("{error:#}")))?;
     let mut argv = vec![name.into()];
     argv.extend(arguments.iter().map(Bytes::from_os));
     let call = Call {

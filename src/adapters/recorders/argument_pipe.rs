@@ -22,14 +22,14 @@ impl ArgumentPipe {
         descriptor: i32,
         copy: File,
         most: u64,
-        note_fault: impl Fn(&str) + Send + 'static,
+        note_error: impl Fn(&str) + Send + 'static,
     ) -> io::Result<Option<Self>> {
         let Some((source, mut to_tool)) = os::interpose_pipe(descriptor)? else {
             return Ok(None);
         };
         let (sender, length) = channel();
         thread::Builder::new().spawn(move || {
-            if let Ok(length) = relay(source, &mut to_tool, copy, most, &note_fault) {
+            if let Ok(length) = relay(source, &mut to_tool, copy, most, &note_error) {
                 // Nobody listens if the tool ended long ago.
                 let _ = sender.send(length);
             }
@@ -43,7 +43,7 @@ fn relay(
     to_tool: &mut PipeWriter,
     mut copy: File,
     most: u64,
-    note_fault: &dyn Fn(&str),
+    note_error: &dyn Fn(&str),
 ) -> io::Result<u64> {
     let mut piece = vec![0; 64 << 10];
     let mut total = 0;
@@ -58,7 +58,7 @@ fn relay(
         if total <= most
             && let Err(error) = copy.write_all(&piece[..length])
         {
-            note_fault(&format!("cannot store the input of a call: {error}"));
+            note_error(&format!("cannot store the input of a call: {error}"));
         }
         to_tool.write_all(&piece[..length])?;
     }

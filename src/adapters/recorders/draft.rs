@@ -141,7 +141,7 @@ fn edition(
     }
     let text = yaml::emit(&scenario);
     let reloaded = parse_scenario("", text.as_bytes());
-    if let Some(problem) = reloaded.findings.errors.first() {
+    if let Some(problem) = reloaded.problems.errors.first() {
         bail!("the scenario does not read back: {}", problem.message);
     }
     ensure!(

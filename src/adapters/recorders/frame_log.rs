@@ -62,7 +62,7 @@ impl FrameLog {
         }
         if let Err(error) = state {
             self.log
-                .note_fault(&format!("cannot store the streams of a call: {error}"));
+                .note_error(&format!("cannot store the streams of a call: {error}"));
         }
     }
 }

@@ -75,7 +75,7 @@ impl Log {
         })
     }
 
-    pub fn fault(&self) -> Option<String> {
+    pub fn error(&self) -> Option<String> {
         lost_call(&self.folder, CALLS)
     }
 
@@ -185,14 +185,14 @@ impl CallLog for Log {
         most: u64,
     ) -> Result<Option<Box<dyn PipeTap>>, AdapterError> {
         let log = self.clone();
-        let note_fault = move |reason: &str| log.note_fault(reason);
-        match ArgumentPipe::attach(descriptor, self.folder.create_file(name)?, most, note_fault)? {
+        let note_error = move |reason: &str| log.note_error(reason);
+        match ArgumentPipe::attach(descriptor, self.folder.create_file(name)?, most, note_error)? {
             Some(pipe) => Ok(Some(Box::new(pipe))),
             None => Ok(None),
         }
     }
 
-    fn note_fault(&self, reason: &str) {
+    fn note_error(&self, reason: &str) {
         self.folder.note_lost_call(reason, CALLS);
     }
 }

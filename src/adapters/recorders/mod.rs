@@ -24,4 +24,4 @@ pub use log::Log;
 pub use recordings::DiskRecordings;
 pub use revised_files::DiskEditor;
 pub use shim::ShimRecorder;
-pub use stand_in::StandIn;
+pub use stand_in::StandInMark;

@@ -95,7 +95,7 @@ impl Recording for DiskRecording {
 
     fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError> {
         let calls = self.log.calls()?;
-        match self.log.fault() {
+        match self.log.error() {
             Some(reason) => Err(AdapterError::new(reason)),
             None => Ok(calls),
         }

@@ -77,7 +77,7 @@ impl ScenarioEditor for DiskEditor<'_> {
     ) -> Result<FileChanges, AdapterError> {
         let mut changes = FileChanges::default();
         for (index, new) in patch(old, revision)?.texts {
-            let file = &old.findings.sources.files()[index];
+            let file = &old.problems.sources.files()[index];
             changes
                 .sources
                 .insert(file.name.clone(), (file.text.to_string(), new));
@@ -122,7 +122,7 @@ impl ScenarioEditor for DiskEditor<'_> {
 fn sources_of(old: &ParsedScenario, revision: &Revision) -> Result<(Vec<Source>, ParsedScenario)> {
     let mut patched = patch(old, revision)?;
     let mut sources = Vec::new();
-    for (index, file) in old.findings.sources.files().iter().enumerate() {
+    for (index, file) in old.problems.sources.files().iter().enumerate() {
         sources.push(Source {
             name: file.name.clone(),
             old: file.text.to_string(),

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::frame_log::FrameLog;
 use super::log::{Log, LogEntry};
 use super::observer::ProcessObserver;
-use super::stand_in::StandIn;
+use super::stand_in::StandInMark;
 use super::tap::Tap;
 use crate::adapters::console::to_stderr;
 use crate::adapters::environment::now;
@@ -62,7 +62,7 @@ impl ShimRecorder {
             after: now(),
         };
         if let Err(error) = self.0.append(&LogEntry::Date(answer)) {
-            self.0.note_fault(&format!("{error:#}"));
+            self.0.note_error(&format!("{error:#}"));
         }
         Ok(pass_on(&output))
     }
@@ -96,7 +96,7 @@ impl ShimRecorder {
         let program = if let Some(plan) = self.update_plan()? {
             // Asking for the real tool lifts the seal, so a run that needs none does not ask.
             let tool = (plan.real_calls != RealCalls::None).then(|| path.meant_tool(name));
-            StandIn::new(start.id.clone(), tool.flatten()).mark(&mut arguments);
+            StandInMark::new(start.id.clone(), tool.flatten()).add_to(&mut arguments);
             let intercept = self.intercepts().join(name);
             locate(intercept.as_ref(), &path).ok_or_else(|| not_found(name))?
         } else if let Some(tool) = path.meant_tool(name) {

@@ -9,7 +9,7 @@ use crate::domain::update::Supply;
 
 const MARK: &str = "--cli-replay-stand-in";
 
-pub struct StandIn {
+pub struct StandInMark {
     /// The id of the call in the log.
     pub call: String,
     /// Only the tap can ask the seal which program the script meant.
@@ -17,7 +17,7 @@ pub struct StandIn {
     pub supply: Supply,
 }
 
-impl StandIn {
+impl StandInMark {
     /// This must run in the tap, which has the call's stdin and the script as its parent.
     pub fn new(call: String, tool: Option<PathBuf>) -> Self {
         let supply = if os::source_of_stdin() == StdinKind::Device {
@@ -30,7 +30,7 @@ impl StandIn {
         Self { call, tool, supply }
     }
 
-    pub fn mark(self, arguments: &mut Vec<OsString>) {
+    pub fn add_to(self, arguments: &mut Vec<OsString>) {
         let tool = self.tool.unwrap_or_default();
         arguments.splice(
             ..0,
@@ -43,7 +43,7 @@ impl StandIn {
         );
     }
 
-    pub fn take_mark(arguments: &mut Vec<OsString>) -> Option<Self> {
+    pub fn take_from(arguments: &mut Vec<OsString>) -> Option<Self> {
         let [mark, call, tool, supply] = arguments.first_chunk()?;
         if mark != MARK {
             return None;

@@ -103,7 +103,7 @@ fn failing() -> [(Verdict, &'static str); 6] {
         (wrong_exit, "77"),
         (timed_out, "timed out"),
         (
-            Verdict::of_fault("s.yaml", "state is gone"),
+            Verdict::of_error("s.yaml", "state is gone"),
             "state is gone",
         ),
     ]

@@ -138,8 +138,8 @@ fn cases(verdict: &Verdict) -> Vec<TestCase> {
             &details,
         ));
     }
-    if let Some(fault) = &verdict.fault {
-        cases.push(failure("session", "SessionFailure", fault, fault));
+    if let Some(error) = &verdict.error {
+        cases.push(failure("session", "SessionFailure", error, error));
     }
     cases
 }

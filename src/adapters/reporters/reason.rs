@@ -39,7 +39,9 @@ pub fn describe_result(result: &WrongResult, file: &str, palette: Palette) -> St
     };
     match &result.reason {
         Reason::Stdin(excerpts) => text.diff(&result.subject, excerpts),
-        fault @ Reason::Fault { .. } => text.lines.push(format!("  {}", summary(fault))),
+        complaint @ Reason::Complaint { .. } => {
+            text.lines.push(format!("  {}", summary(complaint)))
+        }
         other => text.reason(other, &[]),
     }
     text.lines.join("\n")
@@ -129,9 +131,9 @@ impl ReasonText {
                     "  The arguments stop fitting at position {position} of the step: {element}"
                 ));
             }
-            Reason::Fault { subject, fault } => {
+            Reason::Complaint { subject, complaint } => {
                 self.lines
-                    .push(format!("  The input is wrong: {subject} {}", short(fault)));
+                    .push(format!("  The input is wrong: {subject} {}", short(complaint)));
             }
             other => self.lines.push(format!("  {}", summary(other))),
         }
@@ -233,7 +235,7 @@ pub fn summary(reason: &Reason) -> String {
         Reason::Stdin(_) => "stdin differs".into(),
         Reason::FileContent { path, .. } => format!("the file {} differs", short(path)),
         Reason::Data { subject, .. } => format!("the data of {subject} differs"),
-        Reason::Fault { subject, fault } => format!("{subject} {}", short(fault)),
+        Reason::Complaint { subject, complaint } => format!("{subject} {}", short(complaint)),
         Reason::UsedUp { max: 0 } => "fits, but must never be called (max: 0)".into(),
         Reason::UsedUp { max } => format!("fits, but has had its {}", plural(*max, "call")),
         Reason::TooEarly => "fits, but an earlier step must come first".into(),

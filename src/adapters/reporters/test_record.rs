@@ -41,8 +41,8 @@ impl TestRecord {
     }
 
     /// The record of a test that has no verdict of its own.
-    pub(crate) fn of_fault(name: TestName, fault: impl fmt::Display, took: Duration) -> Self {
-        let verdict = Verdict::of_fault(&name.file, fault);
+    pub(crate) fn of_error(name: TestName, error: impl fmt::Display, took: Duration) -> Self {
+        let verdict = Verdict::of_error(&name.file, error);
         Self::new(name, &verdict, Duration::ZERO, took)
     }
 

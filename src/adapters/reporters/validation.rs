@@ -9,12 +9,12 @@ use crate::domain::text::Bytes;
 
 pub struct CheckedFile {
     pub name: String,
-    pub findings: Problems,
+    pub problems: Problems,
 }
 
 impl CheckedFile {
     pub fn is_valid(&self) -> bool {
-        self.findings.errors.is_empty()
+        self.problems.errors.is_empty()
     }
 }
 
@@ -27,10 +27,10 @@ pub fn validation_text(files: &[CheckedFile], palette: Palette) -> String {
         } else {
             text += &format!("{} {name}: invalid\n", palette.bad("✗"));
         }
-        for error in &file.findings.errors {
+        for error in &file.problems.errors {
             text += &format!("  {}\n", error.with_source("  "));
         }
-        for warning in &file.findings.warnings {
+        for warning in &file.problems.warnings {
             text += &format!("  warning: {warning}\n");
         }
     }
@@ -52,8 +52,8 @@ pub fn validation_json(files: &[CheckedFile]) -> Result<String> {
         report.push(JsonFile {
             file: &file.name,
             valid: file.is_valid(),
-            errors: lines(&file.findings.errors),
-            warnings: lines(&file.findings.warnings),
+            errors: lines(&file.problems.errors),
+            warnings: lines(&file.problems.warnings),
         });
     }
     Ok(serde_json::to_string_pretty(&report)? + "\n")

@@ -32,8 +32,8 @@ pub fn suite_of(results: Results) -> Suite {
                 let run = runs
                     .get(&verdict.run)
                     .map_or("its run".into(), RunDescription::title);
-                let fault = format!("there is no verdict: {run} {UNFINISHED}");
-                let record = TestRecord::of_fault(name, fault, Duration::ZERO);
+                let error = format!("there is no verdict: {run} {UNFINISHED}");
+                let record = TestRecord::of_error(name, error, Duration::ZERO);
                 suite.tests.push(record);
             }
         }

@@ -54,7 +54,7 @@ fn used_files(folder: &Path, uses: &BTreeSet<&ScenarioUse>) -> Result<HashSet<Pa
 /// The other files and folders that a scenario needs: its includes, its fixtures, and what it links to.
 fn parts_of(file: &Path) -> Vec<PathBuf> {
     let parsed = YamlFile(file.into()).read();
-    let included = parsed.findings.sources.files().iter().skip(1);
+    let included = parsed.problems.sources.files().iter().skip(1);
     let mut paths = Vec::from_iter(included.map(|source| PathBuf::from(&source.name)));
     for fixture in parsed.scenario.fixtures_of_all_tests() {
         paths.push(file.with_file_name("").join(fixture.path()));

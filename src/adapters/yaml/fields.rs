@@ -17,7 +17,7 @@ use crate::domain::text::{Bytes, GoDuration, JsonText, Keyword, json_string};
 pub struct Field<'a> {
     pub name: &'a str,
     pub node: &'a Node,
-    pub findings: &'a RefCell<Problems>,
+    pub problems: &'a RefCell<Problems>,
 }
 
 /// A mapping whose keys are all known.
@@ -69,14 +69,14 @@ impl<'a> Field<'a> {
     }
 
     pub fn fail<T>(self, message: impl Display) -> Option<T> {
-        self.findings
+        self.problems
             .borrow_mut()
             .error(Some(self.span()), format!("{}: {message:#}", self.name));
         None
     }
 
     pub fn warn(self, message: impl Display) {
-        self.findings
+        self.problems
             .borrow_mut()
             .warn_urgently(Some(self.span()), format!("{}: {message}", self.name));
     }

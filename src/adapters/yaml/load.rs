@@ -101,12 +101,12 @@ pub fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn unreadable(name: &str, message: String) -> ParsedScenario {
-    let mut findings = Problems::default();
-    findings.sources.add(name, "".into());
-    findings.error(None, message);
+    let mut problems = Problems::default();
+    problems.sources.add(name, "".into());
+    problems.error(None, message);
     ParsedScenario {
         scenario: Scenario::default(),
-        findings,
+        problems,
     }
 }
 
@@ -131,9 +131,9 @@ fn parse_with(name: &str, bytes: &[u8], replaced: HashMap<PathBuf, &[u8]>) -> Pa
             "the scenario is larger than the limit of 64 MiB".into(),
         );
     }
-    let findings = RefCell::new(Problems::default());
+    let problems = RefCell::new(Problems::default());
     let loader = Loader {
-        findings: &findings,
+        problems: &problems,
         open: RefCell::new(Vec::from_iter(fs::canonicalize(name))),
         loaded: RefCell::default(),
         replaced,
@@ -142,7 +142,7 @@ fn parse_with(name: &str, bytes: &[u8], replaced: HashMap<PathBuf, &[u8]>) -> Pa
     drop(loader);
     ParsedScenario {
         scenario,
-        findings: findings.into_inner(),
+        problems: problems.into_inner(),
     }
 }
 
@@ -150,7 +150,7 @@ const MOST_INCLUDED_FILES: usize = 1000;
 const DEEPEST_INCLUDE: usize = 16;
 
 struct Loader<'a> {
-    findings: &'a RefCell<Problems>,
+    problems: &'a RefCell<Problems>,
     /// The files that are being read, outermost first.
     open: RefCell<Vec<PathBuf>>,
     /// Each file is read once, however often it is included.
@@ -160,8 +160,8 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn parse(&self, path: &Path, bytes: &[u8], role: StepRole) -> Scenario {
-        match document(&path.display().to_string(), bytes, self.findings) {
-            Ok(root) => scenario::read(&root, self.findings, role, &|field| {
+        match document(&path.display().to_string(), bytes, self.problems) {
+            Ok(root) => scenario::read(&root, self.problems, role, &|field| {
                 self.include(path, field)
             }),
             Err(ParseFailure { span, message }) => {
@@ -169,7 +169,7 @@ impl Loader<'_> {
                     None if role == StepRole::Included => format!("{}: {message}", path.display()),
                     _ => message,
                 };
-                self.findings.borrow_mut().error(span, message);
+                self.problems.borrow_mut().error(span, message);
                 Scenario::default()
             }
         }
@@ -220,9 +220,9 @@ impl Loader<'_> {
     }
 }
 
-fn document(name: &str, bytes: &[u8], findings: &RefCell<Problems>) -> Result<Node, ParseFailure> {
+fn document(name: &str, bytes: &[u8], problems: &RefCell<Problems>) -> Result<Node, ParseFailure> {
     let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    let file = findings
+    let file = problems
         .borrow_mut()
         .sources
         .add(name, text.as_ref().into());

@@ -187,8 +187,8 @@ mod tests {
             let yaml = format!(
                 "meta: {{name: x}}\nsteps:\n  - match: {{argv: [x, {argument}]}}\n    respond:\n      stdout: {stdout}\n\n"
             );
-            let ParsedScenario { scenario, findings } = parse_scenario("s", yaml.as_bytes());
-            assert_eq!(findings.errors, [], "{yaml}");
+            let ParsedScenario { scenario, problems } = parse_scenario("s", yaml.as_bytes());
+            assert_eq!(problems.errors, [], "{yaml}");
             assert_eq!(
                 scenario.steps[0].expectation.argv[1],
                 text.as_str().into(),

@@ -52,14 +52,14 @@ struct Reader<'a> {
 
 pub fn read(
     node: &Node,
-    findings: &RefCell<Problems>,
+    problems: &RefCell<Problems>,
     role: StepRole,
     include: Includer,
 ) -> Scenario {
     let root = Field {
         name: "scenario",
         node,
-        findings,
+        problems,
     };
     let Some(fields) = root.fields_with_extensions(ROOT) else {
         return Scenario::default();
@@ -99,7 +99,7 @@ pub fn read(
         branches,
         ..reader.scenario
     };
-    let is_sound = findings.borrow().errors.is_empty();
+    let is_sound = problems.borrow().errors.is_empty();
     let has_items = steps
         .is_some_and(|list| !matches!(&list.node.value, Value::List(items) if items.is_empty()));
     if role == StepRole::Main && scenario.intercepts_nothing() && (is_sound || !has_items) {
@@ -205,7 +205,7 @@ impl Reader<'_> {
 
     fn included_steps(&mut self, field: Field, group: Option<&Group>) -> Option<()> {
         let included = (self.include)(field)?;
-        if included.steps.is_empty() && field.findings.borrow().errors.is_empty() {
+        if included.steps.is_empty() && field.problems.borrow().errors.is_empty() {
             return field.fail("the file has no steps; its stubs come with a top-level include");
         }
         warn_of_lost_settings(field, &self.scenario.meta, &included.meta);

@@ -168,7 +168,7 @@ fn the_schema_and_the_loader_agree_on_what_is_valid() {
         assert_eq!(validator.is_valid(&document), valid, "schema on {step}");
         assert_eq!(
             parse_scenario("s", document.to_string().as_bytes())
-                .findings
+                .problems
                 .errors
                 .is_empty(),
             valid,

@@ -14,8 +14,8 @@ use crate::domain::workflow::{Settings, Workflow, WorkflowJob, WorkflowStep};
 pub fn read_workflow(path: &Path) -> Result<Workflow> {
     let bytes = read_bounded(path).context("it cannot be read")?;
     let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-    let findings = RefCell::new(Problems::default());
-    let file = findings.borrow_mut().sources.add("", text.as_str().into());
+    let problems = RefCell::new(Problems::default());
+    let file = problems.borrow_mut().sources.add("", text.as_str().into());
     let node = tree::parse(&text, file).map_err(|failure| match failure.span {
         Some(span) => anyhow!("line {}: {}", span.line, failure.message),
         None => anyhow!("it is empty"),
@@ -23,7 +23,7 @@ pub fn read_workflow(path: &Path) -> Result<Workflow> {
     let root = Field {
         name: "workflow",
         node: &node,
-        findings: &findings,
+        problems: &problems,
     };
     let mut jobs = Vec::new();
     for (id, job) in get(root, "jobs")
@@ -34,7 +34,7 @@ pub fn read_workflow(path: &Path) -> Result<Workflow> {
     }
     jobs.extend(get(root, "runs").map(|runs| read_job(None, runs, &text)));
     let settings = read_outer_settings(root);
-    if let Some(problem) = findings.borrow().errors.first() {
+    if let Some(problem) = problems.borrow().errors.first() {
         bail!("line {}: {}", problem.line.unwrap_or(1), problem.message);
     }
     if jobs.is_empty() {

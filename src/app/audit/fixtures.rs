@@ -58,7 +58,7 @@ fn add_files(
 pub struct FixtureSearch<'a> {
     pub redactor: &'a Redactor,
     pub fixtures: &'a dyn Fixtures,
-    pub findings: &'a mut Problems,
+    pub problems: &'a mut Problems,
 }
 
 impl FixtureSearch<'_> {
@@ -66,13 +66,13 @@ impl FixtureSearch<'_> {
         let name = path.to_string();
         if let Some(kind) = unsearchable_kind(self.fixtures.open(path)?)? {
             let message = format!("not searched for secrets: it holds {kind}");
-            self.findings
+            self.problems
                 .warnings
                 .push(Problem::unquoted(&name, None, message));
         }
         if let Some(secrets) = self.in_container(&mut self.fixtures.open(path)?)? {
             let problems = secrets.iter().map(|it| problem(&name, None, it));
-            self.findings.errors.extend(problems);
+            self.problems.errors.extend(problems);
             return Ok(());
         }
         let mut content = self.fixtures.open(path)?;
@@ -80,7 +80,7 @@ impl FixtureSearch<'_> {
         for secret in self.redactor.find_in_stream(self.fixtures.open(path)?)? {
             line += count_lines((&mut content).take((secret.span.start - counted) as u64))?;
             counted = secret.span.start;
-            self.findings
+            self.problems
                 .errors
                 .push(problem(&name, Some(line), &secret));
         }
@@ -117,7 +117,7 @@ impl FixtureSearch<'_> {
                 let inner = up_to_repository(&inner);
                 let message = format!("{inner} was not searched for secrets: it holds {kind}");
                 let warning = Problem::unquoted(&name, None, message);
-                self.findings.warnings.push(warning);
+                self.problems.warnings.push(warning);
             }
             let mut secrets = match self.in_container(&mut containers)? {
                 Some(secrets) => secrets,
@@ -130,7 +130,7 @@ impl FixtureSearch<'_> {
             for secret in secrets {
                 let message = format!("{inner} holds a secret: {}", secret.origin);
                 let error = Problem::unquoted(&name, None, message);
-                self.findings.errors.push(error);
+                self.problems.errors.push(error);
             }
         }
         Ok(())

@@ -30,7 +30,7 @@ pub fn check_with_secrets(
 ) -> Problems {
     let parsed = source.read();
     let scenario = parsed.scenario.clone();
-    let findings = validate(parsed, &Permissions::default(), fixtures, &renderers).findings;
+    let problems = validate(parsed, &Permissions::default(), fixtures, &renderers).problems;
     let paths = fixture_files(&scenario, fixtures, files);
     let steps: Vec<_> = scenario.steps.iter().chain(&scenario.stubs).collect();
     let mut redactor = Redactor::for_credentials();
@@ -38,11 +38,11 @@ pub fn check_with_secrets(
     redactor
         .kept
         .extend(kept.flat_map(|source| go_regex::compile(source)));
-    let texts = source.texts(&findings.sources);
+    let texts = source.texts(&problems.sources);
     learn_steps(&mut redactor, &steps, &texts, &paths, fixtures);
     let mut audit = Audit {
         redactor,
-        findings,
+        problems,
         reported: BTreeSet::new(),
     };
     audit.search_sources();
@@ -52,7 +52,7 @@ pub fn check_with_secrets(
     let mut search = FixtureSearch {
         redactor: &audit.redactor,
         fixtures,
-        findings: &mut audit.findings,
+        problems: &mut audit.problems,
     };
     for path in paths {
         let is_tree =
@@ -69,31 +69,31 @@ pub fn check_with_secrets(
         if let Err(error) = searched {
             let message = format!("cannot be searched for secrets: {error}");
             search
-                .findings
+                .problems
                 .errors
                 .push(Problem::unquoted(&path.to_string(), None, message));
         }
     }
-    audit.findings.tidy();
-    audit.findings
+    audit.problems.tidy();
+    audit.problems
 }
 
 struct Audit {
     redactor: Redactor,
-    findings: Problems,
+    problems: Problems,
     /// The secrets that were found in the text of the scenario's files.
     reported: BTreeSet<Vec<u8>>,
 }
 
 impl Audit {
     fn search_sources(&mut self) {
-        for file in self.findings.sources.files() {
+        for file in self.problems.sources.files() {
             let text = file.text.as_bytes();
             let (mut line, mut counted) = (1, 0);
             for secret in self.redactor.find(text) {
                 line += text[counted..secret.span.start].find_iter("\n").count() as u32;
                 counted = secret.span.start;
-                self.findings
+                self.problems
                     .errors
                     .push(problem(&file.name, Some(line), &secret));
                 self.reported.insert(secret.text);
@@ -103,11 +103,11 @@ impl Audit {
 
     /// YAML's escapes and folding can hide a secret in the text of the file.
     fn search_text(&mut self, span: Span, text: &[u8]) {
-        let file = self.findings.sources.get(span.file);
+        let file = self.problems.sources.get(span.file);
         let name = file.map_or("", |file| &file.name);
         for secret in self.redactor.find(text) {
             if !self.reported.contains(&secret.text) {
-                self.findings
+                self.problems
                     .errors
                     .push(problem(name, Some(span.line), &secret));
             }

@@ -25,10 +25,10 @@ pub fn scrub(
     mut redactor: Redactor,
 ) -> Result<FileChanges, AdapterError> {
     let scenario = &parsed.scenario;
-    let sources = parsed.findings.sources.files();
+    let sources = parsed.problems.sources.files();
     let paths = fixture_files(scenario, services.fixtures, services.files);
     let steps = steps_of(scenario);
-    let texts = services.source.texts(&parsed.findings.sources);
+    let texts = services.source.texts(&parsed.problems.sources);
     learn_steps(
         &mut redactor,
         &Vec::from_iter(&steps),
@@ -85,7 +85,7 @@ pub fn scrub(
 
 /// Whether a replay of the scenario can hand the script a placeholder.
 pub fn has_placeholders(services: &Services, parsed: &ParsedScenario) -> bool {
-    let sources = parsed.findings.sources.files();
+    let sources = parsed.problems.sources.files();
     let paths = fixture_files(&parsed.scenario, services.fixtures, services.files);
     let mut contents = paths.iter().flat_map(|path| read(services, path));
     sources

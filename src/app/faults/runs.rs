@@ -47,7 +47,7 @@ pub fn inject(
         met_barrier,
         ..
     } = run_once(services, options, test)?;
-    let is_sound = !was_interrupted && (run.fault.is_none() || met_barrier);
+    let is_sound = !was_interrupted && (run.error.is_none() || met_barrier);
     let fault = Fault::of(target, &run, &rewritten, &outputs).filter(|_| is_sound);
     let mut verdict = Verdict {
         calls: run.calls,
@@ -59,7 +59,7 @@ pub fn inject(
         ..Verdict::new(&run.file)
     };
     if fault.is_none() {
-        verdict.fault = run.fault.or(Some(
+        verdict.error = run.error.or(Some(
             "the script did not make this call again, so it could not be failed".into(),
         ));
     }
@@ -84,7 +84,7 @@ pub(super) fn run_once(
 ) -> Result<Replayed, ReplayRefused> {
     let mut replayed = replay_parsed(services, options, parsed)?;
     if replayed.was_interrupted {
-        replayed.verdict.fault = Some("the run was interrupted".into());
+        replayed.verdict.error = Some("the run was interrupted".into());
     }
     Ok(replayed)
 }
@@ -122,7 +122,7 @@ pub(super) fn harmless(
 ) -> (ParsedScenario, usize) {
     let mut test = ParsedScenario {
         scenario: parsed.scenario.for_test(branch),
-        findings: parsed.findings.clone(),
+        problems: parsed.problems.clone(),
     };
     let intercepted = |scenario: &Scenario| commands_of(services, options, scenario);
     let own_stubs = without_real_tools(&mut test.scenario, &intercepted);

@@ -163,7 +163,7 @@ impl Saver<'_> {
             } else if let Some(failure) = &probed.failure {
                 return Err(UpdateError::Call(failure.clone()));
             }
-            let sources = self.parsed.findings.sources.files().iter();
+            let sources = self.parsed.problems.sources.files().iter();
             let known = known_captures(sources.map(|file| &*file.text), &probed.journal);
             let mut recording = self.compose(there, &scenario, &probed, &known)?;
             let later = later_calls(&scenario, &rewritten, &probed, &recording, &known);

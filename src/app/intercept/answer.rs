@@ -17,12 +17,12 @@ pub enum Answer {
     Unexpected(CallRecord),
 }
 
-struct Fault {
+struct AnswerError {
     reason: String,
     refusal: Option<Bytes>,
 }
 
-impl From<AdapterError> for Fault {
+impl From<AdapterError> for AnswerError {
     fn from(error: AdapterError) -> Self {
         Self {
             reason: error.to_string(),
@@ -51,12 +51,12 @@ pub fn answer(ports: CallPorts, mut call: Call) -> Result<Answer, CallFailure> {
     };
     let exit = match choice {
         Choice::Unexpected(record) => return Ok(Answer::Unexpected(record)),
-        Choice::Passthrough => pass_through(&context, &call, id).map_err(Fault::from),
+        Choice::Passthrough => pass_through(&context, &call, id).map_err(AnswerError::from),
         Choice::Matched(matched) => play(&context, &call, id, &matched),
     };
     match exit {
         Ok(exit) => Ok(Answer::Given(exit)),
-        Err(Fault { reason, refusal }) => {
+        Err(AnswerError { reason, refusal }) => {
             let reason = context.masked(&reason);
             // If this fails too, `append` has marked the session.
             let noted = context.append(&Entry::of(Fact::Failed {
@@ -88,7 +88,12 @@ fn pass_through(context: &CallContext, call: &Call, id: EntryId) -> Result<Exit,
     Ok(exit)
 }
 
-fn play(context: &CallContext, call: &Call, id: EntryId, matched: &Matched) -> Result<Exit, Fault> {
+fn play(
+    context: &CallContext,
+    call: &Call,
+    id: EntryId,
+    matched: &Matched,
+) -> Result<Exit, AnswerError> {
     let place = matched.location.shown(&context.ports.session.info().file);
     let title = &matched.title;
     for name in &matched.moved_variables {
@@ -106,7 +111,7 @@ fn play(context: &CallContext, call: &Call, id: EntryId, matched: &Matched) -> R
             .map(|name| format!("denied env var {name}"))
             .collect()
     });
-    exit.map_err(|error| Fault {
+    exit.map_err(|error| AnswerError {
         reason: format!("{place}: {title}: {error}"),
         refusal: error.refusal(),
     })

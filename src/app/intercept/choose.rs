@@ -7,7 +7,7 @@ use crate::domain::lines::STACK_VARIABLE;
 use crate::domain::pattern::{Captures, MatchError};
 use crate::domain::redaction::{CallTexts, Redactor};
 use crate::domain::replay::{
-    Call, CallRecord, Criteria, Decision, Entry, EntryId, Fact, FittingStep, Matcher, Need,
+    Call, CallJudge, CallRecord, Decision, Entry, EntryId, Fact, FittingStep, Matcher, Need,
     Outcome, Plan, Progress, diagnose,
 };
 use crate::domain::scenario::Location;
@@ -97,7 +97,7 @@ fn decide(
     let matcher = Matcher {
         plan,
         progress,
-        criteria: Criteria {
+        judge: CallJudge {
             call,
             variables: &context.variables,
             baseline: &ports.session.info().baseline,

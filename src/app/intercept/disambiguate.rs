@@ -47,7 +47,7 @@ pub fn disambiguate(context: &CallContext, call: &mut Call, candidates: &[Fittin
         said: RefCell::new(mem::take(&mut call.said)),
     };
     for (index, candidate) in candidates.iter().enumerate() {
-        // A fault is left for the conversation itself to report.
+        // An error is left for the conversation itself to report.
         if disambiguate
             .accepts(candidate, &candidates[index + 1..])
             .unwrap_or(true)

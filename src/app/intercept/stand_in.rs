@@ -12,7 +12,7 @@ use crate::domain::files::input_paths;
 use crate::domain::pattern::{Captures, MatchError, escaped};
 use crate::domain::redaction::holds_numbered_or_named;
 use crate::domain::replay::{
-    Call, Criteria, Entry, EntryId, Fact, FileFacts, Matcher, Need, Progress, Question,
+    Call, CallJudge, Entry, EntryId, Fact, FileFacts, Matcher, Need, Progress, Question,
 };
 use crate::domain::scenario::SECRET_PLACEHOLDER;
 use crate::domain::system::{AdapterError, Exit, SUCCESS};
@@ -71,7 +71,7 @@ pub fn stand_in(
         let line = command_line(&context.redactor.mask_arguments(&call.argv));
         let reason = context.masked(&format!("{line}: {error}"));
         if log.keep_note(&failure_note(id), reason.as_bytes()).is_err() {
-            log.note_fault(&reason);
+            log.note_error(&reason);
         }
         CallFailure(reason)
     })
@@ -128,7 +128,7 @@ impl StandIn<'_> {
     fn decide(&self, progress: &dyn Progress) -> Result<(Pick, Option<Entry>), MatchError> {
         let context = &self.context;
         let (ports, plan) = (context.ports, context.ports.session.plan());
-        let criteria = Criteria {
+        let judge = CallJudge {
             call: &self.call,
             variables: &context.variables,
             baseline: &ports.session.info().baseline,
@@ -142,7 +142,7 @@ impl StandIn<'_> {
             matcher: Matcher {
                 plan,
                 progress,
-                criteria,
+                judge,
             },
             plan: self.plan,
             needs_pipe: &needs_pipe,

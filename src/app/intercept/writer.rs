@@ -190,8 +190,8 @@ impl<'a> Writer<'a> {
         let source = resolve(view, source)?;
         // All is listed first, in case the destination lies inside the source.
         let listing = view.walk(&source, &|_| true);
-        if let Some(fault) = listing.fault {
-            return Err(fault.into());
+        if let Some(error) = listing.error {
+            return Err(error.into());
         }
         if listing.entries.is_empty() {
             return Err(EntryError::NotRegular(source));

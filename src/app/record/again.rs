@@ -104,7 +104,7 @@ fn exit_of(scenario: &Scenario) -> i32 {
 
 /// Any other broken file may be recorded over.
 fn require_readable_rules(parsed: &ParsedScenario, file: &str) -> Result<(), EarlierRules> {
-    let Some(problem) = parsed.findings.errors.first() else {
+    let Some(problem) = parsed.problems.errors.first() else {
         return Ok(());
     };
     let meta = &parsed.scenario.meta;
@@ -116,7 +116,7 @@ fn require_readable_rules(parsed: &ParsedScenario, file: &str) -> Result<(), Ear
     ];
     let is_written = |key| {
         parsed
-            .findings
+            .problems
             .sources
             .files()
             .iter()

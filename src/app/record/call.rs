@@ -31,7 +31,7 @@ pub fn record_intercepted(
     arguments.insert(0, name.into());
     let ended = record_call(ports, files, environment, name, &arguments);
     Ok(ended
-        .inspect_err(|error| ports.log.note_fault(&error.to_string()))?
+        .inspect_err(|error| ports.log.note_error(&error.to_string()))?
         .exit)
 }
 
@@ -51,28 +51,28 @@ pub fn record_call(
     let mut start = observe_start(ports, environment, name, argv)?;
     start.temporary_entries = look_at_temporary_entries(&start, log.settings(), files);
     let watch = &log.settings().watch;
-    let note_fault = |error: AdapterError| log.note_fault(&error.to_string());
+    let note_error = |error: AdapterError| log.note_error(&error.to_string());
     if watch.input_files {
         let inputs = keep_input_files(ports, files, &start);
-        start.inputs = inputs.map_err(note_fault).unwrap_or_default();
+        start.inputs = inputs.map_err(note_error).unwrap_or_default();
     }
     if watch.input_files || watch.named_files {
         start.file_time = observer.file_time();
     }
     let pipes = tap_pipes(log, &start)
-        .map_err(note_fault)
+        .map_err(note_error)
         .unwrap_or_default();
     let cwd = start.cwd.path();
     let mut effects = EffectWatch::begin(ports, files, &start, &cwd);
     if let Err(error) = log.log_start(&start) {
-        note_fault(error);
+        note_error(error);
     }
 
     let run = recorder.run_tool(&start, argv, &mut |turn| effects.end_turn(turn))?;
 
     let pipes = ended_pipes(pipes, watch.input_files);
     if let Err(error) = log_end(ports, &start, run, effects, pipes) {
-        note_fault(error);
+        note_error(error);
     }
     Ok(Ended {
         interrupted_at: run.signalled.then(|| observer.now()),

@@ -89,15 +89,15 @@ impl Recorded {
         let scenario = match &self.saved {
             Ok(saved) => &saved.composition.scenario,
             Err(error) => {
-                verdict.fault = Some(error.to_string());
+                verdict.error = Some(error.to_string());
                 return verdict;
             }
         };
         verdict.scenario = scenario.meta.name.clone();
         if self.is_interrupted() {
-            verdict.fault = Some("the recording was interrupted".into());
+            verdict.error = Some("the recording was interrupted".into());
         } else if let Some(failure) = self.failed_check() {
-            verdict.fault = Some(failure.to_string());
+            verdict.error = Some(failure.to_string());
         }
         for (
             step,

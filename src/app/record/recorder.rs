@@ -41,7 +41,7 @@ pub enum RecordError {
     Plan(#[from] PlanError),
 }
 
-pub struct RecordCommand {
+pub struct RecordingRun {
     /// It is empty if another program runs the commands.
     pub argv: Vec<OsString>,
     pub options: RecordOptions,
@@ -57,7 +57,7 @@ pub struct Ran {
     pub sealed: bool,
 }
 
-impl RecordCommand {
+impl RecordingRun {
     /// `start` bounds the commands that may be recorded.
     pub fn prepare(
         services: &Services,

@@ -7,7 +7,7 @@ use super::call::record_call;
 use super::check::Check;
 use super::options::{RecordOptions, ScriptOrTool};
 use super::outcome::Recorded;
-use super::recorder::{Ran, RecordCommand, RecordError};
+use super::recorder::{Ran, RecordError, RecordingRun};
 use super::tools::default_commands;
 use crate::app::run::{Intercepted, PlanError, Purpose, RunOptions, StepSource, with_plan};
 use crate::app::services::Services;
@@ -76,7 +76,7 @@ pub fn record(
                 .into(),
         );
     }
-    let mut recorder = RecordCommand::prepare(services, argv, options, start)?;
+    let mut recorder = RecordingRun::prepare(services, argv, options, start)?;
     recorder.warnings = warnings;
     let ran = if is_script {
         run_script(services, &mut recorder, &started)?
@@ -87,7 +87,7 @@ pub fn record(
 }
 
 /// The command is itself the one step.
-fn run_tool(services: &Services, recorder: &RecordCommand, name: &str) -> Result<Ran, RecordError> {
+fn run_tool(services: &Services, recorder: &RecordingRun, name: &str) -> Result<Ran, RecordError> {
     let Services {
         files, environment, ..
     } = *services;
@@ -104,7 +104,7 @@ fn run_tool(services: &Services, recorder: &RecordCommand, name: &str) -> Result
 
 fn run_script(
     services: &Services,
-    recorder: &mut RecordCommand,
+    recorder: &mut RecordingRun,
     started: &str,
 ) -> Result<Ran, RecordError> {
     let tools = recorder.choose_tools(services, Some(started))?;

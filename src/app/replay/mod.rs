@@ -30,11 +30,11 @@ pub fn replay(services: &Services, options: &ReplayOptions) -> Result<Replayed, 
         return replay_parsed(services, options, parsed);
     }
     let whole = &parsed.scenario;
-    // The faults of the file as a whole are found in it, and not in one of its branches.
-    check_branches(whole, &mut parsed.findings);
+    // The problems of the file as a whole are found in it, and not in one of its branches.
+    check_branches(whole, &mut parsed.problems);
     let mut branch = None;
     if let Some(name) = &options.branch
-        && parsed.findings.errors.is_empty()
+        && parsed.problems.errors.is_empty()
     {
         let found = whole.branches.iter().find(|branch| branch.name == *name);
         let missing = || ReplayRefused::NoBranch(services.file.clone(), name.clone());
@@ -47,7 +47,7 @@ pub fn replay(services: &Services, options: &ReplayOptions) -> Result<Replayed, 
             .chain(&whole.stubs)
             .filter(|it| it.response.is_guessed)
         {
-            let place = parsed.findings.sources.location(step.origin.span);
+            let place = parsed.problems.sources.location(step.origin.span);
             services.console.note(&format!(
                 "warning: the answer at {} is guessed; cli-replay update --record new {} gets the real one",
                 place.shown(&services.file),
@@ -191,7 +191,7 @@ impl Replay<'_> {
         verdict.sealed = plan.start.is_sealed;
         verdict.confined = plan.is_confined();
         verdict.warnings.extend(plan.warnings(&ended));
-        verdict.fault = ended.seal.refused.clone().or(verdict.fault);
+        verdict.error = ended.seal.refused.clone().or(verdict.error);
         let met_barrier = note_barrier(&mut verdict, &ended, &redactor);
         if options.run.isolation.keeps_failures
             && !verdict.passed()
@@ -258,7 +258,7 @@ fn judge_output(
     if ended.stopped.is_none() && !has_wrong_call {
         match results.judge(&ended.streams, left, redactor) {
             Ok(wrong) => verdict.wrong_results = wrong,
-            Err(error) => verdict.fault = Some(format!("expect: {error}")),
+            Err(error) => verdict.error = Some(format!("expect: {error}")),
         }
     }
     verdict.printed = Some(Printed {
@@ -267,7 +267,7 @@ fn judge_output(
     });
 }
 
-/// The first refusal is the fault, since the rest may follow from it. Tells whether there was one.
+/// The first refusal is the error, since the rest may follow from it. Tells whether there was one.
 fn note_barrier(verdict: &mut Verdict, ended: &Ended, redactor: &Redactor) -> bool {
     let Some(log) = &ended.barrier else {
         return false;
@@ -283,7 +283,7 @@ fn note_barrier(verdict: &mut Verdict, ended: &Ended, redactor: &Redactor) -> bo
         .collect();
     if let Some(first) = refusals.next() {
         verdict.warnings.extend(refusals);
-        verdict.warnings.extend(verdict.fault.replace(first));
+        verdict.warnings.extend(verdict.error.replace(first));
     }
     if log.has_asked_name_server && !verdict.passed() {
         let hint = "a program tried to look a name up, which takes run.allow.network: true";

@@ -36,7 +36,7 @@ pub enum Lines {
 pub struct Replayed {
     pub verdict: Verdict,
     pub was_interrupted: bool,
-    /// The verdict's fault is a refusal of the barrier.
+    /// The verdict's error is a refusal of the barrier.
     pub met_barrier: bool,
     pub trace: Option<Trace>,
     /// The pipes that were the script's own stdout and stderr.

@@ -32,9 +32,9 @@ impl RunPlan<'_> {
         let mut ended = self.supervise(services, intercepted)?;
         match self.step_folder.as_ref().map(|it| written_in(services, it)) {
             Some(Ok(written)) => ended.streams.written = written,
-            Some(Err(fault)) if ended.exit.code() == SUCCESS => {
+            Some(Err(error)) if ended.exit.code() == SUCCESS => {
                 services.console.note(&format!(
-                    "warning: the runner would fail the step, since {fault}"
+                    "warning: the runner would fail the step, since {error}"
                 ));
                 ended.exit = Exit::Code(FAILURE);
             }

@@ -139,7 +139,7 @@ pub fn written_in(services: &Services, folder: &Path) -> Result<Written, String>
         }
         let text = services.files.read(&path).unwrap_or_default();
         let values =
-            read_written(file, &text).map_err(|fault| format!("{} {fault}", file.variable()))?;
+            read_written(file, &text).map_err(|error| format!("{} {error}", file.variable()))?;
         written.extend(
             values
                 .into_iter()

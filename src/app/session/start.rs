@@ -89,12 +89,12 @@ pub fn admit(
         allowed_commands: options.allowed_commands.clone(),
         max_delay: Some(options.max_delay.unwrap_or(GoDuration(DEFAULT_MAX_DELAY))),
     };
-    let Validation { scenario, findings } =
+    let Validation { scenario, problems } =
         validate(parsed, &permissions, services.fixtures, &services.renderers);
-    for warning in findings.warnings.iter().filter(|it| it.is_urgent) {
+    for warning in problems.warnings.iter().filter(|it| it.is_urgent) {
         services.console.note(&format!("warning: {warning}"));
     }
-    scenario.ok_or(InvalidScenario(findings.errors))
+    scenario.ok_or(InvalidScenario(problems.errors))
 }
 
 pub struct Entered {

@@ -40,8 +40,8 @@ pub fn require_valid(
     fixtures: &dyn Fixtures,
     renderers: Renderers,
 ) -> Result<ValidScenario, InvalidScenario> {
-    let Validation { scenario, findings } = validate(parsed, permissions, fixtures, &renderers);
-    scenario.ok_or(InvalidScenario(findings.errors))
+    let Validation { scenario, problems } = validate(parsed, permissions, fixtures, &renderers);
+    scenario.ok_or(InvalidScenario(problems.errors))
 }
 
 /// Fails if the scenario or any of its branches is not valid.

@@ -32,9 +32,9 @@ pub fn verify(
             verdict.steps = tally.steps;
             verdict.calls = tally.calls.into_values().collect();
             verdict.warnings = Vec::from_iter(tally.warnings);
-            verdict.fault = session.lost_call();
+            verdict.error = session.lost_call();
         }
-        Err(error) => verdict.fault = Some(error.to_string()),
+        Err(error) => verdict.error = Some(error.to_string()),
     }
 
     verdict.warnings.extend(backups_warning(session));

@@ -34,7 +34,7 @@ pub struct FakeLog {
     seconds: u64,
     starts: Vec<CallStart>,
     ends: Vec<CallEnd>,
-    fault: Option<String>,
+    error: Option<String>,
     published: Option<Published>,
 }
 
@@ -109,8 +109,8 @@ impl Recording for FakeRecorder {
 
     fn calls(&self) -> Result<Vec<RecordedCall>, AdapterError> {
         let log = self.log();
-        if let Some(fault) = &log.fault {
-            return Err(AdapterError::new(fault));
+        if let Some(error) = &log.error {
+            return Err(AdapterError::new(error));
         }
         let pairs = log.starts.iter().cloned().zip(log.ends.iter().cloned());
         Ok(pairs
@@ -224,8 +224,8 @@ impl CallLog for FakeRecorder {
         Ok(())
     }
 
-    fn note_fault(&self, reason: &str) {
-        self.log().fault = Some(reason.into());
+    fn note_error(&self, reason: &str) {
+        self.log().error = Some(reason.into());
     }
 }
 

@@ -107,7 +107,7 @@ fn without_a_seal_auto_warns_and_required_starts_nothing() {
 
 #[test]
 fn the_exit_code_is_the_childs_unless_one_was_expected() {
-    for (has_fault, exit, expected, code) in [
+    for (has_error, exit, expected, code) in [
         (false, 0, None, 0),
         (true, 0, None, 1),
         (false, 7, None, 7),
@@ -115,7 +115,7 @@ fn the_exit_code_is_the_childs_unless_one_was_expected() {
         (true, 7, Some(7), 1),
     ] {
         let mut verdict = Verdict::new("s.yaml");
-        verdict.fault = has_fault.then(|| "a fault".into());
+        verdict.error = has_error.then(|| "an error".into());
         verdict.child = Some(ChildResult {
             exit,
             expected: expected.unwrap_or(0),

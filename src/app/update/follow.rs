@@ -48,7 +48,7 @@ impl Update<'_> {
             environment,
             ..there.clone()
         };
-        let sources = self.parsed.findings.sources.files();
+        let sources = self.parsed.problems.sources.files();
         let known = known_captures(sources.iter().map(|file| &*file.text), &tried.journal);
         let follows_output = self.options.command.is_none() && !tried.has_silenced_calls();
 

@@ -119,7 +119,7 @@ fn follow_script(
 ) -> Result<String, UpdateError> {
     let mut test = ParsedScenario {
         scenario: parsed.scenario.for_test(None),
-        findings: parsed.findings.clone(),
+        problems: parsed.problems.clone(),
     };
     let has_real_tools = options.real_calls != RealCalls::None;
     // Real tools need the machine's own secrets.

@@ -34,7 +34,7 @@ pub fn scrub_stored(
         return Ok(lines.replace("secrets removed from", "secrets to remove from"));
     }
     editor.replace(&changes)?;
-    let Some(problem) = services.source.read().findings.errors.into_iter().next() else {
+    let Some(problem) = services.source.read().problems.errors.into_iter().next() else {
         return Ok(lines);
     };
     changes.fixtures.clear();

@@ -251,7 +251,7 @@ impl InputSearch<'_> {
             count.set(count.get() + 1);
             count.get() <= MOST_WALKED
         });
-        let is_whole = listing.fault.is_none() && count.get() <= MOST_WALKED;
+        let is_whole = listing.error.is_none() && count.get() <= MOST_WALKED;
         is_whole.then_some(listing.entries)
     }
 

@@ -22,8 +22,8 @@ fn listing(view: &dyn FileView, path: &Path) -> (PathBuf, Listing) {
 pub fn names_under(view: &dyn FileView, folder: &Path) -> Result<Vec<Bytes>, AdapterError> {
     let root = resolve(view, folder).unwrap_or_else(|_| folder.into());
     let listing = view.walk(&root, &|_| true);
-    if let Some(fault) = listing.fault {
-        return Err(fault);
+    if let Some(error) = listing.error {
+        return Err(error);
     }
     let inner = listing.entries.iter().skip(1);
     Ok(inner.map(|(entry, _)| name_within(&root, entry)).collect())

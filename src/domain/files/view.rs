@@ -75,7 +75,7 @@ pub trait FileView {
 pub struct Listing {
     pub entries: Vec<(PathBuf, FileState)>,
     /// Why the first folder that could not be read could not.
-    pub fault: Option<AdapterError>,
+    pub error: Option<AdapterError>,
 }
 
 impl dyn FileView + '_ {
@@ -95,7 +95,7 @@ impl dyn FileView + '_ {
                 match self.names_in(&path) {
                     Ok(names) => pending.extend(names.iter().rev().map(|name| path.join(name))),
                     Err(error) => {
-                        listing.fault.get_or_insert(error);
+                        listing.error.get_or_insert(error);
                     }
                 }
             }

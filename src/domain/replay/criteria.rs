@@ -40,7 +40,7 @@ pub enum Watching {
     Off,
 }
 
-pub struct Criteria<'a> {
+pub struct CallJudge<'a> {
     pub call: &'a Call,
     pub variables: &'a Variables<'a>,
     pub baseline: &'a Baseline,
@@ -50,7 +50,7 @@ pub struct Criteria<'a> {
     pub yaml: &'a dyn YamlReader,
 }
 
-impl<'a> Criteria<'a> {
+impl<'a> CallJudge<'a> {
     pub fn files(&self) -> FileJudge<'a> {
         FileJudge {
             call: self.call,

@@ -44,12 +44,12 @@ pub fn diagnose(matcher: &Matcher, redactor: &Redactor) -> Result<Mismatch, Matc
         None => 0..0,
     };
     let stored = |name: &str| matcher.progress.captured(name);
-    let scope = Scope::new(matcher.criteria.variables, &stored);
+    let scope = Scope::new(matcher.judge.variables, &stored);
     let mut diagnosis = Diagnosis {
         matcher,
         window,
         examiner: Examiner {
-            criteria: &matcher.criteria,
+            judge: &matcher.judge,
             redactor,
             scope,
         },
@@ -99,7 +99,7 @@ impl Diagnosis<'_> {
     /// The steps around the window, and a few from anywhere that the index has for the call.
     fn steps_to_examine(&self) -> Result<BTreeSet<u32>, MatchError> {
         let plan = self.matcher.plan;
-        let call = self.matcher.criteria.call;
+        let call = self.matcher.judge.call;
         let first = self.window.start.saturating_sub(MOST_EXAMINED_BEHIND);
         let mut steps: BTreeSet<u32> = (first..plan.step_count()).take(MOST_EXAMINED).collect();
         let all = 0..plan.step_count();
@@ -122,8 +122,8 @@ impl Diagnosis<'_> {
         let matcher = self.matcher;
         let planned = matcher.plan.step(step)?;
         let count = matcher.progress.counter(Counter::count(step))?;
-        let same_command = planned.expectation.command() == matcher.criteria.call.command();
-        let in_lane = same_command || matcher.criteria.variables.meta.order != Order::PerCommand;
+        let same_command = planned.expectation.command() == matcher.judge.call.command();
+        let in_lane = same_command || matcher.judge.variables.meta.order != Order::PerCommand;
         let is_open = in_lane
             && self.window.contains(&step)
             && planned.expectation.calls.has_room(count)
@@ -146,13 +146,13 @@ impl Diagnosis<'_> {
 
     fn likeness(&mut self, expectation: &Expectation) -> Result<f64, MatchError> {
         let scope = &mut self.examiner.scope;
-        let criteria = &self.matcher.criteria;
-        note_secrets(scope, expectation, criteria.call)?;
-        let Some(Unmet::Argv) = criteria.first_unmet(scope, expectation, Watching::Off)? else {
+        let judge = &self.matcher.judge;
+        note_secrets(scope, expectation, judge.call)?;
+        let Some(Unmet::Argv) = judge.first_unmet(scope, expectation, Watching::Off)? else {
             return Ok(LIKENESS_OF_FITTING_ARGV);
         };
         let expected = compared_text(&expectation.words());
-        let received = compared_text(&self.matcher.criteria.call.argv);
+        let received = compared_text(&self.matcher.judge.call.argv);
         Ok(strsim::normalized_levenshtein(&expected, &received))
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::arguments::{Pairing, Unpaired};
-use super::criteria::{Criteria, Unmet, Watching};
+use super::criteria::{CallJudge, Unmet, Watching};
 use super::excerpts::Excerpts;
 use super::file_criteria::FileJudgement;
 use super::mismatch::{Difference, Reason};
@@ -18,7 +18,7 @@ use crate::domain::scenario::{
 use crate::domain::text::{Bytes, Paired, pair_up};
 
 pub struct Examiner<'a> {
-    pub criteria: &'a Criteria<'a>,
+    pub judge: &'a CallJudge<'a>,
     pub redactor: &'a Redactor,
     pub scope: Scope<'a>,
 }
@@ -29,20 +29,20 @@ const MOST_MOVED: usize = 40;
 impl Examiner<'_> {
     /// Gives `None` when the call meets every criterion that can be checked.
     pub fn reason(&mut self, expectation: &Expectation) -> Result<Option<Reason>, MatchError> {
-        let criteria = self.criteria;
+        let judge = self.judge;
         let watching = if expectation.is_forbidden() {
             Watching::Off
         } else {
             Watching::On
         };
-        let Some(unmet) = criteria.first_unmet(&mut self.scope, expectation, watching)? else {
+        let Some(unmet) = judge.first_unmet(&mut self.scope, expectation, watching)? else {
             return Ok(None);
         };
         let reason = match unmet {
             Unmet::Unread(..) => return Ok(None),
             Unmet::Argv => self.arguments(expectation)?,
             Unmet::Cwd => {
-                Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&criteria.call.cwd))?)
+                Reason::Cwd(self.difference(expectation.cwd.as_ref(), Some(&judge.call.cwd))?)
             }
             Unmet::Env(name) => {
                 let received = self.shown_variable(&name);
@@ -54,7 +54,7 @@ impl Examiner<'_> {
                 Reason::Env { name, difference }
             }
             Unmet::Watched(name) => Reason::Watched {
-                was_set: criteria.baseline.had(&name),
+                was_set: judge.baseline.had(&name),
                 received: self.shown_variable(&name),
                 name,
             },
@@ -65,7 +65,7 @@ impl Examiner<'_> {
     }
 
     fn shown_variable(&self, name: &str) -> Option<Bytes> {
-        let value = self.criteria.variables.environment.var(name)?;
+        let value = self.judge.variables.environment.var(name)?;
         if is_named_like_secret(name, &value) {
             return Some(PLACEHOLDER.into());
         }
@@ -73,7 +73,7 @@ impl Examiner<'_> {
     }
 
     fn arguments(&mut self, expectation: &Expectation) -> Result<Reason, MatchError> {
-        let mut pairing = Pairing::new(&mut self.scope, expectation, &self.criteria.call.argv);
+        let mut pairing = Pairing::new(&mut self.scope, expectation, &self.judge.call.argv);
         if let Some(Unpaired { flag, nearest }) = pairing.first_unpaired()? {
             return Ok(Reason::Flag {
                 expected: self.redactor.mask_all(&flag.words()),
@@ -200,13 +200,13 @@ impl Examiner<'_> {
         let redactor = self.redactor;
         let shown =
             |text: Option<String>| text.map(|text| redactor.excerpt(text.as_bytes(), LONGEST_DATA));
-        let Some(difference) = data_difference(&mut self.scope, self.criteria.yaml, data, text)?
+        let Some(difference) = data_difference(&mut self.scope, self.judge.yaml, data, text)?
         else {
             return Ok(None);
         };
         Ok(Some(match difference {
             DataDifference::Unreadable(reason) => {
-                self.fault(subject, &format!("does not fit: {reason}"))
+                self.complaint(subject, &format!("does not fit: {reason}"))
             }
             DataDifference::Value(difference) => Reason::Data {
                 subject,
@@ -220,10 +220,10 @@ impl Examiner<'_> {
         }))
     }
 
-    fn fault(&self, subject: String, fault: &str) -> Reason {
-        Reason::Fault {
+    fn complaint(&self, subject: String, complaint: &str) -> Reason {
+        Reason::Complaint {
             subject,
-            fault: self.redactor.mask(fault.as_bytes()),
+            complaint: self.redactor.mask(complaint.as_bytes()),
         }
     }
 
@@ -235,7 +235,7 @@ impl Examiner<'_> {
         let path = self
             .redactor
             .mask(&filled_in(&self.scope, &criterion.path)?.text);
-        let files = self.criteria.files();
+        let files = self.judge.files();
         let judged = files.judge(&mut self.scope, expectation, criterion)?;
         self.content(path, &criterion.check, judged)
     }
@@ -250,21 +250,21 @@ impl Examiner<'_> {
         let content = match judged {
             FileJudgement::WrongContent(content) => content,
             FileJudgement::WrongMember(member, check) => {
-                let files = self.criteria.files();
+                let files = self.judge.files();
                 let judged = files.judge_content(&mut self.scope, &check, &member.content)?;
                 let name = self.redactor.mask(&member.path);
                 return self.content(format!("{name} in {path}").into(), &check, judged);
             }
-            FileJudgement::Wrong(fault) => return Ok(self.fault(subject, &fault)),
+            FileJudgement::Wrong(complaint) => return Ok(self.complaint(subject, &complaint)),
             FileJudgement::Fits | FileJudgement::Needs(_) => {
-                return Ok(self.fault(subject, "differs"));
+                return Ok(self.complaint(subject, "differs"));
             }
         };
         let wanted = match check {
             FileCheck::Content(pattern) => Content::Inline(pattern.clone()),
             FileCheck::From(fixture) => Content::File(fixture.clone()),
-            FileCheck::Data(data) => return self.data_or_fault(subject, data, content),
-            _ => return Ok(self.fault(subject, "differs")),
+            FileCheck::Data(data) => return self.data_or_complaint(subject, data, content),
+            _ => return Ok(self.complaint(subject, "differs")),
         };
         Ok(Reason::FileContent {
             path,
@@ -272,14 +272,14 @@ impl Examiner<'_> {
         })
     }
 
-    fn data_or_fault(
+    fn data_or_complaint(
         &mut self,
         subject: String,
         data: &Data,
         text: &[u8],
     ) -> Result<Reason, MatchError> {
         let reason = self.data(subject.clone(), data, text)?;
-        Ok(reason.unwrap_or_else(|| self.fault(subject, "differs")))
+        Ok(reason.unwrap_or_else(|| self.complaint(subject, "differs")))
     }
 
     fn difference(
@@ -301,24 +301,24 @@ impl Examiner<'_> {
     }
 
     fn stdin(&mut self, expectation: &Expectation) -> Result<Reason, MatchError> {
-        let call = self.criteria.call;
+        let call = self.judge.call;
         if let (Some(check), Some(stdin)) = (&expectation.stdin_check, &call.stdin) {
-            let files = self.criteria.files();
+            let files = self.judge.files();
             let judged = files.judge_content(&mut self.scope, check, stdin)?;
             return self.content("on stdin".into(), check, judged);
         }
         let received = call.stdin.as_deref().unwrap_or_default();
         match (&expectation.stdin, &expectation.stdin_data) {
             (Some(wanted), _) => Ok(Reason::Stdin(self.excerpts(wanted, received)?)),
-            (None, Some(data)) => self.data_or_fault("stdin".into(), data, received),
-            (None, None) => Ok(self.fault("stdin".into(), "differs")),
+            (None, Some(data)) => self.data_or_complaint("stdin".into(), data, received),
+            (None, None) => Ok(self.complaint("stdin".into(), "differs")),
         }
     }
 
     fn excerpts(&mut self, wanted: &Content, received: &[u8]) -> Result<Excerpts, MatchError> {
         match wanted {
             Content::File(path) => {
-                let expected = self.criteria.fixtures.read(path)?;
+                let expected = self.judge.fixtures.read(path)?;
                 Ok(Excerpts::of(&expected, received, self.redactor))
             }
             Content::Inline(pattern) => {

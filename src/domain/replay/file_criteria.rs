@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::call::{Call, FileFacts, Need, Question};
-use super::names::names_fault;
+use super::names::names_complaint;
 use crate::domain::files::{Member, members_of};
 use crate::domain::pattern::{MatchError, Scope, YamlReader, data_difference, filled_in};
 use crate::domain::scenario::{Access, Expectation, FileCheck, FileCriterion, Fixtures};
@@ -47,8 +47,8 @@ impl<'a> FileJudge<'a> {
             let Some(finding) = self.call.files.get(&(path.clone(), Question::Mode)) else {
                 return Ok(FileJudgement::Needs(Need::File(path, Question::Mode)));
             };
-            if let Some(fault) = access_fault(criterion.access, finding) {
-                return Ok(FileJudgement::Wrong(fault));
+            if let Some(complaint) = access_complaint(criterion.access, finding) {
+                return Ok(FileJudgement::Wrong(complaint));
             }
         }
         let at_start = expectation.files_at_start.get(&start_key(&path));
@@ -71,19 +71,19 @@ impl<'a> FileJudge<'a> {
         if let FileFacts::Content(content) = finding {
             return self.judge_content(scope, &criterion.check, content);
         }
-        let fault = match (&criterion.check, finding) {
+        let complaint = match (&criterion.check, finding) {
             (FileCheck::Names(patterns), FileFacts::Names(names)) => {
-                names_fault(scope, patterns, names)?
+                names_complaint(scope, patterns, names)?
             }
             (FileCheck::Link(pattern), FileFacts::Target(Some(target))) => {
                 let wanted = filled_in(scope, pattern)?.text;
                 let fits = scope.matches(pattern, target)?;
                 (!fits).then(|| format!("leads to {target}, not {wanted}"))
             }
-            (check, _) => fault(check, finding, at_start),
+            (check, _) => complaint(check, finding, at_start),
         };
-        Ok(match fault {
-            Some(fault) => FileJudgement::Wrong(fault),
+        Ok(match complaint {
+            Some(complaint) => FileJudgement::Wrong(complaint),
             None => FileJudgement::Fits,
         })
     }
@@ -94,8 +94,8 @@ impl<'a> FileJudge<'a> {
         check: &FileCheck,
         content: &'c Bytes,
     ) -> Result<FileJudgement<'c>, MatchError> {
-        let by_fault = |facts| match fault(check, &facts, None) {
-            Some(fault) => FileJudgement::Wrong(fault),
+        let by_complaint = |facts| match complaint(check, &facts, None) {
+            Some(complaint) => FileJudgement::Wrong(complaint),
             None => FileJudgement::Fits,
         };
         let fits = match check {
@@ -103,10 +103,10 @@ impl<'a> FileJudge<'a> {
             FileCheck::From(fixture) => self.fixtures.read(fixture)? == *content,
             FileCheck::Data(data) => data_difference(scope, self.yaml, data, content)?.is_none(),
             FileCheck::Members(wanted) => return self.judge_members(scope, wanted, content),
-            FileCheck::Sha256(_) => return Ok(by_fault(FileFacts::Digest(digest_of(content)))),
+            FileCheck::Sha256(_) => return Ok(by_complaint(FileFacts::Digest(digest_of(content)))),
             FileCheck::Nonempty => {
                 let is_empty = content.is_empty();
-                return Ok(by_fault(FileFacts::Present { is_empty }));
+                return Ok(by_complaint(FileFacts::Present { is_empty }));
             }
             FileCheck::Exists => true,
             FileCheck::Names(_) | FileCheck::Link(_) | FileCheck::Absent | FileCheck::Unchanged => {
@@ -132,8 +132,8 @@ impl<'a> FileJudge<'a> {
         };
         let patterns = Vec::from_iter(wanted.iter().map(|member| member.path.clone()));
         let names = Vec::from_iter(members.iter().map(|member| member.path.clone()));
-        if let Some(fault) = names_fault(scope, &patterns, &names)? {
-            return Ok(FileJudgement::Wrong(fault));
+        if let Some(complaint) = names_complaint(scope, &patterns, &names)? {
+            return Ok(FileJudgement::Wrong(complaint));
         }
         for FileCriterion { path, check, .. } in wanted {
             let mut position = 0;
@@ -153,7 +153,7 @@ impl<'a> FileJudge<'a> {
     }
 }
 
-fn access_fault(wanted: Access, finding: &FileFacts) -> Option<String> {
+fn access_complaint(wanted: Access, finding: &FileFacts) -> Option<String> {
     let FileFacts::Mode(Some(mode)) = *finding else {
         return None;
     };
@@ -162,7 +162,7 @@ fn access_fault(wanted: Access, finding: &FileFacts) -> Option<String> {
     Some(format!("is not {lacking}, since its mode is {mode:04o}"))
 }
 
-fn fault(check: &FileCheck, finding: &FileFacts, at_start: Option<&String>) -> Option<String> {
+fn complaint(check: &FileCheck, finding: &FileFacts, at_start: Option<&String>) -> Option<String> {
     const CHANGED: &str = "has changed since the session began";
     match (check, finding) {
         (FileCheck::Absent, FileFacts::Missing) => None,

@@ -12,7 +12,7 @@ use super::journal::{Entry, Fact, MemoryProgress};
 use super::layout::MemoryPlan;
 use super::lookup::{possible_steps, possible_stubs};
 use super::matcher::{Decision, Matcher};
-use super::matcher_model::{plain_criteria, valid};
+use super::matcher_model::{plain_judge, valid};
 use super::plan::{Plan, PlannedStep};
 use crate::domain::pattern::{Scope, Variables};
 use crate::domain::scenario::{Content, Data, DataFormat, Flag, Meta, Order, Scenario, Step};
@@ -207,8 +207,8 @@ fn stdin_and_json_lead_to_the_first_fitting_step_after_few_others() {
         for mut call in calls {
             let first_fitting = unused.iter().position(|&step| {
                 let expectation = &scenario.steps[step].expectation;
-                let criteria = plain_criteria(&call, &variables);
-                let unmet = criteria.first_unmet(&mut scope, expectation, Watching::On);
+                let judge = plain_judge(&call, &variables);
+                let unmet = judge.first_unmet(&mut scope, expectation, Watching::On);
                 unmet.unwrap().is_none()
             });
             let mut stdin = call.stdin.take();
@@ -216,7 +216,7 @@ fn stdin_and_json_lead_to_the_first_fitting_step_after_few_others() {
                 let matcher = Matcher {
                     plan: &plan,
                     progress: &progress,
-                    criteria: plain_criteria(&call, &variables),
+                    judge: plain_judge(&call, &variables),
                 };
                 match matcher.decide().unwrap() {
                     Decision::Matched(taken) => break taken,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::call::Need;
 use super::candidates::{Candidate, Candidates};
-use super::criteria::{Criteria, Unmet, Watching};
+use super::criteria::{CallJudge, Unmet, Watching};
 use super::cursor::Cursor;
 use super::journal::{Counter, Progress};
 use super::lookup::{ReadStdin, forbidden_steps, possible_stubs};
@@ -47,13 +47,13 @@ pub struct FittingStep {
 pub struct Matcher<'a> {
     pub plan: &'a dyn Plan,
     pub progress: &'a dyn Progress,
-    pub criteria: Criteria<'a>,
+    pub judge: CallJudge<'a>,
 }
 
 impl Matcher<'_> {
     pub fn decide(&self) -> Result<Decision, MatchError> {
         let stored = |name: &str| self.progress.captured(name);
-        let mut scope = Scope::new(self.criteria.variables, &stored);
+        let mut scope = Scope::new(self.judge.variables, &stored);
         if self.never_rule(&mut scope)?.is_some() {
             return Ok(Decision::Mismatch);
         }
@@ -65,7 +65,7 @@ impl Matcher<'_> {
         while let Some(candidate) = candidates.next_candidate()? {
             let expectation = &candidate.planned.expectation;
             match self
-                .criteria
+                .judge
                 .first_unmet(&mut scope, expectation, Watching::On)?
             {
                 Some(Unmet::Unread(need, _)) => return Ok(Decision::Needs(need)),
@@ -76,7 +76,7 @@ impl Matcher<'_> {
                     let taken = Taken {
                         step: candidate.step,
                         location: candidate.planned.location,
-                        moved_variables: self.criteria.moved_variables(&scope),
+                        moved_variables: self.judge.moved_variables(&scope),
                         bound: mem::take(&mut scope.bound),
                         counters,
                     };
@@ -85,7 +85,7 @@ impl Matcher<'_> {
                     {
                         return Ok(refusal);
                     }
-                    if !self.criteria.call.ruled_out.contains(&taken.step) {
+                    if !self.judge.call.ruled_out.contains(&taken.step) {
                         return Ok(Decision::Matched(taken));
                     }
                     last_resort.get_or_insert(taken);
@@ -101,19 +101,19 @@ impl Matcher<'_> {
     /// The steps that are not ruled out and fit the call as far as it has been read, in order.
     pub fn candidates(&self) -> Result<Vec<FittingStep>, MatchError> {
         let stored = |name: &str| self.progress.captured(name);
-        let mut scope = Scope::new(self.criteria.variables, &stored);
+        let mut scope = Scope::new(self.judge.variables, &stored);
         let mut fitting = Vec::new();
         let Some(cursor) = self.cursor()? else {
             return Ok(fitting);
         };
-        let call = self.criteria.call;
+        let call = self.judge.call;
         let mut candidates = self.candidates_at(&cursor)?;
         while fitting.len() < MOST_CANDIDATES
             && let Some(Candidate { step, planned, .. }) = candidates.next_candidate()?
         {
-            let unmet =
-                self.criteria
-                    .first_unmet(&mut scope, &planned.expectation, Watching::On)?;
+            let unmet = self
+                .judge
+                .first_unmet(&mut scope, &planned.expectation, Watching::On)?;
             if matches!(unmet, None | Some(Unmet::Unread(..))) && !call.ruled_out.contains(&step) {
                 let bound = mem::take(&mut scope.bound);
                 fitting.push(FittingStep {
@@ -127,18 +127,18 @@ impl Matcher<'_> {
     }
 
     fn candidates_at(&self, cursor: &Cursor) -> Result<Candidates<'_>, AdapterError> {
-        let argv = &self.criteria.call.argv;
+        let argv = &self.judge.call.argv;
         Candidates::new(self.plan, self.progress, argv, self.stdin(), &cursor.window)
     }
 
     fn stdin(&self) -> ReadStdin<'_> {
-        let stdin = self.criteria.call.stdin.as_deref();
-        stdin.map(|stdin| (stdin, self.criteria.yaml))
+        let stdin = self.judge.call.stdin.as_deref();
+        stdin.map(|stdin| (stdin, self.judge.yaml))
     }
 
     /// A step with `max: 0` outranks a stub until the run has passed it, and a passthrough rule always.
     pub fn unmatched(&self, scope: &mut Scope) -> Result<Decision, MatchError> {
-        let call = self.criteria.call;
+        let call = self.judge.call;
         let stubs = possible_stubs(self.plan, &call.argv, self.stdin())?;
         let (answer, forbidding) = match self.first_fitting(scope, &stubs)? {
             Some(Decision::Needs(need)) => return Ok(Decision::Needs(need)),
@@ -174,7 +174,7 @@ impl Matcher<'_> {
         scope: &mut Scope,
         among: Range<u32>,
     ) -> Result<Option<Decision>, MatchError> {
-        let steps = forbidden_steps(self.plan, &self.criteria.call.argv, &among)?;
+        let steps = forbidden_steps(self.plan, &self.judge.call.argv, &among)?;
         self.first_fitting(scope, &steps)
     }
 
@@ -190,7 +190,7 @@ impl Matcher<'_> {
     }
 
     pub fn never_rule(&self, scope: &mut Scope) -> Result<Option<&[Bytes]>, MatchError> {
-        self.first_rule(scope, &self.criteria.variables.meta.never)
+        self.first_rule(scope, &self.judge.variables.meta.never)
     }
 
     /// Offers the call to these steps, wherever the scenario has got to.
@@ -202,7 +202,7 @@ impl Matcher<'_> {
         for &step in steps {
             let planned = self.plan.step(step)?;
             match self
-                .criteria
+                .judge
                 .first_unmet(scope, &planned.expectation, Watching::Off)?
             {
                 Some(Unmet::Unread(need, _)) => return Ok(Some(Decision::Needs(need))),
@@ -213,7 +213,7 @@ impl Matcher<'_> {
                         location: planned.location,
                         bound: scope.bound.clone(),
                         counters: Vec::new(),
-                        moved_variables: self.criteria.moved_variables(scope),
+                        moved_variables: self.judge.moved_variables(scope),
                     })));
                 }
             }
@@ -222,7 +222,7 @@ impl Matcher<'_> {
     }
 
     fn fits_passthrough_rule(&self, scope: &mut Scope) -> Result<bool, MatchError> {
-        let rules = &self.criteria.variables.meta.passthrough;
+        let rules = &self.judge.variables.meta.passthrough;
         Ok(self.first_rule(scope, rules)?.is_some())
     }
 
@@ -233,7 +233,7 @@ impl Matcher<'_> {
     ) -> Result<Option<&'r [Bytes]>, MatchError> {
         for rule in rules {
             scope.bound.clear();
-            if scope.matches_argv(rule, &self.criteria.call.argv)? {
+            if scope.matches_argv(rule, &self.judge.call.argv)? {
                 return Ok(Some(rule));
             }
         }
@@ -245,10 +245,10 @@ impl Matcher<'_> {
         if self.plan.step_count() == 0 {
             return Ok(None);
         }
-        let lane = match self.criteria.variables.meta.order {
+        let lane = match self.judge.variables.meta.order {
             Order::Strict | Order::Any => Some(0),
             Order::PerCommand => {
-                let key = Key::Lane(self.criteria.call.command()).hash();
+                let key = Key::Lane(self.judge.call.command()).hash();
                 self.plan.next_indexed(key, 0)?
             }
         };

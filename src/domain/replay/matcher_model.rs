@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::baseline::Baseline;
 use super::call::Call;
-use super::criteria::Criteria;
+use super::criteria::CallJudge;
 use super::journal::{Entry, Fact, MemoryProgress};
 use super::layout::MemoryPlan;
 use super::matcher::{Decision, Matcher};
@@ -50,10 +50,10 @@ fn random_step(random: &mut Rng, group: Option<&Group>) -> Step {
     step
 }
 
-/// The criteria of a call in a session that has no fixtures and watches nothing.
-pub fn plain_criteria<'a>(call: &'a Call, variables: &'a Variables<'a>) -> Criteria<'a> {
+/// The judge of a call in a session that has no fixtures and watches nothing.
+pub fn plain_judge<'a>(call: &'a Call, variables: &'a Variables<'a>) -> CallJudge<'a> {
     static BASELINE: LazyLock<Baseline> = LazyLock::new(Baseline::default);
-    Criteria {
+    CallJudge {
         call,
         variables,
         baseline: &BASELINE,
@@ -183,7 +183,7 @@ impl TemplateSyntax for NoTemplates {
 pub fn valid(scenario: &Scenario) -> ValidScenario {
     let parsed = ParsedScenario {
         scenario: scenario.clone(),
-        findings: Problems::default(),
+        problems: Problems::default(),
     };
     validate(parsed, &Permissions::default(), &[], &NoTemplates)
         .scenario
@@ -211,7 +211,7 @@ fn the_matcher_agrees_with_the_model() {
             let matcher = Matcher {
                 plan: &plan,
                 progress: &progress,
-                criteria: plain_criteria(&call, &variables),
+                judge: plain_judge(&call, &variables),
             };
             let found = match matcher.decide().unwrap() {
                 Decision::Matched(found) => Some(found),

@@ -89,10 +89,10 @@ pub enum Reason {
         path: String,
         difference: Difference,
     },
-    /// The subject and the fault make a sentence.
-    Fault {
+    /// The subject and the complaint make a sentence.
+    Complaint {
         subject: String,
-        fault: Bytes,
+        complaint: Bytes,
     },
     UsedUp {
         max: u64,
@@ -113,7 +113,7 @@ impl Reason {
             Self::Watched { received, .. } => received.iter_mut().collect(),
             Self::Stdin(excerpts) => vec![&mut excerpts.received],
             Self::FileContent { path, excerpts } => vec![path, &mut excerpts.received],
-            Self::Fault { fault, .. } => vec![fault],
+            Self::Complaint { complaint, .. } => vec![complaint],
             Self::Added(arguments) => arguments.iter_mut().collect(),
             Self::Removed(_) | Self::Reordered => Vec::new(),
             Self::AfterRest { .. } | Self::UsedUp { .. } | Self::TooEarly | Self::AlreadyPassed => {

@@ -33,7 +33,7 @@ pub use alignment::{Alignment, Mistake, MistakeKind, align};
 pub use arguments::arguments_fit;
 pub use baseline::{Baseline, environment_for_script};
 pub use call::{Call, FileFacts, Need, Question};
-pub use criteria::{Criteria, Depth, Unmet, Watching};
+pub use criteria::{CallJudge, Depth, Unmet, Watching};
 pub use diagnosis::diagnose;
 pub use examiner::Examiner;
 pub use excerpts::Excerpts;

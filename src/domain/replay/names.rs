@@ -11,7 +11,7 @@ use crate::domain::text::Bytes;
 const MOST_RETRIES: usize = 10_000;
 
 /// The text names an extra or a missing entry, as the rest of a sentence about the folder.
-pub fn names_fault(
+pub fn names_complaint(
     scope: &mut Scope,
     patterns: &[Bytes],
     names: &[Bytes],
@@ -26,15 +26,15 @@ pub fn names_fault(
         }
     }
     let bound = scope.bound.clone();
-    let fault = pairing_fault(scope, &open, free)?;
-    if fault.is_some() {
+    let complaint = pairing_complaint(scope, &open, free)?;
+    if complaint.is_some() {
         scope.bound = bound;
     }
-    Ok(fault)
+    Ok(complaint)
 }
 
 /// A pattern may take a name that a later one needs, so a dead end undoes the latest pair.
-fn pairing_fault(
+fn pairing_complaint(
     scope: &mut Scope,
     patterns: &[&Bytes],
     mut free: BTreeSet<&Bytes>,
@@ -42,7 +42,7 @@ fn pairing_fault(
     let is_count_right = patterns.len() == free.len();
     let mut pairs = Vec::new();
     let mut undone = None;
-    let mut first_fault = None;
+    let mut first_complaint = None;
     let mut retries = 0;
     while let Some(pattern) = patterns.get(pairs.len()) {
         let bound = scope.bound.clone();
@@ -59,7 +59,7 @@ fn pairing_fault(
             undone = None;
             continue;
         }
-        first_fault.get_or_insert_with(|| lacks(pattern));
+        first_complaint.get_or_insert_with(|| lacks(pattern));
         retries += 1;
         match pairs.pop() {
             Some((name, bound)) if is_count_right && retries <= MOST_RETRIES => {
@@ -67,7 +67,7 @@ fn pairing_fault(
                 free.insert(name);
                 undone = Some(name);
             }
-            _ => return Ok(first_fault),
+            _ => return Ok(first_complaint),
         }
     }
     Ok(free

@@ -23,7 +23,7 @@ pub struct Verdict {
     pub(crate) steps: Vec<StepResult>,
     pub(crate) calls: Vec<CallResult>,
     /// What went wrong with the session itself.
-    pub(crate) fault: Option<String>,
+    pub(crate) error: Option<String>,
     pub(crate) child: Option<ChildResult>,
     pub(crate) stopped: Option<Stop>,
     pub(crate) allow_unexpected: bool,
@@ -110,7 +110,7 @@ impl Verdict {
             session: String::new(),
             steps: Vec::new(),
             calls: Vec::new(),
-            fault: None,
+            error: None,
             child: None,
             stopped: None,
             allow_unexpected: false,
@@ -127,9 +127,9 @@ impl Verdict {
     }
 
     /// The verdict on a session that could not be started or found.
-    pub(crate) fn of_fault(file: &str, fault: impl Display) -> Self {
+    pub(crate) fn of_error(file: &str, error: impl Display) -> Self {
         Self {
-            fault: Some(fault.to_string()),
+            error: Some(error.to_string()),
             ..Self::new(file)
         }
     }
@@ -176,7 +176,7 @@ impl Verdict {
 
     /// Every reason why the session did not pass.
     pub fn failures(&self) -> Vec<Failure> {
-        let mut failures = Vec::from_iter(self.fault.clone().map(Failure::Session));
+        let mut failures = Vec::from_iter(self.error.clone().map(Failure::Session));
         for (index, step) in self.steps.iter().enumerate() {
             if !step.is_satisfied() {
                 failures.push(Failure::UnsatisfiedStep(index));
@@ -226,7 +226,7 @@ impl Verdict {
                 "failed call",
             ),
         ];
-        let mut reasons = Vec::from_iter(self.fault.clone());
+        let mut reasons = Vec::from_iter(self.error.clone());
         for (count, noun) in counts {
             if count > 0 {
                 reasons.push(plural(count, noun));
@@ -294,7 +294,7 @@ impl Verdict {
     pub(crate) fn is_out_of_date(&self) -> bool {
         let is_ruled_out = self.calls.iter().any(|call| call.ban().is_some());
         let has_other_results = self.wrong_results.iter().any(|it| !it.is_ruled_out);
-        (self.needs_alignment() || has_other_results) && !is_ruled_out && self.fault.is_none()
+        (self.needs_alignment() || has_other_results) && !is_ruled_out && self.error.is_none()
     }
 
     pub(crate) fn consumed_steps(&self) -> usize {

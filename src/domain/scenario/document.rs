@@ -4,8 +4,8 @@ use super::criteria::FileCheck;
 use super::event::Event;
 use super::expectation::Expectation;
 use super::file_effect::FileSource;
-use super::findings::Problems;
 use super::meta::Meta;
+use super::problems::Problems;
 use super::response::{Content, Events, Response};
 use super::source::Origin;
 use super::test::{Expect, Run};
@@ -162,5 +162,5 @@ impl Scenario {
 #[derive(Clone)]
 pub struct ParsedScenario {
     pub scenario: Scenario,
-    pub findings: Problems,
+    pub problems: Problems,
 }

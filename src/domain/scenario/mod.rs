@@ -12,10 +12,10 @@ mod event_files;
 mod exit_code;
 mod expectation;
 mod file_effect;
-mod findings;
 mod fixtures;
 mod include;
 mod meta;
+mod problems;
 mod program_lists;
 mod response;
 mod script_file;
@@ -38,12 +38,12 @@ pub use exit_code::Signal;
 pub use exit_code::{ExitCode, windows_code};
 pub use expectation::{Bounds, Expectation, Group, OTHER_VARIABLES, TEARDOWN_ID};
 pub use file_effect::{FileEffect, FileSource};
-pub use findings::{Problem, Problems};
 pub use fixtures::Fixtures;
 pub use meta::{
     ANY_SECRET, DIGEST_START, EnvSetting, FileLooks, InjectedFailure, Meta, Order,
     RecordingSettings, SealMode, Template, add_new,
 };
+pub use problems::{Problem, Problems};
 pub use response::{Content, Events, Protocol, Response, SHELL, Script, Stream};
 pub use script_file::{ScriptFile, ScriptFileError};
 pub use selection::{Installed, REMOTE, Selection, Selector, is_remote_tool};

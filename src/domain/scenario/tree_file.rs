@@ -170,13 +170,13 @@ impl TreeFile {
         }
         let heading: Heading = serde_json::from_slice(text.trim_ascii()).map_err(|error| {
             let reason = error.to_string().replace(" at line 1 column", " at column");
-            self.fault(&format!("neither an entry nor content: {reason}"))
+            self.error(&format!("neither an entry nor content: {reason}"))
         })?;
-        let entry = heading.into_entry().map_err(|reason| self.fault(reason))?;
+        let entry = heading.into_entry().map_err(|reason| self.error(reason))?;
         Ok(Some(Line::Entry(entry)))
     }
 
-    fn fault(&self, reason: &str) -> io::Error {
+    fn error(&self, reason: &str) -> io::Error {
         let message = format!("{}:{}: {reason}", self.path, self.line);
         io::Error::new(ErrorKind::InvalidData, message)
     }
@@ -187,7 +187,7 @@ impl Read for TreeFile {
         while self.upcoming.is_none() && self.piece.fill_buf()?.is_empty() {
             match self.next_line()? {
                 Some(Line::Piece(piece)) if self.takes_content => self.piece = Cursor::new(piece.0),
-                Some(Line::Piece(_)) => return Err(self.fault("content must follow a file")),
+                Some(Line::Piece(_)) => return Err(self.error("content must follow a file")),
                 Some(Line::Entry(entry)) => self.upcoming = Some(entry),
                 None => break,
             }

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use super::call_match::{Arguments, Differences, RevisedWord};
 use crate::domain::pattern::{MatchError, Part, Scope, compare, is_rest, parse};
 use crate::domain::replay::{
-    Criteria, Depth, Need, Unmet, Watching, arguments_fit, split_into_words,
+    CallJudge, Depth, Need, Unmet, Watching, arguments_fit, split_into_words,
 };
 use crate::domain::scenario::Expectation;
 use crate::domain::text::{Bytes, Paired, pair_up};
@@ -13,11 +13,11 @@ use crate::domain::text::{Bytes, Paired, pair_up};
 /// What has not been read counts as unmet, and the need to read it is given too. The scope is left
 /// with all that the fitting criteria bind.
 pub fn differences(
-    criteria: &Criteria,
+    judge: &CallJudge,
     scope: &mut Scope,
     step: &Expectation,
 ) -> Result<(Differences, Vec<Need>), MatchError> {
-    let argv = &criteria.call.argv;
+    let argv = &judge.call.argv;
     let mut differences = Differences {
         likeness: 100,
         ..Differences::default()
@@ -30,7 +30,7 @@ pub fn differences(
         differences.arguments = Some(arguments);
     }
     let mut needs = Vec::new();
-    for mut unmet in criteria.unmet_beyond_arguments(scope, step, Watching::On, Depth::All)? {
+    for mut unmet in judge.unmet_beyond_arguments(scope, step, Watching::On, Depth::All)? {
         if let Unmet::Unread(need, criterion) = unmet {
             needs.push(need);
             unmet = *criterion;

@@ -55,7 +55,7 @@ impl Picker<'_> {
         scope: &mut Scope,
         call_match: &mut CallMatch,
     ) -> Result<(), MatchError> {
-        let criteria = &self.matcher.criteria;
+        let judge = &self.matcher.judge;
         let enough = call_match.near.len() + self.reach();
         for step in steps.take(self.reach() * STEPS_READ_FOR_ONE) {
             let is_due = if self.plan.answers_by_position {
@@ -68,8 +68,8 @@ impl Picker<'_> {
             }
             let expectation = self.step(step)?.expectation;
             let is_optional = expectation.calls.min == 0 && !self.plan.answers_by_position;
-            if expectation.command() == criteria.call.command() && !is_optional {
-                let (found, _) = differences(criteria, scope, &expectation)?;
+            if expectation.command() == judge.call.command() && !is_optional {
+                let (found, _) = differences(judge, scope, &expectation)?;
                 call_match.near.push((step, found));
             }
             if call_match.near.len() == enough {

@@ -29,12 +29,12 @@ impl Picker<'_> {
         let Matcher {
             plan,
             progress,
-            criteria,
+            judge,
         } = &self.matcher;
         let stored = |name: &str| progress.captured(name);
-        let scope = &mut Scope::new(criteria.variables, &stored);
+        let scope = &mut Scope::new(judge.variables, &stored);
         let mut call_match = CallMatch {
-            digest: stable_hash(criteria.call.argv.iter().map(|word| &**word)),
+            digest: stable_hash(judge.call.argv.iter().map(|word| &**word)),
             ..CallMatch::default()
         };
         if self.matcher.never_rule(scope)?.is_some() {
@@ -61,8 +61,8 @@ impl Picker<'_> {
                     stored(name)
                 }
             };
-            let scope = &mut Scope::new(criteria.variables, &certain);
-            match criteria.first_unmet(scope, &expectation, watching)? {
+            let scope = &mut Scope::new(judge.variables, &certain);
+            match judge.first_unmet(scope, &expectation, watching)? {
                 Some(Unmet::Unread(need, _)) if self.may_read(&need) => {
                     return Ok(Pick::Needs(need));
                 }
@@ -118,8 +118,8 @@ impl Picker<'_> {
                     stored(name)
                 }
             };
-            let own = &mut Scope::new(criteria.variables, &certain);
-            let (_, needs) = differences(criteria, own, &self.step(step)?.expectation)?;
+            let own = &mut Scope::new(judge.variables, &certain);
+            let (_, needs) = differences(judge, own, &self.step(step)?.expectation)?;
             scope.bound = std::mem::take(&mut own.bound);
             let is_harmless = |need: &Need| {
                 let is_consumed =
@@ -143,7 +143,7 @@ impl Picker<'_> {
     }
 
     fn has_stub_prefix(&self) -> bool {
-        let argv = &self.matcher.criteria.call.argv;
+        let argv = &self.matcher.judge.call.argv;
         self.plan
             .stub_prefixes
             .iter()

@@ -88,7 +88,7 @@ impl Picker<'_> {
     }
 
     pub(super) fn first_of_command(&self) -> Result<Option<usize>, AdapterError> {
-        let key = Key::Lane(self.matcher.criteria.call.command()).hash();
+        let key = Key::Lane(self.matcher.judge.call.command()).hash();
         Ok(self
             .matcher
             .plan
@@ -98,14 +98,14 @@ impl Picker<'_> {
 
     /// The steps whose arguments could fit.
     pub(super) fn indexed(&self) -> Result<Vec<usize>, AdapterError> {
-        let call = self.matcher.criteria.call;
+        let call = self.matcher.judge.call;
         let place = self.lane_state()?.after_last_use;
         let steps = possible_steps(self.matcher.plan, &call.argv, place, self.reach() as u32)?;
         Ok(steps.into_iter().map(|step| step as usize).collect())
     }
 
     fn is_per_command(&self) -> bool {
-        self.matcher.criteria.variables.meta.order == Order::PerCommand
+        self.matcher.judge.variables.meta.order == Order::PerCommand
     }
 
     fn lane(&self) -> Result<usize, AdapterError> {
@@ -131,7 +131,7 @@ impl Picker<'_> {
     /// Whether the step lies ahead, and nothing before it still awaits a call.
     pub(super) fn is_next(&self, step: usize) -> Result<bool, AdapterError> {
         let floor = self.position()?.unwrap_or(0);
-        let command = self.matcher.criteria.call.command();
+        let command = self.matcher.judge.call.command();
         for earlier in (floor..self.block(step)?).rev().take(self.reach()) {
             let expectation = self.step(earlier)?.expectation;
             let is_in_lane = !self.is_per_command() || expectation.command() == command;
@@ -180,7 +180,7 @@ impl Picker<'_> {
         }
         Ok(bound_by(
             &self.step(step)?.expectation,
-            self.matcher.criteria.variables.meta,
+            self.matcher.judge.variables.meta,
         ))
     }
 }

@@ -222,7 +222,7 @@ fn warn_of_lookalike(notes: &mut Notes, field: &str, text: &[u8]) {
         let plain = format!("{field}: {{{{ .{name} }}}} is matched as plain text, since");
         if let Some(reason) = lookalike.misspelling {
             notes
-                .findings
+                .problems
                 .warn_urgently(notes.at, format!("{plain} {reason}"));
         } else if lookalike.is_spaced {
             notes.warn(format!("{plain} meta.vars does not declare it"));

@@ -11,7 +11,7 @@ use crate::domain::text::is_identifier;
 /// What the checks of criteria and of responses share.
 pub struct Notes<'a> {
     pub meta: &'a Meta,
-    pub findings: &'a mut Problems,
+    pub problems: &'a mut Problems,
     /// Problems are reported at this place.
     pub at: Option<Span>,
     /// Each capture has the regex of its `.vary`, unless something else can set it too.
@@ -21,10 +21,10 @@ pub struct Notes<'a> {
 }
 
 impl<'a> Notes<'a> {
-    pub fn new(meta: &'a Meta, findings: &'a mut Problems) -> Self {
+    pub fn new(meta: &'a Meta, problems: &'a mut Problems) -> Self {
         Self {
             meta,
-            findings,
+            problems,
             at: None,
             defined: HashMap::new(),
             awaited: Vec::new(),
@@ -32,11 +32,11 @@ impl<'a> Notes<'a> {
     }
 
     pub fn error(&mut self, message: impl Display) {
-        self.findings.error(self.at, message);
+        self.problems.error(self.at, message);
     }
 
     pub fn warn(&mut self, message: impl Display) {
-        self.findings.warn(self.at, message);
+        self.problems.warn(self.at, message);
     }
 
     /// Gives the value, or notes the error under the name of the field.
@@ -94,7 +94,7 @@ impl<'a> Notes<'a> {
             if !(is_unordered && self.defined.contains_key(&id)) {
                 let message =
                     format!("forward reference: no earlier step defines the capture {id:?}");
-                self.findings.error(span, message);
+                self.problems.error(span, message);
             }
         }
     }

@@ -114,25 +114,25 @@ pub fn check_expect(expect: &Expect, run: Option<&Run>, checker: &mut ResponseCh
     notes.end_block(false);
 }
 
-pub fn check_branches(scenario: &Scenario, findings: &mut Problems) {
+pub fn check_branches(scenario: &Scenario, problems: &mut Problems) {
     let mut names = HashSet::new();
     for branch in &scenario.branches {
         let (name, origin) = (&branch.name, &branch.origin);
         if name.trim().is_empty() || name.contains(char::is_control) {
-            findings.error(origin.field("name"), "name: must be one line of text");
+            problems.error(origin.field("name"), "name: must be one line of text");
         } else if !names.insert(name) {
-            findings.error(
+            problems.error(
                 origin.field("name"),
                 format!("name: an earlier branch is called {name:?} too"),
             );
         }
         match scenario.fork_of(branch) {
-            None => findings.error(
+            None => problems.error(
                 origin.field("at"),
                 format!("at: no step has the id {:?}", branch.at),
             ),
             Some(index) if scenario.steps[index].expectation.is_forbidden() => {
-                findings.error(
+                problems.error(
                     origin.field("at"),
                     "at: that step has max: 0, so it never answers",
                 );
@@ -143,14 +143,14 @@ pub fn check_branches(scenario: &Scenario, findings: &mut Problems) {
                     .call
                     .is_some_and(|call| call == 0 || !calls.has_room(call - 1))
                 {
-                    findings.error(origin.field("call"), "call: the step takes no such call");
+                    problems.error(origin.field("call"), "call: the step takes no such call");
                 }
             }
         }
         if let Some(id) = &branch.resume
             && scenario.step_with_id(id).is_none()
         {
-            findings.error(
+            problems.error(
                 origin.field("resume"),
                 format!("resume: no step has the id {id:?}"),
             );
@@ -162,7 +162,7 @@ pub fn check_branches(scenario: &Scenario, findings: &mut Problems) {
             .chain(scenario.branches.iter().map(|branch| &branch.origin))
             .next()
         {
-            findings.warn(origin.span, "without run, the scenario is no test, and nothing checks its expect or its branches");
+            problems.warn(origin.span, "without run, the scenario is no test, and nothing checks its expect or its branches");
         }
     }
 }

@@ -46,7 +46,7 @@ impl ValidScenario {
         self.steps.iter().chain(&self.stubs)
     }
 
-    /// The criteria that a starting session adds its own findings to.
+    /// The criteria that a starting session adds its own problems to.
     pub fn expectations_mut(&mut self) -> impl Iterator<Item = &mut Expectation> {
         let steps = self.steps.iter_mut().chain(&mut self.stubs);
         steps.map(|step| &mut step.expectation)

@@ -23,7 +23,7 @@ pub struct Permissions {
 pub struct Validation {
     /// There is a scenario exactly when there are no errors.
     pub scenario: Option<ValidScenario>,
-    pub findings: Problems,
+    pub problems: Problems,
 }
 
 pub fn validate(
@@ -34,9 +34,9 @@ pub fn validate(
 ) -> Validation {
     let ParsedScenario {
         scenario,
-        mut findings,
+        mut problems,
     } = parsed;
-    check_branches(&scenario, &mut findings);
+    check_branches(&scenario, &mut problems);
     let named = commands::named_in(&scenario);
     let Scenario {
         mut meta,
@@ -47,7 +47,7 @@ pub fn validate(
         branches: _,
         origin,
     } = scenario;
-    check_ids(steps.iter().chain(&stubs), &mut findings);
+    check_ids(steps.iter().chain(&stubs), &mut problems);
     if let Some(run) = &run {
         list_secrets_of_step(run, &mut meta);
     }
@@ -67,17 +67,17 @@ pub fn validate(
         commands: &named,
         shell: computed.map(|step| &step.origin).cloned(),
     };
-    needs.check(&Allowlist::new(&meta, None), &mut findings);
+    needs.check(&Allowlist::new(&meta, None), &mut problems);
     if meta.allowed_commands.is_some()
         && let Some(warning) = Selection(&meta.intercept).narrowing_warning()
     {
-        findings.warn(origin.field("intercept"), warning);
+        problems.warn(origin.field("intercept"), warning);
     }
     for (command, span) in named
         .iter()
         .filter(|(command, _)| meta.absent.contains(command))
     {
-        findings.error(
+        problems.error(
             *span,
             format!("the command {command:?} is in meta.absent, so it can never be called"),
         );
@@ -86,10 +86,10 @@ pub fn validate(
     if meta.clock.is_some()
         && let Some((_, span)) = named.iter().find(|(command, _)| command == DATE)
     {
-        findings.error(*span, "meta.clock answers date, so nothing else can");
+        problems.error(*span, "meta.clock answers date, so nothing else can");
     }
 
-    let mut checker = ResponseChecker::new(Notes::new(&meta, &mut findings), fixtures, templates);
+    let mut checker = ResponseChecker::new(Notes::new(&meta, &mut problems), fixtures, templates);
     // A stub may answer at any time, so any step may read what it captures, and it what they do.
     let stubs = stubs
         .into_iter()
@@ -116,14 +116,14 @@ pub fn validate(
     let longest_delay = checker.longest_delay;
 
     // A scenario that is wrong in itself is not also blamed for what the flags forbid.
-    if findings.errors.is_empty() {
+    if problems.errors.is_empty() {
         let allowlist = Allowlist::new(&meta, permissions.allowed_commands.as_deref());
-        needs.check(&allowlist, &mut findings);
+        needs.check(&allowlist, &mut problems);
         if let Some(most) = permissions.max_delay
             && let Some((delay, span)) = longest_delay
             && delay > most.0
         {
-            findings.error(
+            problems.error(
                 span,
                 format!(
                     "the delay {} is above --max-delay {most}",
@@ -132,9 +132,9 @@ pub fn validate(
             );
         }
     }
-    findings.tidy();
+    problems.tidy();
     let commands = named.into_iter().map(|(command, _)| command).collect();
-    let scenario = findings.errors.is_empty().then_some(ValidScenario {
+    let scenario = problems.errors.is_empty().then_some(ValidScenario {
         meta,
         steps,
         stubs,
@@ -142,7 +142,7 @@ pub fn validate(
         most_captures,
         captures_of_one_regex,
     });
-    Validation { scenario, findings }
+    Validation { scenario, problems }
 }
 
 /// Finds what is wrong with a scenario, and with each of its branches as a scenario of its own.
@@ -153,17 +153,17 @@ pub fn validate_with_branches(
 ) -> Problems {
     let ParsedScenario {
         scenario,
-        mut findings,
+        mut problems,
     } = parsed;
     let branches = scenario
         .branches
         .iter()
         .map(|branch| scenario.for_test(Some(branch)));
     for scenario in branches.chain([scenario.clone()]) {
-        let parsed = ParsedScenario { scenario, findings };
-        findings = validate(parsed, &Permissions::default(), fixtures, templates).findings;
+        let parsed = ParsedScenario { scenario, problems };
+        problems = validate(parsed, &Permissions::default(), fixtures, templates).problems;
     }
-    findings
+    problems
 }
 
 /// A workflow's step must not pass one of its secrets for another.
@@ -178,7 +178,7 @@ fn list_secrets_of_step(run: &Run, meta: &mut Meta) {
 }
 
 /// A step that is included twice has its id twice, and that is no mistake.
-fn check_ids<'a>(steps: impl Iterator<Item = &'a Step>, findings: &mut Problems) {
+fn check_ids<'a>(steps: impl Iterator<Item = &'a Step>, problems: &mut Problems) {
     let mut places = HashMap::new();
     for step in steps {
         let Some(id) = &step.expectation.id else {
@@ -186,9 +186,9 @@ fn check_ids<'a>(steps: impl Iterator<Item = &'a Step>, findings: &mut Problems)
         };
         let place = step.origin.field("id");
         if id.trim().is_empty() || id.contains(char::is_control) {
-            findings.error(place, "id: must be one line of text");
+            problems.error(place, "id: must be one line of text");
         } else if *places.entry(id).or_insert(step.origin.span) != step.origin.span {
-            findings.error(place, format!("id: an earlier step is called {id:?} too"));
+            problems.error(place, format!("id: an earlier step is called {id:?} too"));
         }
     }
 }
@@ -201,16 +201,16 @@ struct Needs<'a> {
 }
 
 impl Needs<'_> {
-    fn check(&self, allowlist: &Allowlist, findings: &mut Problems) {
+    fn check(&self, allowlist: &Allowlist, problems: &mut Problems) {
         for (command, span) in self.commands {
             if let Err(error) = allowlist.check(command) {
-                findings.error(*span, error);
+                problems.error(*span, error);
             }
         }
         if let Some(origin) = &self.shell
             && let Err(error) = allowlist.check_shell()
         {
-            findings.error(origin.field("run"), error);
+            problems.error(origin.field("run"), error);
         }
     }
 }
@@ -268,7 +268,7 @@ fn check_step(checker: &mut ResponseChecker, step: Step) -> ValidStep {
         checker.notes.error(message);
     }
     ValidStep {
-        location: checker.notes.findings.sources.location(origin.span),
+        location: checker.notes.problems.sources.location(origin.span),
         expectation,
         reply,
     }

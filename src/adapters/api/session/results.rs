@@ -40,7 +40,7 @@ impl Drop for LastVerdict {
             return awaited.fail("the session was neither verified nor finished");
         };
         if thread::panicking() {
-            verdict.fault.get_or_insert("the test panicked".into());
+            verdict.error.get_or_insert("the test panicked".into());
         }
         awaited.finish(verdict);
     }

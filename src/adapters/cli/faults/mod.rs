@@ -61,7 +61,7 @@ pub fn faults(program: &Program, args: &FaultsArgs, arguments: &[OsString]) -> R
     };
     if let Err(error) = run(program, args, arguments, &mut suite, &area, &mut show) {
         let name = TestName::of_file("cli-replay faults".into());
-        let record = TestRecord::of_fault(name, format!("{error:#}"), began.elapsed());
+        let record = TestRecord::of_error(name, format!("{error:#}"), began.elapsed());
         show(&record);
         suite.tests.push(record);
     }

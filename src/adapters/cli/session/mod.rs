@@ -116,7 +116,7 @@ fn serve(
 /// The host did not ask for this end and may go on, so the intercepts of a replay stay.
 fn abandon(services: &Services, reason: &str) -> Verdict {
     Terminal.note(reason);
-    Verdict::of_fault(&services.file, reason)
+    Verdict::of_error(&services.file, reason)
 }
 
 /// Gives the request that ends the session.

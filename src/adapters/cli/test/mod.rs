@@ -88,7 +88,7 @@ fn find(args: &TestArgs, suite: &mut Suite) -> Result<Vec<TestJob>> {
     suite.warnings = found.warnings;
     for (path, reason) in found.refused {
         let name = TestName::of_file(path.display().to_string());
-        let record = TestRecord::of_fault(name, reason, Duration::ZERO);
+        let record = TestRecord::of_error(name, reason, Duration::ZERO);
         to_stderr(&test_lines(&record, stderr_palette()));
         suite.tests.push(record);
     }

@@ -29,7 +29,7 @@ pub struct Patched {
 
 /// Fails unless the new texts read back as the revision.
 pub fn patch(old: &ParsedScenario, revision: &Revision) -> Result<Patched> {
-    let sources = old.findings.sources.files().iter();
+    let sources = old.problems.sources.files().iter();
     let mut documents: Vec<_> = sources
         .map(|file| Document::new(&file.name, &file.text))
         .collect();
@@ -97,7 +97,7 @@ fn read_back(documents: &mut [Document], wanted: &Scenario) -> Result<Patched> {
         replaced.push((Path::new(document.name), text));
     }
     let parsed = parse_replaced(documents[0].name, &replaced);
-    if let Some(problem) = parsed.findings.errors.first() {
+    if let Some(problem) = parsed.problems.errors.first() {
         bail!("the patched text would not load: {}", problem.message);
     }
     if let Some(difference) = wanted.difference_from(&parsed.scenario) {

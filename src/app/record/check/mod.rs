@@ -144,7 +144,7 @@ fn try_test(trials: &Trials, findings: &mut Findings) -> Result<CheckEnd, Abando
             Learner::new(trials)?.best_of((findings.clone(), Vec::new()), &findings.evidence)?;
         *findings = best.findings;
         verdict = trials.replay_as_saved(findings)?.verdict;
-        if best.faults > 0 {
+        if best.mismatches > 0 {
             break;
         }
     }
@@ -152,7 +152,7 @@ fn try_test(trials: &Trials, findings: &mut Findings) -> Result<CheckEnd, Abando
         return Ok(CheckEnd::Done(Ok(())));
     }
     if verdict.child.take().is_some() && verdict.passed() {
-        verdict.fault = Some("the test failed, although its calls were right".into());
+        verdict.error = Some("the test failed, although its calls were right".into());
     }
     Ok(CheckEnd::Done(Err(CheckFailure::Replay(verdict.into()))))
 }
@@ -175,7 +175,7 @@ fn try_script(
         tries += 1;
         warnings.clear();
         let best = learner.best_of(choices.alternatives(), &findings.evidence)?;
-        let has_replayed = best.faults == 0 && best.refusal.is_none();
+        let has_replayed = best.mismatches == 0 && best.refusal.is_none();
         let mut found = best.findings;
         for content in survey.copies(&Vec::from_iter(learner.recorded().kept_contents())) {
             found.evidence.note_copy(content);
@@ -244,7 +244,7 @@ fn confirm(trials: &Trials, findings: &mut Findings) -> Result<CheckEnd, Abandon
         return Ok(CheckEnd::Done(Ok(())));
     }
     if met_barrier {
-        return Ok(CheckEnd::Barred(verdict.fault.unwrap_or_default()));
+        return Ok(CheckEnd::Barred(verdict.error.unwrap_or_default()));
     }
     // Nobody asked for the stop at the first mismatch, so it is no part of the report.
     verdict

@@ -21,7 +21,7 @@ pub struct Learner<'a> {
 pub struct TriedStart {
     pub findings: Findings,
     /// This many calls were missing or new. A wrong end counts too.
-    pub faults: usize,
+    pub mismatches: usize,
     pub refusal: Option<String>,
     settled: Vec<Settled>,
     back: Translation,
@@ -30,7 +30,7 @@ pub struct TriedStart {
 
 struct Sampled {
     samples: Samples,
-    faults: usize,
+    mismatches: usize,
     refusal: Option<String>,
     back: Translation,
 }
@@ -39,7 +39,7 @@ impl TriedStart {
     fn distance(&self) -> [usize; 4] {
         let other_words = self.settled.iter().filter(|it| !it.is_numeric()).count();
         [
-            self.faults,
+            self.mismatches,
             other_words,
             self.refusal.iter().len(),
             self.settled.len(),
@@ -99,20 +99,20 @@ impl<'a> Learner<'a> {
             let first = self.sample(&edition)?;
             let (has_news, settled) = self.compare(&edition, &first, &mut findings)?;
             edition = self.trials.edition(&findings)?;
-            let passes =
-                (first.faults == 0 || has_news) && self.trials.passes(edition.parsed.clone())?;
+            let passes = (first.mismatches == 0 || has_news)
+                && self.trials.passes(edition.parsed.clone())?;
             let is_unexplained = settled.is_empty() && first.refusal.is_none();
             let may_be_chance = is_unexplained
-                && first.faults == 0
+                && first.mismatches == 0
                 && rounds < MOST_CHANCES
                 && !self.trials.is_slow();
             if passes || !(has_news || may_be_chance) || rounds == MOST_ROUNDS {
                 return Ok(TriedStart {
                     findings,
-                    faults: if passes {
+                    mismatches: if passes {
                         0
                     } else {
-                        first.faults.max(usize::from(is_unexplained))
+                        first.mismatches.max(usize::from(is_unexplained))
                     },
                     refusal: first.refusal,
                     settled: if passes { Vec::new() } else { settled },
@@ -215,13 +215,13 @@ impl<'a> Learner<'a> {
         let run = self.trials.run;
         let mut samples = Samples::default();
         let mut answered = BTreeSet::new();
-        let mut faults = usize::from(probed.ended.exit.code() != run.ended.exit.code());
+        let mut mismatches = usize::from(probed.ended.exit.code() != run.ended.exit.code());
         for (call, call_match) in probed.calls.iter().zip(&probed.matches) {
             match call_match.picked.filter(|&step| answered.insert(step)) {
                 Some(step) => {
                     samples.add_call(step, &run.calls[step], call, probed.recording.store())?
                 }
-                None => faults += usize::from(!call.was_killed()),
+                None => mismatches += usize::from(!call.was_killed()),
             }
         }
         let missing = run
@@ -240,7 +240,7 @@ impl<'a> Learner<'a> {
             .collect();
         Ok(Sampled {
             samples,
-            faults: faults + missing.count(),
+            mismatches: mismatches + missing.count(),
             refusal: probed.refusal.clone(),
             back: Translation::new(
                 (&probed.facts.places, &captures),

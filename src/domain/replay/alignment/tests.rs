@@ -12,7 +12,7 @@ use crate::domain::replay::diagnosis::diagnose;
 use crate::domain::replay::journal::{CallRecord, Entry, Fact, MemoryProgress, Outcome};
 use crate::domain::replay::layout::MemoryPlan;
 use crate::domain::replay::matcher::{Decision, Matcher};
-use crate::domain::replay::matcher_model::{plain_criteria, random_call, random_scenario, valid};
+use crate::domain::replay::matcher_model::{plain_judge, random_call, random_scenario, valid};
 use crate::domain::replay::mismatch::Mismatch;
 use crate::domain::replay::plan::Plan;
 use crate::domain::replay::tally::Tally;
@@ -68,7 +68,7 @@ fn aligned<T: AsRef<str>>(scenario: &Scenario, calls: impl IntoIterator<Item = T
         let matcher = Matcher {
             plan: &plan,
             progress: &progress,
-            criteria: plain_criteria(&call, &variables),
+            judge: plain_judge(&call, &variables),
         };
         let mut entry = Entry::of(Fact::Bound);
         let outcome = match matcher.decide().unwrap() {

@@ -3,17 +3,17 @@
 use std::fmt::Display;
 
 #[derive(Debug, thiserror::Error)]
-#[error("invalid regex \"{regex}\": {fault}")]
+#[error("invalid regex \"{regex}\": {problem}")]
 pub struct RegexError {
     regex: String,
-    fault: RegexFault,
+    problem: RegexProblem,
 }
 
 impl RegexError {
-    pub(super) fn new(regex: &str, fault: RegexFault) -> Self {
+    pub(super) fn new(regex: &str, problem: RegexProblem) -> Self {
         Self {
             regex: regex.into(),
-            fault,
+            problem,
         }
     }
 
@@ -23,12 +23,12 @@ impl RegexError {
         let message = error.to_string();
         let last_line = message.lines().last().unwrap_or_default();
         let reason = last_line.trim_start_matches("error: ");
-        Self::new(regex, RegexFault::Refused(reason.into()))
+        Self::new(regex, RegexProblem::Refused(reason.into()))
     }
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum RegexFault {
+pub enum RegexProblem {
     #[error("a repetition cannot be repeated")]
     RepeatedRepetition,
     #[error("a repeat count is above 1000")]

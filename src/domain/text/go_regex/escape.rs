@@ -1,6 +1,6 @@
 //! The escapes that mean the same inside and outside brackets.
 
-use super::error::RegexFault;
+use super::error::RegexProblem;
 use super::reader::RegexReader;
 
 pub enum Escape {
@@ -10,11 +10,11 @@ pub enum Escape {
 }
 
 /// Reads what follows a backslash.
-pub fn read_escape(reader: &mut RegexReader) -> Result<Escape, RegexFault> {
+pub fn read_escape(reader: &mut RegexReader) -> Result<Escape, RegexProblem> {
     if reader.rest.starts_with(is_octal_digit) {
         return octal(reader);
     }
-    let letter = reader.letter().ok_or(RegexFault::TrailingBackslash)?;
+    let letter = reader.letter().ok_or(RegexProblem::TrailingBackslash)?;
     let negation = if letter.is_ascii_uppercase() { "^" } else { "" };
     Ok(match letter {
         'd' | 'D' => Escape::Class(format!("[{negation}0-9]")),
@@ -30,7 +30,7 @@ pub fn read_escape(reader: &mut RegexReader) -> Result<Escape, RegexFault> {
         't' => Escape::Letter('\t'),
         'v' => Escape::Letter('\x0b'),
         _ if letter.is_ascii() && !letter.is_ascii_alphanumeric() => Escape::Letter(letter),
-        _ => return Err(RegexFault::UnknownEscape(letter)),
+        _ => return Err(RegexProblem::UnknownEscape(letter)),
     })
 }
 
@@ -38,32 +38,32 @@ fn is_octal_digit(letter: char) -> bool {
     letter.is_digit(8)
 }
 
-fn octal(reader: &mut RegexReader) -> Result<Escape, RegexFault> {
+fn octal(reader: &mut RegexReader) -> Result<Escape, RegexProblem> {
     let digits = reader
         .rest
         .chars()
         .take_while(|&letter| is_octal_digit(letter));
     let length = digits.take(3).count();
     if length == 1 && !reader.rest.starts_with('0') {
-        return Err(RegexFault::BackReference);
+        return Err(RegexProblem::BackReference);
     }
     numbered(reader.take(length), 8)
 }
 
-fn numbered(digits: Option<&str>, radix: u32) -> Result<Escape, RegexFault> {
-    let digits = digits.ok_or(RegexFault::NumericEscape)?;
-    let code = u32::from_str_radix(digits, radix).map_err(|_| RegexFault::NumericEscape)?;
-    let letter = char::from_u32(code).ok_or(RegexFault::NumericEscape)?;
+fn numbered(digits: Option<&str>, radix: u32) -> Result<Escape, RegexProblem> {
+    let digits = digits.ok_or(RegexProblem::NumericEscape)?;
+    let code = u32::from_str_radix(digits, radix).map_err(|_| RegexProblem::NumericEscape)?;
+    let letter = char::from_u32(code).ok_or(RegexProblem::NumericEscape)?;
     Ok(Escape::Letter(letter))
 }
 
-fn unicode_class(reader: &mut RegexReader, is_capital: bool) -> Result<Escape, RegexFault> {
+fn unicode_class(reader: &mut RegexReader, is_capital: bool) -> Result<Escape, RegexProblem> {
     let name = if reader.skip("{") {
         reader.until("}").map(String::from)
     } else {
         reader.letter().map(String::from)
     };
-    let name = name.ok_or(RegexFault::NotClosed("a Unicode class"))?;
+    let name = name.ok_or(RegexProblem::NotClosed("a Unicode class"))?;
     // Both `\P` and a leading `^` negate, so together they cancel.
     let negated = name.starts_with('^') != is_capital;
     let letter = if negated { 'P' } else { 'p' };

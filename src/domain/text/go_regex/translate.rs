@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::mem;
 
-use super::error::{RegexError, RegexFault};
+use super::error::{RegexError, RegexProblem};
 use super::escape::{Escape, read_escape};
 use super::reader::RegexReader;
 use crate::domain::text::words::is_identifier;
@@ -26,7 +26,7 @@ pub fn translate(source: &str) -> Result<String, RegexError> {
     let mut translator = Translator::new(source);
     match translator.expression() {
         Ok(()) => Ok(translator.out),
-        Err(fault) => Err(RegexError::new(source, fault)),
+        Err(problem) => Err(RegexError::new(source, problem)),
     }
 }
 
@@ -54,7 +54,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn expression(&mut self) -> Result<(), RegexFault> {
+    fn expression(&mut self) -> Result<(), RegexProblem> {
         let mut follows_repetition = false;
         while let Some(letter) = self.reader.letter() {
             let repetition = match letter {
@@ -63,7 +63,7 @@ impl<'a> Translator<'a> {
                 _ => None,
             };
             match &repetition {
-                Some(_) if follows_repetition => return Err(RegexFault::RepeatedRepetition),
+                Some(_) if follows_repetition => return Err(RegexProblem::RepeatedRepetition),
                 Some(repetition) => self.repetition(repetition),
                 None => self.item(letter)?,
             }
@@ -79,7 +79,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn item(&mut self, first: char) -> Result<(), RegexFault> {
+    fn item(&mut self, first: char) -> Result<(), RegexProblem> {
         match first {
             '.' | '^' | '$' | '|' | ')' => self.out.push(first),
             '(' => self.group()?,
@@ -99,7 +99,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Reads `{n}`, `{n,}` or `{n,m}`. Any other brace is a literal.
-    fn counted(&mut self) -> Result<Option<String>, RegexFault> {
+    fn counted(&mut self) -> Result<Option<String>, RegexProblem> {
         let rest = self.reader.rest;
         let Some(length) = rest.find(|letter: char| !letter.is_ascii_digit() && letter != ',')
         else {
@@ -115,17 +115,17 @@ impl<'a> Translator<'a> {
             return Ok(None);
         }
         if is_too_large(low) || is_too_large(high) {
-            return Err(RegexFault::CountTooLarge);
+            return Err(RegexProblem::CountTooLarge);
         }
         self.reader.rest = after;
         Ok(Some(format!("{{{inside}}}")))
     }
 
-    fn group(&mut self) -> Result<(), RegexFault> {
+    fn group(&mut self) -> Result<(), RegexProblem> {
         self.out.push('(');
         let rest = self.reader.rest;
         if LOOK_AROUNDS.iter().any(|start| rest.starts_with(start)) {
-            Err(RegexFault::LookAround)
+            Err(RegexProblem::LookAround)
         } else if self.reader.skip("?P<") || self.reader.skip("?<") {
             self.group_name()
         } else if self.reader.skip("?") {
@@ -135,32 +135,32 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn group_name(&mut self) -> Result<(), RegexFault> {
+    fn group_name(&mut self) -> Result<(), RegexProblem> {
         let Some(name) = self.reader.until(">") else {
-            return Err(RegexFault::NotClosed("a group name"));
+            return Err(RegexProblem::NotClosed("a group name"));
         };
         if !is_identifier(name) {
-            return Err(RegexFault::GroupName(name.into()));
+            return Err(RegexProblem::GroupName(name.into()));
         }
         self.out += &format!("?P<{name}>");
         self.names.push(name.into());
         Ok(())
     }
 
-    fn group_flags(&mut self) -> Result<(), RegexFault> {
+    fn group_flags(&mut self) -> Result<(), RegexProblem> {
         let Some(last) = self.reader.rest.find([':', ')']) else {
-            return Err(RegexFault::NotClosed("a group"));
+            return Err(RegexProblem::NotClosed("a group"));
         };
         let (flags, rest) = self.reader.rest.split_at(last + 1);
         if !flags.chars().all(|flag| "imsU-:)".contains(flag)) {
-            return Err(RegexFault::UnknownFlag(flags.into()));
+            return Err(RegexProblem::UnknownFlag(flags.into()));
         }
         self.out += &format!("?{flags}");
         self.reader.rest = rest;
         Ok(())
     }
 
-    fn escape_outside_class(&mut self) -> Result<(), RegexFault> {
+    fn escape_outside_class(&mut self) -> Result<(), RegexProblem> {
         for (name, assertion) in ASSERTIONS {
             if self.reader.skip(name) {
                 self.out += assertion;
@@ -189,7 +189,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn class(&mut self) -> Result<(), RegexFault> {
+    fn class(&mut self) -> Result<(), RegexProblem> {
         self.out.push('[');
         if self.reader.skip("^") {
             self.out.push('^');
@@ -203,7 +203,7 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn class_item(&mut self) -> Result<(), RegexFault> {
+    fn class_item(&mut self) -> Result<(), RegexProblem> {
         if let Some(inside) = self.reader.rest.strip_prefix("[:")
             && let Some((name, rest)) = inside.split_once(":]")
         {
@@ -217,20 +217,20 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn named_class(&mut self, name: &str) -> Result<(), RegexFault> {
+    fn named_class(&mut self, name: &str) -> Result<(), RegexProblem> {
         let bare = name.strip_prefix('^').unwrap_or(name);
         if !NAMED_CLASSES.contains(&bare) {
-            return Err(RegexFault::UnknownClass(name.into()));
+            return Err(RegexProblem::UnknownClass(name.into()));
         }
         self.out += &format!("[:{name}:]");
         Ok(())
     }
 
-    fn letter_or_range(&mut self, low: char) -> Result<(), RegexFault> {
+    fn letter_or_range(&mut self, low: char) -> Result<(), RegexProblem> {
         self.literal(low);
         if !self.reader.rest.starts_with("-]") && self.reader.skip("-") {
             let Escape::Letter(high) = self.class_member()? else {
-                return Err(RegexFault::RangeEndsInClass);
+                return Err(RegexProblem::RangeEndsInClass);
             };
             self.out.push('-');
             self.literal(high);
@@ -238,9 +238,9 @@ impl<'a> Translator<'a> {
         Ok(())
     }
 
-    fn class_member(&mut self) -> Result<Escape, RegexFault> {
+    fn class_member(&mut self) -> Result<Escape, RegexProblem> {
         match self.reader.letter() {
-            None => Err(RegexFault::NotClosed("a [class]")),
+            None => Err(RegexProblem::NotClosed("a [class]")),
             Some('\\') => read_escape(&mut self.reader),
             Some(letter) => Ok(Escape::Letter(letter)),
         }

@@ -90,7 +90,7 @@ impl Problems {
         }
     }
 
-    /// Puts the findings in file order, each once.
+    /// Puts the problems in file order, each once.
     pub fn tidy(&mut self) {
         for problems in [&mut self.errors, &mut self.warnings] {
             problems.sort();
