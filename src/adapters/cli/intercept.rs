@@ -99,7 +99,8 @@ fn record(
     if let Some(plan) = &plan
         && let Some(stand_in) = StandInMark::take_from(&mut arguments)
     {
-        return answer_for_tool(program, shim, plan, stand_in, name, arguments);
+        let call = own_call(name, &arguments);
+        return answer_for_tool(program, shim, plan, stand_in, call, arguments);
     }
     if settings.keeps_clock && name == DATE {
         return match plan.filter(|plan| plan.real_calls != RealCalls::All) {
@@ -198,14 +199,23 @@ fn open_hand_made(program: &Program, name: &str) -> Result<Box<dyn OpenSession>>
     Ok(entered.session)
 }
 
-fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> Result<Exit> {
-    let info = session.info();
+fn own_call(name: String, arguments: &[OsString]) -> Call {
     let mut argv: Vec<Bytes> = vec![name.into()];
     argv.extend(arguments.iter().map(Bytes::from_os));
-    // A working folder that was deleted is no reason to refuse a call that does not care.
-    let cwd = env::current_dir().map(Bytes::from_os).unwrap_or_default();
-    if info.holds_calls && !(info.meta.clock.is_some() && *argv[0] == *DATE.as_bytes()) {
-        await_turn(&session.intercepts(), &argv)?;
+    Call {
+        argv,
+        // A working folder that was deleted is no reason to refuse a call that does not care.
+        cwd: env::current_dir().map(Bytes::from_os).unwrap_or_default(),
+        ..Call::default()
+    }
+}
+
+fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> Result<Exit> {
+    let info = session.info();
+    let is_clock = info.meta.clock.is_some() && name == DATE;
+    let call = own_call(name, &arguments);
+    if info.holds_calls && !is_clock {
+        await_turn(&session.intercepts(), &call.argv)?;
     }
     let ports = CallPorts {
         yaml: &YamlData,
@@ -216,14 +226,7 @@ fn replay(session: &dyn OpenSession, name: String, arguments: Vec<OsString>) -> 
         renderers: RENDERERS,
         console: &Terminal,
     };
-    match answer(
-        ports,
-        Call {
-            argv,
-            cwd,
-            ..Call::default()
-        },
-    )? {
+    match answer(ports, call)? {
         Answer::Given(exit) => Ok(exit),
         Answer::Unexpected(record) => {
             let details = if info.has_report {

@@ -182,18 +182,10 @@ pub struct StepFlags {
     #[arg(long, value_name = "FILE", requires = "step", conflicts_with_all = ["argv", "direct"], help_heading = help::WORKFLOW)]
     workflow: Option<PathBuf>,
     /// The id of the step's job, if there are several
-    #[arg(
-        long,
-        value_name = "ID",
-        requires = "workflow",
-        conflicts_with = "argv", help_heading = help::WORKFLOW)]
+    #[arg(long, value_name = "ID", requires = "workflow", conflicts_with = "argv", help_heading = help::WORKFLOW)]
     job: Option<String>,
     /// The id or the name of the step
-    #[arg(
-        long,
-        value_name = "NAME",
-        requires = "workflow",
-        conflicts_with = "argv", help_heading = help::WORKFLOW)]
+    #[arg(long, value_name = "NAME", requires = "workflow", conflicts_with = "argv", help_heading = help::WORKFLOW)]
     step: Option<String>,
     /// The value of one of the step's expressions; repeatable
     #[arg(long, value_name = "EXPRESSION=VALUE", requires = "workflow", conflicts_with = "argv", value_parser = parse_with, help_heading = help::WORKFLOW)]

@@ -1,6 +1,5 @@
 //! Being the tool that the tap of an update records.
 
-use std::env;
 use std::ffi::OsString;
 
 use anyhow::{Context, Result};
@@ -17,7 +16,6 @@ use crate::adapters::yaml::YamlData;
 use crate::app::intercept::{self, CallPorts};
 use crate::domain::replay::Call;
 use crate::domain::system::Exit;
-use crate::domain::text::Bytes;
 use crate::domain::update::UpdatePlan;
 use crate::ports::{CallLog, OpenSession};
 
@@ -26,18 +24,11 @@ pub fn answer_for_tool(
     shim: &ShimRecorder,
     plan: &UpdatePlan,
     stand_in: StandInMark,
-    name: String,
+    call: Call,
     arguments: Vec<OsString>,
 ) -> Result<Exit> {
     let session =
         session_of(program, plan).inspect_err(|error| shim.0.note_error(&format!("{error:#}")))?;
-    let mut argv = vec![name.into()];
-    argv.extend(arguments.iter().map(Bytes::from_os));
-    let call = Call {
-        argv,
-        cwd: env::current_dir().map(Bytes::from_os).unwrap_or_default(),
-        ..Call::default()
-    };
     let mut caller = ProcessCaller::new(shim.intercepts(), arguments);
     caller.tool = stand_in.tool;
     let ports = CallPorts {

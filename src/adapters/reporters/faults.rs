@@ -36,10 +36,10 @@ pub fn target_name(target: &FaultTarget) -> String {
         earlier_calls,
     } = target.spot;
     let call = short(target.label.as_bytes());
-    match earlier_calls {
-        _ if target.kind == FaultKind::Always => format!("step {} keeps failing: {call}", step + 1),
-        0 => format!("step {} fails: {call}", step + 1),
-        _ => format!(
+    match (target.kind, earlier_calls) {
+        (FaultKind::Always, _) => format!("step {} keeps failing: {call}", step + 1),
+        (FaultKind::Once | FaultKind::Error, 0) => format!("step {} fails: {call}", step + 1),
+        (FaultKind::Once | FaultKind::Error, _) => format!(
             "call {} of step {} fails: {call}",
             earlier_calls + 1,
             step + 1

@@ -26,6 +26,8 @@ pub const MATCH: &[&str] = &[
 ];
 /// From here on, `MATCH` has the criteria for stdin.
 const FIRST_STDIN: usize = 5;
+/// The fields of `FILE` from here on are checks, of which an entry has one.
+const FIRST_CHECK: usize = 3;
 pub const FILE: &[&str] = &[
     "path",
     "executable",
@@ -151,7 +153,7 @@ pub fn read_file(field: Field) -> Option<FileCriterion> {
         is_executable: is_set("executable"),
         is_private: is_set("private"),
     };
-    let checks = &FILE[3..];
+    let checks = &FILE[FIRST_CHECK..];
     let Some(check) = fields.one_of(checks) else {
         return field.fail(format!("an entry needs one of {}", checks.join(", ")));
     };

@@ -157,11 +157,7 @@ impl RecordingRun {
 
     /// The code may have reached such a tool in a way that no intercept sees.
     fn uncalled(&self, calls: &[RecordedCall]) -> Vec<String> {
-        let is_called = |name: &str| {
-            calls
-                .iter()
-                .any(|call| *call.start.argv[0] == *name.as_bytes())
-        };
+        let is_called = |name: &str| calls.iter().any(|call| call.is_to(name));
         let names = Selection(&self.meta.intercept).names();
         names
             .filter(|name| *name != SLEEP && !is_called(name))

@@ -59,8 +59,8 @@ pub fn begin_branch(scenario: &mut Scenario, target: &FaultTarget) -> Branch {
     let step = &scenario.steps[target.spot.step];
     let name = match (target.kind, call) {
         (FaultKind::Always, _) => format!("{id} keeps failing"),
-        (_, 1) => format!("{id} fails"),
-        _ => format!("call {call} of {id} fails"),
+        (FaultKind::Once | FaultKind::Error, 1) => format!("{id} fails"),
+        (FaultKind::Once | FaultKind::Error, _) => format!("call {call} of {id} fails"),
     };
     Branch {
         name: format!("{SAVED_PREFIX}{name}"),

@@ -123,7 +123,7 @@ pub fn failing_response(step: &Step, kind: FaultKind) -> Response {
     let exit = match (kind, step.response.exit.here()) {
         (FaultKind::Error, 2) => 3,
         (FaultKind::Error, _) => 2,
-        _ => 1,
+        (FaultKind::Once | FaultKind::Always, _) => 1,
     };
     Response {
         exit: exit.into(),

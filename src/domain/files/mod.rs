@@ -26,4 +26,4 @@ pub use inputs::{FolderEntry, FoundInput, InputSearch, MadeFolder, descriptor_of
 pub use left::{Entries, LeftEntry, entries_under, is_cache, left_behind};
 pub use paths::{TooManyLinks, resolve, resolve_parent, way_between};
 pub use trees::{changed_after, name_within, names_under, tree_digest};
-pub use view::{FileIdentity, FileKind, FileState, FileView, OPEN_TO_OTHERS};
+pub use view::{FileIdentity, FileKind, FileState, FileView};

@@ -7,9 +7,6 @@ use std::time::Duration;
 
 use crate::domain::system::AdapterError;
 
-/// The bits of a mode for the group and for everyone else.
-pub const OPEN_TO_OTHERS: u32 = 0o077;
-
 /// A device and an inode, which are equal for two names of one file.
 pub type FileIdentity = (u64, u64);
 

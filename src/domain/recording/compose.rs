@@ -317,11 +317,7 @@ fn complete_meta(meta: &mut Meta, calls: &[RecordedCall], redactor: &Redactor) {
         *description = redactor.mask_text(description);
     }
     // A command that has a step is intercepted without being listed.
-    let was_called = |name: &str| {
-        calls
-            .iter()
-            .any(|call| *call.start.argv[0] == *name.as_bytes())
-    };
+    let was_called = |name: &str| calls.iter().any(|call| call.is_to(name));
     meta.intercept.retain(|name| !was_called(name));
 }
 

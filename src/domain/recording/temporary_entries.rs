@@ -15,8 +15,8 @@ use super::observed::call::{
 use super::values::generated_names::SHORTEST_GENERATED;
 use super::values::places::is_name_byte;
 use super::values::temporary::{last_name, made_up_entries, names_alone, temporary_paths};
-use crate::domain::files::{FileView, OPEN_TO_OTHERS};
-use crate::domain::scenario::FileSource;
+use crate::domain::files::FileView;
+use crate::domain::scenario::{Access, FileSource};
 use crate::domain::system::AdapterError;
 use crate::domain::text::Bytes;
 
@@ -33,7 +33,7 @@ pub fn look_at_temporary_entries(
         let is_private = view
             .state(path)?
             .mode
-            .is_some_and(|mode| mode & OPEN_TO_OTHERS == 0);
+            .is_some_and(|mode| Access::of_mode(mode).is_private);
         Some(match view.made_at(path)? >= settings.file_time {
             true if is_private => Age::NewAndPrivate,
             true => Age::New,

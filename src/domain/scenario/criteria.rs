@@ -5,7 +5,6 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::domain::files::OPEN_TO_OTHERS;
 use crate::domain::text::Bytes;
 
 /// An option that may stand anywhere among the arguments.
@@ -68,8 +67,10 @@ pub struct Access {
 
 impl Access {
     pub fn of_mode(mode: u32) -> Self {
+        const OWNER_RUNS: u32 = 0o100;
+        const OPEN_TO_OTHERS: u32 = 0o077;
         Self {
-            is_executable: mode & 0o100 != 0,
+            is_executable: mode & OWNER_RUNS != 0,
             is_private: mode & OPEN_TO_OTHERS == 0,
         }
     }

@@ -244,6 +244,10 @@ pub struct RecordedCall {
 }
 
 impl RecordedCall {
+    pub fn is_to(&self, command: &str) -> bool {
+        *self.start.argv[0] == *command.as_bytes()
+    }
+
     /// Whether the script ended it, or ended before it.
     pub fn was_killed(&self) -> bool {
         self.end.as_ref().is_none_or(|end| end.signalled)

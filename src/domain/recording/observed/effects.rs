@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::files::{FileView, OPEN_TO_OTHERS, Sought};
-use crate::domain::scenario::FileEffect;
+use crate::domain::files::{FileView, Sought};
+use crate::domain::scenario::{Access, FileEffect};
 use crate::domain::system::{Places, temporary_folders};
 use crate::domain::text::Bytes;
 
@@ -59,7 +59,7 @@ fn is_in_own_folder(path: &Path, places: &Places, view: &dyn FileView) -> bool {
         }
         let mode = view.state(folder).and_then(|state| state.mode);
         let is_at_top = |outer: &Bytes| folder.parent() == Some(&outer.path());
-        mode.is_none_or(|mode| mode & OPEN_TO_OTHERS == 0)
+        mode.is_none_or(|mode| Access::of_mode(mode).is_private)
             && temporary.iter().any(is_at_top)
             && !places.workdir.iter().any(holds)
     })
