@@ -56,6 +56,14 @@ fn a_constant_that_the_script_looks_for_in_an_answer_is_kept() {
 }
 
 #[test]
+fn a_marked_null_under_a_secret_name_is_a_setting() {
+    let Some(sandbox) = machine() else { return };
+    let script = r#"[ "$ZIP_PASSWORD" = "**None**" ] || ship encrypt; ship upload"#;
+    let recorded = Recorded::with(sandbox, "ZIP_PASSWORD='**None**'", "", script);
+    assert!(recorded.text().contains("ZIP_PASSWORD: '**None**'"));
+}
+
+#[test]
 fn an_everyday_password_is_hidden_only_where_it_stands_as_one() {
     let Some(sandbox) = machine() else { return };
     sandbox.tool("db", "echo postgres:16 is up");

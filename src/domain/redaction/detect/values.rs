@@ -6,20 +6,15 @@ use bstr::ByteSlice;
 
 use super::labels::Label;
 use super::randomness::is_all_words;
-use super::variables::{is_path, is_switch};
+use super::variables::{is_null, is_path, is_switch};
 
 pub const SHORTEST_SECRET: usize = 4;
 const SHORTEST_RANDOM: usize = 16;
 pub const SHORTEST_PIN: usize = 6;
 
 /// Schemas, usage texts and status lines put these where a secret would be.
-const STAND_INS: [&str; 31] = [
+const STAND_INS: [&str; 26] = [
     "data+omitted",
-    "null",
-    "none",
-    "nil",
-    "undefined",
-    "unset",
     "empty",
     "string",
     "text",
@@ -80,7 +75,11 @@ pub fn may_be_secret(value: &[u8]) -> bool {
 
 fn is_setting(value: &[u8]) -> bool {
     let is_stand_in = |word: &&str| value.eq_ignore_ascii_case(word.as_bytes());
-    is_switch(value) || STAND_INS.iter().any(is_stand_in) || is_reference(value) || is_time(value)
+    is_switch(value)
+        || is_null(value)
+        || STAND_INS.iter().any(is_stand_in)
+        || is_reference(value)
+        || is_time(value)
 }
 
 /// Whether it is a UUID, or one long run of letters and digits, as a hexadecimal key is.

@@ -23,7 +23,7 @@ pub fn is_named_like_secret(name: &str, value: &[u8]) -> bool {
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     let has_secret_name = ANYWHERE.iter().any(|word| name.contains(word)) || ends_in(&ENDINGS);
     let is_setting =
-        value.len() <= 1 || is_switch(value) || value == b"null" || ends_in(&SETTING_ENDINGS);
+        value.len() <= 1 || is_switch(value) || is_null(value) || ends_in(&SETTING_ENDINGS);
     has_secret_name && !ends_in(&POINTER_ENDINGS) && !is_setting && !is_path(value)
 }
 
@@ -89,6 +89,14 @@ pub fn is_switch(value: &[u8]) -> bool {
     ["true", "false", "yes", "no", "on", "off"]
         .iter()
         .any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// Scripts mark such a default, as in `**None**`, and then compare a variable with it.
+pub fn is_null(value: &[u8]) -> bool {
+    let word = value.trim_with(|letter| letter.is_ascii_punctuation());
+    ["null", "none", "nil", "undefined", "unset"]
+        .iter()
+        .any(|null| word.eq_ignore_ascii_case(null.as_bytes()))
 }
 
 #[cfg(test)]
