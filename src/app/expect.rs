@@ -166,7 +166,7 @@ impl Judge<'_> {
             if self.results.expect.any_order {
                 text = self.in_order_of(pattern, &text)?;
             }
-            self.fault_of(&expectation, Some(text))?
+            self.reason_against(&expectation, Some(text))?
         };
         self.note(name.into(), name, reason);
         Ok(())
@@ -187,7 +187,7 @@ impl Judge<'_> {
             ..Expectation::default()
         };
         let reason = match value {
-            Some(value) => self.fault_of(&expectation, Some(value.clone()))?,
+            Some(value) => self.reason_against(&expectation, Some(value.clone()))?,
             None => Some(Reason::Complaint {
                 subject: subject.clone(),
                 complaint: "was not written".into(),
@@ -205,7 +205,7 @@ impl Judge<'_> {
             }),
             ..Expectation::default()
         };
-        let mut reason = self.fault_of(&expectation, Some(printed.bytes.clone()))?;
+        let mut reason = self.reason_against(&expectation, Some(printed.bytes.clone()))?;
         if let Some(Reason::Data { subject, .. } | Reason::Complaint { subject, .. }) = &mut reason
         {
             *subject = "stdout".into();
@@ -298,7 +298,7 @@ impl Judge<'_> {
             let subject = subject.clone();
             Some(Reason::Complaint { subject, complaint })
         } else {
-            self.fault_of(&expectation, None)?
+            self.reason_against(&expectation, None)?
         };
         self.note(subject, "files", reason);
         let whole = workdir.join(path.text.path());
@@ -338,7 +338,7 @@ impl Judge<'_> {
         }
     }
 
-    fn fault_of(
+    fn reason_against(
         &mut self,
         expectation: &Expectation,
         stdin: Option<Bytes>,

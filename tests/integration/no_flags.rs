@@ -134,6 +134,19 @@ fn the_test_starts_from_the_files_that_the_recording_found() {
 }
 
 #[test]
+fn a_folder_that_the_script_empties_must_stay_empty_until_an_update() {
+    let Some(sandbox) = machine() else { return };
+    let script = "set -e; mkdir -p work; ship dump > work/dump; take work/dump; rm work/dump";
+    let recorded = Recorded::of(sandbox, script);
+    recorded
+        .changed("; rm work/dump", "")
+        .fails(&["work", "dump"]);
+    let updated = "cli-replay update tests/deploy.yaml && cli-replay test";
+    recorded.sandbox.sh(updated).passes();
+    assert!(!recorded.text().contains("names: []"));
+}
+
+#[test]
 fn a_fixed_name_in_the_shared_temporary_folder_is_no_obstacle() {
     let Some(sandbox) = machine() else { return };
     let taken = tempfile::Builder::new()

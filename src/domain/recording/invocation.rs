@@ -193,6 +193,7 @@ fn left_criterion(file: &LeftFile, writer: &mut StepWriter) -> Result<FileCriter
         .pattern(&file.path, &writer.redactor.find(&file.path));
     let check = match &file.kind {
         LeftKind::Removed => FileCheck::Absent,
+        LeftKind::EmptyFolder => FileCheck::Names(Vec::new()),
         LeftKind::Entry => FileCheck::Exists,
         LeftKind::Link(target) => {
             let secrets = writer.redactor.find(target);

@@ -104,7 +104,8 @@ impl Reviser<'_> {
             unlisted.retain(|(entry, fresh)| {
                 let path = entry.path.path();
                 let is_same = self.patcher.fits(&file.path, &entry.path);
-                let is_listed = is_same || path.starts_with(file.path.path());
+                let is_inside = path.starts_with(file.path.path()) && !wants_empty(&file.check);
+                let is_listed = is_same || is_inside;
                 let has_other_kind =
                     (entry.kind == LeftKind::Removed) != (file.check == FileCheck::Absent);
                 if is_same && (has_other_kind || matches!(file.check, FileCheck::Members(_))) {
@@ -113,7 +114,7 @@ impl Reviser<'_> {
                 if is_same && matches!(entry.kind, LeftKind::File(_) | LeftKind::Removed) {
                     file.access = file.access.shared_with(entry.access);
                 }
-                if is_same && self.has_other_target(&file.check, &entry.kind) {
+                if is_same && self.is_other_entry(&file.check, &entry.kind) {
                     file.check = self.completed(fresh).check;
                 }
                 is_left |= is_listed;
@@ -127,13 +128,13 @@ impl Reviser<'_> {
         }
     }
 
-    fn has_other_target(&mut self, check: &FileCheck, left: &LeftKind) -> bool {
+    fn is_other_entry(&mut self, check: &FileCheck, left: &LeftKind) -> bool {
         match (check, left) {
             (FileCheck::Link(pattern), LeftKind::Link(target)) => {
                 !self.patcher.fits(pattern, target)
             }
             (FileCheck::Link(_), LeftKind::File(_)) => true,
-            _ => false,
+            _ => wants_empty(check) && *left != LeftKind::EmptyFolder,
         }
     }
 
@@ -182,6 +183,10 @@ impl Reviser<'_> {
         renumber_secrets(&mut pattern, &self.old.meta, self.run.known);
         Some(pattern)
     }
+}
+
+fn wants_empty(check: &FileCheck) -> bool {
+    matches!(check, FileCheck::Names(names) if names.is_empty())
 }
 
 /// A test starts without the files that its command makes, since a real run leaves them in the project.

@@ -26,7 +26,8 @@ pub struct LeftFile {
 #[derive(Clone, PartialEq)]
 pub enum LeftKind {
     Removed,
-    /// A folder, or a link to a place that another machine may have elsewhere.
+    EmptyFolder,
+    /// A large folder, or a link to a place that another machine may have elsewhere.
     Entry,
     Link(Bytes),
     /// It has its content, unless that is too large or cannot be read.
@@ -35,12 +36,14 @@ pub enum LeftKind {
 
 impl LeftFile {
     pub fn of(entry: &LeftEntry, places: &Places, view: &dyn FileView) -> Self {
+        let is_empty = || view.few_names_in(&entry.path, 0).is_some();
         let kind = match &entry.state {
             None => LeftKind::Removed,
             Some(FileState {
                 kind: FileKind::Link(target),
                 ..
             }) if is_own(target, places) => LeftKind::Link(Bytes::from_os(target)),
+            Some(state) if state.kind == FileKind::Folder && is_empty() => LeftKind::EmptyFolder,
             Some(state) if state.kind != FileKind::File => LeftKind::Entry,
             Some(state) if state.length > LARGEST_INPUT_FILE => LeftKind::File(None),
             Some(_) => LeftKind::File(view.read(&entry.path).ok().map(Bytes)),
