@@ -63,6 +63,22 @@ fn only_a_long_number_under_a_password_is_a_secret() {
 }
 
 #[test]
+fn a_number_under_a_token_is_a_secret_if_it_is_too_long_for_a_count() {
+    assert_found(&["SHIP_TOKEN=@@\n"], "8123263456262654");
+    let count = "SHIP_TOKEN=8123263\n";
+    assert_eq!(Redactor::for_credentials().mask_text(count), count);
+}
+
+#[test]
+fn a_prefix_gives_away_a_key_of_one_case() {
+    let lower = invented(48).to_lowercase();
+    assert_found(&["got @@\n"], &format!("api_org_{lower}"));
+    assert_found(&["got @@\n"], &format!("A3-{}", lower.to_uppercase()));
+    let hook = format!("webhookb2/{lower}@{lower}/IncomingWebhook/{lower}");
+    assert_found(&["https://plum.webhook.office.com/@@\n"], &hook);
+}
+
+#[test]
 fn a_phrase_gives_a_password_away() {
     let samples = [
         "<server><id>a</id><password>@@</password></server>",

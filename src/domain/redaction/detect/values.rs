@@ -62,6 +62,8 @@ pub fn fits(label: Label, value: &[u8]) -> bool {
     match label {
         Label::Password if is_number => value.len() >= SHORTEST_SECRET && !value.contains(&b'.'),
         Label::Password | Label::Store => !is_sentence(value),
+        // A shorter number is a count of tokens.
+        Label::Token if is_number => value.len() >= SHORTEST_RANDOM && !value.contains(&b'.'),
         Label::Token => is_token,
         Label::Doubtful => is_token && !is_wordy(value),
         Label::Remote => is_random(value) || is_opaque(value),
