@@ -121,6 +121,25 @@ fn a_command_that_only_a_branch_calls_is_intercepted() {
 }
 
 #[test]
+fn a_branch_in_a_group_needs_only_the_earlier_steps_of_its_own_chain() {
+    let rest = "steps:
+  - group:
+      mode: unordered
+      steps:
+        - {match: {argv: [ship, api]}}
+        - {match: {argv: [ship, web]}, chain: web}
+        - {match: {argv: [ship, probe]}, chain: web, id: probe}
+branches: [{name: b, at: probe, respond: {exit: 1}, expect: {exit: 1}}]";
+    let test = "cli-replay test >&2";
+    project("", rest, "set -e; ship web; ship probe; ship api")
+        .sh(test)
+        .passes();
+    project("", rest, "set -e; ship probe; ship api")
+        .sh(test)
+        .fails(&["0 passed, 2 failed"]);
+}
+
+#[test]
 fn what_cannot_run_is_refused_with_its_cause() {
     Sandbox::with_steps("- match: {argv: [ship]}")
         .sh("cli-replay exec s.yaml")

@@ -64,7 +64,17 @@ impl Scenario {
             return;
         };
         let resumed = self.resumed_steps(branch, index);
-        let later = self.steps.split_off(index + 1);
+        let mut later = self.steps.split_off(index + 1);
+        let fork = self.steps[index].expectation.clone();
+        later.retain(|step| step.expectation.shares_group_with(&fork));
+        // The rest of its group runs beside it, and may or may not get that far.
+        let is_beside = |step: &&mut Step| {
+            step.expectation.shares_group_with(&fork) && !step.expectation.shares_chain_with(&fork)
+        };
+        let earlier = self.steps[..index].iter_mut().filter(is_beside);
+        for step in earlier.chain(&mut later) {
+            step.expectation.calls.min = 0;
+        }
         if let Some(call) = branch.call {
             let mut earlier = self.steps[index].clone();
             self.steps[index].expectation.calls = Bounds::exactly(1);
@@ -83,14 +93,7 @@ impl Scenario {
             // With another answer, a script that polls may call it any number of times less.
             fork.expectation.calls.min = 1;
         }
-        let fork = fork.expectation.clone();
-        // The rest of its group runs beside it, and may or may not get that far.
-        for mut step in later {
-            if step.expectation.shares_group_with(&fork) {
-                step.expectation.calls.min = 0;
-                self.steps.push(step);
-            }
-        }
+        self.steps.extend(later);
         self.steps.extend(branch.steps.iter().cloned());
         self.steps.extend(resumed);
     }
