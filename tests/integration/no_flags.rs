@@ -147,6 +147,16 @@ fn a_folder_that_the_script_empties_must_stay_empty_until_an_update() {
 }
 
 #[test]
+fn a_removed_file_that_cannot_be_stored_comes_back_empty() {
+    let Some(sandbox) = machine() else { return };
+    let old = "mkdir -p old/0; for n in 0/all 1 2; do echo $n | gzip > old/$n.gz; done";
+    sandbox.sh(old).passes();
+    let recorded = Recorded::of(sandbox, "cd old; ls | head -n 2 | xargs rm -r; ship done");
+    recorded.changed("head -n 2", "head -n 1").fails(&["1.gz"]);
+    recorded.changed("head", "tail").fails(&["old/0", "2.gz"]);
+}
+
+#[test]
 fn a_fixed_name_in_the_shared_temporary_folder_is_no_obstacle() {
     let Some(sandbox) = machine() else { return };
     let taken = tempfile::Builder::new()

@@ -153,29 +153,54 @@ impl<'a> StartChoices<'a> {
         findings: &mut Findings,
         warnings: &mut Vec<String>,
     ) -> Result<(), Abandoned> {
-        let removals = &self.changes.unstorable;
-        if removals.is_empty() || !self.trials.is_harmless() {
+        if !self.trials.is_harmless() {
             return Ok(());
         }
-        let parsed = self.trials.edition(findings)?.parsed;
-        let others = |kept: &[usize]| {
-            let positions = (0..removals.len()).filter(|position| !kept.contains(position));
-            Vec::from_iter(positions.map(|position| removals[position].clone()))
-        };
-        let kept = needed(&vec![false; removals.len()], &[], &mut |kept| {
-            self.passes(&parsed, |run| {
-                run.files.extend(others(kept).iter().map(as_pattern))
-            })
-        })?;
-        let Some(kept) = kept else { return Ok(()) };
-        findings.start.files.extend(others(&kept));
-        for position in kept {
-            let path = &removals[position].path;
+        self.add_where_possible(&self.changes.emptied, findings)?;
+        let mut removals = self.changes.unstorable.clone();
+        removals.retain(|removal| {
+            findings
+                .start
+                .files
+                .iter()
+                .all(|it| it.path != removal.path)
+        });
+        for FileEffect { path, .. } in self.add_where_possible(&removals, findings)? {
             warnings.push(format!(
                 "the test needs {path} as it was before this run, and a recording stores no file that is large, ignored or secret"
             ));
         }
         Ok(())
+    }
+
+    /// Adds to the start those of the files with which the test still passes, and gives the others.
+    fn add_where_possible(
+        &self,
+        files: &[FileEffect],
+        findings: &mut Findings,
+    ) -> Result<Vec<FileEffect>, Abandoned> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let parsed = self.trials.edition(findings)?.parsed;
+        let all_but = |left_out: &[usize]| {
+            let positions = (0..files.len()).filter(|position| !left_out.contains(position));
+            Vec::from_iter(positions.map(|position| files[position].clone()))
+        };
+        let left_out = needed(&vec![false; files.len()], &[], &mut |left_out| {
+            self.passes(&parsed, |run| {
+                for file in all_but(left_out) {
+                    // The copy still has the old content of a folder, which a later test will lack.
+                    run.files.push(as_pattern(&removal(&file.path)));
+                    run.files.push(as_pattern(&file));
+                }
+            })
+        })?;
+        let Some(left_out) = left_out else {
+            return Ok(Vec::new());
+        };
+        findings.start.files.extend(all_but(&left_out));
+        Ok(left_out.into_iter().map(|it| files[it].clone()).collect())
     }
 
     /// Tells whether it could. If the replays fail for another reason, every setting seems to be needed.
@@ -311,7 +336,9 @@ impl<'a> StartChoices<'a> {
     /// A file that the script changes is put back where it is needed, and otherwise taken away.
     fn keep_needed_files(&self, findings: &mut Findings) -> Result<bool, Abandoned> {
         let is_certain = |file: &FileEffect| {
-            self.changes.undone.contains(file) || self.changes.unstorable.contains(file)
+            let changes = &self.changes;
+            let lists = [&changes.undone, &changes.unstorable, &changes.emptied];
+            lists.iter().any(|list| list.contains(file))
         };
         let mut optional = Vec::from_iter(
             findings

@@ -41,6 +41,8 @@ pub struct ProjectChanges {
     pub restorable: Vec<FileEffect>,
     /// These take away what it changed and cannot be stored.
     pub unstorable: Vec<FileEffect>,
+    /// These put back, empty, those of them that it removed, so that a test can check the removal.
+    pub emptied: Vec<FileEffect>,
 }
 
 impl<'a> StartSurvey<'a> {
@@ -229,7 +231,12 @@ impl<'a> StartSurvey<'a> {
                     };
                     list.extend(files);
                 }
-                None => changes.unstorable.push(removal),
+                None => {
+                    if !is_there {
+                        changes.emptied.extend(self.emptied(&path, &before(&path)));
+                    }
+                    changes.unstorable.push(removal);
+                }
             }
         }
         changes
@@ -285,6 +292,17 @@ impl<'a> StartSurvey<'a> {
             });
         }
         Some(files)
+    }
+
+    /// Another checkout lacks the neighbours of an ignored file, and so may not remove it.
+    fn emptied(&self, path: &Path, source: &Path) -> Option<FileEffect> {
+        let empty = match self.view.state(source)?.kind {
+            FileKind::File => FileSource::Content(Bytes::default()),
+            FileKind::Folder => FileSource::Folder,
+            FileKind::Link(_) | FileKind::Special => return None,
+        };
+        let is_ignored = self.view.is_ignored(self.project, path);
+        (!is_ignored).then(|| effect(test_path(path, &self.run.places), empty))
     }
 
     /// Keeps of each mode only what the script has chosen, and not what it has from this machine.
