@@ -1,11 +1,11 @@
 //! What a recording holds, for the person who is about to commit it.
 
 use std::fmt::Display;
+use std::path::{Path, PathBuf};
 
 use crate::domain::recording::Composition;
-use crate::domain::scenario::FileSource;
+use crate::domain::scenario::{FileSource, holds_secret};
 use crate::domain::text::plural;
-use std::path::{Path, PathBuf};
 
 const MEBIBYTE: u64 = 1 << 20;
 const MOST_LISTED: usize = 8;
@@ -39,12 +39,15 @@ pub fn recording_summary(
     summary += &section("generalised", generalised);
     summary += &section("captured", captured);
     summary += &section("redacted", composition.redacted.iter());
-    let variables = composition
-        .scenario
-        .run
-        .iter()
-        .flat_map(|run| run.env.keys());
-    summary += &section("stored", variables.map(|name| format!("${name}")));
+    let run = composition.scenario.run.iter();
+    let variables = run.flat_map(|run| &run.env).map(|(name, value)| {
+        if holds_secret(value) {
+            format!("a placeholder for ${name}")
+        } else {
+            format!("${name}")
+        }
+    });
+    summary += &section("stored", variables);
     let large = fixtures.iter().filter(|(_, length)| *length > MEBIBYTE);
     for (fixture, length) in large {
         let size = length.div_ceil(MEBIBYTE);
