@@ -205,3 +205,17 @@ fn a_sqlite_session_does_not_wait_for_another() {
     writer.execute_batch("BEGIN EXCLUSIVE").unwrap();
     sandbox.replay("ship a; ship b").prints("AB");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_call_by_root_gives_the_sqlite_journal_to_the_owner_of_the_database() {
+    let sandbox = Sandbox::with_steps(TWO_STEPS);
+    if sandbox.sh("touch probe; chown 65534 probe").code != 0 {
+        return;
+    }
+    let script = "ship a; database=$(echo .cli-replay/session-*/session.db)
+        chown 65534 $database; ship b; stat -c %u $database-journal";
+    sandbox
+        .exec("--state-backend sqlite", script)
+        .prints("AB65534\n");
+}

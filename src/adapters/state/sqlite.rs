@@ -61,7 +61,7 @@ fn queue_of(database: &Path) -> PathBuf {
 
 fn connect(database: &Path) -> Result<Connection> {
     ensure!(database.symlink_metadata().is_ok(), "it is missing");
-    os::let_sqlite_look_freely();
+    os::replace_sqlite_system_calls();
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(database, flags)?;
     // Only a reader from outside, such as the sqlite3 shell, can make us wait here.

@@ -41,9 +41,9 @@ cfg_select! {
         pub mod mark;
         mod sqlite;
 
-        pub use sqlite::let_sqlite_look_freely;
+        pub use sqlite::replace_sqlite_system_calls;
     }
     _ => {
-        pub fn let_sqlite_look_freely() {}
+        pub fn replace_sqlite_system_calls() {}
     }
 }

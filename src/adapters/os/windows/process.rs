@@ -138,4 +138,4 @@ impl ProcessList {
     }
 }
 
-pub fn let_sqlite_look_freely() {}
+pub fn replace_sqlite_system_calls() {}
