@@ -37,7 +37,7 @@ class Project:
     def write(self, source):
         (self.root / "test_it.py").write_text(PRELUDE + textwrap.dedent(source))
 
-    def run(self, *flags, says=(), code=0, **variables):
+    def run(self, *flags, says=(), code=0, sessions_left=0, **variables):
         path = f"{self.tools}:/usr/bin:/bin"
         done = subprocess.run(
             [sys.executable, "-B", "-m", "pytest", "-q", *flags],
@@ -52,7 +52,7 @@ class Project:
         for text in says:
             assert text in done.stdout, done.stdout
         assert not self.evidence.exists(), "the real tool ran"
-        assert not list(self.root.glob(".cli-replay/*-*-*")), "a session was left"
+        assert len(list(self.root.glob(".cli-replay/*-*-*"))) == sessions_left
         return done.stdout
 
     def record(self, source):

@@ -201,13 +201,23 @@ def test_a_scenario_lasts_through_the_clean_up_and_no_longer(project, change):
         "os.system(f'{real} a')",
         "os.spawnv(os.P_WAIT, real, ['ship', 'a'])",
         "os.waitpid(os.posix_spawnp('env', ['env', real, 'a'], {}), 0)",
-        "sh(f'(sleep .2; {real} a) &')",
     ],
 )
 def test_the_programs_that_a_test_starts_are_sealed(project, call):
     project.disarm()
     project.write(INLINE % call)
     project.run()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has the seal")
+def test_a_background_job_stays_sealed_and_keeps_its_session(project):
+    project.disarm()
+    job = "sleep .2; {real} a; exec >/dev/null; until [ -e end ]; do sleep .1; done"
+    project.write(INLINE % f"assert sh(f'({job}) &') == 'fake'")
+    try:
+        project.run(says=["still running in the session"], sessions_left=1)
+    finally:
+        (project.root / "end").touch()
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
