@@ -51,6 +51,23 @@ fn words_are_learned_from_input_files_variables_and_conversations() {
 }
 
 #[test]
+fn an_input_is_learned_although_a_later_call_with_the_same_arguments_has_none() {
+    for calls in [
+        r#"copy <<< "id: $(new)"; copy < /dev/null"#,
+        r#"copy <<< "id: $(new)"; { echo one; sleep 0.3; echo two; } | copy"#,
+        r#"echo "id: $(new)" > made; ship made; rm made; ship made"#,
+    ] {
+        let script = format!("{NEW_ID} set -e; {calls}");
+        let sandbox = with_echo();
+        sandbox.record("-c ship,copy --check", &script).passes();
+        sandbox.replay(&script).passes();
+        sandbox
+            .replay(&script.replace("id: ", "no: "))
+            .fails(&["no: "]);
+    }
+}
+
+#[test]
 fn a_short_word_varies_only_among_its_neighbours() {
     let script = "echo >> $HOME/runs; ship --attempt=$(wc -l < $HOME/runs) --replicas 1";
     let sandbox = with_echo();

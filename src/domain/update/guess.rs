@@ -79,6 +79,37 @@ impl Picker<'_> {
         Ok(())
     }
 
+    /// A step that leaves an input unchecked fits any, so its fit is no reason to pass over an earlier
+    /// step that differs from the call only in that input.
+    pub(super) fn prefer_earlier_step(
+        &self,
+        scope: &mut Scope,
+        call_match: &mut CallMatch,
+    ) -> Result<(), MatchError> {
+        let Some(picked) = call_match.picked else {
+            return Ok(());
+        };
+        let later = self.step(picked)?.expectation;
+        for step in self.indexed()?.into_iter().filter(|&step| step < picked) {
+            if self.uses(step)? > 0 {
+                continue;
+            }
+            let earlier = self.step(step)?.expectation;
+            let (found, _) = differences(&self.matcher.judge, scope, &earlier)?;
+            let is_told_apart = found.arguments.is_some()
+                || found.cwd
+                || !found.env.is_empty()
+                || (found.stdin && later.reads_stdin())
+                || (!found.files.is_empty() && !later.files.is_empty());
+            if !is_told_apart {
+                call_match.picked = Some(step);
+                call_match.near.push((step, found));
+                break;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn out_of_place(
         &self,
         call_match: &CallMatch,

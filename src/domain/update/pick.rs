@@ -77,6 +77,9 @@ impl Picker<'_> {
             .first()
             .map(|&first| Counter::resume(first as u32));
         call_match.picked = self.first_where(&call_match.fitting, |step| self.is_open(step))?;
+        if self.plan.answers_by_position {
+            self.prefer_earlier_step(scope, &mut call_match)?;
+        }
         if call_match.picked.is_none() {
             if let Some(location) = guard {
                 return Ok(Pick::Forbidden(location));
