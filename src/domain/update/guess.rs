@@ -83,6 +83,7 @@ impl Picker<'_> {
     /// step that differs from the call only in that input.
     pub(super) fn prefer_earlier_step(
         &self,
+        candidates: &[usize],
         scope: &mut Scope,
         call_match: &mut CallMatch,
     ) -> Result<(), MatchError> {
@@ -90,7 +91,7 @@ impl Picker<'_> {
             return Ok(());
         };
         let later = self.step(picked)?.expectation;
-        for step in self.indexed()?.into_iter().filter(|&step| step < picked) {
+        for &step in candidates.iter().filter(|&&step| step < picked) {
             if self.uses(step)? > 0 {
                 continue;
             }

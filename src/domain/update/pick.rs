@@ -41,7 +41,8 @@ impl Picker<'_> {
             return Ok(Pick::Never);
         }
         let mut guard = None;
-        for step in self.indexed()? {
+        let candidates = self.indexed()?;
+        for &step in &candidates {
             let PlannedStep {
                 expectation,
                 location,
@@ -78,7 +79,7 @@ impl Picker<'_> {
             .map(|&first| Counter::resume(first as u32));
         call_match.picked = self.first_where(&call_match.fitting, |step| self.is_open(step))?;
         if self.plan.answers_by_position {
-            self.prefer_earlier_step(scope, &mut call_match)?;
+            self.prefer_earlier_step(&candidates, scope, &mut call_match)?;
         }
         if call_match.picked.is_none() {
             if let Some(location) = guard {

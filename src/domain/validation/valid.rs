@@ -46,7 +46,7 @@ impl ValidScenario {
         self.steps.iter().chain(&self.stubs)
     }
 
-    /// The criteria that a starting session adds its own problems to.
+    /// A starting session notes in these the digests of the files that must stay unchanged.
     pub fn expectations_mut(&mut self) -> impl Iterator<Item = &mut Expectation> {
         let steps = self.steps.iter_mut().chain(&mut self.stubs);
         steps.map(|step| &mut step.expectation)

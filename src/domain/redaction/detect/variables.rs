@@ -91,7 +91,7 @@ pub fn is_switch(value: &[u8]) -> bool {
         .any(|word| value.eq_ignore_ascii_case(word.as_bytes()))
 }
 
-/// Scripts mark such a default, as in `**None**`, and then compare a variable with it.
+/// Punctuation around the word is ignored, since scripts use defaults such as `**None**` for "not set".
 pub fn is_null(value: &[u8]) -> bool {
     let word = value.trim_with(|letter| letter.is_ascii_punctuation());
     ["null", "none", "nil", "undefined", "unset"]
